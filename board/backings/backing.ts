@@ -1,0 +1,65 @@
+import type { CardSet } from '../model/card-set.js';
+import type { Family } from '../model/card.js';
+import type { Locate, Problem } from '../model/problems.js';
+
+/** One thing on disk that a board is read from. */
+export interface Source {
+  readonly path: string;
+  /** Whether a watch event for this name, in the source's folder, may concern it. */
+  concerns(name: string): boolean;
+  /** Reads what is new and says if anything was. `suspect` asks for more than a look at the stamp. */
+  refresh(suspect: boolean): boolean;
+}
+
+export interface FamilyChange {
+  readonly before: Family | null;
+  readonly after: Family;
+}
+
+/** What an edit from outside replaced. A card may be on both sides, unchanged. */
+export interface Reload {
+  readonly removed: readonly Family[];
+  readonly added: readonly Family[];
+}
+
+/** A write that is ready on disk and that nobody can see yet. */
+export interface PendingWrite {
+  /** JSON by which a later owner can tell whether `commit` happened. */
+  readonly proof: unknown;
+  /** Throws `EditedMeanwhile`, having changed nothing, if a source is no longer what was read. */
+  commit(): void;
+}
+
+export class EditedMeanwhile extends Error {}
+
+/** Contents by real path. The buffers are shared with the backing and never changed. */
+export type FileContents = Map<string, readonly Buffer[]>;
+
+/** How one board is stored. Everything is synchronous, so no read sees half a write. */
+export interface Backing {
+  readonly cards: CardSet;
+  /** False where creation and completion times would conflict in git, so local state has them. */
+  readonly keepsTimes: boolean;
+  readonly locate: Locate;
+  sources(): readonly Source[];
+  /** Brings `cards` up to date with the sources that were read again. */
+  absorb(): Reload;
+  /** Milliseconds to wait because a file looks half saved; 0 when none does. */
+  unsteadyFor(): number;
+  /** Why the files cannot be taken as the board at all, such as a missing document. */
+  outage(): Problem | null;
+  problems(): readonly Problem[];
+  /** What the author may have meant as a card in the last save. */
+  hints(): readonly Problem[];
+  /** Applies changes to `cards` in memory: all of them, or none and throws. */
+  stage(changes: readonly FamilyChange[]): void;
+  /** Gets what is staged ready on disk; null when nothing is. */
+  prepare(): PendingWrite | null;
+  /** Forgets what is staged. */
+  discard(): void;
+  /** Whether git should carry this file as part of the board. */
+  owns(realPath: string): boolean;
+  /** The files that changed since the last call, staged changes included. */
+  takeChangedFiles(): FileContents;
+  close(): void;
+}

@@ -1,0 +1,98 @@
+import {
+  type BigIntStats,
+  closeSync,
+  fchmodSync,
+  fchownSync,
+  fstatSync,
+  fsyncSync,
+  openSync,
+  readlinkSync,
+  realpathSync,
+  renameSync,
+  rmSync,
+  writevSync,
+} from 'node:fs';
+import { basename, dirname, join, resolve } from 'node:path';
+import { systemCode } from '../model/errors.js';
+import { statOf } from './stamp.js';
+
+/** Where a path leads through symlinks, whether or not anything is there yet. */
+export function realPathOf(path: string): string {
+  try {
+    return realpathSync.native(path);
+  } catch (error) {
+    if (systemCode(error) !== 'ENOENT') throw error;
+  }
+  const folder = realPathOf(dirname(path));
+  try {
+    return realPathOf(resolve(folder, readlinkSync(path)));
+  } catch (error) {
+    if (systemCode(error) !== 'ENOENT' && systemCode(error) !== 'EINVAL') throw error;
+    return join(folder, basename(path));
+  }
+}
+
+export function syncFolder(path: string): void {
+  const fd = openSync(path, 'r');
+  try {
+    fsyncSync(fd);
+  } finally {
+    closeSync(fd);
+  }
+}
+
+function writeAll(fd: number, content: readonly Buffer[]): void {
+  let rest = content.filter((slice) => slice.length > 0);
+  while (rest.length > 0) {
+    // A full disk first shows as a short write; the next call gives the error.
+    let written = writevSync(fd, rest);
+    rest = rest.flatMap((slice) => {
+      const taken = Math.min(written, slice.length);
+      written -= taken;
+      return taken === slice.length ? [] : [slice.subarray(taken)];
+    });
+  }
+}
+
+function copyOwnership(fd: number, like: BigIntStats): void {
+  const own = fstatSync(fd, { bigint: true });
+  try {
+    if (own.uid !== like.uid || own.gid !== like.gid) {
+      fchownSync(fd, own.uid === 0n ? Number(like.uid) : -1, Number(like.gid));
+    }
+  } catch (error) {
+    // Only members of a group may give it a file; an editor would lose the group too.
+    if (systemCode(error) !== 'EPERM') throw error;
+  }
+  fchmodSync(fd, Number(like.mode) & 0o7777);
+}
+
+/** Creates a file and fsyncs it, with the mode and owner of the file it will replace. */
+export function writeNewFile(path: string, content: readonly Buffer[], like?: BigIntStats): void {
+  rmSync(path, { force: true });
+  const fd = openSync(path, 'wx');
+  try {
+    if (like) copyOwnership(fd, like);
+    writeAll(fd, content);
+    fsyncSync(fd);
+  } catch (error) {
+    rmSync(path, { force: true });
+    throw error;
+  } finally {
+    closeSync(fd);
+  }
+}
+
+/** Replaces a small file that only we write, whole or not at all. */
+export function saveFile(path: string, text: string): void {
+  const target = realPathOf(path);
+  const temporary = `${target}.${process.pid}.tmp`;
+  writeNewFile(temporary, [Buffer.from(text)], statOf(target));
+  renameSync(temporary, target);
+  syncFolder(dirname(target));
+}
+
+/** A time that fits in a file name. */
+export function datedSuffix(date: Date = new Date()): string {
+  return date.toISOString().replaceAll(/[:.]/g, '-');
+}

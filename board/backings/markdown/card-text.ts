@@ -1,0 +1,71 @@
+import type { Region } from './outline.js';
+import type { Range } from './syntax.js';
+
+/** How a file's author writes, so that new lines look like theirs. */
+export interface Habits {
+  readonly eol: string;
+  readonly bullet: string;
+  /** One level of nesting in a list. */
+  readonly indent: string;
+}
+
+export function habitsOf(sample: string): Habits {
+  return {
+    eol: /\r\n|\n|\r/.exec(sample)?.[0] ?? '\n',
+    bullet: /^([-*+]) (?![-*] [-*])/m.exec(sample)?.[1] ?? '-',
+    indent: /^[-*+] .*\r?\n(\t| {2,4})[-*+] /m.exec(sample)?.[1] ?? '  ',
+  };
+}
+
+/** The lines of one card while it is edited. Each keeps its own line end. */
+export class CardText {
+  lines: readonly string[];
+  readonly habits: Habits;
+  private ends: readonly string[];
+
+  /** `text` ends with a line end. `strict` asks for the heaviest escaping of new text. */
+  constructor(
+    text: string,
+    habits: Habits,
+    readonly strict: boolean,
+  ) {
+    const pieces = text.split(/(\r\n|\n|\r)/).slice(0, -1);
+    this.lines = pieces.filter((_, index) => index % 2 === 0);
+    this.ends = pieces.filter((_, index) => index % 2 === 1);
+    this.habits = { ...habits, eol: this.ends[0] ?? habits.eol };
+  }
+
+  /** Replaces lines of a region, indenting the new ones. Regions made before this are outdated. */
+  splice(region: Region, { start, end }: Range, lines: readonly string[]): void {
+    const [from, to] = [region.offset + start, region.offset + end];
+    const indented = lines.map((line) => (line === '' ? line : region.prefix + line));
+    const ends = lines.map(() => this.habits.eol);
+    this.lines = this.lines.slice(0, from).concat(indented, this.lines.slice(to));
+    this.ends = this.ends.slice(0, from).concat(ends, this.ends.slice(to));
+  }
+
+  insert(region: Region, at: number, lines: readonly string[]): void {
+    this.splice(region, { start: at, end: at }, lines);
+  }
+
+  /** Changes one line as a region sees it, keeping the indentation that the region hides. */
+  rewrite(region: Region, at: number, line: string): void {
+    const whole = this.lines[region.offset + at] ?? '';
+    const indent = whole.slice(0, whole.length - (region.lines[at] ?? '').length);
+    this.lines = this.lines.with(region.offset + at, indent + line);
+  }
+
+  /** Removes whole ranges, of any regions, at once. */
+  remove(ranges: readonly (Range & { region: Region })[]): void {
+    const kept = this.lines.map(() => true);
+    for (const { region, start, end } of ranges) {
+      kept.fill(false, region.offset + start, region.offset + end);
+    }
+    this.lines = this.lines.filter((_, at) => kept[at]);
+    this.ends = this.ends.filter((_, at) => kept[at]);
+  }
+
+  toString(): string {
+    return this.lines.map((line, at) => line + (this.ends[at] ?? '')).join('');
+  }
+}

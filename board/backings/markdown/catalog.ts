@@ -1,0 +1,102 @@
+import { CardSet } from '../../model/card-set.js';
+import type { Card, Family } from '../../model/card.js';
+import type { Location } from '../../model/problems.js';
+import type { Reload } from '../backing.js';
+import type { Block } from './blocks.js';
+import type { Document } from './document.js';
+import { IdDeriver, identify } from './identity.js';
+import { sharedShapes } from './leading-id.js';
+import type { Part } from './part.js';
+import { groupSections, headingOf } from './sections.js';
+import type { Shelf } from './shelf.js';
+
+export interface Place {
+  readonly document: Document;
+  readonly part: Part;
+}
+
+function sameSet(a: ReadonlySet<string>, b: ReadonlySet<string>): boolean {
+  return a.size === b.size && [...a].every((item) => b.has(item));
+}
+
+/** The cards of a shelf's documents, and the place of each. */
+export class Catalog {
+  readonly cards: CardSet = new CardSet(() => this.families());
+  /** Shapes of the author's ids that count even with no separator after them. */
+  shapes: ReadonlySet<string> = new Set();
+  private places = new Map<Family, Place>();
+
+  constructor(private readonly shelf: Shelf) {}
+
+  placeOf(family: Family): Place {
+    const place = this.places.get(family);
+    if (!place) throw new Error(`${family[0].id} is in none of the board's documents`);
+    return place;
+  }
+
+  locate(card: Card, what?: 'blockers'): Location {
+    const family = this.cards.familyOf(card);
+    const { document, part } = this.placeOf(family);
+    const member = part.written?.members[family.indexOf(card)];
+    const offset = (what === 'blockers' ? member?.blockersAt : member?.at) ?? 0;
+    return { path: document.path, line: document.lineOf(part) + offset };
+  }
+
+  /** Records a verb's change to one family. */
+  replace(before: Family | null, after: Family, place: Place): void {
+    if (before) this.places.delete(before);
+    this.places.set(after, place);
+    this.cards.replace(before ? [before] : [], [after]);
+  }
+
+  /** Finds the cards again, after some documents got new blocks. */
+  rebuild(changed: ReadonlyMap<Document, readonly Block[]>): Reload {
+    const documents = this.shelf.documents();
+    const blocks = documents.map((document) => changed.get(document) ?? document.blocks());
+    const shapes = sharedShapes(blocks.flat().map((block) => headingOf(block).lead));
+    const isReshaped = !sameSet(shapes, this.shapes);
+    if (isReshaped) this.shapes = shapes;
+    for (const [at, document] of documents.entries()) {
+      if (!isReshaped && !changed.has(document)) continue;
+      const previous = isReshaped ? [] : document.parts;
+      document.setParts(groupSections(blocks[at] ?? [], this.shapes, previous));
+    }
+    const old = this.places;
+    this.identifyAll(documents);
+    const removed = [...old.keys()].filter((family) => !this.places.has(family));
+    const added = [...this.places.keys()].filter((family) => !old.has(family));
+    this.cards.replace(removed, added);
+    return { removed, added };
+  }
+
+  private identifyAll(documents: readonly Document[]): void {
+    const stored = new Set<string>();
+    const outdated = new Set<Part>();
+    for (const document of documents) {
+      // A crash between two writes, or a checkout, can leave a card in two files.
+      for (const part of document.isArchive ? document.parts.toReversed() : document.parts) {
+        const members = part.written?.members ?? [];
+        if (document.isArchive && stored.has(members[0]?.card.id ?? '')) outdated.add(part);
+        for (const { card } of members) if (card.id !== '') stored.add(card.id);
+      }
+    }
+    const deriver = new IdDeriver((id) => stored.has(id));
+    this.places = new Map();
+    for (const document of documents) {
+      for (const part of document.parts) {
+        const written = outdated.has(part) ? null : part.written;
+        part.family = written && identify(written, document.isArchive, deriver, part.family);
+        if (part.family) this.places.set(part.family, { document, part });
+      }
+    }
+  }
+
+  private families(): Family[] {
+    const { main, archive, rotated } = this.shelf;
+    const families: Family[] = [];
+    for (const document of [main, ...rotated.toReversed(), archive]) {
+      for (const { family } of document.parts) if (family) families.push(family);
+    }
+    return families;
+  }
+}

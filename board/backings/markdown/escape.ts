@@ -1,0 +1,158 @@
+// Reversible escapes that keep a verb's text from being read as structure. They are markdown's
+// own (a backslash, a character reference), so the text still renders as it was given.
+import { fieldNamed } from '../../model/fields.js';
+import { isBlank } from '../../model/text.js';
+import { leadsFields, readFieldLine } from './field-line.js';
+import { readLeadingId } from './leading-id.js';
+import { swallowsWhatFollows } from './render-check.js';
+import { type Mark, headingLevel, scanLines } from './scan.js';
+import { groupNamed, readGroupItem } from './sub-sections.js';
+import {
+  hashLevel,
+  headingText,
+  isConflictMarker,
+  isRule,
+  readItemLine,
+  readOpener,
+  skipSpaces,
+  textIn,
+  underlineLevel,
+} from './syntax.js';
+
+export function reference(character: string): string {
+  return `&#${character.codePointAt(0)};`;
+}
+
+function dereference(whole: string, digits: string): string {
+  const code = Number(digits);
+  const isCharacter = code <= 0x10ffff && (code < 0xd800 || code > 0xdfff);
+  return isCharacter ? String.fromCodePoint(code) : whole;
+}
+
+/** Makes text fit on one line. `special` matches further characters to hide. */
+export function encodeInline(text: string, special?: RegExp): string {
+  const hidden = String.raw`&(?=#\d{1,7};)|[\0-\x08\n-\x1f\x7f]|^\s|\s$|<(?=!--)|%(?=%)`;
+  return text.replaceAll(
+    new RegExp(special ? `${hidden}|${special.source}` : hidden, 'gsu'),
+    reference,
+  );
+}
+
+export function decodeInline(text: string): string {
+  return text.includes('&#') ? text.replaceAll(/&#(\d{1,7});/g, dereference) : text;
+}
+
+/** Where a block of text goes, which decides what in it would be read as structure. */
+export interface Setting {
+  /** Headings this shallow end the text. 0 inside a list item, where no heading is structure. */
+  readonly level: number;
+  /** Whether it may come where fields are read. */
+  readonly afterFields: boolean;
+  /** Whether checkboxes, `- Comments` and the like are read there. */
+  readonly amongItems: boolean;
+  /** Escape all that can be escaped, for the rare text that reads back wrong otherwise. */
+  readonly strict: boolean;
+}
+
+const RAW_HTML = /^<(?:[!?]|(?:script|pre|style|textarea)(?![\w-]))/i;
+
+function looksLikeStructure(text: string): boolean {
+  return (
+    hashLevel(text) > 0 ||
+    underlineLevel(text) > 0 ||
+    isRule(text) ||
+    isConflictMarker(text) ||
+    readOpener(text) !== null ||
+    RAW_HTML.test(text) ||
+    readItemLine(text) !== null
+  );
+}
+
+/** Where a backslash disarms a line, and how many are there already. */
+function escapePoint(line: string): { at: number; backslashes: number; isField: boolean } | null {
+  const textAt = skipSpaces(line);
+  const colon = line.indexOf(':', textAt);
+  let keyEnd = colon;
+  while (line[keyEnd - 1] === '\\') keyEnd -= 1;
+  const field = colon < 0 ? null : readFieldLine(line.slice(0, keyEnd) + line.slice(colon));
+  if (field && leadsFields(field.key)) {
+    return { at: keyEnd, backslashes: colon - keyEnd, isField: true };
+  }
+  // A backslash escapes only punctuation, so in `1. item` it goes before the dot.
+  const at = textAt + (/^\d{1,9}(?=\\*[.)])/.exec(line.slice(textAt))?.[0].length ?? 0);
+  let rest = at;
+  while (line[rest] === '\\') rest += 1;
+  const bare = line.slice(textAt, at) + line.slice(rest);
+  return looksLikeStructure(bare) ? { at, backslashes: rest - at, isField: false } : null;
+}
+
+function statesStatus(line: string): boolean {
+  return fieldNamed(readFieldLine(line)?.key ?? '') === 'status';
+}
+
+function isStructural(lines: string[], marks: Mark[], at: number, setting: Setting): boolean {
+  const line = lines[at] ?? '';
+  switch (marks[at]) {
+    case 'unclosed':
+    case 'conflict':
+    case 'underline':
+      return true;
+    case 'rule':
+      return !isBlank(lines[at - 1] ?? 'start') || at === lines.length - 1;
+    case 'heading': {
+      if (setting.level === 0 || hashLevel(line) === 0) return false;
+      const text = textIn(line, headingText(line));
+      const isShallow = headingLevel(lines, at) <= setting.level;
+      return isShallow || groupNamed(text) !== undefined || readLeadingId(text) !== null;
+    }
+    case 'item': {
+      const item = readItemLine(line);
+      if (!item || !setting.amongItems) return false;
+      return item.box !== null || readGroupItem(line.slice(item.textAt)) !== null;
+    }
+    default:
+      return at === 0 && underlineLevel(line) > 0;
+  }
+}
+
+function escapeLines(lines: string[], setting: Setting): string[] {
+  const marks = scanLines(lines);
+  return lines.map((line, at) => {
+    if (marks[at] === 'hidden' && !setting.strict) return line;
+    const point = escapePoint(line);
+    if (!point) return line;
+    const needed = point.isField
+      ? (at === 0 && setting.afterFields) || (setting.level > 0 && statesStatus(line))
+      : isStructural(lines, marks, at, setting);
+    if (!needed && !setting.strict && point.backslashes === 0) return line;
+    return `${line.slice(0, point.at)}\\${line.slice(point.at)}`;
+  });
+}
+
+// Code samples hold references such as `&#39;`, so a block uses only the few it cannot do without.
+const BLOCK_REFERENCES = '0|9|32|38|160';
+const BLOCK_HIDDEN = new RegExp(String.raw`\0|&(?=#(?:${BLOCK_REFERENCES});)`, 'g');
+const BLOCK_REFERENCE = new RegExp(`&#(${BLOCK_REFERENCES});`, 'g');
+
+export function encodeBlock(text: string, setting: Setting): string[] {
+  // A NUL would make git treat the whole board as binary.
+  let safe = text.replaceAll(BLOCK_HIDDEN, reference);
+  if (setting.strict) safe = safe.replace(/^[ \t\u00a0]/, reference);
+  const lines = escapeLines(safe.split('\n'), setting);
+  if (setting.strict || !lines.some((line) => RAW_HTML.test(line.trimStart()))) return lines;
+  const rendersWell = swallowsWhatFollows(lines.join('\n')) === false;
+  return rendersWell ? lines : encodeBlock(text, { ...setting, strict: true });
+}
+
+export function decodeBlock(lines: readonly string[]): string {
+  let text = lines.join('\n');
+  if (text.includes('\\')) {
+    const marks = scanLines(lines);
+    const plain = lines.map((line, at) => {
+      const point = marks[at] === 'hidden' || !line.includes('\\') ? null : escapePoint(line);
+      return point?.backslashes ? line.slice(0, point.at) + line.slice(point.at + 1) : line;
+    });
+    text = plain.join('\n');
+  }
+  return text.includes('&#') ? text.replaceAll(BLOCK_REFERENCE, dereference) : text;
+}

@@ -1,0 +1,93 @@
+// Text that lives in a list item: a comment, an acceptance item, a subtask's result.
+import type { AcceptanceItem, Comment } from '../../model/card.js';
+import { instantOf, isoTime, readDate } from '../../model/dates.js';
+import { withoutOuterBlanks } from '../../model/text.js';
+import { decodeBlock, decodeInline, encodeBlock, encodeInline } from './escape.js';
+import { type Item, firstLineOf, itemsIn, regionUnder, wholeOf } from './outline.js';
+import { scanLines } from './scan.js';
+import { dedent } from './syntax.js';
+
+/** The item's text from character `from` of its first line on. */
+export function textOfItem(item: Item, from: number, rest?: readonly string[]): string {
+  const lines = rest ?? item.region.lines.slice(item.start + 1, item.end);
+  const under = lines.map((line) => dedent(line, item.head.contentColumn));
+  return decodeBlock(withoutOuterBlanks([firstLineOf(item).slice(from), ...under]));
+}
+
+/** `lead` and then the text, which starts on a line of its own if it would not render after it. */
+export function itemWithText(
+  bullet: string,
+  lead: string,
+  text: string,
+  { strict, amongItems = false }: { strict: boolean; amongItems?: boolean },
+): string[] {
+  const lines = encodeBlock(text, { level: 0, afterFields: false, amongItems, strict });
+  const [first = ''] = lines;
+  const startsBlock = lines.length > 1 && scanLines(lines)[0] !== 'text';
+  const inline = lead === '' || (!startsBlock && !/^\s/.test(first));
+  const indent = ' '.repeat(bullet.length + 1);
+  return [
+    [bullet, lead, inline ? first : ''].filter((part) => part !== '').join(' '),
+    ...lines.slice(inline ? 1 : 0).map((line) => (line === '' ? line : indent + line)),
+  ];
+}
+
+const COMMENT_LEAD =
+  /^(?:(\d{4}-\d\d-\d\d(?:[T ]\d\d:\d\d(?::\d\d(?:\.\d+)?)?(?:Z|[+-]\d\d:?\d\d)?)?)(?:[ \t]+([^:]{1,4000}))?|([^\s:]{1,40}(?: [^\s:]{1,40})?)):(?:[ \t\u00a0]|$)/;
+
+export function readComment(item: Item): Comment {
+  const from = item.head.contentAt;
+  const [lead = '', time, timedAuthor, plainAuthor] =
+    COMMENT_LEAD.exec(firstLineOf(item).slice(from)) ?? [];
+  const date = time === undefined ? null : readDate(time);
+  if (date && 'problem' in date) {
+    return { author: null, body: textOfItem(item, from), createdAt: null };
+  }
+  const author = timedAuthor ?? plainAuthor;
+  return {
+    author: author === undefined ? null : decodeInline(author),
+    body: textOfItem(item, from + lead.length),
+    createdAt: date && instantOf(date.value),
+  };
+}
+
+export function writeComment(comment: Comment, bullet: string, strict: boolean): string[] {
+  const time = comment.createdAt === null ? [] : [isoTime(comment.createdAt)];
+  const special = time.length > 0 ? /:/ : /[:\s]/;
+  const author = comment.author === null ? [] : [encodeInline(comment.author, special)];
+  const lead = [...time, ...author].join(' ');
+  return itemWithText(bullet, lead === '' ? '' : `${lead}:`, comment.body, { strict });
+}
+
+export function isTicked(item: Item): boolean {
+  return item.head.box?.toLowerCase() === 'x';
+}
+
+export interface Criterion extends AcceptanceItem {
+  readonly item: Item;
+}
+
+/** Each level costs a pass over the lines under it; boxes deeper than this are text. */
+const MAX_DEPTH = 6;
+
+/** Acceptance items in reading order. A checkbox under another counts as one more. */
+export function readCriteria(items: readonly Item[], depth: number = 0): Criterion[] {
+  return items.flatMap((item) => {
+    const done = isTicked(item);
+    if (item.end === item.start + 1) {
+      return [{ item, done, text: textOfItem(item, item.head.textAt).trimEnd() }];
+    }
+    const under = regionUnder(item);
+    const children = depth < MAX_DEPTH ? itemsIn(under, wholeOf(under)) : [];
+    const boxes = children.filter((child) => child.head.box !== null);
+    const own: (string | null)[] = item.region.lines.slice(item.start + 1, item.end);
+    for (const box of boxes) own.fill(null, box.start, box.end);
+    const rest = own.filter((line) => line !== null);
+    const text = textOfItem(item, item.head.textAt, rest).trimEnd();
+    return [{ item, done, text }, ...readCriteria(boxes, depth + 1)];
+  });
+}
+
+export function writeCriterion(item: AcceptanceItem, bullet: string, strict: boolean): string[] {
+  return itemWithText(bullet, item.done ? '[x]' : '[ ]', item.text, { strict, amongItems: true });
+}

@@ -1,0 +1,222 @@
+import { basename, dirname } from 'node:path';
+import type { CardSet } from '../../model/card-set.js';
+import type { Locate, Problem } from '../../model/problems.js';
+import type {
+  Backing,
+  FamilyChange,
+  FileContents,
+  PendingWrite,
+  Reload,
+  Source,
+} from '../backing.js';
+import { realPathOf } from '../durable.js';
+import { LateSaves } from '../late-saves.js';
+import type { Block } from './blocks.js';
+import { Catalog } from './catalog.js';
+import type { Document } from './document.js';
+import type { Note } from './notes.js';
+import { Shelf } from './shelf.js';
+import { Stager } from './stager.js';
+import { type Survey, outageOf, placeNote, surveyShelf } from './survey.js';
+
+/** How long a file that looks half saved must stay unchanged before it is believed. */
+const QUIET_MS = 500;
+
+function meantAsCard({ code }: Note): boolean {
+  return code === 'plain_heading' || code === 'loose_checkbox';
+}
+
+/** A board in a markdown document and its archives. */
+export class MarkdownBacking implements Backing {
+  readonly keepsTimes: boolean = false;
+  readonly cards: CardSet;
+  readonly locate: Locate;
+  private readonly shelf: Shelf;
+  private readonly catalog: Catalog;
+  private readonly stager: Stager;
+  private readonly lateSaves: LateSaves;
+  private readonly sourceOf = new WeakMap<Document, Source>();
+  /** Documents whose file was read and not yet cut into parts. */
+  private readonly reread = new Set<Document>();
+  private readonly unpublished = new Set<Document>();
+  private movedInto = new Set<Document>();
+  private needsRelisting = true;
+  private isRelisted = false;
+  private surveyed: Survey | null = null;
+  private outageNow: Problem | null = null;
+  private halfSaved: { until: number; cardsBefore: number } | null = null;
+  /** The would-be cards that were there before the last save. */
+  private oldHints: ReadonlySet<string> | null = null;
+
+  constructor(path: string, homeTag: string) {
+    this.shelf = new Shelf(path);
+    this.catalog = new Catalog(this.shelf);
+    this.cards = this.catalog.cards;
+    this.locate = this.catalog.locate.bind(this.catalog);
+    this.stager = new Stager(this.shelf, this.catalog, () => this.survey());
+    this.lateSaves = new LateSaves(homeTag);
+    // A missing file reads as unchanged the first time, and must still be reported.
+    this.reread.add(this.shelf.main);
+    for (const folder of new Set([dirname(path), dirname(realPathOf(path))])) {
+      this.lateSaves.replacer.sweep(folder);
+    }
+  }
+
+  sources(): Source[] {
+    return this.shelf.documents().map((document) => {
+      const source = this.sourceOf.get(document) ?? this.newSource(document);
+      this.sourceOf.set(document, source);
+      return source;
+    });
+  }
+
+  absorb(): Reload {
+    if (this.needsRelisting) this.relist();
+    if (this.reread.size === 0 && !this.isRelisted) return { removed: [], added: [] };
+    const { main } = this.shelf;
+    const cardsBefore =
+      this.unsteadyFor() > 0 ? (this.halfSaved?.cardsBefore ?? 0) : this.cards.size;
+    if (main.parts.length > 0) this.oldHints = new Set(this.wouldBeCards().map((p) => p.message));
+    this.outageNow =
+      this.shelf
+        .documents()
+        .map(outageOf)
+        .find((outage) => outage) ?? null;
+    const changed = new Map<Document, Block[]>();
+    let looksCut = this.outageNow !== null;
+    for (const document of this.reread) {
+      // A document that is empty or missing is a problem, not the deletion of every card.
+      if (outageOf(document)) continue;
+      const { blocks, isTruncated } = document.recut();
+      changed.set(document, blocks);
+      this.unpublished.add(document);
+      looksCut ||= isTruncated;
+    }
+    const reload = this.rebuild(changed);
+    looksCut ||= this.cards.size < cardsBefore;
+    this.halfSaved = looksCut ? { until: performance.now() + QUIET_MS, cardsBefore } : null;
+    this.reread.clear();
+    this.isRelisted = false;
+    return reload;
+  }
+
+  unsteadyFor(): number {
+    return Math.max(0, (this.halfSaved?.until ?? 0) - performance.now());
+  }
+
+  outage(): Problem | null {
+    return this.outageNow;
+  }
+
+  problems(): readonly Problem[] {
+    return this.outageNow ? [this.outageNow] : this.survey().problems;
+  }
+
+  hints(): Problem[] {
+    const { oldHints } = this;
+    if (this.cards.size === 0) return this.wouldBeCards();
+    return oldHints ? this.wouldBeCards().filter(({ message }) => !oldHints.has(message)) : [];
+  }
+
+  stage(changes: readonly FamilyChange[]): void {
+    for (const document of this.stager.stage(changes)) this.movedInto.add(document);
+    for (const document of this.staged()) this.unpublished.add(document);
+    // With no problem before, a verb's text adds none, and there are no lines to count again.
+    if (this.surveyed?.problems.length !== 0 || this.movedInto.size > 0) this.surveyed = null;
+    this.oldHints = null;
+  }
+
+  prepare(): PendingWrite | null {
+    const { main } = this.shelf;
+    // A card is written to its new file before it leaves the old one, so a crash never loses it.
+    const rank = (document: Document): number =>
+      document.file.content === null ? 0 : this.movedInto.has(document) ? 1 : 2;
+    const documents = this.staged()
+      .toReversed()
+      .toSorted((a, b) => rank(a) - rank(b));
+    if (documents.length === 0) return null;
+    const writes = documents.map((each) => ({ file: each.file, content: each.content() }));
+    const decisive = this.movedInto.size > 0 ? documents.indexOf(main) : 0;
+    const pending = this.lateSaves.replacer.prepare(writes, decisive);
+    const commit = (): void => {
+      pending.commit();
+      for (const document of documents) document.isStaged = false;
+      this.movedInto.clear();
+    };
+    return { proof: pending.proof, commit };
+  }
+
+  discard(): void {
+    const staged = this.staged();
+    for (const document of staged) this.unpublished.add(document);
+    this.rebuild(new Map(staged.map((document) => [document, document.recut().blocks])));
+    this.movedInto.clear();
+    this.needsRelisting = true;
+  }
+
+  owns(realPath: string): boolean {
+    return this.shelf.owns(realPath);
+  }
+
+  takeChangedFiles(): FileContents {
+    const files: FileContents = new Map();
+    for (const document of this.unpublished) {
+      const content = document.isStaged ? document.content() : document.file.content;
+      if (content) files.set(realPathOf(document.path), content);
+    }
+    this.unpublished.clear();
+    return files;
+  }
+
+  close(): void {
+    this.lateSaves.close();
+  }
+
+  private newSource(document: Document): Source {
+    const isMain = document === this.shelf.main;
+    return {
+      path: document.path,
+      concerns: (name): boolean => {
+        const isSibling = this.shelf.isRotatedName(name) || this.shelf.isRescuedName(name);
+        this.needsRelisting ||= isSibling;
+        return name === basename(document.path) || (isMain && isSibling);
+      },
+      refresh: (suspect): boolean => {
+        if (isMain) this.lateSaves.collect();
+        const changed = document.file.refresh(suspect);
+        if (changed) this.reread.add(document);
+        this.needsRelisting ||= changed;
+        return changed;
+      },
+    };
+  }
+
+  private relist(): void {
+    this.isRelisted = this.shelf.relist() || this.isRelisted;
+    this.surveyed = null;
+    for (const document of this.shelf.rotated) {
+      if (document.file.refresh()) this.reread.add(document);
+    }
+    this.needsRelisting = false;
+  }
+
+  private rebuild(changed: ReadonlyMap<Document, readonly Block[]>): Reload {
+    this.surveyed = null;
+    return this.catalog.rebuild(changed);
+  }
+
+  private staged(): Document[] {
+    return this.shelf.documents().filter((document) => document.isStaged);
+  }
+
+  private survey(): Survey {
+    return (this.surveyed ??= surveyShelf(this.shelf));
+  }
+
+  private wouldBeCards(): Problem[] {
+    const { main } = this.shelf;
+    return main.parts
+      .filter((part) => part.notes.length > 0)
+      .flatMap((part) => part.notes.filter(meantAsCard).map((note) => placeNote(main, part, note)));
+  }
+}

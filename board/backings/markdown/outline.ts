@@ -1,0 +1,218 @@
+// Where the parts of one card are. Reading and writing both start from this.
+import { isBlank } from '../../model/text.js';
+import { type FieldLine, leadsFields, readFieldLine } from './field-line.js';
+import { type Mark, headingLevel, scanLines } from './scan.js';
+import { type GroupName, groupNamed, readGroupItem } from './sub-sections.js';
+import {
+  type ItemLine,
+  type Range,
+  dedent,
+  headingText,
+  indentOf,
+  readItemLine,
+  textIn,
+} from './syntax.js';
+
+/** Lines of a card as seen from one level of nesting: dedented, and marked as if at the top. */
+export interface Region {
+  readonly lines: readonly string[];
+  readonly marks: readonly Mark[];
+  /** The index, among the card's lines, of the first of these. */
+  readonly offset: number;
+  /** The indentation that a new line here gets. */
+  readonly prefix: string;
+}
+
+/** A list item with the lines under it. */
+export interface Item extends Range {
+  readonly region: Region;
+  readonly head: ItemLine;
+}
+
+export interface Field extends FieldLine {
+  readonly at: number;
+  readonly value: string;
+  readonly leadsParagraph: boolean;
+}
+
+/** A sub-section, from its heading or item to its last line that is not blank. */
+export interface Group extends Range {
+  readonly name: GroupName;
+  readonly contentStart: number;
+  /** Set when the group is a list item. */
+  readonly item?: Item;
+}
+
+export interface Outline {
+  readonly region: Region;
+  /** The level of the card's heading; 0 for a card that is a list item. */
+  readonly level: number;
+  readonly content: Range;
+  readonly fields: readonly Field[];
+  readonly body: readonly Range[];
+  readonly groups: readonly Group[];
+  /** For a list item, the checkboxes right under it. */
+  readonly checkboxes: readonly Item[];
+}
+
+export function regionOf(lines: readonly string[], offset = 0, prefix = ''): Region {
+  return { lines, marks: scanLines(lines), offset, prefix };
+}
+
+export function trimBlankLines(region: Region, start: number, end: number): Range {
+  let [first, last] = [start, end];
+  while (last > first && region.marks[last - 1] === 'blank') last -= 1;
+  while (first < last && region.marks[first] === 'blank') first += 1;
+  return { start: first, end: last };
+}
+
+export function itemsIn(region: Region, { start, end }: Range): Item[] {
+  const items: Item[] = [];
+  for (let at = start; at < end; at += 1) {
+    const head = region.marks[at] === 'item' ? readItemLine(region.lines[at] ?? '') : null;
+    if (!head) continue;
+    let next = at + 1;
+    while (next < end && (region.marks[next] === 'nested' || region.marks[next] === 'blank')) {
+      next += 1;
+    }
+    items.push({ region, head, start: at, end: trimBlankLines(region, at, next).end });
+  }
+  return items;
+}
+
+export function wholeOf(region: Region): Range {
+  return { start: 0, end: region.lines.length };
+}
+
+export function firstLineOf(item: Item): string {
+  return item.region.lines[item.start] ?? '';
+}
+
+/** The lines under an item, however deep their author indents. `unit` is the file's habit. */
+export function regionUnder(item: Item, unit: string = '  '): Region {
+  const { region, head } = item;
+  const lines = region.lines.slice(item.start + 1, item.end);
+  const own = indentOf(firstLineOf(item));
+  let shallowest: string | undefined;
+  let columns = Infinity;
+  for (const line of lines) {
+    const indent = isBlank(line) ? 0 : indentOf(line);
+    if (indent >= own + 2 && indent < columns) [shallowest, columns] = [line, indent];
+  }
+  const isDeepEnough = own + indentOf(unit) >= head.contentColumn;
+  const indent =
+    shallowest?.slice(0, shallowest.length - dedent(shallowest, columns).length) ??
+    (isDeepEnough ? ' '.repeat(own) + unit : ' '.repeat(head.contentColumn));
+  const inner = lines.map((line) => dedent(line, columns));
+  return regionOf(inner, region.offset + item.start + 1, region.prefix + indent);
+}
+
+function fieldAt(region: Region, at: number, inItem: boolean): FieldLine | null {
+  const line = region.lines[at] ?? '';
+  const mark = region.marks[at];
+  if (mark !== 'text' && mark !== 'item' && mark !== 'nested') return null;
+  const field = readFieldLine(line);
+  const isGroup = inItem && field?.bulleted && groupNamed(field.key) !== undefined;
+  return isGroup ? null : field;
+}
+
+export function leadingFields(region: Region, { start, end }: Range, inItem = false): Field[] {
+  const fields: Field[] = [];
+  let leadsParagraph = true;
+  for (let at = start; at < end; at += 1) {
+    if (region.marks[at] === 'blank') {
+      leadsParagraph = true;
+      continue;
+    }
+    const field = fieldAt(region, at, inItem);
+    if (!field || (leadsParagraph && !leadsFields(field.key))) break;
+    const value = textIn(region.lines[at] ?? '', field.valueRange);
+    fields.push({ ...field, at, value, leadsParagraph });
+    leadsParagraph = false;
+  }
+  return fields;
+}
+
+/** What is left of a range between the parts that are read, each without its outer blank lines. */
+function gapsBetween(region: Region, { start, end }: Range, taken: readonly Range[]): Range[] {
+  const gaps: Range[] = [];
+  let from = start;
+  for (const part of [...taken, { start: end, end }]) {
+    const gap = trimBlankLines(region, from, part.start);
+    if (gap.start < gap.end) gaps.push(gap);
+    from = part.end;
+  }
+  return gaps;
+}
+
+export function afterHeading(region: Region, at: number): number {
+  return at + (region.marks[at + 1] === 'underline' ? 2 : 1);
+}
+
+export function headingGroups(region: Region, { start, end }: Range): Group[] {
+  const groups: Group[] = [];
+  let open: { name: GroupName; start: number; level: number } | null = null;
+  const close = (at: number): void => {
+    if (!open) return;
+    const range = trimBlankLines(region, open.start, at);
+    groups.push({ name: open.name, ...range, contentStart: afterHeading(region, open.start) });
+    open = null;
+  };
+  for (let at = start; at < end; at += 1) {
+    if (region.marks[at] !== 'heading') continue;
+    const line = region.lines[at] ?? '';
+    const name = groupNamed(textIn(line, headingText(line)));
+    const level = headingLevel(region.lines, at);
+    if (name || level <= (open?.level ?? 0)) close(at);
+    if (name) open = { name, start: at, level };
+  }
+  close(end);
+  return groups;
+}
+
+function afterFields(content: Range, fields: readonly Field[]): Range {
+  const last = fields.at(-1);
+  return { start: last ? last.at + 1 : content.start, end: content.end };
+}
+
+export function outlineSection(lines: readonly string[]): Outline {
+  const region = regionOf(lines);
+  const start = afterHeading(region, 0);
+  // A rule at the end separates cards; it is no part of this one.
+  const last = region.marks.findLastIndex((mark) => mark !== 'blank' && mark !== 'rule');
+  const content = { start, end: Math.max(start, last + 1) };
+  const fields = leadingFields(region, content);
+  const rest = afterFields(content, fields);
+  const groups = headingGroups(region, rest);
+  const body = gapsBetween(region, rest, groups);
+  return { region, level: headingLevel(lines, 0), content, fields, body, groups, checkboxes: [] };
+}
+
+export function outlineItem(item: Item, unit?: string): Outline {
+  const region = regionUnder(item, unit);
+  const content = wholeOf(region);
+  const fields = leadingFields(region, content, true);
+  const rest = afterFields(content, fields);
+  const checkboxes: Item[] = [];
+  const groups: Group[] = [];
+  for (const child of itemsIn(region, rest)) {
+    const name = readGroupItem(firstLineOf(child).slice(child.head.textAt))?.name;
+    const { start, end } = child;
+    if (child.head.box !== null) checkboxes.push(child);
+    else if (name) groups.push({ name, start, end, contentStart: start + 1, item: child });
+  }
+  const taken = [...checkboxes, ...groups].toSorted((a, b) => a.start - b.start);
+  const body = gapsBetween(region, rest, taken);
+  return { region, level: 0, content, fields, body, groups, checkboxes };
+}
+
+export function itemsOfGroup(region: Region, group: Group): Item[] {
+  if (!group.item) return itemsIn(region, { start: group.contentStart, end: group.end });
+  const under = regionUnder(group.item);
+  return itemsIn(under, wholeOf(under));
+}
+
+export function groupItems(outline: Outline, name: GroupName): Item[] {
+  const groups = outline.groups.filter((group) => group.name === name);
+  return groups.flatMap((group) => itemsOfGroup(outline.region, group));
+}

@@ -1,0 +1,38 @@
+import type { Family } from '../../model/card.js';
+import type { Block } from './blocks.js';
+import type { Note } from './notes.js';
+import type { WrittenFamily } from './read-card.js';
+
+/** A stretch of a document: one card with its subtasks, or the author's prose. */
+export interface Part {
+  blocks: readonly Block[];
+  /** Null for prose. */
+  readonly written: WrittenFamily | null;
+  readonly notes: readonly Note[];
+  /** The cards with their ids settled; null for prose, and for an archived copy that is outdated. */
+  family: Family | null;
+  /** Its first line in the document. Good only after the document has numbered its parts. */
+  line: number;
+}
+
+export function newPart(
+  blocks: readonly Block[],
+  written: WrittenFamily | null,
+  own: readonly Note[],
+): Part {
+  let notes = own;
+  let offset = 0;
+  for (const { flaws, lineCount } of blocks) {
+    if (flaws.length > 0) notes = notes.concat(flaws.map((note) => shifted(note, offset)));
+    offset += lineCount;
+  }
+  return { blocks, written, notes, family: null, line: 0 };
+}
+
+function shifted(note: Note, lines: number): Note {
+  return { ...note, at: note.at + lines };
+}
+
+export function hasBlocks(part: Part | undefined, blocks: readonly Block[]): part is Part {
+  return part?.blocks.length === blocks.length && part.blocks.every((b, at) => b === blocks[at]);
+}

@@ -1,0 +1,137 @@
+import type { Card } from '../../model/card.js';
+import type { Stage } from '../../model/vocabulary.js';
+import { decodeBlock } from './escape.js';
+import { readFieldLine } from './field-line.js';
+import { type Criterion, readComment, readCriteria, textOfItem } from './item-text.js';
+import { type Note, looseCheckbox } from './notes.js';
+import {
+  type Item,
+  type Outline,
+  firstLineOf,
+  groupItems,
+  outlineItem,
+  outlineSection,
+  trimBlankLines,
+} from './outline.js';
+import {
+  type CardDraft,
+  applyStage,
+  fieldsNamed,
+  readFields,
+  writtenStage,
+} from './read-fields.js';
+import { readGroupItem } from './sub-sections.js';
+import type { Range } from './syntax.js';
+import { type TitleLine, readHeadingTitle, readSubtaskTitle } from './titles.js';
+
+/** A card as its own lines give it. Its `id` is empty and its `key` null unless they are written. */
+export interface WrittenCard {
+  readonly card: Card;
+  /** Lines from the start of the top-level card. */
+  readonly at: number;
+  readonly blockersAt: number;
+}
+
+export interface WrittenFamily {
+  readonly members: readonly [WrittenCard, ...WrittenCard[]];
+  readonly notes: readonly Note[];
+}
+
+export function criteriaOf(outline: Outline): Criterion[] {
+  return readCriteria([...outline.checkboxes, ...groupItems(outline, 'acceptance')]);
+}
+
+function textOf({ region }: Outline, { start, end }: Range): string {
+  return decodeBlock(region.lines.slice(start, end));
+}
+
+function resultOf(outline: Outline): string | null {
+  const texts = outline.groups.flatMap(({ name, item, contentStart, end }) => {
+    if (name !== 'result') return [];
+    if (!item) return textOf(outline, trimBlankLines(outline.region, contentStart, end));
+    const label = readGroupItem(firstLineOf(item).slice(item.head.textAt));
+    return textOfItem(item, item.head.textAt + (label?.textAt ?? 0));
+  });
+  return texts.filter((text) => text !== '').join('\n\n') || null;
+}
+
+/** Everything under a card's first line. */
+export function readContent(outline: Outline, notes: Note[]): CardDraft {
+  const card = readFields(outline, notes);
+  card.body = outline.body.map((range) => textOf(outline, range)).join('\n\n');
+  if (outline.groups.length === 0 && outline.checkboxes.length === 0) return card;
+  card.acceptance = criteriaOf(outline).map(({ text, done }) => ({ text, done }));
+  card.comments = groupItems(outline, 'comments').map(readComment);
+  card.result = resultOf(outline);
+  return card;
+}
+
+const BOX_STAGES: Readonly<Record<string, Stage>> = {
+  x: 'done',
+  X: 'done',
+  '-': 'cancelled',
+  '/': 'running',
+};
+
+export function boxStage(item: Item): Stage | undefined {
+  return BOX_STAGES[item.head.box ?? ''];
+}
+
+function placed(card: CardDraft, title: TitleLine, outline: Outline, at: number): WrittenCard {
+  card.id = title.id ?? '';
+  card.alias = title.alias;
+  card.key = title.key;
+  card.title = title.title;
+  const [blockers] = fieldsNamed(outline, 'blockedBy');
+  return { card, at, blockersAt: blockers ? outline.region.offset + blockers.at : at };
+}
+
+export function readSubtask(item: Item, notes: Note[]): WrittenCard {
+  const outline = outlineItem(item);
+  const card = readContent(outline, notes);
+  applyStage(card, boxStage(item) ?? writtenStage(outline) ?? 'todo');
+  const title = readSubtaskTitle(firstLineOf(item), item.head);
+  return placed(card, title, outline, item.region.offset + item.start);
+}
+
+function noteRepeatedKeys(subtasks: readonly WrittenCard[], notes: Note[]): void {
+  const keys = new Set<string>();
+  for (const { card, at } of subtasks) {
+    if (card.key === null) continue;
+    const message = `another subtask of this card has the key ${card.key}; change one of them`;
+    if (keys.has(card.key)) notes.push({ code: 'duplicate_key', severity: 'error', message, at });
+    keys.add(card.key);
+  }
+}
+
+/** Points out lines that look as if they were meant to be read, and are not. */
+function noteNearMisses(outline: Outline, notes: Note[]): void {
+  const { lines, marks } = outline.region;
+  const comments = outline.groups.filter((group) => group.name === 'comments');
+  for (const { start, end } of [...outline.body, ...comments]) {
+    for (let at = start; at < end; at += 1) {
+      const note = marks[at] === 'item' ? looseCheckbox(lines[at] ?? '', at, 'hint') : null;
+      if (note) notes.push(note);
+    }
+  }
+  const [lead] = outline.body;
+  if (!lead || writtenStage(outline)) return;
+  for (let at = lead.start; at < lead.end && marks[at] !== 'hidden'; at += 1) {
+    if (readFieldLine(lines[at] ?? '')?.key.toLowerCase() !== 'status') continue;
+    const message = 'this status line is part of the body; move it up, right under the heading';
+    notes.push({ code: 'status_in_body', severity: 'warning', message, at });
+    return;
+  }
+}
+
+export function readSection(lines: readonly string[], shapes: ReadonlySet<string>): WrittenFamily {
+  const notes: Note[] = [];
+  const outline = outlineSection(lines);
+  const card = readContent(outline, notes);
+  applyStage(card, writtenStage(outline) ?? 'todo');
+  const head = placed(card, readHeadingTitle(lines[0] ?? '', shapes), outline, 0);
+  const subtasks = groupItems(outline, 'tasks').map((item) => readSubtask(item, notes));
+  noteRepeatedKeys(subtasks, notes);
+  noteNearMisses(outline, notes);
+  return { members: [head, ...subtasks], notes };
+}

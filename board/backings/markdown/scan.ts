@@ -1,0 +1,172 @@
+import { isKnownKey } from '../../model/fields.js';
+import { isBlank } from '../../model/text.js';
+import { readFieldLine } from './field-line.js';
+import {
+  type Opener,
+  closes,
+  columnAt,
+  hashLevel,
+  isConflictMarker,
+  isRule,
+  readItemLine,
+  readOpener,
+  skipSpaces,
+  underlineLevel,
+} from './syntax.js';
+
+/** What a line is at the top level of a text. */
+export type Mark =
+  | 'blank'
+  | 'text'
+  | 'heading'
+  | 'underline'
+  | 'rule'
+  | 'item'
+  /** A later line of a list item. Scan it again, dedented, to look inside. */
+  | 'nested'
+  /** Part of a code fence, a comment or front matter. */
+  | 'hidden'
+  /** Opens one of those and is never closed. It hides nothing, so later cards keep working. */
+  | 'unclosed'
+  | 'conflict';
+
+const FRONT_MATTER_KEY = /^[\w"'-][^:]{0,80}:(?:\s|$)/;
+
+class Scanner {
+  readonly marks: Mark[];
+  /** The column of the open list item's content; 0 outside a list. */
+  private contentColumn = 0;
+  private bulletColumn = 0;
+  /** Lines in the open paragraph, at the top level or in the list item. */
+  private paragraphLines = 0;
+  private itemFence: Opener | null = null;
+  private inConflict = false;
+  /** Closers known not to come, so that many unclosed openers do not each search to the end. */
+  private readonly absentClosers: string[] = [];
+
+  constructor(private readonly lines: readonly string[]) {
+    this.marks = Array.from({ length: lines.length });
+  }
+
+  scan(from: number): void {
+    for (let at = from; at < this.lines.length; at += 1) {
+      const line = this.lines[at] ?? '';
+      const textAt = skipSpaces(line);
+      if (textAt === line.length) {
+        this.marks[at] = 'blank';
+        this.paragraphLines = 0;
+      } else if (this.contentColumn > 0 && this.belongsToItem(line, columnAt(line, textAt))) {
+        this.marks[at] = 'nested';
+        this.followItemContent(line.slice(textAt));
+      } else {
+        at = this.scanTopLevel(line, at, line[textAt] ?? '');
+      }
+    }
+  }
+
+  scanFrontMatter(): number {
+    const { lines } = this;
+    if (lines[0]?.trimEnd() !== '---') return 0;
+    const first = lines.find((line, at) => at > 0 && !isBlank(line));
+    if (!FRONT_MATTER_KEY.test(first ?? '')) return 0;
+    const end = lines.findIndex((line, at) => at > 0 && /^(?:---|\.\.\.)[ \t]*$/.test(line));
+    if (end < 0) this.marks[0] = 'unclosed';
+    else this.marks.fill('hidden', 0, end + 1);
+    return Math.max(end, 0) + 1;
+  }
+
+  private belongsToItem(line: string, column: number): boolean {
+    if (column >= this.contentColumn) return true;
+    // People indent by two under `1.` as well, where CommonMark wants three.
+    return column >= this.bulletColumn + 2 && readItemLine(line) !== null;
+  }
+
+  /** Only a paragraph can go on in a line that is not indented, so keep track of what is open. */
+  private followItemContent(text: string): void {
+    if (this.itemFence) {
+      if (closes(this.itemFence, text)) this.itemFence = null;
+      return;
+    }
+    const opener = readOpener(text);
+    if (opener && !opener.closedOnItsLine) this.itemFence = opener;
+    const isParagraph = !opener && text !== '' && hashLevel(text) === 0 && !isRule(text);
+    this.paragraphLines = isParagraph ? 1 : 0;
+  }
+
+  /** Marks the block that starts here, and gives its last line. */
+  private scanTopLevel(line: string, at: number, first: string): number {
+    const mark = '#-*+_=`~<>|%0123456789'.includes(first) ? this.blockMark(line, at) : 'text';
+    if (mark === 'text') {
+      const continuesItem = this.contentColumn > 0 && this.paragraphLines > 0;
+      if (!continuesItem) this.contentColumn = 0;
+      this.marks[at] = continuesItem ? 'nested' : 'text';
+      this.paragraphLines += 1;
+      return at;
+    }
+    this.marks[at] = mark;
+    this.contentColumn = this.paragraphLines = 0;
+    if (mark === 'underline') this.marks[at - 1] = 'heading';
+    if (mark === 'item') this.openItem(line);
+    return mark === 'hidden' ? this.hide(line, at) : at;
+  }
+
+  private blockMark(line: string, at: number): Mark {
+    if (hashLevel(line) > 0) return 'heading';
+    if (isConflictMarker(line)) {
+      this.inConflict = !line.startsWith('>');
+      return 'conflict';
+    }
+    if (this.inConflict && line.trimEnd() === '=======') return 'rule';
+    if (underlineLevel(line) > 0 && this.mayBeUnderlined(at - 1)) return 'underline';
+    if (isRule(line)) return 'rule';
+    const item = readItemLine(line);
+    if (item && columnAt(line, item.bulletAt) < 4) return 'item';
+    return readOpener(line) ? 'hidden' : 'text';
+  }
+
+  private mayBeUnderlined(at: number): boolean {
+    if (this.marks[at] !== 'text' || this.paragraphLines !== 1) return false;
+    const line = this.lines[at] ?? '';
+    if (columnAt(line, skipSpaces(line)) >= 4) return false;
+    return !isKnownKey(readFieldLine(line)?.key ?? '');
+  }
+
+  private openItem(line: string): void {
+    const item = readItemLine(line);
+    if (!item) return;
+    this.contentColumn = item.contentColumn;
+    this.bulletColumn = columnAt(line, item.bulletAt);
+    this.itemFence = null;
+    this.followItemContent(line.slice(item.contentAt));
+  }
+
+  private hide(line: string, at: number): number {
+    const opener = readOpener(line);
+    if (!opener || opener.closedOnItsLine) return at;
+    if (!this.absentClosers.some((absent) => opener.closer.startsWith(absent))) {
+      for (let end = at + 1; end < this.lines.length; end += 1) {
+        if (!closes(opener, this.lines[end] ?? '')) continue;
+        this.marks.fill('hidden', at, end + 1);
+        return end;
+      }
+      this.absentClosers.push(opener.closer);
+    }
+    this.marks[at] = 'unclosed';
+    return at;
+  }
+}
+
+/**
+ * Finds the top-level structure of markdown in one pass. remark takes minutes over a big board,
+ * so this stands in for it, and a property test holds the two to the same answers.
+ */
+export function scanLines(lines: readonly string[], atFileStart: boolean = false): Mark[] {
+  const scanner = new Scanner(lines);
+  scanner.scan(atFileStart ? scanner.scanFrontMatter() : 0);
+  return scanner.marks;
+}
+
+/** The level of the heading that starts at a line marked `heading`. */
+export function headingLevel(lines: readonly string[], at: number): number {
+  return hashLevel(lines[at] ?? '') || underlineLevel(lines[at + 1] ?? '');
+}

@@ -1,0 +1,88 @@
+// The sections layout: a card is a heading that starts with an id or has a status under it.
+import { fieldNamed } from '../../model/fields.js';
+import { type Block, type Heading, bytesOf, linesOf } from './blocks.js';
+import { isAccepted, readLeadingId } from './leading-id.js';
+import { type Note, looseCheckbox, plainHeading } from './notes.js';
+import { afterHeading, leadingFields, regionOf } from './outline.js';
+import { type Part, hasBlocks, newPart } from './part.js';
+import { readSection } from './read-card.js';
+import { scanLines } from './scan.js';
+import { groupNamed } from './sub-sections.js';
+import { headingText, textIn } from './syntax.js';
+
+export const DEFAULT_CARD_LEVEL = 2;
+
+function hasStatus(block: Block): boolean {
+  const region = regionOf(linesOf([block]));
+  const fields = leadingFields(region, { start: afterHeading(region, 0), end: block.lineCount });
+  return fields.some((field) => fieldNamed(field.key) === 'status');
+}
+
+export function headingOf(block: Block): Heading {
+  if (!block.heading) {
+    const content = block.level > 0 ? bytesOf(block).toString() : '';
+    const line = content.slice(0, content.search(/[\r\n]/));
+    const text = textIn(line, headingText(line));
+    const lead = readLeadingId(text);
+    const isSettled = lead !== null && !lead.needsPeer;
+    const mayHaveStatus = !isSettled && /status/i.test(content);
+    block.heading = { text, lead, hasStatus: mayHaveStatus && hasStatus(block) };
+  }
+  return block.heading;
+}
+
+export function startsCard(block: Block, shapes: ReadonlySet<string>): boolean {
+  const heading = headingOf(block);
+  return heading.hasStatus || isAccepted(heading.lead, shapes);
+}
+
+export function cardPart(blocks: readonly Block[], shapes: ReadonlySet<string>): Part {
+  const written = readSection(linesOf(blocks), shapes);
+  return newPart(blocks, written, written.notes);
+}
+
+function prosePart(block: Block, cardLevel: number, isFirst: boolean): Part {
+  const lines = linesOf([block]);
+  const notes: Note[] = block.level === cardLevel ? [plainHeading(headingOf(block).text)] : [];
+  for (const [at, mark] of scanLines(lines, isFirst).entries()) {
+    const note = mark === 'item' ? looseCheckbox(lines[at] ?? '', at, 'warning') : null;
+    if (note) notes.push(note);
+  }
+  return newPart([block], null, notes);
+}
+
+/** Groups blocks into parts. A card whose blocks are all the same as before is not read again. */
+export function groupSections(
+  blocks: readonly Block[],
+  shapes: ReadonlySet<string>,
+  previous: readonly Part[],
+): Part[] {
+  const known = new Map(previous.map((part) => [part.blocks[0], part]));
+  const cardLevel =
+    blocks.findLast((block) => startsCard(block, shapes))?.level ?? DEFAULT_CARD_LEVEL;
+  const parts: Part[] = [];
+  let next = 0;
+  for (let first = blocks[0]; first; first = blocks[next]) {
+    const start = next;
+    next += 1;
+    if (!startsCard(first, shapes)) {
+      parts.push(prosePart(first, cardLevel, start === 0));
+      continue;
+    }
+    while (continuesCard(blocks[next], first, shapes)) next += 1;
+    const own = blocks.slice(start, next);
+    const old = known.get(first);
+    parts.push(hasBlocks(old, own) && old.written ? old : cardPart(own, shapes));
+  }
+  return parts;
+}
+
+function continuesCard(
+  block: Block | undefined,
+  card: Block,
+  shapes: ReadonlySet<string>,
+): boolean {
+  if (!block || startsCard(block, shapes)) return false;
+  // Nothing is deeper than level six, so there a sub-section has the level of its card.
+  return block.level > card.level || (block.level === 6 && !!groupNamed(headingOf(block).text));
+}

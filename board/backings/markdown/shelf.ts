@@ -1,0 +1,83 @@
+// The files of one markdown board: its document and the archives beside it.
+import { readdirSync } from 'node:fs';
+import { basename, dirname, join } from 'node:path';
+import { systemCode } from '../../model/errors.js';
+import { realPathOf } from '../durable.js';
+import { Document } from './document.js';
+
+const ROTATED = /^\.archive-\d{4}-\d\d-\d\d(?:-\d+)?\.md$/;
+
+export class Shelf {
+  readonly main: Document;
+  readonly archive: Document;
+  /** Newest first. */
+  rotated: Document[] = [];
+  /** Files that hold a save which could not be merged. */
+  rescued: string[] = [];
+
+  constructor(path: string) {
+    this.main = new Document(path, false);
+    this.archive = new Document(`${path}.archive.md`, true);
+  }
+
+  /** In the order in which a card's copies count: the first one is the card. */
+  documents(): Document[] {
+    return [this.main, this.archive, ...this.rotated];
+  }
+
+  isRotatedName(name: string): boolean {
+    const own = basename(this.main.path);
+    return name.startsWith(own) && ROTATED.test(name.slice(own.length));
+  }
+
+  isRescuedName(name: string): boolean {
+    return name.startsWith(basename(this.main.path)) && name.includes('.rescued-');
+  }
+
+  owns(realPath: string): boolean {
+    if (this.documents().some((document) => realPathOf(document.path) === realPath)) return true;
+    const isBeside = dirname(realPath) === realPathOf(dirname(this.main.path));
+    return isBeside && this.isRotatedName(basename(realPath));
+  }
+
+  /** Looks for rotated archives that came or went, and says whether any did. */
+  relist(): boolean {
+    const folder = dirname(this.main.path);
+    const names = namesIn(folder);
+    this.rescued = names
+      .filter((name) => this.isRescuedName(name))
+      .map((name) => join(folder, name));
+    const known = new Map(this.rotated.map((document) => [document.path, document]));
+    const paths = names
+      .filter((name) => this.isRotatedName(name))
+      .map((name) => join(folder, name))
+      .toSorted((a, b) => b.slice(0, -3).localeCompare(a.slice(0, -3), 'en', { numeric: true }));
+    this.rotated = paths.map((path) => known.get(path) ?? new Document(path, true));
+    return paths.length !== known.size || paths.some((path) => !known.has(path));
+  }
+
+  /** Moves the archive's cards to a new dated document. */
+  rotate(today: string): void {
+    this.relist();
+    const taken = new Set(this.rotated.map((document) => document.path));
+    let path = `${this.main.path}.archive-${today}.md`;
+    for (let count = 2; taken.has(path); count += 1) {
+      path = `${this.main.path}.archive-${today}-${count}.md`;
+    }
+    const dated = new Document(path, true);
+    dated.habits = this.archive.habits;
+    dated.setParts(this.archive.parts);
+    dated.isStaged = true;
+    this.rotated.unshift(dated);
+    this.archive.setParts([]);
+  }
+}
+
+function namesIn(folder: string): string[] {
+  try {
+    return readdirSync(folder);
+  } catch (error) {
+    if (systemCode(error) === 'ENOENT' || systemCode(error) === 'ENOTDIR') return [];
+    throw error;
+  }
+}

@@ -1,0 +1,151 @@
+// Single lines of markdown. No pattern here may backtrack over a long line.
+
+export interface Range {
+  readonly start: number;
+  readonly end: number;
+}
+
+/** A no-break space counts as a space: editors and keyboards slip them in unseen. */
+function isSpace(character: string | undefined): boolean {
+  return character === ' ' || character === '\t' || character === '\u00a0';
+}
+
+function nextColumn(column: number, character: string | undefined): number {
+  return character === '\t' ? column + 4 - (column % 4) : column + 1;
+}
+
+export function skipSpaces(line: string, from: number = 0): number {
+  let at = from;
+  while (isSpace(line[at])) at += 1;
+  return at;
+}
+
+/** The column that the first `length` characters reach, with tab stops of four. */
+export function columnAt(line: string, length: number): number {
+  let column = 0;
+  for (let at = 0; at < length; at += 1) column = nextColumn(column, line[at]);
+  return column;
+}
+
+export function indentOf(line: string): number {
+  return columnAt(line, skipSpaces(line));
+}
+
+/** Drops up to `columns` of indentation. The result is always a suffix of the line. */
+export function dedent(line: string, columns: number): string {
+  let at = 0;
+  for (let column = 0; column < columns && isSpace(line[at]); at += 1) {
+    column = nextColumn(column, line[at]);
+  }
+  return line.slice(at);
+}
+
+export function trimmedRange(line: string, start: number, end: number = line.length): Range {
+  let last = end;
+  while (last > start && isSpace(line[last - 1])) last -= 1;
+  return { start: Math.min(skipSpaces(line, start), last), end: last };
+}
+
+export function textIn(line: string, { start, end }: Range): string {
+  return line.slice(start, end);
+}
+
+export function replaceRange(line: string, { start, end }: Range, text: string): string {
+  return line.slice(0, start) + text + line.slice(end);
+}
+
+const HASHES = /^ {0,3}(#{1,6})(?=[ \t\u00a0]|$)/;
+
+/** The level of a `#` heading; 0 for any other line. */
+export function hashLevel(line: string): number {
+  return HASHES.exec(line)?.[1]?.length ?? 0;
+}
+
+/** Where the words of a heading are, whether it has hashes or is underlined. */
+export function headingText(line: string): Range {
+  const opening = HASHES.exec(line)?.[0].length ?? 0;
+  const text = trimmedRange(line, opening);
+  let closing = text.end;
+  while (closing > text.start && line[closing - 1] === '#') closing -= 1;
+  const isClosed = opening > 0 && closing < text.end && isSpace(line[closing - 1]);
+  return isClosed ? trimmedRange(line, opening, closing) : text;
+}
+
+export function underlineLevel(line: string): number {
+  const rule = /^ {0,3}(=+|-+)[ \t]*$/.exec(line)?.[1];
+  return rule === undefined ? 0 : rule.startsWith('=') ? 1 : 2;
+}
+
+export function isRule(line: string): boolean {
+  if (!/^ {0,3}(?:-[- \t]*|\*[* \t]*|_[_ \t]*)$/.test(line)) return false;
+  return line.replaceAll(/[ \t]/g, '').length >= 3;
+}
+
+export function isConflictMarker(line: string): boolean {
+  return /^(?:<{7}|>{7}|\|{7})(?: |$)/.test(line);
+}
+
+/** The first line of a list item. Positions count characters. */
+export interface ItemLine {
+  readonly bullet: string;
+  readonly bulletAt: number;
+  /** The column where the item's content starts, and so where lines under it belong. */
+  readonly contentColumn: number;
+  /** Where the checkbox is, or would go. */
+  readonly contentAt: number;
+  /** The character in the checkbox; null without one. */
+  readonly box: string | null;
+  readonly textAt: number;
+}
+
+const BULLET = /(?:[-*+]|\d{1,9}[.)])(?=[ \t\u00a0]|$)/y;
+const BOX = /\[([^\]\d]?)\](?=[ \t\u00a0]|$)/y;
+
+export function readItemLine(line: string): ItemLine | null {
+  const bulletAt = skipSpaces(line);
+  BULLET.lastIndex = bulletAt;
+  const bullet = BULLET.exec(line)?.[0];
+  if (bullet === undefined) return null;
+  const contentAt = skipSpaces(line, bulletAt + bullet.length);
+  const afterBullet = columnAt(line, bulletAt + bullet.length);
+  const gap = columnAt(line, contentAt) - afterBullet;
+  const contentColumn = afterBullet + (gap > 4 || contentAt === line.length ? 1 : gap);
+  BOX.lastIndex = contentAt;
+  const box = BOX.exec(line);
+  const textAt = box ? skipSpaces(line, BOX.lastIndex) : contentAt;
+  return { bullet, bulletAt, contentColumn, contentAt, box: box?.[1] ?? null, textAt };
+}
+
+export function withBox(line: string, item: ItemLine, box: string): string {
+  if (item.box === null) {
+    return replaceRange(line, { start: item.contentAt, end: item.contentAt }, `[${box}] `);
+  }
+  const start = item.contentAt + 1;
+  return replaceRange(line, { start, end: start + item.box.length }, box);
+}
+
+/** Something that hides the lines after it from the board, until a line closes it. */
+export interface Opener {
+  readonly name: string;
+  /** What a closing line holds; for a fence, at least this much. */
+  readonly closer: string;
+  readonly closedOnItsLine: boolean;
+}
+
+export function readOpener(line: string): Opener | null {
+  const [start, mark] = /^ {0,3}(`{3,}|~{3,}|<!--|%%)/.exec(line) ?? [];
+  if (start === undefined || mark === undefined) return null;
+  if (mark === '<!--') {
+    return { name: 'HTML comment', closer: '-->', closedOnItsLine: line.includes('-->') };
+  }
+  if (mark === '%%') {
+    return { name: '%% comment', closer: mark, closedOnItsLine: line.includes(mark, start.length) };
+  }
+  if (mark.startsWith('`') && line.includes('`', start.length)) return null;
+  return { name: 'code fence', closer: mark, closedOnItsLine: false };
+}
+
+export function closes({ name, closer }: Opener, line: string): boolean {
+  if (name !== 'code fence') return line.includes(closer);
+  return /^ {0,3}(`{3,}|~{3,})[ \t\u00a0]*$/.exec(line)?.[1]?.startsWith(closer) ?? false;
+}

@@ -1,0 +1,138 @@
+import { BLANK_CARD, type Card, type Family, revisionOf } from '../../model/card.js';
+import type { Stage } from '../../model/vocabulary.js';
+import { CardText } from './card-text.js';
+import {
+  type Item,
+  type Outline,
+  firstLineOf,
+  groupItems,
+  itemsIn,
+  outlineItem,
+  outlineSection,
+  regionOf,
+  wholeOf,
+} from './outline.js';
+import { boxStage } from './read-card.js';
+import { fieldsNamed, writtenStage } from './read-fields.js';
+import { withBox } from './syntax.js';
+import {
+  readHeadingTitle,
+  readSubtaskTitle,
+  writeHeadingTitle,
+  writeSubtaskTitle,
+} from './titles.js';
+import { appendItems, removeItems, writeContent } from './write-content.js';
+import { type Target, setField, writeFields } from './write-fields.js';
+
+export interface FamilyEdit {
+  readonly before: Family | null;
+  readonly after: Family;
+  /** Cards that are referred to, so their ids are written down even if they did not change. */
+  readonly pinned: ReadonlySet<string>;
+  /** Whether the text goes in an archive, where being archived needs no word of its own. */
+  readonly inArchive: boolean;
+}
+
+/** Whether a status word, or the lack of one, gives the card's state. */
+function says(stage: Stage | undefined, card: Card, inArchive: boolean): boolean {
+  if (stage === 'paused') return card.status === 'todo' && card.paused !== null;
+  if (stage === 'archived') return card.status === 'done' && (card.archived || inArchive);
+  return (stage ?? 'todo') === card.status;
+}
+
+function writeStatusLine(target: Target, status: string | null): void {
+  const [line] = fieldsNamed(target.outline(), 'status');
+  const capitalize = /^\p{Lu}/u.test(line?.value ?? '');
+  const word = capitalize && status ? status.charAt(0).toUpperCase() + status.slice(1) : status;
+  setField(target, 'status', word);
+}
+
+const BOXES: Partial<Record<Stage, string>> = { done: 'x', cancelled: '-' };
+
+function writeSubtask(target: Target, find: () => Item, before: Card, after: Card): void {
+  const { text } = target;
+  let item = find();
+  const line = firstLineOf(item);
+  const title = writeSubtaskTitle(line, readSubtaskTitle(line, item.head), after, text.strict);
+  text.rewrite(item.region, item.start, title);
+  item = find();
+  if (!says(boxStage(item) ?? writtenStage(target.outline()), after, false)) {
+    const box = BOXES[after.status];
+    text.rewrite(item.region, item.start, withBox(title, item.head, box ?? ' '));
+    writeStatusLine(target, box || after.status === 'todo' ? null : after.status);
+  }
+  writeFields(target, before, after);
+  writeContent(target, before, after);
+}
+
+function found(item: Item | undefined): Item {
+  if (!item) throw new Error('a subtask went missing while its card was edited');
+  return item;
+}
+
+function subtaskTarget(text: CardText, find: () => Item, family: Family): Target {
+  const keys = new Map(family.map((card) => [card.id, card.key]));
+  return {
+    text,
+    outline: (): Outline => outlineItem(find(), text.habits.indent),
+    spell: (reference): string => keys.get(reference) ?? reference,
+  };
+}
+
+/** Written apart from the rest of the card, so that adding many costs no more than each alone. */
+function newSubtask(parent: CardText, bullet: string, card: Card, family: Family): string[] {
+  const text = new CardText(`${bullet} [ ] \n`, parent.habits, parent.strict);
+  const find = (): Item => {
+    const region = regionOf(text.lines);
+    return found(itemsIn(region, wholeOf(region))[0]);
+  };
+  writeSubtask(subtaskTarget(text, find, family), find, BLANK_CARD, card);
+  return [...text.lines];
+}
+
+function writeSubtasks(parent: Target, { before, after, pinned }: FamilyEdit): void {
+  const { text } = parent;
+  const items = (): Item[] => groupItems(parent.outline(), 'tasks');
+  const old = before?.slice(1) ?? [];
+  const wanted = new Map(after.slice(1).map((card) => [card.id, card]));
+  for (const [index, was] of old.entries()) {
+    const now = wanted.get(was.id);
+    if (!now) continue;
+    const isSame = revisionOf(was) === revisionOf({ ...now, archived: was.archived });
+    if (isSame && !pinned.has(was.id)) continue;
+    const find = (): Item => found(items()[index]);
+    writeSubtask(subtaskTarget(text, find, after), find, was, now);
+  }
+  const dropped = items().filter((_, index) => !wanted.has(old[index]?.id ?? ''));
+  removeItems(parent, 'tasks', dropped);
+  for (const was of old) wanted.delete(was.id);
+  const writers = [...wanted.values()].map(
+    (card) => (bullet: string) => newSubtask(text, bullet, card, after),
+  );
+  appendItems(parent, 'tasks', items().at(-1), writers);
+}
+
+/** Changes the lines of a section that the edit needs changed, and no others. */
+export function writeSection(text: CardText, edit: FamilyEdit, shapes: ReadonlySet<string>): void {
+  const [after] = edit.after;
+  let before = edit.before?.[0] ?? BLANK_CARD;
+  let outlined: { lines: readonly string[]; outline: Outline } | undefined;
+  const outline = (): Outline => {
+    if (outlined?.lines !== text.lines) {
+      outlined = { lines: text.lines, outline: outlineSection(text.lines) };
+    }
+    return outlined.outline;
+  };
+  const target: Target = { text, outline, spell: (reference) => reference };
+  const [line = ''] = text.lines;
+  const title = writeHeadingTitle(line, readHeadingTitle(line, shapes), after, text.strict);
+  if (title !== line) text.rewrite(outline().region, 0, title);
+  if (!edit.before || !says(writtenStage(outline()), after, edit.inArchive)) {
+    // A pause that only the status word held now needs a line of its own.
+    if (fieldsNamed(outline(), 'paused').length === 0) before = { ...before, paused: null };
+    writeStatusLine(target, after.status);
+  }
+  writeFields(target, before, after);
+  writeContent(target, before, after);
+  writeSubtasks(target, edit);
+}

@@ -1,0 +1,186 @@
+// Edits to what is under a card's fields: body, acceptance, result and comments.
+import { isDeepStrictEqual } from 'node:util';
+import type { Card } from '../../model/card.js';
+import { encodeBlock } from './escape.js';
+import { readFieldLine } from './field-line.js';
+import { itemWithText, writeComment, writeCriterion } from './item-text.js';
+import {
+  type Item,
+  type Outline,
+  type Region,
+  firstLineOf,
+  groupItems,
+  regionUnder,
+  trimBlankLines,
+} from './outline.js';
+import { criteriaOf } from './read-card.js';
+import { headingLevel } from './scan.js';
+import { GROUP_NAMES, GROUP_TITLES, type GroupName } from './sub-sections.js';
+import { type Range, withBox } from './syntax.js';
+import type { Target } from './write-fields.js';
+
+/** A range with the blank lines above it, so that removing it leaves no double gap. */
+function withGapAbove(region: Region, { start, end }: Range): Range & { region: Region } {
+  let first = start;
+  while (region.marks[first - 1] === 'blank') first -= 1;
+  return { region, start: first, end };
+}
+
+/** Inserts lines as a paragraph of their own in a section, and closely under a list item. */
+function insertBlock({ text }: Target, outline: Outline, at: number, lines: string[]): void {
+  const { region, level } = outline;
+  if (level === 0) return text.insert(region, at, lines);
+  const gapBelow = (region.marks[at] ?? 'blank') === 'blank' ? [] : [''];
+  text.insert(region, at, ['', ...lines, ...gapBelow]);
+}
+
+function writeBody(target: Target, body: string): void {
+  const { text } = target;
+  const old = target.outline();
+  const start = (old.fields.at(-1)?.at ?? old.content.start - 1) + 1;
+  const lead = old.body.find(
+    (range) => trimBlankLines(old.region, start, range.end).start === range.start,
+  );
+  const dropped = old.body.filter((range) => body === '' || range !== lead);
+  text.remove(dropped.map((range) => withGapAbove(old.region, range)));
+  if (body === '') return;
+  const outline = target.outline();
+  const { level, region } = outline;
+  const setting = { level, afterFields: true, amongItems: level === 0, strict: text.strict };
+  const lines = encodeBlock(body, setting);
+  const field = outline.fields.at(-1);
+  const joinsFields = field && (field.bulleted || readFieldLine(lines[0] ?? '') !== null);
+  if (lead) text.splice(region, lead, joinsFields && lead.start === start ? ['', ...lines] : lines);
+  else insertBlock(target, outline, start, joinsFields && level === 0 ? ['', ...lines] : lines);
+}
+
+/** Where a new sub-section goes: before those that follow it in our order, else at the end. */
+function placeFor(outline: Outline, name: GroupName): number {
+  const rank = GROUP_NAMES.indexOf(name);
+  const later = outline.groups.find((group) => GROUP_NAMES.indexOf(group.name) > rank);
+  return withGapAbove(outline.region, later ?? { start: outline.content.end, end: 0 }).start;
+}
+
+function groupHeadingLevel(outline: Outline): number {
+  const [first] = outline.groups;
+  return first ? headingLevel(outline.region.lines, first.start) : Math.min(outline.level + 1, 6);
+}
+
+function addGroup(target: Target, name: GroupName, lines: readonly string[]): void {
+  const outline = target.outline();
+  const { bullet, indent } = target.text.habits;
+  const title = GROUP_TITLES[name];
+  const group =
+    outline.level > 0
+      ? [`${'#'.repeat(groupHeadingLevel(outline))} ${title}`, '', ...lines]
+      : [`${bullet} ${title}`, ...lines.map((line) => line && indent + line)];
+  insertBlock(target, outline, placeFor(outline, name), group);
+}
+
+function bulletAfter({ head }: Item, count: number): string {
+  const number = Number.parseInt(head.bullet, 10);
+  return Number.isNaN(number) ? head.bullet : `${number + count}${head.bullet.at(-1)}`;
+}
+
+export type ItemWriter = (bullet: string) => string[];
+
+/** Adds items after `last`, in its style, or else starts the list. */
+export function appendItems(
+  target: Target,
+  name: GroupName,
+  last: Item | undefined,
+  writers: readonly ItemWriter[],
+): void {
+  const { text } = target;
+  if (writers.length === 0) return;
+  if (last) {
+    const indent = firstLineOf(last).slice(0, last.head.bulletAt);
+    const lines = writers.flatMap((write, index) => write(bulletAfter(last, index + 1)));
+    return text.insert({ ...last.region, prefix: last.region.prefix + indent }, last.end, lines);
+  }
+  const outline = target.outline();
+  const lines = writers.flatMap((write) => write(text.habits.bullet));
+  const group = outline.groups.findLast((candidate) => candidate.name === name);
+  if (group?.item) {
+    const under = regionUnder(group.item, text.habits.indent);
+    text.insert(under, under.lines.length, lines);
+  } else if (group) {
+    insertBlock(target, outline, group.end, lines);
+  } else if (outline.level === 0 && name === 'acceptance') {
+    insertBlock(target, outline, placeFor(outline, name), lines);
+  } else {
+    addGroup(target, name, lines);
+  }
+}
+
+/** Removes items, and their sub-section if that leaves it empty. */
+export function removeItems(target: Target, name: GroupName, items: readonly Item[]): void {
+  if (items.length === 0) return;
+  target.text.remove(items.map((item) => withGapAbove(item.region, item)));
+  const { groups, region } = target.outline();
+  const empty = groups.filter((group) => group.name === name && group.end <= group.contentStart);
+  target.text.remove(empty.map((group) => withGapAbove(region, group)));
+}
+
+function commonStart<T>(a: readonly T[], b: readonly T[], same: (a: T, b: T) => boolean): number {
+  const differs = a.findIndex((item, at) => b[at] === undefined || !same(item, b[at]));
+  return differs < 0 ? a.length : differs;
+}
+
+function writeAcceptance(target: Target, before: Card, after: Card): void {
+  const { text } = target;
+  const criteria = criteriaOf(target.outline());
+  const kept = commonStart(before.acceptance, after.acceptance, (a, b) => a.text === b.text);
+  for (const [index, { item, done }] of criteria.slice(0, kept).entries()) {
+    if (after.acceptance[index]?.done === done) continue;
+    text.rewrite(item.region, item.start, withBox(firstLineOf(item), item.head, done ? ' ' : 'x'));
+  }
+  const dropped = criteria.slice(kept).map(({ item }) => item);
+  removeItems(target, 'acceptance', dropped);
+  const outline = target.outline();
+  const last = groupItems(outline, 'acceptance').at(-1) ?? outline.checkboxes.at(-1);
+  const writers = after.acceptance
+    .slice(kept)
+    .map((item) => (bullet: string) => writeCriterion(item, bullet, text.strict));
+  appendItems(target, 'acceptance', last, writers);
+}
+
+function writeComments(target: Target, before: Card, after: Card): void {
+  const kept = commonStart(before.comments, after.comments, isDeepStrictEqual);
+  removeItems(target, 'comments', groupItems(target.outline(), 'comments').slice(kept));
+  const writers = after.comments
+    .slice(kept)
+    .map((comment) => (bullet: string) => writeComment(comment, bullet, target.text.strict));
+  appendItems(target, 'comments', groupItems(target.outline(), 'comments').at(-1), writers);
+}
+
+function writeResult(target: Target, result: string | null): void {
+  const { text } = target;
+  const old = target.outline();
+  const groups = old.groups.filter((group) => group.name === 'result');
+  const kept = result === null ? undefined : groups.shift();
+  text.remove(groups.map((group) => withGapAbove(old.region, group)));
+  if (result === null) return;
+  const outline = target.outline();
+  const { region } = outline;
+  if (outline.level === 0) {
+    const lines = itemWithText(text.habits.bullet, 'Result:', result, text);
+    const at = placeFor(outline, 'result');
+    return text.splice(region, kept ?? { start: at, end: at }, lines);
+  }
+  const level = kept ? headingLevel(region.lines, kept.start) : groupHeadingLevel(outline);
+  const setting = { level, afterFields: false, amongItems: false, strict: text.strict };
+  const lines = encodeBlock(result, setting);
+  if (!kept) return addGroup(target, 'result', lines);
+  if (kept.end <= kept.contentStart) return insertBlock(target, outline, kept.end, lines);
+  text.splice(region, trimBlankLines(region, kept.contentStart, kept.end), lines);
+}
+
+export function writeContent(target: Target, before: Card, after: Card): void {
+  if (before.body !== after.body) writeBody(target, after.body);
+  if (!isDeepStrictEqual(before.acceptance, after.acceptance)) {
+    writeAcceptance(target, before, after);
+  }
+  if (before.result !== after.result) writeResult(target, after.result);
+  if (!isDeepStrictEqual(before.comments, after.comments)) writeComments(target, before, after);
+}

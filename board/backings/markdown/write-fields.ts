@@ -1,0 +1,141 @@
+import type { Card } from '../../model/card.js';
+import { FIELD_KEYS, FIELD_NAMES, type FieldName, fieldNamed } from '../../model/fields.js';
+import type { CardText } from './card-text.js';
+import { encodeInline } from './escape.js';
+import { leadsFields } from './field-line.js';
+import {
+  type Entry,
+  readLabels,
+  readReferences,
+  writeFieldValue,
+  writeLabel,
+} from './field-values.js';
+import type { Field, Outline } from './outline.js';
+import { fieldsNamed } from './read-fields.js';
+import { replaceRange } from './syntax.js';
+
+/** One card or subtask within the text being edited. */
+export interface Target {
+  readonly text: CardText;
+  /** Its outline as the text stands now. */
+  outline(): Outline;
+  /** How a reference is written here: a subtask names its siblings by their keys. */
+  spell(reference: string): string;
+}
+
+function withValue(line: string, field: Field, value: string): string {
+  const touchesKey = /\S$/.test(line.slice(0, field.valueRange.start)) && field.value === '';
+  return replaceRange(line, field.valueRange, touchesKey ? ` ${value}` : value);
+}
+
+/** A new line in the style of an existing one. */
+function lineLike(line: string, model: Field, key: string, value: string): string {
+  const capital = /^\p{Lu}/u.test(model.key) ? key.charAt(0).toUpperCase() + key.slice(1) : key;
+  const spelled = fieldNamed(key) ? capital : key;
+  const before = replaceRange(line.slice(0, model.valueRange.start), model.keyRange, spelled);
+  return `${before}${/\s$/.test(before) ? '' : ' '}${value}${line.slice(model.valueRange.end)}`;
+}
+
+function addField({ text, outline }: Target, key: string, value: string): void {
+  const { region, fields, content, level, body } = outline();
+  const name = fieldNamed(key);
+  // Status and assignee stay in the first paragraph, where other tools look for them.
+  const leads = name === 'status' || name === 'assignee';
+  const second = fields.findIndex((field, index) => index > 0 && field.leadsParagraph);
+  const model = name === 'status' ? fields[0] : fields.at(leads && second > 0 ? second - 1 : -1);
+  if (model) {
+    const line = lineLike(region.lines[model.at] ?? '', model, key, value);
+    return text.insert(region, name === 'status' ? model.at : model.at + 1, [line]);
+  }
+  const lines = leadsFields(key) ? [] : [`${FIELD_KEYS.labels}: none`];
+  lines.push(`${key}: ${value}`);
+  const next = region.marks[content.start];
+  const needsGap = level > 0 ? next !== undefined && next !== 'blank' : body[0]?.start === 0;
+  const written = level > 0 ? lines : lines.map((line) => `${text.habits.bullet} ${line}`);
+  text.insert(region, content.start, needsGap ? [...written, ''] : written);
+}
+
+function removeField({ text, outline }: Target, field: Field): void {
+  const { region, fields } = outline();
+  const { at, leadsParagraph } = field;
+  const follower = fields.find((other) => other.at === at + 1);
+  if (leadsParagraph && follower && !leadsFields(follower.key)) {
+    // The user's own keys count only in a paragraph that a known key leads.
+    return text.rewrite(region, at, withValue(region.lines[at] ?? '', field, 'none'));
+  }
+  const standsAlone =
+    region.marks[at - 1] === 'blank' && (region.marks[at + 1] ?? 'blank') === 'blank';
+  text.splice(region, { start: standsAlone ? at - 1 : at, end: at + 1 }, []);
+}
+
+function setValue(target: Target, field: Field, value: string | null): void {
+  if (value === null) return removeField(target, field);
+  const { region } = target.outline();
+  target.text.rewrite(region, field.at, withValue(region.lines[field.at] ?? '', field, value));
+}
+
+function setLines(target: Target, lines: Field[], key: string, value: string | null): void {
+  const [first, ...repeats] = lines;
+  for (const repeat of repeats.toReversed()) removeField(target, repeat);
+  if (first) setValue(target, first, value);
+  else if (value !== null) addField(target, key, value);
+}
+
+/** Sets a known field's line, or removes it for null. */
+export function setField(target: Target, name: FieldName, value: string | null): void {
+  setLines(target, fieldsNamed(target.outline(), name), FIELD_KEYS[name], value);
+}
+
+/** Entries that stay keep their spelling and their line. */
+function setList(
+  target: Target,
+  name: 'labels' | 'blockedBy',
+  wanted: readonly Entry[],
+  read: (text: string) => Entry[],
+): void {
+  const lines = fieldsNamed(target.outline(), name);
+  const meaning = (entry: Entry): string =>
+    name === 'labels' ? entry.value : target.spell(entry.value);
+  const values = new Set(wanted.map(meaning));
+  const present = new Set(lines.flatMap((line) => read(line.value)).map(meaning));
+  let added = wanted.filter((entry) => !present.has(meaning(entry)));
+  for (const line of lines.toReversed()) {
+    const entries = read(line.value);
+    const kept = entries.filter((entry) => values.has(meaning(entry)));
+    if (kept.length === entries.length && added.length === 0) continue;
+    setValue(target, line, [...kept, ...added].map((entry) => entry.written).join(', ') || null);
+    added = [];
+  }
+  if (added.length > 0) {
+    addField(target, FIELD_KEYS[name], added.map((entry) => entry.written).join(', '));
+  }
+}
+
+function referencesOf(card: Card): string[] {
+  return [...card.blockedBy, ...card.waitingOn];
+}
+
+/** Writes the fields that differ, all but the status. */
+export function writeFields(target: Target, before: Card, after: Card): void {
+  for (const name of FIELD_NAMES) {
+    if (name === 'status') continue;
+    if (name === 'labels') {
+      if (JSON.stringify(before.labels) === JSON.stringify(after.labels)) continue;
+      const labels = after.labels.map((value) => ({ value, written: writeLabel(value) }));
+      setList(target, name, labels, readLabels);
+    } else if (name === 'blockedBy') {
+      if (referencesOf(before).join() === referencesOf(after).join()) continue;
+      const entries = referencesOf(after).map((value) => ({ value, written: target.spell(value) }));
+      setList(target, name, entries, readReferences);
+    } else if (writeFieldValue(name, before) !== writeFieldValue(name, after)) {
+      setField(target, name, writeFieldValue(name, after));
+    }
+  }
+  const [old, own] = [before.fields, after.fields].map((fields) => new Map(Object.entries(fields)));
+  for (const key of new Set([...Object.keys(before.fields), ...Object.keys(after.fields)])) {
+    const value = own?.get(key);
+    if (old?.get(key) === value) continue;
+    const lines = target.outline().fields.filter((field) => field.key === key);
+    setLines(target, lines, key, value === undefined ? null : encodeInline(value));
+  }
+}

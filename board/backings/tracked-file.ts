@@ -1,0 +1,101 @@
+import { type BigIntStats, closeSync, openSync, readFileSync, readSync } from 'node:fs';
+import { WorkflowError, messageOf, systemCode } from '../model/errors.js';
+import { MAX_DOCUMENT_BYTES } from '../model/limits.js';
+import { clockTickMs, fullStamp, statOf } from './stamp.js';
+
+const scratch = Buffer.allocUnsafeSlow(256 * 1024);
+
+export function byteLength(content: readonly Buffer[]): number {
+  return content.reduce((total, slice) => total + slice.length, 0);
+}
+
+export function joined(content: readonly Buffer[]): Buffer {
+  return content.length === 1 && content[0] ? content[0] : Buffer.concat(content);
+}
+
+/** Compares without reading the file into memory, since this runs after each write. */
+function holds(path: string, content: readonly Buffer[]): boolean {
+  const fd = openSync(path, 'r');
+  try {
+    for (const slice of content) {
+      for (let at = 0; at < slice.length;) {
+        const read = readSync(fd, scratch, 0, Math.min(scratch.length, slice.length - at), null);
+        if (read === 0 || scratch.compare(slice, at, at + read, 0, read) !== 0) return false;
+        at += read;
+      }
+    }
+    return readSync(fd, scratch, 0, 1, null) === 0;
+  } finally {
+    closeSync(fd);
+  }
+}
+
+/** A file and our copy of it, with the stamp that says when the copy is still good. */
+export class TrackedFile {
+  /** Null while the file is missing. */
+  content: readonly Buffer[] | null = null;
+  private stamp = '';
+  private stampSeenAt = 0;
+  /** Whether the content was compared after the stamp had grown too old to be given again. */
+  private stampProven = false;
+
+  constructor(readonly path: string) {}
+
+  /** Reads the file if it differs from our copy, and says whether it did. */
+  refresh(suspect: boolean = false): boolean {
+    try {
+      const stats = statOf(this.path);
+      if (this.matches(stats, suspect)) return false;
+      if (stats) this.requireReadable(stats);
+      const seenAt = performance.now();
+      this.content = stats ? [readFileSync(this.path)] : null;
+      this.noteStamp(stats, seenAt);
+      return true;
+    } catch (error) {
+      // An editor that saves by rename can take the file away between our stat and our read.
+      if (systemCode(error) === 'ENOENT') return this.refresh(suspect);
+      if (error instanceof WorkflowError) throw error;
+      const message = `cannot read ${this.path}: ${messageOf(error)}`;
+      throw new WorkflowError('disk_failed', message, 'Check the file and its permissions.');
+    }
+  }
+
+  /** Whether the file with these stats still holds our copy. */
+  matches(stats: BigIntStats | undefined, suspect: boolean = false): boolean {
+    const now = performance.now();
+    const sameStamp = fullStamp(stats) === this.stamp;
+    if (sameStamp && this.stampProven && !suspect) return true;
+    const same =
+      stats && this.content
+        ? Number(stats.size) === byteLength(this.content) && holds(this.path, this.content)
+        : !stats && !this.content;
+    if (!same) return false;
+    if (!sameStamp) this.noteStamp(stats, now);
+    // Age is counted on our own clock, so a file server whose clock differs cannot fool us.
+    else this.stampProven = now - this.stampSeenAt > clockTickMs(stats);
+    return true;
+  }
+
+  /** Takes note of our own write, so that it causes no reload. */
+  wrote(content: readonly Buffer[]): void {
+    this.content = content;
+    this.noteStamp(statOf(this.path), performance.now());
+  }
+
+  private noteStamp(stats: BigIntStats | undefined, seenAt: number): void {
+    this.stamp = fullStamp(stats);
+    this.stampSeenAt = seenAt;
+    this.stampProven = false;
+  }
+
+  private requireReadable(stats: BigIntStats): void {
+    if (!stats.isFile()) {
+      const hint = 'Put the file back, or name another with `init`.';
+      throw new WorkflowError('board_unreadable', `${this.path} is not a file`, hint);
+    }
+    if (stats.size > MAX_DOCUMENT_BYTES) {
+      const message = `${this.path} is over the limit of 128 MiB`;
+      throw new WorkflowError('too_large', message, 'Move some of its cards to another file.');
+    }
+  }
+}

@@ -1,0 +1,172 @@
+import type { Card, Family } from './card.js';
+import { canonicalId, idPrefix } from './ids.js';
+
+/** A map to short lists, most of them of one item. */
+class Multimap<T> {
+  readonly entries: Map<string, T[]> = new Map();
+
+  get(key: string): readonly T[] {
+    return this.entries.get(key) ?? [];
+  }
+
+  add(key: string, item: T): void {
+    const items = this.entries.get(key);
+    if (items) items.push(item);
+    else this.entries.set(key, [item]);
+  }
+
+  delete(key: string, item: T): void {
+    const items = this.entries.get(key) ?? [];
+    const index = items.indexOf(item);
+    if (index >= 0) items.splice(index, 1);
+    if (items.length === 0) this.entries.delete(key);
+  }
+}
+
+function lookupKey(reference: string): string {
+  return canonicalId(reference).toLowerCase();
+}
+
+function titleKey(card: Card): string {
+  return `"${card.title.toLowerCase()}"`;
+}
+
+function otherNames(card: Card): string[] {
+  const names: string[] = [];
+  if (card.alias !== null) names.push(lookupKey(card.alias));
+  if (card.name !== null) names.push(lookupKey(card.name));
+  return names;
+}
+
+function linksOf(family: Family | undefined): string {
+  return JSON.stringify(family?.map((c) => [c.id, c.alias, c.name, c.key, c.title, c.blockedBy]));
+}
+
+/** The cards of one board, indexed so that a change or a look-up costs the same at any size. */
+export class CardSet {
+  /** Changes when a name or a blocker does, so that checks of the graph can be cached. */
+  linksVersion: number = 0;
+  private readonly families = new Map<Card, Family>();
+  private readonly byId = new Multimap<Card>();
+  private readonly byName = new Multimap<Card>();
+  private readonly byBlocker = new Multimap<Card>();
+  private readonly byIdempotencyKey = new Multimap<Card>();
+  /** Built on first use: few boards refer to a card by its title. */
+  private byTitle: Multimap<Card> | null = null;
+  private ordered: readonly Card[] | null = null;
+
+  constructor(private readonly familiesInOrder: () => Iterable<Family>) {}
+
+  get size(): number {
+    return this.families.size;
+  }
+
+  replace(removed: readonly Family[], added: readonly Family[]): void {
+    for (const family of removed) this.index(family, 'delete');
+    for (const family of added) this.index(family, 'add');
+    this.ordered = null;
+    const many = removed.length > 1 || added.length > 1;
+    if (many || linksOf(removed[0]) !== linksOf(added[0])) this.linksVersion += 1;
+  }
+
+  /** Every card in board order, each subtask after its card. */
+  all(): readonly Card[] {
+    if (!this.ordered) {
+      const cards: Card[] = [];
+      for (const family of this.familiesInOrder()) for (const card of family) cards.push(card);
+      this.ordered = cards;
+    }
+    return this.ordered;
+  }
+
+  get(id: string): Card | undefined {
+    return this.byId.get(id.toLowerCase())[0];
+  }
+
+  familyOf(card: Card): Family {
+    const family = this.families.get(card);
+    if (!family) throw new Error(`${card.id} is not the board's current version of that card`);
+    return family;
+  }
+
+  subtasksOf(card: Card): readonly Card[] {
+    return card.subtaskOf === null ? this.familyOf(card).slice(1) : [];
+  }
+
+  withIdempotencyKey(key: string): Card | undefined {
+    return this.byIdempotencyKey.get(key)[0];
+  }
+
+  /** The cards that an id, a name, a quoted title or `<card>:<key>` stands for. */
+  named(reference: string): readonly Card[] {
+    const direct = this.byId.entries.get(reference);
+    if (direct) return direct;
+    const key = lookupKey(reference);
+    if (key.startsWith('"')) return this.titled(key);
+    const found = this.byId.entries.get(key) ?? this.byName.entries.get(key);
+    return found ?? this.subtasksNamed(key, (parent) => this.named(parent));
+  }
+
+  /** As `named`, and also the start of an id. */
+  matching(reference: string): readonly Card[] {
+    const named = this.named(reference);
+    if (named.length > 0) return named;
+    const prefix = idPrefix(reference);
+    if (prefix !== null) return this.all().filter((card) => card.id.startsWith(prefix));
+    return this.subtasksNamed(reference.toLowerCase(), (parent) => this.matching(parent));
+  }
+
+  /** The one card that a blocker reference stands for. */
+  resolve(reference: string): Card | undefined {
+    const named = this.named(reference);
+    return named.length === 1 ? named[0] : undefined;
+  }
+
+  dependentsOf(card: Card): Card[] {
+    const [parent] = this.familyOf(card);
+    const keys = [card.id.toLowerCase(), titleKey(card), ...otherNames(card)];
+    if (card.key !== null) {
+      const parentKeys = [parent.id.toLowerCase(), ...otherNames(parent)];
+      keys.push(...parentKeys.map((key) => `${key}:${card.key}`));
+    }
+    const candidates = new Set(keys.flatMap((key) => this.byBlocker.get(key)));
+    return [...candidates].filter((other) =>
+      other.blockedBy.some((reference) => this.resolve(reference) === card),
+    );
+  }
+
+  /** Groups of cards that share an id or a name. */
+  *duplicates(): Iterable<readonly [string, readonly Card[]]> {
+    for (const index of [this.byId, this.byName]) {
+      for (const entry of index.entries) if (entry[1].length > 1) yield entry;
+    }
+  }
+
+  private subtasksNamed(key: string, find: (parent: string) => readonly Card[]): readonly Card[] {
+    const [, parent, subtaskKey] = /^([^:]+):(c\d+)$/.exec(key) ?? [];
+    if (parent === undefined) return [];
+    return find(parent).flatMap((card) =>
+      this.subtasksOf(card).filter((subtask) => subtask.key === subtaskKey),
+    );
+  }
+
+  private titled(key: string): readonly Card[] {
+    if (!this.byTitle) {
+      this.byTitle = new Multimap();
+      for (const card of this.families.keys()) this.byTitle.add(titleKey(card), card);
+    }
+    return this.byTitle.get(key);
+  }
+
+  private index(family: Family, action: 'add' | 'delete'): void {
+    for (const card of family) {
+      if (action === 'add') this.families.set(card, family);
+      else this.families.delete(card);
+      this.byId[action](card.id.toLowerCase(), card);
+      this.byTitle?.[action](titleKey(card), card);
+      for (const name of new Set(otherNames(card))) this.byName[action](name, card);
+      for (const reference of card.blockedBy) this.byBlocker[action](lookupKey(reference), card);
+      if (card.idempotencyKey !== null) this.byIdempotencyKey[action](card.idempotencyKey, card);
+    }
+  }
+}

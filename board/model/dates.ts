@@ -1,0 +1,76 @@
+import type { Instant } from './card.js';
+import { excerpt } from './text.js';
+
+/** A value, or why the text is not one. */
+export type Reading<T> = { readonly value: T } | { readonly problem: string };
+
+const MONTHS =
+  'january february march april may june july august september october november december'.split(
+    ' ',
+  );
+const TIME = String.raw`(?:(?:t|,? (?:at )?)(?<hour>\d{1,2}):(?<minute>\d\d)(?::(?<second>\d\d)(?:\.\d+)?)? ?(?<zone>z|utc|[+-]\d\d:?\d\d)?)?`;
+const DATE_FORMS = [
+  String.raw`(?<year>\d{4})[-/.](?<month>\d{1,2})[-/.](?<day>\d{1,2})`,
+  String.raw`(?<day>\d{1,2})(?:st|nd|rd|th|\.)?[ -](?<month>[a-z]{3,9})\.?,?[ -](?<year>\d{4})`,
+  String.raw`(?<month>[a-z]{3,9})\.? (?<day>\d{1,2})(?:st|nd|rd|th)?,? (?<year>\d{4})`,
+].map((form) => new RegExp(`^${form}${TIME}$`));
+
+const UNIT_SECONDS: Readonly<Record<string, number>> = {
+  ms: 0.001,
+  s: 1,
+  m: 60,
+  h: 3600,
+  d: 86_400,
+  w: 604_800,
+};
+
+function twoDigits(value: number | string): string {
+  return String(value).padStart(2, '0');
+}
+
+function isoOf(parts: Partial<Record<string, string>>): string | null {
+  const { year = '', month = '', day = '', hour, minute = '', second, zone } = parts;
+  const monthNumber = Number(month) || MONTHS.findIndex((name) => name.startsWith(month)) + 1;
+  const date = `${year}-${twoDigits(monthNumber)}-${twoDigits(day)}`;
+  // Date rolls 30 February over into March, so compare what comes back.
+  if (new Date(date).getUTCDate() !== Number(day)) return null;
+  if (hour === undefined) return date;
+  const offset = zone?.replace(/^(?:z|utc)$/, 'Z').replace(/(\d\d):?(\d\d)/, '$1:$2') ?? '';
+  const iso = `${date}T${twoDigits(hour)}:${minute}${second ? `:${second}` : ''}${offset}`;
+  return Number.isNaN(Date.parse(iso)) ? null : iso;
+}
+
+/** Reads a date that is ISO or spells its month, and gives it as ISO 8601. */
+export function readDate(text: string): Reading<string> {
+  const plain = text.trim().replaceAll(/\s+/g, ' ').toLowerCase();
+  for (const form of DATE_FORMS) {
+    const parts = form.exec(plain)?.groups;
+    if (!parts) continue;
+    const value = isoOf(parts);
+    return value === null ? { problem: `"${text}" is not in the calendar` } : { value };
+  }
+  const cause = /^\d{1,2}[-/.]\d{1,2}[-/.]\d{2,4}\b/.test(plain)
+    ? 'is ambiguous, since the day or the month could come first'
+    : 'is not a date';
+  return { problem: `"${excerpt(text)}" ${cause}; write it like 2027-03-04 or 4 March 2027` };
+}
+
+/** The seconds in `90`, `45s`, `2h` or `1h30m`; null when the text is no duration. */
+export function readDuration(text: string): number | null {
+  if (/^\d{1,9}(?:\.\d+)?$/.test(text)) return Number(text);
+  if (!/^(?:\d{1,9}(?:\.\d+)?(?:ms|[smhdw]))+$/.test(text)) return null;
+  let seconds = 0;
+  for (const [, amount, unit = ''] of text.matchAll(/([\d.]+)([a-z]+)/g)) {
+    seconds += Number(amount) * (UNIT_SECONDS[unit] ?? 0);
+  }
+  return seconds;
+}
+
+export function instantOf(iso: string): Instant {
+  // Date reads a bare day as UTC, and a time without a zone as local.
+  return Math.floor(Date.parse(iso.includes('T') ? iso : `${iso}T00:00`) / 1000);
+}
+
+export function isoTime(instant: Instant): string {
+  return new Date(instant * 1000).toISOString().replace(/\.\d+Z$/, 'Z');
+}

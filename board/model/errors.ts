@@ -1,0 +1,90 @@
+const REFUSED = 1;
+const BAD_USAGE = 2;
+const FAILED = 3;
+
+/** Every error code, with the exit code it gives. Scripts rely on both. */
+export const EXIT_CODES = {
+  no_board: REFUSED,
+  not_found: REFUSED,
+  ambiguous_id: REFUSED,
+  name_taken: REFUSED,
+  wrong_status: REFUSED,
+  not_ready: REFUSED,
+  nothing_ready: REFUSED,
+  already_claimed: REFUSED,
+  no_claim: REFUSED,
+  unfinished: REFUSED,
+  review_outdated: REFUSED,
+  cycle: REFUSED,
+  revision_mismatch: REFUSED,
+  key_mismatch: REFUSED,
+  too_large: REFUSED,
+  unwritable: REFUSED,
+  board_unreadable: REFUSED,
+  board_retired: REFUSED,
+  config_invalid: REFUSED,
+  format_too_new: REFUSED,
+  untrusted_home: REFUSED,
+  cannot_publish: REFUSED,
+  not_published: REFUSED,
+  owner_running: REFUSED,
+  usage: BAD_USAGE,
+  over_limit: BAD_USAGE,
+  disk_failed: FAILED,
+  owner_failed: FAILED,
+  owner_timeout: FAILED,
+  version_mismatch: FAILED,
+  internal: FAILED,
+} as const;
+
+export type ErrorCode = keyof typeof EXIT_CODES;
+
+export interface ErrorJson {
+  code: ErrorCode;
+  message: string;
+  hint: string;
+}
+
+/** A failure that a person can act on: its kind, its cause and the next step. */
+export class WorkflowError extends Error {
+  override readonly name: string = 'WorkflowError';
+
+  constructor(
+    readonly code: ErrorCode,
+    message: string,
+    readonly hint: string,
+    options?: ErrorOptions,
+  ) {
+    super(message, options);
+  }
+
+  static fromJSON({ code, message, hint }: ErrorJson): WorkflowError {
+    return new WorkflowError(code, message, hint);
+  }
+
+  toJSON(): ErrorJson {
+    return { code: this.code, message: this.message, hint: this.hint };
+  }
+}
+
+export function messageOf(error: unknown): string {
+  return error instanceof Error ? error.message : String(error);
+}
+
+/** The `code` of a system error, such as `ENOENT`. */
+export function systemCode(error: unknown): string | undefined {
+  return error instanceof Error && 'code' in error && typeof error.code === 'string'
+    ? error.code
+    : undefined;
+}
+
+export function toWorkflowError(error: unknown): WorkflowError {
+  if (error instanceof WorkflowError) return error;
+  const options = { cause: error };
+  if (error instanceof Error && ('syscall' in error || systemCode(error) === 'ERR_SQLITE_ERROR')) {
+    const hint = 'Check the free space and the permissions there, then try again.';
+    return new WorkflowError('disk_failed', error.message, hint, options);
+  }
+  const hint = 'This is a bug in supercode; owner.log in the home has the details.';
+  return new WorkflowError('internal', messageOf(error), hint, options);
+}

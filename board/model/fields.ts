@@ -1,0 +1,124 @@
+import { distance } from 'fastest-levenshtein';
+import type { Reading } from './dates.js';
+import { excerpt } from './text.js';
+
+/** The keys of the fields that have a meaning, by the card property they set, as we write them. */
+export const FIELD_KEYS = {
+  status: 'status',
+  assignee: 'assignee',
+  blockedBy: 'Blocked by',
+  priority: 'Priority',
+  labels: 'Labels',
+  due: 'Due',
+  notBefore: 'Not before',
+  paused: 'Paused',
+  workspace: 'Workspace',
+  branch: 'Branch',
+  machine: 'Machine',
+  name: 'Name',
+  idempotencyKey: 'Idempotency key',
+  implementer: 'Implementer',
+  pr: 'PR',
+  prHead: 'PR head',
+  metadata: 'Metadata',
+} as const;
+export type FieldName = keyof typeof FIELD_KEYS;
+
+export const FIELD_NAMES = Object.keys(FIELD_KEYS) as readonly FieldName[];
+
+/** The fields whose value is one line of text, or absent. */
+export const TEXT_FIELDS = [
+  'assignee',
+  'workspace',
+  'branch',
+  'machine',
+  'name',
+  'idempotencyKey',
+  'implementer',
+  'pr',
+  'prHead',
+] as const satisfies readonly FieldName[];
+
+/** Case, spaces, `-` and `_` make no difference in a key. */
+export function foldKey(key: string): string {
+  return key.toLowerCase().replaceAll(/[\s\\_-]/g, '');
+}
+
+const KNOWN_KEYS: ReadonlyMap<string, FieldName> = new Map([
+  ...FIELD_NAMES.map((name) => [foldKey(FIELD_KEYS[name]), name] as const),
+  ['dependson', 'blockedBy'],
+  ['waitingon', 'blockedBy'],
+  ['label', 'labels'],
+]);
+
+/** Keys that belong to dispatching. They lead a field paragraph, and are kept as they are written. */
+const DISPATCH_KEYS: readonly string[] = ['startby', 'every', 'queue', 'milestone', 'claimedby'];
+
+export function fieldNamed(key: string): FieldName | undefined {
+  return KNOWN_KEYS.get(key) ?? KNOWN_KEYS.get(foldKey(key));
+}
+
+export function isKnownKey(key: string): boolean {
+  return fieldNamed(key) !== undefined || DISPATCH_KEYS.includes(foldKey(key));
+}
+
+function sortedLetters(word: string): string {
+  return word.split('').toSorted().join('');
+}
+
+/** The known key that `key` looks like a typo of. Short keys are too like other words to judge. */
+export function misspelledKey(key: string): string | undefined {
+  const typed = foldKey(key);
+  if (isKnownKey(key)) return undefined;
+  for (const [known, name] of KNOWN_KEYS) {
+    if (known.length < 6 || Math.abs(known.length - typed.length) > 2) continue;
+    const slips = distance(typed, known);
+    const forgivable = known.length >= 9 || sortedLetters(typed) === sortedLetters(known) ? 2 : 1;
+    if (slips <= forgivable) return FIELD_KEYS[name];
+  }
+  return undefined;
+}
+
+/** The shape of a key: up to 40 letters, digits, spaces, `-` and `_`, led by a letter. */
+export const KEY_PATTERN: string = String.raw`\p{L}(?:[\p{L}\p{M}\p{N} \u00a0_-]{0,38}[\p{L}\p{M}\p{N}])?`;
+
+const PRIORITY_WORDS: ReadonlyMap<string, number> = new Map([
+  ['urgent', 3],
+  ['high', 2],
+  ['medium', 1],
+  ['normal', 0],
+  ['none', 0],
+  ['low', -1],
+]);
+
+export function readPriority(text: string): Reading<number> {
+  const plain = text.trim().toLowerCase().replace('−', '-');
+  const value = /^[+-]?\d{1,15}$/.test(plain) ? Number(plain) || 0 : PRIORITY_WORDS.get(plain);
+  return value === undefined
+    ? { problem: `"${excerpt(text)}" is not an integer or one of urgent, high, medium, low` }
+    : { value };
+}
+
+export interface Workspace {
+  readonly kind: 'scratch' | 'dir' | 'worktree';
+  readonly path: string | null;
+}
+
+export function readWorkspace(text: string): Reading<Workspace> {
+  const [, word = '', path = null] = /^(\w+)(?::\s*(.+))?$/s.exec(text) ?? [];
+  const kind = word.toLowerCase();
+  if (kind === 'worktree' || (kind === 'dir' && path) || (kind === 'scratch' && !path)) {
+    return { value: { kind, path } };
+  }
+  return { problem: `"${excerpt(text)}" is not scratch, dir:PATH, worktree or worktree:REPO` };
+}
+
+export function readMetadata(text: string): Reading<string> {
+  try {
+    JSON.parse(text);
+    return { value: text };
+  } catch (error) {
+    if (!(error instanceof SyntaxError)) throw error;
+    return { problem: `"${excerpt(text)}" is not JSON (${excerpt(error.message)})` };
+  }
+}

@@ -1,0 +1,105 @@
+import type { CardSet } from './card-set.js';
+import { type Card, isOpen } from './card.js';
+import { describeCycle, findCycles } from './graph.js';
+import { openBlockers } from './readiness.js';
+import { excerpt } from './text.js';
+
+export interface Location {
+  readonly path: string;
+  readonly line: number | null;
+}
+
+/** Something wrong or odd in a board. The message gives the cause and the fix. */
+export interface Problem extends Location {
+  readonly code: string;
+  readonly severity: 'error' | 'warning';
+  readonly message: string;
+  /** The card that an error keeps from being picked up. */
+  readonly cardId?: string;
+}
+
+/** A problem between cards. It names cards by id, so it outlives edits that leave links alone. */
+export interface LinkProblem {
+  readonly code: 'duplicate_id' | 'dangling_blocker' | 'ambiguous_blocker' | 'cycle';
+  readonly cardId: string;
+  readonly detail: string;
+}
+
+export type Locate = (card: Card, part?: 'blockers') => Location;
+
+export function describeLocation({ path, line }: Location): string {
+  return line === null ? path : `${path}:${line}`;
+}
+
+export function findLinkProblems(cards: CardSet): LinkProblem[] {
+  const problems: LinkProblem[] = [];
+  for (const [name, [first]] of cards.duplicates()) {
+    if (first) problems.push({ code: 'duplicate_id', cardId: first.id, detail: name });
+  }
+  for (const card of cards.all()) {
+    for (const reference of card.blockedBy) {
+      const count = cards.named(reference).length;
+      if (count === 1 || card.archived) continue;
+      const code = count === 0 ? 'dangling_blocker' : 'ambiguous_blocker';
+      problems.push({ code, cardId: card.id, detail: excerpt(reference) });
+    }
+  }
+  for (const cycle of findCycles(cards)) {
+    const card = cycle.find((member) => member.blockedBy.length > 0);
+    if (card) problems.push({ code: 'cycle', cardId: card.id, detail: describeCycle(cycle) });
+  }
+  return problems;
+}
+
+export function placeLinkProblem(problem: LinkProblem, cards: CardSet, locate: Locate): Problem[] {
+  const { code, cardId, detail } = problem;
+  if (code === 'duplicate_id') {
+    const [first, ...others] = inFileOrder(cards.named(detail), locate);
+    if (!first) return [];
+    const name = first.id.toLowerCase() === detail ? first.id : detail;
+    const message = `${name} also names the card at ${describeLocation(locate(first))}; change or remove one of the two`;
+    return others.map((card) => ({ code, severity: 'error', message, cardId, ...locate(card) }));
+  }
+  const card = cards.get(cardId);
+  if (!card) return [];
+  const message = {
+    dangling_blocker: `${cardId} is blocked by ${detail}, which is not on the board; correct or remove it`,
+    ambiguous_blocker: `${cardId} is blocked by ${detail}, which names several cards; use an id that names one`,
+    cycle: `these cards wait for each other: ${detail}; remove one of the links`,
+  }[code];
+  return [{ code, severity: 'error', message, cardId, ...locate(card, 'blockers') }];
+}
+
+export function inFileOrder(cards: readonly Card[], locate: Locate): Card[] {
+  return cards.toSorted((a, b) => (locate(a).line ?? 0) - (locate(b).line ?? 0));
+}
+
+/** What a verb would have refused but a hand edit may do. */
+export function findOddities(cards: CardSet, locate: Locate): Problem[] {
+  const problems: Problem[] = [];
+  const warn = (card: Card, code: string, message: string): void => {
+    problems.push({ code, severity: 'warning', message, ...locate(card) });
+  };
+  for (const card of cards.all()) {
+    if (card.archived) continue;
+    const blockers = openBlockers(card, cards);
+    if (card.status === 'done') {
+      const open = [
+        ...blockers,
+        ...cards
+          .subtasksOf(card)
+          .filter(isOpen)
+          .map(({ id }) => id),
+      ];
+      if (open.length > 0) {
+        warn(card, 'done_early', `${card.id} is done while ${excerpt(open.join(', '))} is not`);
+      }
+    } else if (isOpen(card)) {
+      for (const id of blockers.filter((blocker) => cards.get(blocker)?.status === 'cancelled')) {
+        const fix = `run \`unlink ${id} ${card.id}\` or reopen it`;
+        warn(card, 'blocker_cancelled', `${card.id} waits for ${id}, which is cancelled; ${fix}`);
+      }
+    }
+  }
+  return problems;
+}

@@ -1,0 +1,37 @@
+export function isBlank(line: string): boolean {
+  return /^[ \t\u00a0]*$/.test(line);
+}
+
+export function splitLines(text: string): string[] {
+  return text.includes('\r') ? text.split(/\r\n|\n|\r/) : text.split('\n');
+}
+
+export function withoutOuterBlanks(lines: readonly string[]): string[] {
+  const first = lines.findIndex((line) => !isBlank(line));
+  return first < 0 ? [] : lines.slice(first, lines.findLastIndex((line) => !isBlank(line)) + 1);
+}
+
+/** Text as every backing stores it: LF line ends, and no blank lines around it. */
+export function normalizeText(text: string): string {
+  return withoutOuterBlanks(splitLines(text)).join('\n');
+}
+
+/** Drops case, accents and spacing, for comparing words as people type them. */
+export function fold(text: string): string {
+  return text
+    .normalize('NFKD')
+    .replaceAll(/\p{M}/gu, '')
+    .toLowerCase()
+    .replaceAll(/\s+/g, ' ')
+    .trim();
+}
+
+/** One short line of a text, for quoting in a message. */
+export function excerpt(text: string, length: number = 60): string {
+  const line = text.slice(0, length * 4).replaceAll(/\s+/g, ' ');
+  return line.length > length ? `${line.slice(0, length - 1).toWellFormed()}…` : line;
+}
+
+export function counted(count: number, noun: string): string {
+  return `${count.toLocaleString('en-US')} ${noun}${count === 1 ? '' : 's'}`;
+}

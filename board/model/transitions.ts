@@ -1,0 +1,73 @@
+import type { CardSet } from './card-set.js';
+import { type Card, type Instant, type Pause, isOpen } from './card.js';
+import { WorkflowError } from './errors.js';
+import { describeCycle, waitingPath } from './graph.js';
+import { openBlockers, statusOf } from './readiness.js';
+import { counted, excerpt } from './text.js';
+
+export function requireOpen(card: Card): void {
+  if (isOpen(card)) return;
+  const state = card.archived ? 'archived' : card.status;
+  const hint = `Run \`reopen ${card.id}\` first.`;
+  throw new WorkflowError('wrong_status', `${card.id} is ${state}`, hint);
+}
+
+/** Why a card cannot be started now, or null if it can. A subtask can be claimed by its id. */
+export function obstacleToStart(card: Card, cards: CardSet, now: Instant): string | null {
+  const status = statusOf(card, cards, now);
+  if (status === 'ready') return null;
+  if (status === 'todo') {
+    const blockers = openBlockers(card, cards);
+    return blockers.length > 0 ? `it is blocked by ${blockers.join(', ')}` : null;
+  }
+  if (status === 'scheduled') return `it starts no earlier than ${card.notBefore}`;
+  if (status !== 'blocked') return `its status is ${card.archived ? 'archived' : card.status}`;
+  if (!card.paused) return `it is waiting on ${card.waitingOn.join(', ')}`;
+  return `it is paused${card.paused.reason === null ? '' : ` (${excerpt(card.paused.reason)})`}`;
+}
+
+export function requireFinished(card: Card, cards: CardSet): void {
+  const blockers = openBlockers(card, cards);
+  const subtasks = cards.subtasksOf(card).filter(isOpen);
+  const items = card.acceptance.flatMap((item, index) => (item.done ? [] : [index + 1]));
+  const kinds = [
+    ['open blocker', blockers],
+    ['open subtask', subtasks.map((subtask) => subtask.key ?? subtask.id)],
+    ['unticked acceptance item', items],
+  ] as const;
+  const open = kinds
+    .filter(([, names]) => names.length > 0)
+    .map(([noun, names]) => `${counted(names.length, noun)} (${excerpt(names.join(', '), 120)})`);
+  if (open.length === 0) return;
+  const message = `${card.id} has ${open.join(' and ')}`;
+  throw new WorkflowError('unfinished', message, 'Finish those first, or pass --force.');
+}
+
+/** Closing a card ends its waits, so that reopening it gives a card that can be worked on. */
+export function closed(card: Card, status: 'done' | 'cancelled'): Card {
+  return { ...card, status, paused: null, waitingOn: [], implementer: null };
+}
+
+/** A card that must wait is no longer being worked on. */
+export function halted(card: Card): Card {
+  return card.status === 'running' ? { ...card, status: 'todo' } : card;
+}
+
+export function paused(card: Card, pause: Pause): Card {
+  requireOpen(card);
+  return { ...halted(card), paused: pause };
+}
+
+export function linked(child: Card, parent: Card, cards: CardSet): Card {
+  if (child.blockedBy.some((reference) => cards.resolve(reference) === parent)) return child;
+  const path = waitingPath(parent, child, cards);
+  if (path) {
+    const message = `that link would make a cycle: ${describeCycle([child, ...path.slice(0, -1)])}`;
+    throw new WorkflowError('cycle', message, 'Remove one of those links first.');
+  }
+  return { ...child, blockedBy: [...child.blockedBy, parent.id] };
+}
+
+export function withComment(card: Card, author: string, body: string, now: Instant): Card {
+  return { ...card, comments: [...card.comments, { author, body, createdAt: now }] };
+}

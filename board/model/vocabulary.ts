@@ -1,0 +1,49 @@
+import { closest, distance } from 'fastest-levenshtein';
+import type { WorkflowStatus } from './card.js';
+import { fold } from './text.js';
+
+/** What a status word or a lane name can mean. */
+export type Stage = WorkflowStatus | 'paused' | 'archived';
+
+const WORDS: readonly (readonly [Stage, string])[] = [
+  ['triage', 'triage, backlog, inbox, ideas, icebox, someday, later'],
+  ['todo', 'todo, to do, not started, not done, to be done, ready, next, up next, open, planned'],
+  ['todo', 'draft, pending, a fazer, por hacer, à faire, zu erledigen'],
+  ['running', 'running, in progress, doing, wip, active, started, ongoing'],
+  ['running', 'em progresso, em andamento, en curso, en progreso, en cours, in arbeit'],
+  ['review', 'review, in review, for review, ready for review, testing, qa'],
+  ['paused', 'blocked, waiting, on hold, paused'],
+  ['done', 'done, complete, completed, finished, shipped, closed, implemented'],
+  ['done', 'concluído, feito, hecho, terminé, erledigt, fertig'],
+  ['cancelled', "cancelled, canceled, declined, dropped, won't do, wontfix, not in scope"],
+  ['archived', 'archive, archived, arquivado'],
+];
+
+const PHRASES: readonly (readonly [string, Stage])[] = WORDS.flatMap(([stage, words]) =>
+  words.split(', ').map((phrase) => [phrase, stage] as const),
+);
+
+function lettersOf(text: string): string {
+  return fold(text).replaceAll(/[^\p{L}\p{N}]/gu, '');
+}
+
+const STAGES: ReadonlyMap<string, Stage> = new Map(
+  PHRASES.map(([phrase, stage]) => [lettersOf(phrase), stage]),
+);
+
+/** The meaning of a status word, ignoring case, spacing and decoration. */
+export function stageOf(word: string): Stage | undefined {
+  return STAGES.get(word) ?? STAGES.get(lettersOf(word));
+}
+
+export function nearestStatusWord(word: string): string {
+  const phrases = PHRASES.map(([phrase]) => phrase);
+  return closest(fold(word.slice(0, 40)), phrases);
+}
+
+/** The candidate that `word` is most likely a typo of. */
+export function likelyMeant(word: string, candidates: readonly string[]): string | undefined {
+  if (candidates.length === 0 || word.length > 40) return undefined;
+  const best = closest(word, candidates);
+  return distance(word, best) <= Math.max(2, word.length / 3) ? best : undefined;
+}
