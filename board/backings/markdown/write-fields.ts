@@ -18,7 +18,7 @@ import { replaceRange } from './syntax.js';
 export interface Target {
   readonly text: CardText;
   /** Its outline as the text stands now. */
-  outline(): Outline;
+  outline: () => Outline;
   /** How a reference is written here: a subtask names its siblings by their keys. */
   spell(reference: string): string;
 }
