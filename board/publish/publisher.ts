@@ -1,28 +1,192 @@
-import type { PublishReading, PublishedBoard, PublisherOptions, Snapshot } from './types.js';
+import { setTimeout as sleep } from 'node:timers/promises';
+import { WorkflowError } from '../model/errors.js';
+import { counted } from '../model/text.js';
+import type { Draft } from './backlog.js';
+import { Committer } from './committer.js';
+import { DONE, Lane, type Outcome } from './lane.js';
+import { Pusher } from './pusher.js';
+import {
+  DEFAULT_TIMING,
+  type PublishReading,
+  type PublishedBoard,
+  type PublisherOptions,
+  type Snapshot,
+  type Timing,
+} from './types.js';
 
 export type { Edit, PublishReading, PublishedBoard, Snapshot, Timing } from './types.js';
 
-/** Commits and pushes one board in the background. */
+const PATIENT_RETRY_MS = 100;
+
+type Trouble = Exclude<Outcome, { kind: 'done' }>;
+
+/** Commits and pushes one board. Each has its own lane, so a hanging remote holds up no commit. */
 export class Publisher {
-  constructor(_board: PublishedBoard, _options: PublisherOptions) {}
+  private readonly timing: Timing;
+  private readonly committer: Committer;
+  private readonly pusher: Pusher;
+  private readonly commits: Lane;
+  private readonly pushes: Lane;
+  private burst: { readonly timer: NodeJS.Timeout; readonly start: number } | null = null;
+  /** Time spent on another branch with nothing to commit does not count as late. */
+  private harmlessUntil = 0;
+  private finishing: Promise<void> | null = null;
+  private isFinished = false;
 
-  record(_snapshot: Snapshot): void {}
+  constructor(
+    board: PublishedBoard,
+    private readonly options: PublisherOptions,
+  ) {
+    const timing = { ...DEFAULT_TIMING, ...options.timing };
+    const log = (line: string): void => options.log(line);
+    this.timing = timing;
+    this.committer = new Committer(board, {
+      scratch: options.scratch,
+      timeoutMs: timing.localTimeoutMs,
+      log,
+      onCommitted: (drafts, count) => this.afterCommit(drafts, count),
+    });
+    this.pusher = new Pusher(board, () => this.committer.branch, timing);
+    this.commits = new Lane(this.committer, timing, log, ({ kind }) => {
+      // What an earlier owner committed can be pushed even while the next commit waits.
+      if (kind === 'done' || this.pushes.outcome === null) this.pushes.request();
+    });
+    this.pushes = new Lane(this.pusher, timing, log);
+  }
 
+  /** On the verb's time, so it only keeps the snapshot. The first call gives all files. */
+  record(snapshot: Snapshot): void {
+    if (this.isFinished) return;
+    this.committer.record(snapshot);
+    if (this.finishing) return;
+    if (isHarmless(this.commits.outcome)) this.harmlessUntil = Date.now();
+    const now = performance.now();
+    const start = this.burst?.start ?? now;
+    const { debounceMs, maxDelayMs } = this.timing;
+    // Past the limit the timer is left to fire; setting it again could put it off for ever.
+    if (this.burst && now + debounceMs > start + maxDelayMs) return;
+    this.endBurst();
+    const timer = setTimeout(() => {
+      this.burst = null;
+      this.commits.request();
+    }, debounceMs);
+    this.burst = { timer: timer.unref(), start };
+  }
+
+  /** From memory; never runs git. */
   reading(): PublishReading {
-    return { state: 'unknown', unpushed: null, since: null, error: null };
+    const trouble = this.trouble();
+    const since = this.since();
+    return {
+      state: trouble?.kind ?? this.progress(),
+      unpushed: this.pusher.unpushed,
+      since: since === null ? null : Math.floor(since / 1000),
+      error: trouble?.cause ?? null,
+    };
   }
 
+  /** One line with the cause and the next step, once a publish is late. */
   warning(): string | null {
-    return null;
+    const since = this.since();
+    if (since === null || Date.now() - since < this.timing.lateMs) return null;
+    const minutes = Math.max(1, Math.floor((Date.now() - since) / 60_000));
+    const age =
+      minutes < 120 ? counted(minutes, 'minute') : counted(Math.floor(minutes / 60), 'hour');
+    const { cause, hint } = this.trouble() ?? {
+      cause: 'git has not finished yet',
+      hint: 'Run `supercode workflow sync` to wait for it.',
+    };
+    return `the board has not been published for ${age}: ${cause}. ${hint}`;
   }
 
+  /** Whether time alone can publish something. A wait for the user is left to the next owner. */
   get hasWork(): boolean {
-    return false;
+    if (this.isFinished) return false;
+    const isActive = ({ isBusy, outcome }: Lane): boolean => isBusy || outcome?.kind === 'failing';
+    return this.burst !== null || isActive(this.commits) || isActive(this.pushes);
   }
 
+  /** Commits and pushes what has been recorded so far, or rejects with the reason. */
   async sync(): Promise<PublishReading> {
+    this.requireOpen();
+    const committed = await this.commitNow();
+    this.requireOpen();
+    const pushed = await this.pushes.now();
+    const trouble = [committed, pushed].find((outcome) => outcome.kind !== 'done');
+    if (trouble) throw new WorkflowError('not_published', trouble.cause, trouble.hint);
     return this.reading();
   }
 
-  async finish(): Promise<void> {}
+  /** Makes the local commits that can be made, then ends git's children and every timer. */
+  finish(): Promise<void> {
+    return (this.finishing ??= this.windDown());
+  }
+
+  private async windDown(): Promise<void> {
+    this.endBurst();
+    this.pusher.abort();
+    await Promise.all([this.pushes.stop(), this.commits.stop()]);
+    if (this.committer.backlog.since !== null) await this.commitNow();
+    this.isFinished = true;
+    await this.commits.stop();
+  }
+
+  private requireOpen(): void {
+    if (!this.finishing) return;
+    throw new WorkflowError('not_published', 'the board is being closed', 'Run it again.');
+  }
+
+  private async commitNow(): Promise<Outcome> {
+    this.endBurst();
+    let outcome = await this.commits.now();
+    const deadline = performance.now() + this.timing.patienceMs;
+    while (outcome.kind === 'waiting' && outcome.isBrief && performance.now() < deadline) {
+      // Unlike the background timers, this one has a caller waiting on it.
+      await sleep(PATIENT_RETRY_MS);
+      if (this.isFinished) break;
+      if (outcome.isOver()) outcome = await this.commits.now();
+    }
+    return outcome;
+  }
+
+  private afterCommit(drafts: readonly Draft[], count: number): void {
+    if (count > 0) this.pusher.noteCommits(count, drafts[0]?.since ?? Date.now());
+    const last = drafts.at(-1);
+    if (last) this.options.onCommitted(last.cursor);
+  }
+
+  private endBurst(): void {
+    clearTimeout(this.burst?.timer);
+    this.burst = null;
+  }
+
+  /** What holds up the board, a failure before a wait, and a wait that matters before the rest. */
+  private trouble(): Trouble | undefined {
+    const troubles = [this.commits.outcome ?? DONE, this.pushes.outcome ?? DONE].filter(
+      (outcome) => outcome.kind !== 'done',
+    );
+    return (
+      troubles.find((trouble) => trouble.kind === 'failing') ??
+      troubles.find((trouble) => !isHarmless(trouble)) ??
+      troubles[0]
+    );
+  }
+
+  private progress(): PublishReading['state'] {
+    const { backlog } = this.committer;
+    if (backlog.hasEdits || this.pusher.since !== null) return 'pending';
+    if (this.commits.outcome === null || this.pusher.unpushed === null) return 'unknown';
+    return backlog.since !== null || this.pushes.isBusy ? 'pending' : 'published';
+  }
+
+  private since(): number | null {
+    const held = isHarmless(this.commits.outcome) ? null : this.committer.backlog.since;
+    const uncommitted = held === null ? null : Math.max(held, this.harmlessUntil);
+    const times = [uncommitted, this.pusher.since].filter((time) => time !== null);
+    return times.length === 0 ? null : Math.min(...times);
+  }
+}
+
+function isHarmless(outcome: Outcome | null): boolean {
+  return outcome?.kind === 'waiting' && outcome.isHarmless === true;
 }

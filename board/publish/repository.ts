@@ -1,6 +1,92 @@
-import { WorkflowError } from '../model/errors.js';
+import { dirname, isAbsolute, relative } from 'node:path';
+import { realPathOf } from '../backings/durable.js';
+import { statOf } from '../backings/stamp.js';
+import { WorkflowError, messageOf } from '../model/errors.js';
+import { GitFolder } from './git-folder.js';
+import { Git, type GitLimits, fieldsOf, inputOf } from './git.js';
+import { DEFAULT_TIMING } from './types.js';
 
-/** The branch on which a document at this path would be committed. */
+/** Git's settings, by key as `git config --list` spells it. */
+export type GitConfig = ReadonlyMap<string, string>;
+
+/** The working tree that holds a board's document. */
+export class Repository {
+  private constructor(
+    readonly root: string,
+    readonly git: Git,
+    readonly folder: GitFolder,
+  ) {}
+
+  static async holding(path: string, limits: GitLimits): Promise<Repository> {
+    let start = dirname(realPathOf(path));
+    while (!statOf(start)) start = dirname(start);
+    try {
+      const args = ['rev-parse', '--show-toplevel', '--absolute-git-dir'];
+      const [top = '', gitDir = ''] = fieldsOf(await new Git(start, limits).run(args), '\n');
+      const root = realPathOf(top);
+      return new Repository(root, new Git(root, limits), new GitFolder(gitDir));
+    } catch (error) {
+      const [cause, hint] = messageOf(error).includes('not a git repository')
+        ? [`${path} is not in a git repository`, 'Run `git init` there, or do without commits.']
+        : [messageOf(error), `Check that \`git status\` works in ${start}.`];
+      throw new WorkflowError('cannot_publish', cause, hint, { cause: error });
+    }
+  }
+
+  /** Git's name for a file; null for one outside the working tree. */
+  nameOf(realPath: string): string | null {
+    const name = relative(this.root, realPath);
+    return name.startsWith('../') || isAbsolute(name) ? null : name;
+  }
+
+  /** Null when HEAD is detached. */
+  async checkedOutBranch(): Promise<string | null> {
+    const ref = await this.git.run(['symbolic-ref', '--quiet', 'HEAD'], { mayFindNothing: true });
+    return ref.startsWith('refs/heads/') ? ref.slice('refs/heads/'.length) : null;
+  }
+
+  /** Null for a branch with no commit yet. */
+  async commitAt(ref: string): Promise<string | null> {
+    const args = ['rev-parse', '--quiet', '--verify', `${ref}^{commit}`];
+    return (await this.git.run(args, { mayFindNothing: true })) || null;
+  }
+
+  async contains(tip: string, commit: string): Promise<boolean> {
+    return (await this.git.run(['merge-base', tip, commit], { mayFindNothing: true })) === commit;
+  }
+
+  async config(): Promise<GitConfig> {
+    const settings = fieldsOf(await this.git.run(['config', '--list', '-z']));
+    return new Map(
+      settings.map((setting) => {
+        const [key = '', ...value] = setting.split('\n');
+        return [key, value.join('\n')];
+      }),
+    );
+  }
+
+  /** The names that git ignores; a tracked file never is. */
+  async ignoredAmong(names: readonly string[]): Promise<Set<string>> {
+    if (names.length === 0) return new Set();
+    // A leading `./` keeps a name that starts with a colon from being read as pathspec magic.
+    const call = { input: inputOf(names.map((name) => `./${name}`)), mayFindNothing: true };
+    const ignored = fieldsOf(await this.git.run(['check-ignore', '-z', '--stdin'], call));
+    return new Set(ignored.map((name) => name.slice('./'.length)));
+  }
+}
+
+export function ignoredError(path: string): WorkflowError {
+  const hint = 'Take it out of .gitignore, or track it with `git add --force`.';
+  return new WorkflowError('cannot_publish', `git ignores ${path}`, hint);
+}
+
+/** The branch on which a document at this path would be committed. The file need not exist yet. */
 export async function branchToPublish(path: string): Promise<string> {
-  throw new WorkflowError('cannot_publish', `cannot publish ${path} yet`, 'Leave out --commit.');
+  const repository = await Repository.holding(path, { timeoutMs: DEFAULT_TIMING.localTimeoutMs });
+  const name = relative(repository.root, realPathOf(path));
+  if ((await repository.ignoredAmong([name])).size > 0) throw ignoredError(path);
+  const branch = await repository.checkedOutBranch();
+  if (branch !== null) return branch;
+  const hint = 'Check out the branch that the board should be committed on.';
+  throw new WorkflowError('cannot_publish', `HEAD is detached in ${repository.root}`, hint);
 }

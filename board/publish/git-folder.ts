@@ -1,0 +1,82 @@
+import { readFileSync } from 'node:fs';
+import { dirname, join, resolve } from 'node:path';
+import { fullStamp, statOf } from '../backings/stamp.js';
+import type { Reason } from './lane.js';
+
+/** What git leaves in its folder while an operation waits for the user. */
+const OPERATIONS = [
+  ['rebase-merge', 'rebase'],
+  ['rebase-apply/applying', 'git am'],
+  ['rebase-apply', 'rebase'],
+  ['MERGE_HEAD', 'merge'],
+  ['CHERRY_PICK_HEAD', 'cherry-pick'],
+  ['REVERT_HEAD', 'revert'],
+  ['sequencer', 'cherry-pick or revert'],
+  ['BISECT_LOG', 'bisect'],
+] as const;
+
+export function duringOperation(operation: string): Reason {
+  return { cause: `a ${operation} is under way`, hint: 'Finish it or abort it.' };
+}
+
+function pointerIn(file: string): string {
+  const target = readFileSync(file, 'utf8').replace(/^gitdir: /, '');
+  return resolve(dirname(file), target.trimEnd());
+}
+
+/** What can be told about a checkout from a few stats, without running git. */
+export class GitFolder {
+  /** Where branches and configuration are; a linked worktree shares them. */
+  private readonly common: string;
+
+  constructor(private readonly path: string) {
+    const pointer = join(path, 'commondir');
+    this.common = statOf(pointer) ? pointerIn(pointer) : path;
+  }
+
+  static above(folder: string): GitFolder | null {
+    const entry = join(folder, '.git');
+    const stats = statOf(entry);
+    if (stats) return new GitFolder(stats.isFile() ? pointerIn(entry) : entry);
+    return dirname(folder) === folder ? null : GitFolder.above(dirname(folder));
+  }
+
+  get indexLock(): string {
+    return join(this.path, 'index.lock');
+  }
+
+  isIndexLocked(): boolean {
+    return statOf(this.indexLock) !== undefined;
+  }
+
+  operation(): string | null {
+    return OPERATIONS.find(([name]) => statOf(join(this.path, name)))?.[1] ?? null;
+  }
+
+  /** Changes with a checkout, reset, merge or rebase, even one undone since; not with a commit. */
+  position(): string {
+    return `${stampsOf(this.path, ['HEAD', 'ORIG_HEAD'])} ${this.operation()}`;
+  }
+
+  /** Changes with a commit too. Git replaces a ref by rename, which shows on its folder. */
+  history(branch: string | null): string {
+    const refs = [`refs/heads/${branch ?? ''}`, 'packed-refs', 'reftable/tables.list'];
+    return `${this.position()} ${stampsOf(this.common, refs)}`;
+  }
+
+  /** A test for whether the user has done something in git that could end a wait. */
+  watch(branch: string | null, otherRefs: readonly string[] = []): () => boolean {
+    const stamp = (): string =>
+      [
+        this.history(branch),
+        stampsOf(this.path, ['index', 'logs/HEAD', 'FETCH_HEAD']),
+        stampsOf(this.common, ['config', ...otherRefs]),
+      ].join(' ');
+    const before = stamp();
+    return () => stamp() !== before;
+  }
+}
+
+function stampsOf(folder: string, names: readonly string[]): string {
+  return names.map((name) => fullStamp(statOf(join(folder, name)))).join(' ');
+}

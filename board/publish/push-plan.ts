@@ -1,0 +1,80 @@
+import { counted } from '../model/text.js';
+import type { Reason } from './lane.js';
+import type { GitConfig } from './repository.js';
+
+export interface Destination {
+  readonly remote: string;
+  readonly branch: string;
+}
+
+export type DestinationPlan =
+  | { readonly kind: 'none' }
+  | ({ readonly kind: 'found' } & Destination)
+  | ({ readonly kind: 'unclear' } & Reason);
+
+/** Where the user's own `git push` would send this branch. */
+export function destinationOf(config: GitConfig, branch: string): DestinationPlan {
+  const remotes = [...config.keys()].flatMap((key) => /^remote\.(.+)\.url$/.exec(key)?.[1] ?? []);
+  const tracked = config.get(`branch.${branch}.remote`);
+  const remote =
+    config.get(`branch.${branch}.pushremote`) ??
+    config.get('remote.pushdefault') ??
+    (tracked === '.' ? undefined : tracked) ??
+    (remotes.length === 1 ? remotes[0] : remotes.find((name) => name === 'origin'));
+  if (remote === undefined) {
+    if (remotes.length === 0) return { kind: 'none' };
+    const cause = `${branch} has no upstream, and there are several remotes`;
+    return { kind: 'unclear', cause, hint: `Run \`git push -u REMOTE ${branch}\` once.` };
+  }
+  const merged = remote === tracked ? config.get(`branch.${branch}.merge`) : undefined;
+  const upstream = merged?.replace(/^refs\/heads\//, '') ?? branch;
+  const mode = config.get('push.default');
+  if (upstream === branch || mode === 'current') return { kind: 'found', remote, branch };
+  if (mode === 'upstream') return { kind: 'found', remote, branch: upstream };
+  // A branch cut from origin/main tracks it, which is no leave to push there.
+  return {
+    kind: 'unclear',
+    cause: `${branch} tracks ${remote}/${upstream}, which has another name`,
+    hint: `Run \`git push -u ${remote} ${branch}\` once, or set push.default to upstream.`,
+  };
+}
+
+export interface Unpushed {
+  /** Unix seconds. */
+  readonly time: number;
+  readonly isMerge: boolean;
+  /** For a merge, the files that differ from every parent. */
+  readonly files: readonly string[];
+}
+
+export interface PushView {
+  readonly destination: Destination;
+  readonly commits: readonly Unpushed[];
+  /** Whether the remote's branch has commits that ours lacks. */
+  readonly isBehind: boolean;
+  /** The files that the push would change on the remote's branch. */
+  readonly changed: readonly string[];
+  readonly isBoardFile: (name: string) => boolean;
+}
+
+/** Why these commits may not be pushed; null when they may. */
+export function objectionToPush(view: PushView): Reason | null {
+  const { commits, isBoardFile } = view;
+  const { remote, branch } = view.destination;
+  if (view.isBehind) {
+    return {
+      cause: `${remote}/${branch} has commits that are not here, so the push waits for a pull`,
+      hint: `Run \`git pull --rebase ${remote} ${branch}\`.`,
+    };
+  }
+  // A clean merge adds nothing of its own, and is what `git pull` leaves. No empty commit is ours.
+  const others = commits.filter(
+    ({ files, isMerge }) => !files.every(isBoardFile) || (files.length === 0 && !isMerge),
+  );
+  if (others.length === 0 && view.changed.every(isBoardFile)) return null;
+  const count = counted(Math.max(1, others.length), 'unpushed commit');
+  return {
+    cause: `pushing the board would also push ${count} of yours`,
+    hint: `Run \`git push ${remote} ${branch}\` when your work is ready.`,
+  };
+}
