@@ -48,8 +48,9 @@ export class LateSaves {
     this.replacer = new FileReplacer(homeTag, (displaced) => this.keep(displaced));
   }
 
-  /** Merges into the files what was saved late. The result is then read like any hand edit. */
-  collect(): void {
+  /** Merges in what was saved late, and says if anything was. It is then read like any edit. */
+  collect(): boolean {
+    let found = false;
     for (const old of this.displaced) {
       if (stampOf(old.fd) === old.stamp) continue;
       const { bytes, stamp } = readWhenQuiet(old.fd);
@@ -57,7 +58,9 @@ export class LateSaves {
       this.merge(old, bytes);
       this.displaced.delete(old);
       this.keep({ ...old, stamp, content: [bytes] });
+      found = true;
     }
+    return found;
   }
 
   close(): void {
@@ -90,7 +93,7 @@ export class LateSaves {
       if (!file.content) break;
       const merged = mergeLines(linesOf(old.content), linesOf(file.content), linesOf([saved]));
       const content = [Buffer.from(merged.lines.join(''), 'latin1')];
-      const write = this.replacer.prepare([{ file, content }], 0);
+      const write = this.replacer.prepare([{ file, base: file.content, content }], 0);
       try {
         write.commit();
         if (merged.clean) return;

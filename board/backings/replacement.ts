@@ -1,4 +1,5 @@
 import {
+  type BigIntStats,
   accessSync,
   closeSync,
   constants,
@@ -19,7 +20,11 @@ import type { TrackedFile } from './tracked-file.js';
 
 export interface FileWrite {
   readonly file: TrackedFile;
+  /** The copy of the file that `content` was made from. */
+  readonly base: readonly Buffer[] | null;
   readonly content: readonly Buffer[];
+  /** The file whose mode this one gets if it is new. */
+  readonly model?: string;
 }
 
 /** A file that a rename has just taken the name from, still open. */
@@ -30,11 +35,17 @@ export interface Displaced {
   readonly content: readonly Buffer[];
 }
 
-const proofSchema = z.object({
-  steps: z.array(z.object({ temporary: z.string(), target: z.string(), before: z.string() })),
-  decisive: z.number(),
+const stepSchema = z.object({
+  temporary: z.string(),
+  target: z.string(),
+  /** The target's stamp before the rename, and after it. */
+  before: z.string(),
+  after: z.string(),
+  /** A copy of the old file, for a step that may have to be taken back. */
+  backup: z.string().nullable(),
 });
-type Step = z.infer<typeof proofSchema>['steps'][number];
+const proofSchema = z.object({ steps: z.array(stepSchema), decisive: z.number() });
+type Step = z.infer<typeof stepSchema>;
 
 /** Where text that could not be merged into a file is kept, for its author to look at. */
 export function rescuePath(target: string): string {
@@ -63,26 +74,40 @@ export class FileReplacer {
   ) {}
 
   /**
-   * The change has happened once the write at index `decisive` has. Writes before it must be
-   * harmless alone; those after it are completed by recovery.
+   * The change has happened once the write at index `decisive` has. Writes before it are taken
+   * back if it fails; those after it are completed by recovery.
    */
   prepare(writes: readonly FileWrite[], decisive: number): PendingWrite {
-    const planned = writes.map((write) => ({ write, step: this.stepFor(write.file) }));
+    const planned = writes.map((write, at) => ({ write, step: this.stepFor(write, at, decisive) }));
     const steps = planned.map(({ step }) => step);
     try {
       for (const { write, step } of planned) {
         requireWritable(step.target);
-        writeNewFile(step.temporary, write.content, statOf(step.target));
+        const like = statOf(step.target) ?? statOf(write.model ?? step.target);
+        if (step.backup !== null && write.base) writeNewFile(step.backup, write.base, like);
+        writeNewFile(step.temporary, write.content, like);
+        step.after = contentStamp(statOf(step.temporary));
       }
     } catch (error) {
       removeTemporaries(steps);
       throw error;
     }
     const commit = (): void => {
-      for (const { write, step } of planned) {
-        this.swap(write, step);
+      for (const { write, step } of planned.slice(1)) {
+        if (!isCurrent(write, statOf(write.file.path))) throw new EditedMeanwhile(step.target);
+      }
+      for (const [at, { write, step }] of planned.entries()) {
+        try {
+          this.swap(write, step);
+        } catch (error) {
+          if (at <= decisive) takeBack(steps.slice(0, at));
+          if (at <= decisive || !(error instanceof EditedMeanwhile)) throw error;
+          // The change has happened, so it is too late to refuse; the edit stands all the same.
+          renameSync(step.temporary, rescuePath(step.target));
+        }
         syncFolder(dirname(step.target));
       }
+      removeBackups(steps);
     };
     return { proof: { steps, decisive }, commit };
   }
@@ -97,19 +122,24 @@ export class FileReplacer {
     }
   }
 
-  private stepFor(file: TrackedFile): Step {
+  private stepFor({ file, base }: FileWrite, at: number, decisive: number): Step {
     const target = realPathOf(file.path);
-    const name = `.${basename(target).slice(0, 60)}.${this.homeTag}-${process.pid}.tmp`;
-    return { temporary: join(dirname(target), name), target, before: contentStamp(statOf(target)) };
+    // The index keeps apart files whose long names are cut to the same start.
+    const name = `.${basename(target).slice(0, 60).toWellFormed()}.${this.homeTag}-${process.pid}-${at}`;
+    const stem = join(dirname(target), name);
+    const backup = at < decisive && base ? `${stem}.old.tmp` : null;
+    const before = contentStamp(statOf(target));
+    return { temporary: `${stem}.tmp`, target, before, after: '', backup };
   }
 
-  private swap({ file, content }: FileWrite, { temporary, target }: Step): void {
+  private swap(write: FileWrite, { temporary, target }: Step): void {
+    const { file, content } = write;
     let fd: number | null = null;
     try {
       if (file.content) fd = openSync(target, 'r');
       const stats = fd === null ? undefined : fstatSync(fd, { bigint: true });
       // The last look comes after the slow comparison, to keep the window before the rename small.
-      if (!file.matches(stats) || fullStamp(statOf(file.path)) !== fullStamp(stats)) {
+      if (!isCurrent(write, stats) || fullStamp(statOf(file.path)) !== fullStamp(stats)) {
         throw new EditedMeanwhile(target);
       }
       renameSync(temporary, target);
@@ -126,7 +156,28 @@ export class FileReplacer {
   }
 }
 
+function isCurrent({ file, base }: FileWrite, stats: BigIntStats | undefined): boolean {
+  return file.content === base && file.matches(stats);
+}
+
+/** Undoes renames, last first. It stops at a file edited since, which may need the ones before. */
+function takeBack(steps: readonly Step[]): void {
+  for (const step of steps.toReversed()) {
+    if (untouched(step) || existsSync(step.temporary)) continue;
+    if (contentStamp(statOf(step.target)) !== step.after) return;
+    if (step.backup === null) rmSync(step.target);
+    else if (existsSync(step.backup)) renameSync(step.backup, step.target);
+    else return;
+    syncFolder(dirname(step.target));
+  }
+}
+
+function removeBackups(steps: readonly Step[]): void {
+  for (const { backup } of steps) if (backup !== null) rmSync(backup, { force: true });
+}
+
 function removeTemporaries(steps: readonly Step[]): void {
+  removeBackups(steps);
   for (const step of steps) rmSync(step.temporary, { force: true });
 }
 
@@ -143,15 +194,19 @@ export function replacementLanded(proof: unknown): boolean {
 
 /** Completes a replacement that landed in part, without writing over an edit made since. */
 export function finishReplacement(proof: unknown): void {
-  for (const step of proofSchema.parse(proof).steps) {
+  const { steps } = proofSchema.parse(proof);
+  for (const step of steps) {
     if (existsSync(step.temporary)) {
       renameSync(step.temporary, untouched(step) ? step.target : rescuePath(step.target));
     }
     if (existsSync(step.target)) syncFolder(dirname(step.target));
   }
+  removeBackups(steps);
 }
 
 /** Call only after the intent is dropped: until then these files prove that nothing landed. */
 export function abandonReplacement(proof: unknown): void {
-  removeTemporaries(proofSchema.parse(proof).steps);
+  const { steps, decisive } = proofSchema.parse(proof);
+  if (!replacementLanded(proof)) takeBack(steps.slice(0, decisive));
+  removeTemporaries(steps);
 }

@@ -164,7 +164,9 @@ export class CardSet {
       else this.families.delete(card);
       this.byId[action](card.id.toLowerCase(), card);
       this.byTitle?.[action](titleKey(card), card);
-      for (const name of new Set(otherNames(card))) this.byName[action](name, card);
+      if (card.alias !== null || card.name !== null) {
+        for (const name of new Set(otherNames(card))) this.byName[action](name, card);
+      }
       for (const reference of card.blockedBy) this.byBlocker[action](lookupKey(reference), card);
       if (card.idempotencyKey !== null) this.byIdempotencyKey[action](card.idempotencyKey, card);
     }

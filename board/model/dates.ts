@@ -15,6 +15,9 @@ const DATE_FORMS = [
   String.raw`(?<month>[a-z]{3,9})\.? (?<day>\d{1,2})(?:st|nd|rd|th)?,? (?<year>\d{4})`,
 ].map((form) => new RegExp(`^${form}${TIME}$`));
 
+const PLAIN_UTC =
+  /^\d{4}-(?:0[1-9]|1[0-2])-(?:0[1-9]|1\d|2[0-8])T(?:[01]\d|2[0-3]):[0-5]\d:[0-5]\dZ$/;
+
 const UNIT_SECONDS: Readonly<Record<string, number>> = {
   ms: 0.001,
   s: 1,
@@ -42,6 +45,8 @@ function isoOf(parts: Partial<Record<string, string>>): string | null {
 
 /** Reads a date that is ISO or spells its month, and gives it as ISO 8601. */
 export function readDate(text: string): Reading<string> {
+  // Every comment has a time of this form, and days up to the 28th need no calendar.
+  if (PLAIN_UTC.test(text)) return { value: text };
   const plain = text.trim().replaceAll(/\s+/g, ' ').toLowerCase();
   for (const form of DATE_FORMS) {
     const parts = form.exec(plain)?.groups;

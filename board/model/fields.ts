@@ -1,6 +1,6 @@
 import { distance } from 'fastest-levenshtein';
 import type { Reading } from './dates.js';
-import { excerpt } from './text.js';
+import { excerpt, sortedLetters } from './text.js';
 
 /** The keys of the fields that have a meaning, by the card property they set, as we write them. */
 export const FIELD_KEYS = {
@@ -54,16 +54,16 @@ const KNOWN_KEYS: ReadonlyMap<string, FieldName> = new Map([
 /** Keys that belong to dispatching. They lead a field paragraph, and are kept as they are written. */
 const DISPATCH_KEYS: readonly string[] = ['startby', 'every', 'queue', 'milestone', 'claimedby'];
 
+const WRITTEN_KEYS: ReadonlyMap<string, FieldName> = new Map(
+  FIELD_NAMES.map((name) => [FIELD_KEYS[name], name]),
+);
+
 export function fieldNamed(key: string): FieldName | undefined {
-  return KNOWN_KEYS.get(key) ?? KNOWN_KEYS.get(foldKey(key));
+  return WRITTEN_KEYS.get(key) ?? KNOWN_KEYS.get(foldKey(key));
 }
 
 export function isKnownKey(key: string): boolean {
   return fieldNamed(key) !== undefined || DISPATCH_KEYS.includes(foldKey(key));
-}
-
-function sortedLetters(word: string): string {
-  return word.split('').toSorted().join('');
 }
 
 /** The known key that `key` looks like a typo of. Short keys are too like other words to judge. */

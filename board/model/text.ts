@@ -26,6 +26,10 @@ export function fold(text: string): string {
     .trim();
 }
 
+export function sortedLetters(word: string): string {
+  return word.split('').toSorted().join('');
+}
+
 /** One short line of a text, for quoting in a message. */
 export function excerpt(text: string, length: number = 60): string {
   const line = text.slice(0, length * 4).replaceAll(/\s+/g, ' ');

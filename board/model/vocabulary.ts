@@ -1,6 +1,6 @@
 import { closest, distance } from 'fastest-levenshtein';
 import type { WorkflowStatus } from './card.js';
-import { fold } from './text.js';
+import { fold, sortedLetters } from './text.js';
 
 /** What a status word or a lane name can mean. */
 export type Stage = WorkflowStatus | 'paused' | 'archived';
@@ -38,7 +38,10 @@ export function stageOf(word: string): Stage | undefined {
 
 export function nearestStatusWord(word: string): string {
   const phrases = PHRASES.map(([phrase]) => phrase);
-  return closest(fold(word.slice(0, 40)), phrases);
+  const typed = fold(word.slice(0, 40));
+  // Swapped letters are two edits, which would make `doen` as near to `open` as to `done`.
+  const swapped = phrases.find((phrase) => sortedLetters(phrase) === sortedLetters(typed));
+  return swapped ?? closest(typed, phrases);
 }
 
 /** The candidate that `word` is most likely a typo of. */

@@ -20,6 +20,8 @@ export interface Block {
   readonly flaws: readonly Note[];
   /** What the heading says, once somebody has asked. */
   heading: Heading | undefined;
+  /** Whether it has been the first block of a part. */
+  ledPart: boolean;
 }
 
 export interface Heading {
@@ -54,11 +56,29 @@ export function slicesOf(blocks: Iterable<Block>): Buffer[] {
 }
 
 export function textOf(blocks: readonly Block[]): string {
-  return slicesOf(blocks).map(decodeLossless).join('');
+  let text = '';
+  for (const block of blocks) {
+    const decoded = block.buffer.toString('utf8', block.start, block.start + block.length);
+    text += block.flaws.length === 0 ? decoded : decodeLossless(bytesOf(block));
+  }
+  return text;
+}
+
+/** Empty for what comes before the first heading. */
+export function headingLine({ buffer, start, level }: Block): string {
+  let end = start;
+  while (level > 0 && end < buffer.length && buffer[end] !== LF && buffer[end] !== CR) end += 1;
+  return buffer.toString('utf8', start, end);
+}
+
+function wholeLines(text: string): string[] {
+  const lines = splitLines(text);
+  lines.pop();
+  return lines;
 }
 
 export function linesOf(blocks: readonly Block[]): string[] {
-  return splitLines(textOf(blocks)).slice(0, -1);
+  return wholeLines(textOf(blocks));
 }
 
 /** Cuts bytes that end with a line end into blocks. */
@@ -69,7 +89,7 @@ export function cutBlocks(
   atFileStart: boolean,
 ): Block[] {
   // Structure is ASCII, and one character per byte is quick to decode and gives byte offsets.
-  const rawLines = splitLines(buffer.toString('latin1', start, end)).slice(0, -1);
+  const rawLines = wholeLines(buffer.toString('latin1', start, end));
   const bytes = buffer.subarray(start, end);
   const lines = bytes.includes(0xa0)
     ? rawLines.map((line) => line.replaceAll('\xc2\xa0', '\xa0'))
@@ -82,15 +102,15 @@ export function cutBlocks(
   const closeBlock = (at: number): void => {
     if (at === open.at) return;
     const flaws = open.flaws.length > 0 ? open.flaws : NO_FLAWS;
-    const [length, lineCount] = [offset - open.start, at - open.at];
     blocks.push({
       buffer,
       start: open.start,
-      length,
-      lineCount,
+      length: offset - open.start,
+      lineCount: at - open.at,
       level: open.level,
       flaws,
       heading: undefined,
+      ledPart: false,
     });
   };
   for (let at = 0; at < lines.length; at += 1) {

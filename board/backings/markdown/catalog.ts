@@ -5,7 +5,7 @@ import type { Reload } from '../backing.js';
 import type { Block } from './blocks.js';
 import type { Document } from './document.js';
 import { IdDeriver, identify } from './identity.js';
-import { sharedShapes } from './leading-id.js';
+import { type LeadingId, sharedShapes } from './leading-id.js';
 import type { Part } from './part.js';
 import { groupSections, headingOf } from './sections.js';
 import type { Shelf } from './shelf.js';
@@ -19,12 +19,44 @@ function sameSet(a: ReadonlySet<string>, b: ReadonlySet<string>): boolean {
   return a.size === b.size && [...a].every((item) => b.has(item));
 }
 
+function authorsIds(documents: readonly (readonly Block[])[]): LeadingId[] {
+  const leads: LeadingId[] = [];
+  for (const blocks of documents) {
+    for (const block of blocks) {
+      const { lead } = headingOf(block);
+      if (lead?.shape) leads.push(lead);
+    }
+  }
+  return leads;
+}
+
+interface WrittenIds {
+  readonly stored: ReadonlySet<string>;
+  /** Archived copies of cards that are elsewhere too, as a checkout or a merge can leave them. */
+  readonly outdated: ReadonlySet<Part>;
+}
+
+function writtenIds(documents: readonly Document[]): WrittenIds {
+  const stored = new Set<string>();
+  const outdated = new Set<Part>();
+  for (const document of documents) {
+    for (const part of document.isArchive ? document.parts.toReversed() : document.parts) {
+      const members = part.written?.members ?? [];
+      if (document.isArchive && stored.has(members[0]?.card.id ?? '')) outdated.add(part);
+      for (const { card } of members) if (card.id !== '') stored.add(card.id);
+    }
+  }
+  return { stored, outdated };
+}
+
 /** The cards of a shelf's documents, and the place of each. */
 export class Catalog {
   readonly cards: CardSet = new CardSet(() => this.families());
   /** Shapes of the author's ids that count even with no separator after them. */
   shapes: ReadonlySet<string> = new Set();
-  private places = new Map<Family, Place>();
+  /** Each with the last round of `identifyAll` that found it. */
+  private readonly places = new Map<Family, Place & { round: number }>();
+  private round = 0;
 
   constructor(private readonly shelf: Shelf) {}
 
@@ -45,7 +77,7 @@ export class Catalog {
   /** Records a verb's change to one family. */
   replace(before: Family | null, after: Family, place: Place): void {
     if (before) this.places.delete(before);
-    this.places.set(after, place);
+    this.places.set(after, { document: place.document, part: place.part, round: this.round });
     this.cards.replace(before ? [before] : [], [after]);
   }
 
@@ -53,7 +85,7 @@ export class Catalog {
   rebuild(changed: ReadonlyMap<Document, readonly Block[]>): Reload {
     const documents = this.shelf.documents();
     const blocks = documents.map((document) => changed.get(document) ?? document.blocks());
-    const shapes = sharedShapes(blocks.flat().map((block) => headingOf(block).lead));
+    const shapes = sharedShapes(authorsIds(blocks));
     const isReshaped = !sameSet(shapes, this.shapes);
     if (isReshaped) this.shapes = shapes;
     for (const [at, document] of documents.entries()) {
@@ -61,34 +93,33 @@ export class Catalog {
       const previous = isReshaped ? [] : document.parts;
       document.setParts(groupSections(blocks[at] ?? [], this.shapes, previous));
     }
-    const old = this.places;
-    this.identifyAll(documents);
-    const removed = [...old.keys()].filter((family) => !this.places.has(family));
-    const added = [...this.places.keys()].filter((family) => !old.has(family));
-    this.cards.replace(removed, added);
-    return { removed, added };
+    const reload = this.identifyAll(documents);
+    this.cards.replace(reload.removed, reload.added);
+    return reload;
   }
 
-  private identifyAll(documents: readonly Document[]): void {
-    const stored = new Set<string>();
-    const outdated = new Set<Part>();
-    for (const document of documents) {
-      // A crash between two writes, or a checkout, can leave a card in two files.
-      for (const part of document.isArchive ? document.parts.toReversed() : document.parts) {
-        const members = part.written?.members ?? [];
-        if (document.isArchive && stored.has(members[0]?.card.id ?? '')) outdated.add(part);
-        for (const { card } of members) if (card.id !== '') stored.add(card.id);
-      }
-    }
-    const deriver = new IdDeriver((id) => stored.has(id));
-    this.places = new Map();
+  private identifyAll(documents: readonly Document[]): Reload {
+    let written: WrittenIds | undefined;
+    // Most edits need no list of all ids: their cards have their own, and there is no archive.
+    const ids = (): WrittenIds => (written ??= writtenIds(documents));
+    const deriver = new IdDeriver((id) => ids().stored.has(id));
+    const round = (this.round += 1);
+    const added: Family[] = [];
     for (const document of documents) {
       for (const part of document.parts) {
-        const written = outdated.has(part) ? null : part.written;
-        part.family = written && identify(written, document.isArchive, deriver, part.family);
-        if (part.family) this.places.set(part.family, { document, part });
+        const text = document.isArchive && ids().outdated.has(part) ? null : part.written;
+        part.family = text && identify(text, document.isArchive, deriver, part.family);
+        if (!part.family) continue;
+        const place = this.places.get(part.family);
+        if (!place) added.push(part.family);
+        if (place?.document === document) place.round = round;
+        else this.places.set(part.family, { document, part, round });
       }
     }
+    const removed: Family[] = [];
+    this.places.forEach((place, family) => place.round === round || removed.push(family));
+    for (const family of removed) this.places.delete(family);
+    return { removed, added };
   }
 
   private families(): Family[] {

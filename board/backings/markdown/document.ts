@@ -1,6 +1,6 @@
 import { isBlank } from '../../model/text.js';
 import { type Encoding, encodeLossless, fromUtf8, isForeign, toUtf8 } from '../text-encoding.js';
-import { TrackedFile, joined } from '../tracked-file.js';
+import { TrackedFile, byteLength, joined } from '../tracked-file.js';
 import {
   type Block,
   bytesOf,
@@ -9,10 +9,13 @@ import {
   moveBlocks,
   recutBlocks,
   slicesOf,
+  textOf,
 } from './blocks.js';
 import { type Habits, habitsOf } from './card-text.js';
 import type { Part } from './part.js';
 
+const SPACE = 32;
+const HASH = 35;
 const HABITS_SAMPLE_BYTES = 64 * 1024;
 /** Past this many slices, one copy of the whole text is cheaper than writing them one by one. */
 const MAX_SLICES = 512;
@@ -29,6 +32,8 @@ export class Document {
   habits: Habits = habitsOf('');
   /** Whether the parts hold changes that the file does not. */
   isStaged = false;
+  /** The file's content as the parts last had it. The file may have been read again since. */
+  base: readonly Buffer[] | null = null;
   private encoding: Encoding = 'utf-8';
   /** A file with no last line end gets one here, and loses it again when written. */
   private addedLineEnd = false;
@@ -54,9 +59,10 @@ export class Document {
     return blocks;
   }
 
-  /** Cuts the file's content into blocks, and says if it is the old text with its end cut off. */
-  recut(): { blocks: Block[]; isTruncated: boolean } {
-    const { utf8, encoding } = toUtf8(joined(this.file.content ?? []));
+  /** Cuts a file's content into blocks, and says if it is the old text with its end cut off. */
+  recut(content: readonly Buffer[] | null): { blocks: Block[]; isTruncated: boolean } {
+    this.base = content;
+    const { utf8, encoding } = toUtf8(joined(content ?? []));
     this.encoding = encoding;
     this.habits = habitsOf(utf8.toString('latin1', 0, HABITS_SAMPLE_BYTES));
     this.addedLineEnd = utf8.length > 0 && utf8.at(-1) !== 10 && utf8.at(-1) !== 13;
@@ -76,8 +82,18 @@ export class Document {
 
   splice(at: number, count: number, ...parts: Part[]): void {
     this.parts.splice(at, count, ...parts);
+    this.mendSeam(at);
+    this.mendSeam(at + parts.length);
     this.isStaged = true;
     this.isNumbered = false;
+  }
+
+  remove(leaving: ReadonlySet<Part>): void {
+    const old = this.parts;
+    const followers = new Set(old.flatMap((part, at) => (leaving.has(part) && old[at + 1]) || []));
+    this.setParts(old.filter((part) => !leaving.has(part)));
+    for (const [at, part] of this.parts.entries()) if (followers.has(part)) this.mendSeam(at);
+    this.isStaged = true;
   }
 
   /** Makes sure that a blank line comes before the part that will be put at this index. */
@@ -94,6 +110,26 @@ export class Document {
       lineCount: last.lineCount + 1,
     };
     part.blocks = part.blocks.with(-1, longer);
+  }
+
+  /**
+   * Keeps the heading at this index a heading now that other text is above it. A paragraph would
+   * take in an underlined one, and a list an indented one.
+   */
+  mendSeam(at: number): void {
+    const part = this.parts[at];
+    const heading = part?.blocks[0];
+    if (!part || !heading || at === 0 || heading.buffer[heading.start] === HASH) return;
+    const isApart = (): boolean => {
+      const above = this.parts[at - 1]?.blocks.slice(-1) ?? [];
+      return blocksOfText(textOf([...above, heading])).at(-1)?.length === heading.length;
+    };
+    if (isApart()) return;
+    this.leaveGapBefore(at);
+    if (isApart()) return;
+    const indent = bytesOf(heading).findIndex((byte) => byte !== SPACE);
+    const flush = { ...heading, start: heading.start + indent, length: heading.length - indent };
+    part.blocks = part.blocks.with(0, flush);
   }
 
   lineOf(part: Part): number {
@@ -117,12 +153,12 @@ export class Document {
       moveBlocks(blocks, joined(slices));
     }
     const last = slices.at(-1);
-    // An empty file would look like a save in progress.
-    if (!last) return fromUtf8([Buffer.from(this.habits.eol)], this.encoding);
-    if (this.addedLineEnd) {
+    if (last && this.addedLineEnd) {
       const lineEnd = last.at(-1) === 10 && last.at(-2) === 13 ? 2 : 1;
       slices[slices.length - 1] = last.subarray(0, -lineEnd);
     }
+    // An empty file would look like a save in progress.
+    if (byteLength(slices) === 0) slices = [Buffer.from(this.habits.eol)];
     return fromUtf8(slices, this.encoding);
   }
 }

@@ -50,6 +50,8 @@ export interface Setting {
   readonly afterFields: boolean;
   /** Whether checkboxes, `- Comments` and the like are read there. */
   readonly amongItems: boolean;
+  /** Whether spaces at its end are dropped when it is read. */
+  readonly trimsEnd?: boolean;
   /** Escape all that can be escaped, for the rare text that reads back wrong otherwise. */
   readonly strict: boolean;
 }
@@ -138,6 +140,7 @@ export function encodeBlock(text: string, setting: Setting): string[] {
   // A NUL would make git treat the whole board as binary.
   let safe = text.replaceAll(BLOCK_HIDDEN, reference);
   if (setting.strict) safe = safe.replace(/^[ \t\u00a0]/, reference);
+  if (setting.trimsEnd) safe = safe.replace(/[ \t\u00a0]$/, reference);
   const lines = escapeLines(safe.split('\n'), setting);
   if (setting.strict || !lines.some((line) => RAW_HTML.test(line.trimStart()))) return lines;
   const rendersWell = swallowsWhatFollows(lines.join('\n')) === false;

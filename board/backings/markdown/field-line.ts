@@ -1,11 +1,19 @@
-import { KEY_PATTERN, isKnownKey, misspelledKey } from '../../model/fields.js';
-import { type Range, trimmedRange } from './syntax.js';
+import {
+  type FieldName,
+  KEY_PATTERN,
+  fieldNamed,
+  isKnownKey,
+  misspelledKey,
+} from '../../model/fields.js';
+import { type Range, textIn, trimmedRange } from './syntax.js';
 
 /** A `Key: value` line, plain, bulleted or bold. */
 export interface FieldLine {
   readonly key: string;
+  /** Undefined for a key of the user's own. */
+  readonly name: FieldName | undefined;
+  readonly value: string;
   readonly keyRange: Range;
-  readonly colonAt: number;
   readonly valueRange: Range;
   readonly bulleted: boolean;
 }
@@ -15,7 +23,26 @@ const FIELD_START = new RegExp(
   'u',
 );
 
+/** Past the longest key with its indentation, bullet and emphasis. */
+const LAST_COLON_AT = 100;
+const MAX_REMEMBERED = 1000;
+
+/** Most field lines of a board, such as `status: todo`, are there many times over. */
+const remembered = new Map<string, FieldLine | null>();
+
 export function readFieldLine(line: string): FieldLine | null {
+  const colon = line.indexOf(':');
+  if (colon < 0 || colon > LAST_COLON_AT) return null;
+  if (line.length > 40) return parseFieldLine(line);
+  let field = remembered.get(line);
+  if (field === undefined) {
+    if (remembered.size >= MAX_REMEMBERED) remembered.clear();
+    remembered.set(line, (field = parseFieldLine(line)));
+  }
+  return field;
+}
+
+function parseFieldLine(line: string): FieldLine | null {
   const match = FIELD_START.exec(line);
   if (!match) return null;
   const [start, lead = '', bullet, bold, key = '', closedBefore, closedAfter] = match;
@@ -31,8 +58,9 @@ export function readFieldLine(line: string): FieldLine | null {
   }
   return {
     key,
+    name: fieldNamed(key),
+    value: textIn(line, valueRange),
     keyRange: { start: lead.length, end: lead.length + key.length },
-    colonAt: line.indexOf(':', lead.length),
     valueRange,
     bulleted: bullet !== undefined,
   };

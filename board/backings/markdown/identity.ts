@@ -53,13 +53,14 @@ export function identify(
   const head = members[0].card;
   const id = deriver.idOf(head, null);
   const archived = inArchive || head.archived;
+  if (members.length === 1) {
+    if (previous?.[0].id === id) return previous;
+    return [head.id === id && head.archived === archived ? head : { ...head, id, archived }];
+  }
   const subtasks = members.slice(1).map((member) => member.card);
   const ids = subtasks.map((subtask) => deriver.idOf(subtask, id));
   const isSame = previous?.[0].id === id && ids.every((each, at) => previous[at + 1]?.id === each);
   if (isSame) return previous;
-  if (subtasks.length === 0) {
-    return [head.id === id && head.archived === archived ? head : { ...head, id, archived }];
-  }
   const keys = keysOf(subtasks);
   const idsByKey = new Map(keys.map((key, at) => [key, ids[at]]));
   const withSiblingIds = (card: Card): string[] =>

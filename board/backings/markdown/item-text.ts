@@ -1,17 +1,30 @@
 // Text that lives in a list item: a comment, an acceptance item, a subtask's result.
 import type { AcceptanceItem, Comment } from '../../model/card.js';
 import { instantOf, isoTime, readDate } from '../../model/dates.js';
-import { withoutOuterBlanks } from '../../model/text.js';
+import { isBlank, withoutOuterBlanks } from '../../model/text.js';
 import { decodeBlock, decodeInline, encodeBlock, encodeInline } from './escape.js';
 import { type Item, firstLineOf, itemsIn, regionUnder, wholeOf } from './outline.js';
 import { scanLines } from './scan.js';
-import { dedent } from './syntax.js';
+import { dedent, trimmedRange } from './syntax.js';
 
 /** The item's text from character `from` of its first line on. */
-export function textOfItem(item: Item, from: number, rest?: readonly string[]): string {
+export function textOfItem(item: Item, from: number): string {
+  return decodeBlock(linesOfItem(item, from));
+}
+
+function linesOfItem(item: Item, from: number, rest?: readonly string[]): string[] {
+  const first = firstLineOf(item).slice(from);
+  if (item.end === item.start + 1) return isBlank(first) ? [] : [first];
   const lines = rest ?? item.region.lines.slice(item.start + 1, item.end);
   const under = lines.map((line) => dedent(line, item.head.contentColumn));
-  return decodeBlock(withoutOuterBlanks([firstLineOf(item).slice(from), ...under]));
+  return withoutOuterBlanks([first, ...under]);
+}
+
+/** Spaces at the end are its author's slip; a verb's own are escaped, and so stay. */
+function textOfCriterion(item: Item, rest?: readonly string[]): string {
+  const lines = linesOfItem(item, item.head.textAt, rest);
+  const last = lines.pop() ?? '';
+  return decodeBlock([...lines, last.slice(0, trimmedRange(last, 0).end)]);
 }
 
 /** `lead` and then the text, which starts on a line of its own if it would not render after it. */
@@ -19,9 +32,10 @@ export function itemWithText(
   bullet: string,
   lead: string,
   text: string,
-  { strict, amongItems = false }: { strict: boolean; amongItems?: boolean },
+  { strict, isCriterion = false }: { strict: boolean; isCriterion?: boolean },
 ): string[] {
-  const lines = encodeBlock(text, { level: 0, afterFields: false, amongItems, strict });
+  const setting = { level: 0, afterFields: false, amongItems: isCriterion, trimsEnd: isCriterion };
+  const lines = encodeBlock(text, { ...setting, strict });
   const [first = ''] = lines;
   const startsBlock = lines.length > 1 && scanLines(lines)[0] !== 'text';
   const inline = lead === '' || (!startsBlock && !/^\s/.test(first));
@@ -75,7 +89,7 @@ export function readCriteria(items: readonly Item[], depth: number = 0): Criteri
   return items.flatMap((item) => {
     const done = isTicked(item);
     if (item.end === item.start + 1) {
-      return [{ item, done, text: textOfItem(item, item.head.textAt).trimEnd() }];
+      return [{ item, done, text: textOfCriterion(item) }];
     }
     const under = regionUnder(item);
     const children = depth < MAX_DEPTH ? itemsIn(under, wholeOf(under)) : [];
@@ -83,11 +97,11 @@ export function readCriteria(items: readonly Item[], depth: number = 0): Criteri
     const own: (string | null)[] = item.region.lines.slice(item.start + 1, item.end);
     for (const box of boxes) own.fill(null, box.start, box.end);
     const rest = own.filter((line) => line !== null);
-    const text = textOfItem(item, item.head.textAt, rest).trimEnd();
+    const text = textOfCriterion(item, rest);
     return [{ item, done, text }, ...readCriteria(boxes, depth + 1)];
   });
 }
 
 export function writeCriterion(item: AcceptanceItem, bullet: string, strict: boolean): string[] {
-  return itemWithText(bullet, item.done ? '[x]' : '[ ]', item.text, { strict, amongItems: true });
+  return itemWithText(bullet, item.done ? '[x]' : '[ ]', item.text, { strict, isCriterion: true });
 }

@@ -1,5 +1,6 @@
 import { basename, dirname } from 'node:path';
 import type { CardSet } from '../../model/card-set.js';
+import { WorkflowError } from '../../model/errors.js';
 import type { Locate, Problem } from '../../model/problems.js';
 import type {
   Backing,
@@ -87,7 +88,7 @@ export class MarkdownBacking implements Backing {
     for (const document of this.reread) {
       // A document that is empty or missing is a problem, not the deletion of every card.
       if (outageOf(document)) continue;
-      const { blocks, isTruncated } = document.recut();
+      const { blocks, isTruncated } = document.recut(document.file.content);
       changed.set(document, blocks);
       this.unpublished.add(document);
       looksCut ||= isTruncated;
@@ -119,10 +120,16 @@ export class MarkdownBacking implements Backing {
   }
 
   stage(changes: readonly FamilyChange[]): void {
-    for (const document of this.stager.stage(changes)) this.movedInto.add(document);
+    if (this.outageNow) {
+      const message = `${this.outageNow.path}: ${this.outageNow.message}`;
+      throw new WorkflowError('board_unreadable', message, 'Nothing was written.');
+    }
+    const { movedInto, hasNotes } = this.stager.stage(changes);
+    for (const document of movedInto) this.movedInto.add(document);
     for (const document of this.staged()) this.unpublished.add(document);
-    // With no problem before, a verb's text adds none, and there are no lines to count again.
-    if (this.surveyed?.problems.length !== 0 || this.movedInto.size > 0) this.surveyed = null;
+    // With no problem before and none in the new text, there are no lines to count again.
+    if (this.surveyed?.problems.length !== 0 || hasNotes || movedInto.size > 0)
+      this.surveyed = null;
     this.oldHints = null;
   }
 
@@ -135,12 +142,20 @@ export class MarkdownBacking implements Backing {
       .toReversed()
       .toSorted((a, b) => rank(a) - rank(b));
     if (documents.length === 0) return null;
-    const writes = documents.map((each) => ({ file: each.file, content: each.content() }));
+    const writes = documents.map((each) => ({
+      file: each.file,
+      base: each.base,
+      content: each.content(),
+      model: main.path,
+    }));
     const decisive = this.movedInto.size > 0 ? documents.indexOf(main) : 0;
     const pending = this.lateSaves.replacer.prepare(writes, decisive);
     const commit = (): void => {
       pending.commit();
-      for (const document of documents) document.isStaged = false;
+      for (const document of documents) {
+        document.isStaged = false;
+        document.base = document.file.content;
+      }
       this.movedInto.clear();
     };
     return { proof: pending.proof, commit };
@@ -148,8 +163,13 @@ export class MarkdownBacking implements Backing {
 
   discard(): void {
     const staged = this.staged();
-    for (const document of staged) this.unpublished.add(document);
-    this.rebuild(new Map(staged.map((document) => [document, document.recut().blocks])));
+    for (const document of staged) {
+      this.unpublished.add(document);
+      // A commit that failed halfway has replaced some files, and no stamp will say so.
+      if (document.file.content !== document.base) this.reread.add(document);
+    }
+    this.shelf.dropUnwritten();
+    this.rebuild(new Map(staged.map((each) => [each, each.recut(each.base).blocks])));
     this.movedInto.clear();
     this.needsRelisting = true;
   }
@@ -182,7 +202,7 @@ export class MarkdownBacking implements Backing {
         return name === basename(document.path) || (isMain && isSibling);
       },
       refresh: (suspect): boolean => {
-        if (isMain) this.lateSaves.collect();
+        if (isMain && this.lateSaves.collect()) this.needsRelisting = true;
         const changed = document.file.refresh(suspect);
         if (changed) this.reread.add(document);
         this.needsRelisting ||= changed;

@@ -31,7 +31,6 @@ export interface Item extends Range {
 
 export interface Field extends FieldLine {
   readonly at: number;
-  readonly value: string;
   readonly leadsParagraph: boolean;
 }
 
@@ -60,7 +59,8 @@ export function regionOf(lines: readonly string[], offset = 0, prefix = ''): Reg
 }
 
 export function trimBlankLines(region: Region, start: number, end: number): Range {
-  let [first, last] = [start, end];
+  let first = start;
+  let last = end;
   while (last > first && region.marks[last - 1] === 'blank') last -= 1;
   while (first < last && region.marks[first] === 'blank') first += 1;
   return { start: first, end: last };
@@ -125,9 +125,10 @@ export function leadingFields(region: Region, { start, end }: Range, inItem = fa
       continue;
     }
     const field = fieldAt(region, at, inItem);
-    if (!field || (leadsParagraph && !leadsFields(field.key))) break;
-    const value = textIn(region.lines[at] ?? '', field.valueRange);
-    fields.push({ ...field, at, value, leadsParagraph });
+    if (!field || (leadsParagraph && !field.name && !leadsFields(field.key))) break;
+    // Spelled out, since a spread here took a sixth of the time to load a board.
+    const { key, name, value, keyRange, valueRange, bulleted } = field;
+    fields.push({ key, name, value, keyRange, valueRange, bulleted, at, leadsParagraph });
     leadsParagraph = false;
   }
   return fields;
@@ -137,10 +138,10 @@ export function leadingFields(region: Region, { start, end }: Range, inItem = fa
 function gapsBetween(region: Region, { start, end }: Range, taken: readonly Range[]): Range[] {
   const gaps: Range[] = [];
   let from = start;
-  for (const part of [...taken, { start: end, end }]) {
-    const gap = trimBlankLines(region, from, part.start);
+  for (let at = 0; at <= taken.length; at += 1) {
+    const gap = trimBlankLines(region, from, taken[at]?.start ?? end);
     if (gap.start < gap.end) gaps.push(gap);
-    from = part.end;
+    from = taken[at]?.end ?? end;
   }
   return gaps;
 }
@@ -213,6 +214,9 @@ export function itemsOfGroup(region: Region, group: Group): Item[] {
 }
 
 export function groupItems(outline: Outline, name: GroupName): Item[] {
-  const groups = outline.groups.filter((group) => group.name === name);
-  return groups.flatMap((group) => itemsOfGroup(outline.region, group));
+  let items: Item[] = [];
+  for (const group of outline.groups) {
+    if (group.name === name) items = items.concat(itemsOfGroup(outline.region, group));
+  }
+  return items;
 }

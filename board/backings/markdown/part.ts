@@ -22,10 +22,12 @@ export function newPart(
 ): Part {
   let notes = own;
   let offset = 0;
+  if (blocks[0]) blocks[0].ledPart = true;
   for (const { flaws, lineCount } of blocks) {
     if (flaws.length > 0) notes = notes.concat(flaws.map((note) => shifted(note, offset)));
     offset += lineCount;
   }
+  if (notes.length > 1) notes = notes.toSorted((a, b) => a.at - b.at);
   return { blocks, written, notes, family: null, line: 0 };
 }
 
@@ -35,4 +37,22 @@ function shifted(note: Note, lines: number): Note {
 
 export function hasBlocks(part: Part | undefined, blocks: readonly Block[]): part is Part {
   return part?.blocks.length === blocks.length && part.blocks.every((b, at) => b === blocks[at]);
+}
+
+/** Finds a document's old parts by their first block, when asked in the order of the document. */
+export class KnownParts {
+  private next = 0;
+
+  constructor(private readonly parts: readonly Part[]) {}
+
+  startingWith(block: Block): Part | undefined {
+    // Without this, each new block would cost a search to the end.
+    if (!block.ledPart) return undefined;
+    for (let at = this.next; at < this.parts.length; at += 1) {
+      if (this.parts[at]?.blocks[0] !== block) continue;
+      this.next = at + 1;
+      return this.parts[at];
+    }
+    return undefined;
+  }
 }

@@ -13,13 +13,7 @@ import {
   outlineSection,
   trimBlankLines,
 } from './outline.js';
-import {
-  type CardDraft,
-  applyStage,
-  fieldsNamed,
-  readFields,
-  writtenStage,
-} from './read-fields.js';
+import { type CardDraft, applyStage, readFields, writtenStage } from './read-fields.js';
 import { readGroupItem } from './sub-sections.js';
 import type { Range } from './syntax.js';
 import { type TitleLine, readHeadingTitle, readSubtaskTitle } from './titles.js';
@@ -46,6 +40,7 @@ function textOf({ region }: Outline, { start, end }: Range): string {
 }
 
 function resultOf(outline: Outline): string | null {
+  if (!outline.groups.some(({ name }) => name === 'result')) return null;
   const texts = outline.groups.flatMap(({ name, item, contentStart, end }) => {
     if (name !== 'result') return [];
     if (!item) return textOf(outline, trimBlankLines(outline.region, contentStart, end));
@@ -82,7 +77,7 @@ function placed(card: CardDraft, title: TitleLine, outline: Outline, at: number)
   card.alias = title.alias;
   card.key = title.key;
   card.title = title.title;
-  const [blockers] = fieldsNamed(outline, 'blockedBy');
+  const blockers = outline.fields.find(({ name }) => name === 'blockedBy');
   return { card, at, blockersAt: blockers ? outline.region.offset + blockers.at : at };
 }
 
@@ -108,14 +103,14 @@ function noteRepeatedKeys(subtasks: readonly WrittenCard[], notes: Note[]): void
 function noteNearMisses(outline: Outline, notes: Note[]): void {
   const { lines, marks } = outline.region;
   const comments = outline.groups.filter((group) => group.name === 'comments');
-  for (const { start, end } of [...outline.body, ...comments]) {
+  for (const { start, end } of outline.body.concat(comments)) {
     for (let at = start; at < end; at += 1) {
       const note = marks[at] === 'item' ? looseCheckbox(lines[at] ?? '', at, 'hint') : null;
       if (note) notes.push(note);
     }
   }
-  const [lead] = outline.body;
-  if (!lead || writtenStage(outline)) return;
+  const lead = outline.body[0];
+  if (!lead || writtenStage(outline) || marks.includes('conflict')) return;
   for (let at = lead.start; at < lead.end && marks[at] !== 'hidden'; at += 1) {
     if (readFieldLine(lines[at] ?? '')?.key.toLowerCase() !== 'status') continue;
     const message = 'this status line is part of the body; move it up, right under the heading';
@@ -131,7 +126,7 @@ export function readSection(lines: readonly string[], shapes: ReadonlySet<string
   applyStage(card, writtenStage(outline) ?? 'todo');
   const head = placed(card, readHeadingTitle(lines[0] ?? '', shapes), outline, 0);
   const subtasks = groupItems(outline, 'tasks').map((item) => readSubtask(item, notes));
-  noteRepeatedKeys(subtasks, notes);
+  if (subtasks.length > 1) noteRepeatedKeys(subtasks, notes);
   noteNearMisses(outline, notes);
   return { members: [head, ...subtasks], notes };
 }

@@ -1,5 +1,5 @@
 import { BLANK_CARD, type Card } from '../../model/card.js';
-import { FIELD_KEYS, type FieldName, fieldNamed, misspelledKey } from '../../model/fields.js';
+import { FIELD_KEYS, type FieldName, misspelledKey } from '../../model/fields.js';
 import { isMessageId } from '../../model/ids.js';
 import { excerpt } from '../../model/text.js';
 import { type Stage, nearestStatusWord, stageOf } from '../../model/vocabulary.js';
@@ -11,12 +11,12 @@ import type { Field, Outline } from './outline.js';
 export type CardDraft = { -readonly [K in keyof Card]: Card[K] };
 
 export function fieldsNamed(outline: Outline, name: FieldName): Field[] {
-  return outline.fields.filter((field) => fieldNamed(field.key) === name);
+  return outline.fields.filter((field) => field.name === name);
 }
 
 /** What the status line says. An unknown word counts as triage, where nothing picks the card up. */
 export function writtenStage(outline: Outline): Stage | undefined {
-  const [field] = fieldsNamed(outline, 'status');
+  const field = outline.fields.find(({ name }) => name === 'status');
   return !field || isNothing(field.value) ? undefined : (stageOf(field.value) ?? 'triage');
 }
 
@@ -26,12 +26,13 @@ export function applyStage(card: CardDraft, stage: Stage): void {
   card.status = stage === 'paused' ? 'todo' : stage === 'archived' ? 'done' : stage;
 }
 
-function unite(list: readonly string[], more: readonly string[]): string[] {
-  return [...new Set([...list, ...more])];
+function unite(list: readonly string[], more: readonly string[]): readonly string[] {
+  if (more.length === 0) return list;
+  return list.length + more.length === 1 ? more : [...new Set([...list, ...more])];
 }
 
 /** Sets one known field on the card, and gives what is wrong with its value, if anything. */
-function readKnownField(card: CardDraft, name: FieldName, text: string): string | undefined {
+export function readKnownField(card: CardDraft, name: FieldName, text: string): string | undefined {
   if (name === 'status') {
     if (isNothing(text) || stageOf(text)) return undefined;
     return `"${excerpt(text)}" is not a status; did you mean "${nearestStatusWord(text)}"?`;
@@ -47,7 +48,7 @@ function readKnownField(card: CardDraft, name: FieldName, text: string): string 
   } else {
     const reading = readFieldValue(name, text);
     if ('problem' in reading) return reading.problem;
-    Object.assign(card, { [name]: reading.value });
+    (card as Record<typeof name, unknown>)[name] = reading.value;
   }
   return undefined;
 }
@@ -55,28 +56,28 @@ function readKnownField(card: CardDraft, name: FieldName, text: string): string 
 /** A card with the outline's fields set, all but its status, which depends on the layout. */
 export function readFields(outline: Outline, notes: Note[]): CardDraft {
   const card: CardDraft = { ...BLANK_CARD };
-  const own = new Map<string, string>();
-  const seen = new Map<FieldName, string>();
-  for (const { key, value, at } of outline.fields) {
+  let own: Map<string, string> | undefined;
+  for (const field of outline.fields) {
+    const { key, name, value, at } = field;
     const report = (code: string, message: string): void => {
       notes.push({ code, severity: 'error', message, at: outline.region.offset + at });
     };
-    const name = fieldNamed(key);
+    const first = name && outline.fields.find((other) => other.name === name);
     if (name === undefined) {
       const meant = misspelledKey(key);
       if (meant) report('misspelled_field', `"${key}" is not a field; did you mean "${meant}"?`);
+      own ??= new Map();
       own.set(key, (own.has(key) ? `${own.get(key)}, ` : '') + decodeInline(value));
-    } else if (seen.has(name) && name !== 'labels' && name !== 'blockedBy') {
-      if (seen.get(name) === value) continue;
+    } else if (first !== field && name !== 'labels' && name !== 'blockedBy') {
+      if (first?.value === value) continue;
       report('repeated_field', `${FIELD_KEYS[name]} is given twice and the first counts; keep one`);
     } else {
-      seen.set(name, value);
       const problem = readKnownField(card, name, value);
       if (problem === undefined) continue;
       if (name === 'status') report('unknown_status', problem);
       else report('bad_field', `${FIELD_KEYS[name]}: ${problem}`);
     }
   }
-  if (own.size > 0) card.fields = Object.fromEntries(own);
+  if (own) card.fields = Object.fromEntries(own);
   return card;
 }

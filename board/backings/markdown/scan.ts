@@ -5,7 +5,9 @@ import {
   type Opener,
   closes,
   columnAt,
+  dedent,
   hashLevel,
+  indentOf,
   isConflictMarker,
   isRule,
   readItemLine,
@@ -32,20 +34,31 @@ export type Mark =
 
 const FRONT_MATTER_KEY = /^[\w"'-][^:]{0,80}:(?:\s|$)/;
 
+/** Most items of a board start so, and need no closer look. */
+const PLAIN_ITEM = /^- (?:[[A-Za-z]|\d{4}-)/;
+const CONTAINER_MARKS = /^(?:[ \t]{0,4}(?:>|(?:[-*+]|\d{1,9}[.)])(?=[ \t]|$))){1,16}/;
+
+/** Whether a line starts or goes on with a paragraph, behind any bullets and quote marks. */
+function holdsParagraph(line: string): boolean {
+  const inner = line.slice(CONTAINER_MARKS.exec(line)?.[0].length ?? 0);
+  const text = inner.slice(skipSpaces(inner));
+  return text !== '' && hashLevel(text) === 0 && !isRule(text) && !readOpener(text);
+}
+
 class Scanner {
   readonly marks: Mark[];
   /** The column of the open list item's content; 0 outside a list. */
   private contentColumn = 0;
   private bulletColumn = 0;
-  /** Lines in the open paragraph, at the top level or in the list item. */
-  private paragraphLines = 0;
+  /** The open paragraph: one line or more at the top level, or one in a list item or a quote. */
+  private paragraph: 'none' | 'line' | 'lines' | 'contained' = 'none';
   private itemFence: Opener | null = null;
   private inConflict = false;
   /** Closers known not to come, so that many unclosed openers do not each search to the end. */
   private readonly absentClosers: string[] = [];
 
   constructor(private readonly lines: readonly string[]) {
-    this.marks = Array.from({ length: lines.length });
+    this.marks = lines.map(() => 'blank');
   }
 
   scan(from: number): void {
@@ -54,10 +67,10 @@ class Scanner {
       const textAt = skipSpaces(line);
       if (textAt === line.length) {
         this.marks[at] = 'blank';
-        this.paragraphLines = 0;
+        this.paragraph = 'none';
       } else if (this.contentColumn > 0 && this.belongsToItem(line, columnAt(line, textAt))) {
         this.marks[at] = 'nested';
-        this.followItemContent(line.slice(textAt));
+        this.followItemContent(dedent(line, this.contentColumn), columnAt(line, textAt));
       } else {
         at = this.scanTopLevel(line, at, line[textAt] ?? '');
       }
@@ -82,29 +95,38 @@ class Scanner {
   }
 
   /** Only a paragraph can go on in a line that is not indented, so keep track of what is open. */
-  private followItemContent(text: string): void {
+  private followItemContent(content: string, column: number): void {
+    const text = content.slice(skipSpaces(content));
+    const isIndented = column >= this.contentColumn + 4;
     if (this.itemFence) {
-      if (closes(this.itemFence, text)) this.itemFence = null;
+      if (closes(this.itemFence, content)) this.itemFence = null;
       return;
     }
+    if (isIndented) return;
     const opener = readOpener(text);
     if (opener && !opener.closedOnItsLine) this.itemFence = opener;
-    const isParagraph = !opener && text !== '' && hashLevel(text) === 0 && !isRule(text);
-    this.paragraphLines = isParagraph ? 1 : 0;
+    const isUnderline = this.paragraph !== 'none' && underlineLevel(text) > 0;
+    this.paragraph = !isUnderline && holdsParagraph(text) ? 'contained' : 'none';
   }
 
   /** Marks the block that starts here, and gives its last line. */
   private scanTopLevel(line: string, at: number, first: string): number {
     const mark = '#-*+_=`~<>|%0123456789'.includes(first) ? this.blockMark(line, at) : 'text';
     if (mark === 'text') {
-      const continuesItem = this.contentColumn > 0 && this.paragraphLines > 0;
-      if (!continuesItem) this.contentColumn = 0;
-      this.marks[at] = continuesItem ? 'nested' : 'text';
-      this.paragraphLines += 1;
+      const isIndented = indentOf(line) >= 4;
+      const isQuote = first === '>' && !isIndented;
+      if (isQuote || this.paragraph === 'none') this.contentColumn = 0;
+      this.marks[at] = this.contentColumn > 0 ? 'nested' : 'text';
+      if (isQuote) this.paragraph = holdsParagraph(line) ? 'contained' : 'none';
+      else if (this.paragraph === 'none') this.paragraph = isIndented ? 'none' : 'line';
+      else if (this.paragraph !== 'contained') {
+        this.paragraph = underlineLevel(line) > 0 ? 'none' : 'lines';
+      }
       return at;
     }
     this.marks[at] = mark;
-    this.contentColumn = this.paragraphLines = 0;
+    this.contentColumn = 0;
+    this.paragraph = 'none';
     if (mark === 'underline') this.marks[at - 1] = 'heading';
     if (mark === 'item') this.openItem(line);
     return mark === 'hidden' ? this.hide(line, at) : at;
@@ -112,6 +134,7 @@ class Scanner {
 
   private blockMark(line: string, at: number): Mark {
     if (hashLevel(line) > 0) return 'heading';
+    if (PLAIN_ITEM.test(line)) return 'item';
     if (isConflictMarker(line)) {
       this.inConflict = !line.startsWith('>');
       return 'conflict';
@@ -125,19 +148,22 @@ class Scanner {
   }
 
   private mayBeUnderlined(at: number): boolean {
-    if (this.marks[at] !== 'text' || this.paragraphLines !== 1) return false;
-    const line = this.lines[at] ?? '';
-    if (columnAt(line, skipSpaces(line)) >= 4) return false;
-    return !isKnownKey(readFieldLine(line)?.key ?? '');
+    return this.paragraph === 'line' && !isKnownKey(readFieldLine(this.lines[at] ?? '')?.key ?? '');
   }
 
   private openItem(line: string): void {
+    this.itemFence = null;
+    if (PLAIN_ITEM.test(line)) {
+      this.bulletColumn = 0;
+      this.contentColumn = 2;
+      this.paragraph = 'contained';
+      return;
+    }
     const item = readItemLine(line);
     if (!item) return;
     this.contentColumn = item.contentColumn;
     this.bulletColumn = columnAt(line, item.bulletAt);
-    this.itemFence = null;
-    this.followItemContent(line.slice(item.contentAt));
+    this.followItemContent(line.slice(item.contentAt), columnAt(line, item.contentAt));
   }
 
   private hide(line: string, at: number): number {

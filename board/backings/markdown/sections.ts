@@ -1,10 +1,10 @@
 // The sections layout: a card is a heading that starts with an id or has a status under it.
-import { fieldNamed } from '../../model/fields.js';
-import { type Block, type Heading, bytesOf, linesOf } from './blocks.js';
+import { type Block, type Heading, headingLine, linesOf, textOf } from './blocks.js';
 import { isAccepted, readLeadingId } from './leading-id.js';
 import { type Note, looseCheckbox, plainHeading } from './notes.js';
 import { afterHeading, leadingFields, regionOf } from './outline.js';
-import { type Part, hasBlocks, newPart } from './part.js';
+import { KnownParts, type Part, hasBlocks, newPart } from './part.js';
+import { readPlainSection } from './plain-card.js';
 import { readSection } from './read-card.js';
 import { scanLines } from './scan.js';
 import { groupNamed } from './sub-sections.js';
@@ -15,17 +15,16 @@ export const DEFAULT_CARD_LEVEL = 2;
 function hasStatus(block: Block): boolean {
   const region = regionOf(linesOf([block]));
   const fields = leadingFields(region, { start: afterHeading(region, 0), end: block.lineCount });
-  return fields.some((field) => fieldNamed(field.key) === 'status');
+  return fields.some((field) => field.name === 'status');
 }
 
 export function headingOf(block: Block): Heading {
   if (!block.heading) {
-    const content = block.level > 0 ? bytesOf(block).toString() : '';
-    const line = content.slice(0, content.search(/[\r\n]/));
+    const line = headingLine(block);
     const text = textIn(line, headingText(line));
     const lead = readLeadingId(text);
     const isSettled = lead !== null && !lead.needsPeer;
-    const mayHaveStatus = !isSettled && /status/i.test(content);
+    const mayHaveStatus = block.level > 0 && !isSettled && /status/i.test(textOf([block]));
     block.heading = { text, lead, hasStatus: mayHaveStatus && hasStatus(block) };
   }
   return block.heading;
@@ -37,7 +36,7 @@ export function startsCard(block: Block, shapes: ReadonlySet<string>): boolean {
 }
 
 export function cardPart(blocks: readonly Block[], shapes: ReadonlySet<string>): Part {
-  const written = readSection(linesOf(blocks), shapes);
+  const written = readPlainSection(textOf(blocks)) ?? readSection(linesOf(blocks), shapes);
   return newPart(blocks, written, written.notes);
 }
 
@@ -57,7 +56,7 @@ export function groupSections(
   shapes: ReadonlySet<string>,
   previous: readonly Part[],
 ): Part[] {
-  const known = new Map(previous.map((part) => [part.blocks[0], part]));
+  const known = new KnownParts(previous);
   const cardLevel =
     blocks.findLast((block) => startsCard(block, shapes))?.level ?? DEFAULT_CARD_LEVEL;
   const parts: Part[] = [];
@@ -71,7 +70,7 @@ export function groupSections(
     }
     while (continuesCard(blocks[next], first, shapes)) next += 1;
     const own = blocks.slice(start, next);
-    const old = known.get(first);
+    const old = known.startingWith(first);
     parts.push(hasBlocks(old, own) && old.written ? old : cardPart(own, shapes));
   }
   return parts;

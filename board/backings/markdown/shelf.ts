@@ -1,5 +1,5 @@
 // The files of one markdown board: its document and the archives beside it.
-import { readdirSync } from 'node:fs';
+import { existsSync, readdirSync } from 'node:fs';
 import { basename, dirname, join } from 'node:path';
 import { systemCode } from '../../model/errors.js';
 import { realPathOf } from '../durable.js';
@@ -48,20 +48,22 @@ export class Shelf {
       .filter((name) => this.isRescuedName(name))
       .map((name) => join(folder, name));
     const known = new Map(this.rotated.map((document) => [document.path, document]));
-    const paths = names
+    const listed = names
       .filter((name) => this.isRotatedName(name))
-      .map((name) => join(folder, name))
-      .toSorted((a, b) => b.slice(0, -3).localeCompare(a.slice(0, -3), 'en', { numeric: true }));
+      .map((name) => join(folder, name));
+    const unwritten = this.rotated.filter((each) => each.isStaged).map((each) => each.path);
+    const paths = [...new Set([...listed, ...unwritten])].toSorted((a, b) =>
+      b.slice(0, -3).localeCompare(a.slice(0, -3), 'en', { numeric: true }),
+    );
     this.rotated = paths.map((path) => known.get(path) ?? new Document(path, true));
     return paths.length !== known.size || paths.some((path) => !known.has(path));
   }
 
   /** Moves the archive's cards to a new dated document. */
   rotate(today: string): void {
-    this.relist();
     const taken = new Set(this.rotated.map((document) => document.path));
     let path = `${this.main.path}.archive-${today}.md`;
-    for (let count = 2; taken.has(path); count += 1) {
+    for (let count = 2; taken.has(path) || existsSync(path); count += 1) {
       path = `${this.main.path}.archive-${today}-${count}.md`;
     }
     const dated = new Document(path, true);
@@ -70,6 +72,12 @@ export class Shelf {
     dated.isStaged = true;
     this.rotated.unshift(dated);
     this.archive.setParts([]);
+    this.archive.isStaged = true;
+  }
+
+  /** Forgets the dated documents of a rotation that is given up. */
+  dropUnwritten(): void {
+    this.rotated = this.rotated.filter((each) => !each.isStaged || each.base !== null);
   }
 }
 

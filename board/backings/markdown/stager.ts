@@ -26,6 +26,12 @@ interface Rewrite {
   readonly family: Family;
 }
 
+export interface Staged {
+  readonly movedInto: ReadonlySet<Document>;
+  /** Whether the new text has anything to report. */
+  readonly hasNotes: boolean;
+}
+
 function sizeOf(part: Part | undefined): number {
   return part?.blocks.reduce((total, block) => total + block.length, 0) ?? 0;
 }
@@ -48,20 +54,17 @@ export class Stager {
     private readonly survey: () => Survey,
   ) {}
 
-  /** Gives the documents that cards were moved into. */
-  stage(changes: readonly FamilyChange[]): Set<Document> {
+  stage(changes: readonly FamilyChange[]): Staged {
     const { all, pinned } = this.withReferredCards(changes);
     const rewrites = all.map((change) => this.rewrite(change, pinned));
     this.requireRoom(rewrites);
-    const { archive } = this.shelf;
     const moves = rewrites.filter(isMove);
     for (const rewrite of rewrites) if (!isMove(rewrite)) this.apply(rewrite);
-    const isFull = byteLength(archive.file.content ?? []) > ROTATE_PAST_BYTES;
-    if (isFull && moves.some(({ to }) => to === archive)) {
-      this.shelf.rotate(new Date().toISOString().slice(0, 10));
-    }
     if (moves.length > 0) this.move(moves);
-    return new Set(moves.map(({ to }) => to));
+    return {
+      movedInto: new Set(moves.map(({ to }) => to)),
+      hasNotes: rewrites.some(({ part }) => part.notes.length > 0),
+    };
   }
 
   /** A derived id is written down once a card refers to it, or a new title would break the link. */
@@ -91,11 +94,14 @@ export class Stager {
   private rewrite({ before, after }: FamilyChange, pinned: ReadonlySet<string>): Rewrite {
     const { main, archive } = this.shelf;
     const from = before && this.catalog.placeOf(before);
-    const stays = from && before?.[0].archived === after[0].archived;
-    const to = stays ? from.document : after[0].archived ? archive : main;
+    const { archived, status } = after[0];
+    // `status: archived` can keep a card in the document, but only a card that is done.
+    const stays =
+      from && before?.[0].archived === archived && (from.document !== main || status === 'done');
+    const to = stays ? from.document : archived ? archive : main;
     if (from) this.requireNoConflict(from, after[0]);
-    const level = main.parts[afterLastCard(main) - 1];
-    const hashes = '#'.repeat((level?.written && level.blocks[0]?.level) || DEFAULT_CARD_LEVEL);
+    const last = main.parts[afterLastCard(main) - 1];
+    const hashes = '#'.repeat(last?.written ? levelOf(last) : DEFAULT_CARD_LEVEL);
     const original = from ? textOf(from.part.blocks) : hashes + main.habits.eol;
     const needsGap = from?.document !== to && afterLastCard(to) < to.parts.length;
     const { shapes } = this.catalog;
@@ -163,22 +169,29 @@ export class Stager {
 
   /** Taking a card out can change which card the headings after it belong to, so group again. */
   private move(moves: readonly Rewrite[]): void {
-    const touched = new Set<Document>();
-    const leaving = new Set(moves.map(({ from }) => from?.part));
-    for (const { from, to } of moves)
-      for (const side of [from?.document, to]) if (side) touched.add(side);
-    for (const document of touched) {
-      document.setParts(document.parts.filter((part) => !leaving.has(part)));
-      document.isStaged = true;
-      if (document.parts.length === 0) document.habits = this.shelf.main.habits;
+    const { main, archive } = this.shelf;
+    const origins = moves.flatMap(({ from }) => from ?? []);
+    const leaving = new Set(origins.map(({ part }) => part));
+    for (const document of new Set(origins.map((from) => from.document))) document.remove(leaving);
+    const size = archive.parts.reduce((total, part) => total + sizeOf(part), 0);
+    if (size > ROTATE_PAST_BYTES && moves.some(({ to }) => to === archive)) {
+      this.shelf.rotate(new Date().toISOString().slice(0, 10));
     }
+    if (archive.parts.length === 0) archive.habits = main.habits;
     for (const { to, part } of moves) append(to, part);
-    this.catalog.rebuild(new Map([...touched].map((document) => [document, document.blocks()])));
+    const touched = this.shelf.documents().filter((document) => document.isStaged);
+    this.catalog.rebuild(new Map(touched.map((document) => [document, document.blocks()])));
   }
 }
 
+function levelOf(part: Part | undefined): number {
+  return part?.blocks[0]?.level ?? 0;
+}
+
 function append(document: Document, part: Part): void {
-  const at = afterLastCard(document);
+  let at = afterLastCard(document);
+  // A deeper heading of the author's would become part of the card, so go past it.
+  while (levelOf(document.parts[at]) > levelOf(part)) at += 1;
   document.leaveGapBefore(at);
   document.splice(at, 0, part);
 }

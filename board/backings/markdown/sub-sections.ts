@@ -10,7 +10,8 @@ export type GroupName = keyof typeof GROUP_TITLES;
 export const GROUP_NAMES = Object.keys(GROUP_TITLES) as readonly GroupName[];
 
 export function groupNamed(heading: string): GroupName | undefined {
-  if (heading.length > 40) return undefined;
+  const usual = GROUP_NAMES.find((group) => GROUP_TITLES[group] === heading);
+  if (usual || heading.length > 40) return usual;
   const name = heading.toLowerCase().replaceAll(/[\s*_:]/g, '');
   return name === 'acceptancecriteria' ? 'acceptance' : GROUP_NAMES.find((group) => group === name);
 }

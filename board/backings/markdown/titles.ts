@@ -54,9 +54,10 @@ export function writeHeadingTitle(
   strict: boolean,
 ): string {
   const before = line.slice(0, written.titleRange.start);
-  const gap = /\S$/.test(before) && written.title === '' ? ' ' : '';
   const lead = written.id === null ? `${card.id} — ` : '';
   const title = titleText(line, written, card, strict);
+  const isBare = /\S$/.test(before) && written.title === '' && lead + title !== '';
+  const gap = !isBare ? '' : written.id !== null && /\w$/.test(before) ? ' — ' : ' ';
   return before + gap + lead + title + line.slice(written.titleRange.end);
 }
 

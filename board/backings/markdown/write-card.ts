@@ -1,4 +1,5 @@
 import { BLANK_CARD, type Card, type Family, revisionOf } from '../../model/card.js';
+import { isBlank } from '../../model/text.js';
 import type { Stage } from '../../model/vocabulary.js';
 import { CardText } from './card-text.js';
 import {
@@ -10,11 +11,12 @@ import {
   outlineItem,
   outlineSection,
   regionOf,
+  regionUnder,
   wholeOf,
 } from './outline.js';
 import { boxStage } from './read-card.js';
 import { fieldsNamed, writtenStage } from './read-fields.js';
-import { withBox } from './syntax.js';
+import { indentOf, withBox } from './syntax.js';
 import {
   readHeadingTitle,
   readSubtaskTitle,
@@ -47,16 +49,34 @@ function writeStatusLine(target: Target, status: string | null): void {
   setField(target, 'status', word);
 }
 
+/** A pause that only the status word held needs a line of its own once that word is replaced. */
+function withoutStatusWord(target: Target, card: Card): Card {
+  return fieldsNamed(target.outline(), 'paused').length > 0 ? card : { ...card, paused: null };
+}
+
 const BOXES: Partial<Record<Stage, string>> = { done: 'x', cancelled: '-' };
 
-function writeSubtask(target: Target, find: () => Item, before: Card, after: Card): void {
+/** A line that goes on an item's paragraph unindented would fall out of it below a new field. */
+function indentLazyLines(text: CardText, item: Item): void {
+  const under = regionUnder(item, text.habits.indent);
+  for (const [at, line] of under.lines.entries()) {
+    const whole = text.lines[under.offset + at] ?? '';
+    if (isBlank(line) || indentOf(whole) >= indentOf(under.prefix)) continue;
+    text.splice(under, { start: at, end: at + 1 }, [line]);
+  }
+}
+
+function writeSubtask(target: Target, find: () => Item, was: Card, after: Card): void {
   const { text } = target;
+  let before = was;
   let item = find();
   const line = firstLineOf(item);
   const title = writeSubtaskTitle(line, readSubtaskTitle(line, item.head), after, text.strict);
   text.rewrite(item.region, item.start, title);
+  if (text.strict) indentLazyLines(text, find());
   item = find();
   if (!says(boxStage(item) ?? writtenStage(target.outline()), after, false)) {
+    before = withoutStatusWord(target, before);
     const box = BOXES[after.status];
     text.rewrite(item.region, item.start, withBox(title, item.head, box ?? ' '));
     writeStatusLine(target, box || after.status === 'todo' ? null : after.status);
@@ -70,13 +90,13 @@ function found(item: Item | undefined): Item {
   return item;
 }
 
+function spelledWithin(family: Family): Target['spell'] {
+  return (reference) => family.find((card) => card.id === reference)?.key ?? reference;
+}
+
 function subtaskTarget(text: CardText, find: () => Item, family: Family): Target {
-  const keys = new Map(family.map((card) => [card.id, card.key]));
-  return {
-    text,
-    outline: (): Outline => outlineItem(find(), text.habits.indent),
-    spell: (reference): string => keys.get(reference) ?? reference,
-  };
+  const outline = (): Outline => outlineItem(find(), text.habits.indent);
+  return { text, outline, spell: spelledWithin(family) };
 }
 
 /** Written apart from the rest of the card, so that adding many costs no more than each alone. */
@@ -95,11 +115,14 @@ function writeSubtasks(parent: Target, { before, after, pinned }: FamilyEdit): v
   const items = (): Item[] => groupItems(parent.outline(), 'tasks');
   const old = before?.slice(1) ?? [];
   const wanted = new Map(after.slice(1).map((card) => [card.id, card]));
+  // Derived ids and keys go by position, so those after a removed subtask are written down.
+  let hasMoved = false;
   for (const [index, was] of old.entries()) {
     const now = wanted.get(was.id);
+    hasMoved ||= !now;
     if (!now) continue;
     const isSame = revisionOf(was) === revisionOf({ ...now, archived: was.archived });
-    if (isSame && !pinned.has(was.id)) continue;
+    if (isSame && !hasMoved && !pinned.has(was.id)) continue;
     const find = (): Item => found(items()[index]);
     writeSubtask(subtaskTarget(text, find, after), find, was, now);
   }
@@ -123,13 +146,12 @@ export function writeSection(text: CardText, edit: FamilyEdit, shapes: ReadonlyS
     }
     return outlined.outline;
   };
-  const target: Target = { text, outline, spell: (reference) => reference };
+  const target: Target = { text, outline, spell: spelledWithin(edit.after) };
   const [line = ''] = text.lines;
   const title = writeHeadingTitle(line, readHeadingTitle(line, shapes), after, text.strict);
   if (title !== line) text.rewrite(outline().region, 0, title);
   if (!edit.before || !says(writtenStage(outline()), after, edit.inArchive)) {
-    // A pause that only the status word held now needs a line of its own.
-    if (fieldsNamed(outline(), 'paused').length === 0) before = { ...before, paused: null };
+    before = withoutStatusWord(target, before);
     writeStatusLine(target, after.status);
   }
   writeFields(target, before, after);

@@ -1,6 +1,6 @@
 // Edits to what is under a card's fields: body, acceptance, result and comments.
 import { isDeepStrictEqual } from 'node:util';
-import type { Card } from '../../model/card.js';
+import type { Card, Comment } from '../../model/card.js';
 import { encodeBlock } from './escape.js';
 import { readFieldLine } from './field-line.js';
 import { itemWithText, writeComment, writeCriterion } from './item-text.js';
@@ -96,6 +96,8 @@ export function appendItems(
   if (last) {
     const indent = firstLineOf(last).slice(0, last.head.bulletAt);
     const lines = writers.flatMap((write, index) => write(bulletAfter(last, index + 1)));
+    // Text right below would be read as the rest of the new item.
+    if (last.region.marks[last.end] === 'text') lines.push('');
     return text.insert({ ...last.region, prefix: last.region.prefix + indent }, last.end, lines);
   }
   const outline = target.outline();
@@ -145,8 +147,12 @@ function writeAcceptance(target: Target, before: Card, after: Card): void {
   appendItems(target, 'acceptance', last, writers);
 }
 
+function sameComment(a: Comment, b: Comment): boolean {
+  return a.author === b.author && a.body === b.body && a.createdAt === b.createdAt;
+}
+
 function writeComments(target: Target, before: Card, after: Card): void {
-  const kept = commonStart(before.comments, after.comments, isDeepStrictEqual);
+  const kept = commonStart(before.comments, after.comments, sameComment);
   removeItems(target, 'comments', groupItems(target.outline(), 'comments').slice(kept));
   const writers = after.comments
     .slice(kept)

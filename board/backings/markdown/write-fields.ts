@@ -1,5 +1,6 @@
 import type { Card } from '../../model/card.js';
 import { FIELD_KEYS, FIELD_NAMES, type FieldName, fieldNamed } from '../../model/fields.js';
+import { isMessageId } from '../../model/ids.js';
 import type { CardText } from './card-text.js';
 import { encodeInline } from './escape.js';
 import { leadsFields } from './field-line.js';
@@ -36,16 +37,23 @@ function lineLike(line: string, model: Field, key: string, value: string): strin
   return `${before}${/\s$/.test(before) ? '' : ' '}${value}${line.slice(model.valueRange.end)}`;
 }
 
+/** Status and assignee have the first paragraph, where other tools look for them. */
+function staysFirst(key: string): boolean {
+  return fieldNamed(key) === 'status' || fieldNamed(key) === 'assignee';
+}
+
 function addField({ text, outline }: Target, key: string, value: string): void {
   const { region, fields, content, level, body } = outline();
   const name = fieldNamed(key);
-  // Status and assignee stay in the first paragraph, where other tools look for them.
-  const leads = name === 'status' || name === 'assignee';
+  const leads = staysFirst(key);
   const second = fields.findIndex((field, index) => index > 0 && field.leadsParagraph);
   const model = name === 'status' ? fields[0] : fields.at(leads && second > 0 ? second - 1 : -1);
   if (model) {
     const line = lineLike(region.lines[model.at] ?? '', model, key, value);
-    return text.insert(region, name === 'status' ? model.at : model.at + 1, [line]);
+    if (name === 'status') return text.insert(region, model.at, [line]);
+    const isFirstOther = !leads && second < 0 && fields.every((field) => staysFirst(field.key));
+    const isParagraph = isFirstOther && name !== undefined && level > 0 && !model.bulleted;
+    return text.insert(region, model.at + 1, isParagraph ? ['', line] : [line]);
   }
   const lines = leadsFields(key) ? [] : [`${FIELD_KEYS.labels}: none`];
   lines.push(`${key}: ${value}`);
@@ -86,7 +94,11 @@ export function setField(target: Target, name: FieldName, value: string | null):
   setLines(target, fieldsNamed(target.outline(), name), FIELD_KEYS[name], value);
 }
 
-/** Entries that stay keep their spelling and their line. */
+function messagesLast(a: string, b: string): number {
+  return Number(isMessageId(a)) - Number(isMessageId(b));
+}
+
+/** Entries that stay keep their spelling, and their line unless the order changes. */
 function setList(
   target: Target,
   name: 'labels' | 'blockedBy',
@@ -99,6 +111,17 @@ function setList(
   const values = new Set(wanted.map(meaning));
   const present = new Set(lines.flatMap((line) => read(line.value)).map(meaning));
   let added = wanted.filter((entry) => !present.has(meaning(entry)));
+  const order = [...present].filter((value) => values.has(value)).concat(added.map(meaning));
+  const inOrder = (list: string[]): string =>
+    // Awaited messages are read into a list of their own, so they may stand anywhere.
+    JSON.stringify(name === 'labels' ? list : list.toSorted(messagesLast));
+  if (inOrder(order) !== inOrder([...values])) {
+    const spellings = new Map(
+      lines.flatMap((line) => read(line.value)).map((e) => [meaning(e), e]),
+    );
+    const written = wanted.map((entry) => (spellings.get(meaning(entry)) ?? entry).written);
+    return setField(target, name, written.join(', '));
+  }
   for (const line of lines.toReversed()) {
     const entries = read(line.value);
     const kept = entries.filter((entry) => values.has(meaning(entry)));
