@@ -60,7 +60,8 @@ export function paused(card: Card, pause: Pause): Card {
 
 export function linked(child: Card, parent: Card, cards: CardSet): Card {
   if (child.blockedBy.some((reference) => cards.resolve(reference) === parent)) return child;
-  const path = waitingPath(parent, child, cards);
+  // `child` may be a copy with other changes, and the search goes by the board's own cards.
+  const path = waitingPath(parent, cards.get(child.id) ?? child, cards);
   if (path) {
     const message = `that link would make a cycle: ${describeCycle([child, ...path.slice(0, -1)])}`;
     throw new WorkflowError('cycle', message, 'Remove one of those links first.');

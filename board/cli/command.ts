@@ -1,0 +1,121 @@
+// The command line front end: words in, text or JSON out.
+import { isUtf8 } from 'node:buffer';
+import { toUtf8 } from '../backings/text-encoding.js';
+import type { Command } from '../contract/front.js';
+import { parseInput } from '../contract/inputs.js';
+import { type Output, errorLine, failure, inertLine, jsonLine } from '../contract/printing.js';
+import type { CommandLine } from '../contract/protocol.js';
+import type { Outcome, ProblemJson } from '../contract/results.js';
+import { flagOf } from '../contract/verb-spec.js';
+import { VERBS, type VerbName, verbNamed } from '../contract/verbs.js';
+import { type Words, hasFlag, splitWords } from '../contract/words.js';
+import { EXIT_CODES, type ErrorJson, WorkflowError, toWorkflowError } from '../model/errors.js';
+import { MAX_TEXT_BYTES } from '../model/limits.js';
+import { counted, excerpt } from '../model/text.js';
+import { COMMAND, helpHint, readArguments } from './arguments.js';
+import { generalHelp, verbHelp } from './help.js';
+import { render } from './render.js';
+import { Style } from './style.js';
+
+function warningLines(warnings: readonly string[]): string {
+  return warnings.map((warning) => `warning: ${inertLine(warning)}\n`).join('');
+}
+
+function answered(stdout: string): Command {
+  return { kind: 'answered', output: { code: 0, stdout, stderr: '' } };
+}
+
+function decodeInput(base64: string): string {
+  const { utf8 } = toUtf8(Buffer.from(base64, 'base64'));
+  // Input that was cut off at the limit may end in half a character; the limit is the news then.
+  if (utf8.length > MAX_TEXT_BYTES || isUtf8(utf8)) return utf8.toString();
+  throw new WorkflowError('usage', 'standard input is not UTF-8 text', 'Convert it with iconv.');
+}
+
+/** What failed in a verb that still has an answer to print. */
+function partialFailure(name: VerbName, value: unknown): { code: number; stderr: string } {
+  if (name === 'check') {
+    const errors = (value as ProblemJson[]).filter(({ severity }) => severity === 'error').length;
+    const message = `error: the board has ${counted(errors, 'error')}. Correct the lines named above.\n`;
+    return errors > 0 ? { code: 1, stderr: message } : { code: 0, stderr: '' };
+  }
+  const outcomes = VERBS[name].positionals.includes('ids') ? (value as Outcome[]) : [];
+  const errors = outcomes.flatMap((outcome): ErrorJson[] =>
+    'error' in outcome ? [outcome.error] : [],
+  );
+  return {
+    code: errors.reduce((worst, { code }) => Math.max(worst, EXIT_CODES[code]), 0),
+    stderr: errors.map(errorLine).join(''),
+  };
+}
+
+function invocationOf(name: VerbName, words: Words, call: CommandLine): Command {
+  const spec = VERBS[name];
+  const { root: _root, board, as: actor, json, ...given } = readArguments(name, spec, words);
+  const [piped, another] = Object.keys(given).filter((key) => given[key] === '-');
+  if (another !== undefined) {
+    throw new WorkflowError(
+      'usage',
+      'only one value can be read from standard input',
+      helpHint(name),
+    );
+  }
+  if (piped !== undefined) {
+    if (call.stdin === undefined) return { kind: 'need_stdin' };
+    given[piped] = decodeInput(call.stdin);
+  }
+  if (name === 'list' && !json) given['top_level'] = true;
+  const wordFor = (key: string = name): string =>
+    spec.positionals.includes(key) ? `the ${key}` : `--${flagOf(key)}`;
+  const input = parseInput<object>(spec.input, given, wordFor, helpHint(name));
+  return {
+    kind: 'invoke',
+    invocation: {
+      name,
+      input,
+      board: board as string | undefined,
+      actor: actor as string | undefined,
+    },
+    succeeded(value, warnings): Output {
+      const { code, stderr } = partialFailure(name, value);
+      const stdout = json ? jsonLine(value) : render(name, value, new Style(call.terminal));
+      return { code, stdout, stderr: warningLines(warnings) + stderr };
+    },
+    failed(error, warnings): Output {
+      const cause = toWorkflowError(error);
+      const output = failure(cause.toJSON(), json === true);
+      const others = warnings.filter((warning) => warning !== cause.message);
+      return { ...output, stderr: warningLines(others) + output.stderr };
+    },
+  };
+}
+
+async function interpret(words: Words, call: CommandLine, release: string): Promise<Command> {
+  const { group, verb, positionals } = words;
+  if (hasFlag(words, 'version')) return answered(`${release}\n`);
+  if (group !== undefined && group !== 'workflow' && group !== 'help') {
+    const hint = `Verbs follow \`${COMMAND}\`; run \`${COMMAND} --help\` for the list.`;
+    throw new WorkflowError('usage', `"${excerpt(group)}" is not a command`, hint);
+  }
+  const asksForHelp = verb === 'help' || group === 'help' || hasFlag(words, 'help');
+  const word = verb === 'help' ? positionals[0] : verb;
+  if (word !== undefined && word !== 'workflow') {
+    const name = verbNamed(word);
+    return asksForHelp ? answered(await verbHelp(name)) : invocationOf(name, words, call);
+  }
+  const help = await generalHelp();
+  if (asksForHelp) return answered(help);
+  const missing = new WorkflowError('usage', 'no verb was given', 'Choose one of those above.');
+  const output = failure(missing.toJSON(), hasFlag(words, 'json'));
+  return { kind: 'answered', output: { ...output, stderr: `${help}\n${output.stderr}` } };
+}
+
+export async function parseCommand(call: CommandLine, release: string): Promise<Command> {
+  const words = splitWords(call.argv);
+  try {
+    return await interpret(words, call, release);
+  } catch (error) {
+    if (!(error instanceof WorkflowError)) throw error;
+    return { kind: 'answered', output: failure(error.toJSON(), hasFlag(words, 'json')) };
+  }
+}

@@ -1,0 +1,120 @@
+import { inert, inertLine } from '../contract/printing.js';
+import type { CardJson, RunJson, ShowJson } from '../contract/results.js';
+import { describeLocation } from '../model/problems.js';
+import { type Cell, STATUS_COLORS, type Style, localTime } from './style.js';
+
+type Standing = Pick<CardJson, 'status' | 'workflow_status'>;
+
+/** `archived` alone would not tell a card that was done from one that was dropped. */
+export function statusWord({ status, workflow_status: stored }: Standing): string {
+  return stored === 'cancelled' ? stored : status;
+}
+
+function statusCell(card: Standing): Cell {
+  return [statusWord(card), STATUS_COLORS[card.status]];
+}
+
+function remarks(card: CardJson): string {
+  let text = '';
+  if (card.progress.total > 0) text += ` [${card.progress.done}/${card.progress.total}]`;
+  for (const label of card.labels) text += ` #${label}`;
+  if (card.status === 'todo' && card.parents.length > 0)
+    text += ` (after ${card.parents.join(', ')})`;
+  return text;
+}
+
+export function renderList(cards: readonly CardJson[], style: Style): string[] {
+  return style.table(
+    cards.map((card) => [
+      [card.id, 'dim'],
+      statusCell(card),
+      card.priority === 0 ? '' : `p${card.priority}`,
+      card.assignee ?? '',
+      card.title + remarks(card),
+    ]),
+  );
+}
+
+export function renderRuns(runs: readonly RunJson[], style: Style, indent: string = ''): string[] {
+  const rows = runs.map((run) => [
+    `#${run.id}`,
+    localTime(run.started_at),
+    run.profile ?? '',
+    run.outcome ?? 'running',
+    run.claim_expires === null ? (run.summary ?? '') : `until ${localTime(run.claim_expires)}`,
+  ]);
+  return style.table(rows, indent);
+}
+
+function indented(text: string, indent: string): string {
+  return inert(text).replaceAll(/^(?=.)/gm, indent);
+}
+
+function facts(card: CardJson): Cell[][] {
+  const time = (instant: number | null): string | null =>
+    instant === null ? null : localTime(instant);
+  const joined = (separator: string, ...parts: (string | null | undefined)[]): string =>
+    parts.filter(Boolean).join(separator);
+  const known: Record<string, Cell | null> = {
+    status: statusCell(card),
+    paused: card.paused && (joined(': ', card.paused.by, card.paused.reason) || 'yes'),
+    'waiting on': card.waiting_on_all.join(', '),
+    'subtask of': card.subtask_of,
+    name: card.readable_id,
+    assignee: card.assignee,
+    priority: card.priority === 0 ? null : String(card.priority),
+    labels: card.labels.join(', '),
+    due: time(card.due)?.replace(' 00:00', '') ?? null,
+    'not before': time(card.not_before),
+    workspace: joined(':', card.workspace_kind, card.workspace_path),
+    branch: card.branch_name,
+    machine: card.machine,
+    pr: joined(' at ', card.pr, card.pr_head),
+    created: joined(' by ', time(card.created_at), card.created_by),
+    started: time(card.started_at),
+    completed: time(card.completed_at),
+  };
+  const all = [...Object.entries(known), ...Object.entries(card.fields)];
+  all.push(['source', describeLocation(card.source)]);
+  return all.flatMap(([key, value]): Cell[][] => (value ? [[[key, 'dim'], value]] : []));
+}
+
+export function renderShow(shown: ShowJson, style: Style): string[] {
+  const { task } = shown;
+  const section = (heading: string, lines: readonly string[]): string[] =>
+    lines.length === 0 ? [] : ['', style.paint('bold', heading), ...lines];
+  const linked = new Map(shown.linked.map((other) => [other.id, other]));
+  const links = (ids: readonly string[]): string[] =>
+    style.table(
+      ids.map((id) => {
+        const other = linked.get(id);
+        return other ? [id, statusCell(other), other.title] : [id, ['unknown', 'red'], ''];
+      }),
+      '  ',
+    );
+  const criteria = task.acceptance.map(
+    ({ text, done }, at) => `  ${at + 1}. [${done ? 'x' : ' '}] ${inertLine(text)}`,
+  );
+  const subtasks = shown.subtasks.map((s) => [
+    s.key ?? '',
+    statusCell(s),
+    s.assignee ?? '',
+    s.title,
+  ]);
+  const comments = shown.comments.flatMap(({ author, body, created_at: at }) => {
+    const byline = [at === null ? '' : localTime(at), author ?? ''].join(' ').trim();
+    return [`  ${style.paint('dim', inertLine(byline) || 'unsigned')}`, indented(body, '    ')];
+  });
+  return [
+    `${inertLine(task.id)}  ${style.paint('bold', inertLine(task.title))}`,
+    ...style.table(facts(task), '  '),
+    ...(task.body ? ['', inert(task.body)] : []),
+    ...section('Acceptance', criteria),
+    ...section('Subtasks', style.table(subtasks, '  ')),
+    ...section('Blocked by', links(shown.parents)),
+    ...section('Blocks', links(shown.children)),
+    ...section('Result', task.result === null ? [] : [indented(task.result, '  ')]),
+    ...section('Comments', comments),
+    ...section('Runs', renderRuns(shown.runs, style, '  ')),
+  ];
+}

@@ -1,0 +1,63 @@
+import { inertLine } from '../contract/printing.js';
+import type { BoardStatusJson, InitJson, PublishJson, Results } from '../contract/results.js';
+import { counted } from '../model/text.js';
+import { COMMAND } from './arguments.js';
+import { type Style, localTime } from './style.js';
+
+export function countsLine(counts: Readonly<Record<string, number | undefined>>): string {
+  return Object.entries(counts)
+    .map(([status, count]) => `${count} ${status}`)
+    .join(', ');
+}
+
+export function renderInit(board: InitJson): string[] {
+  const changes =
+    board.changed.length > 0 ? `changed ${board.changed.join(', ')}` : 'nothing changed';
+  const lines = [
+    board.created
+      ? `Board ${board.slug} is in ${board.path}`
+      : `Board ${board.slug} was there already, in ${board.path}; ${changes}`,
+    board.cards > 0 && `It has ${counted(board.cards, 'card')}: ${countsLine(board.by_status)}`,
+    board.commit && `Changes are committed and pushed on branch ${board.branch}`,
+    board.cards === 0 &&
+      `Add a card by editing that file, or with: ${COMMAND} create "My first card"`,
+  ];
+  return lines.flatMap((line) => (line ? [inertLine(line)] : []));
+}
+
+function publishLine({ state, unpushed, since, error }: PublishJson): string {
+  const parts = [
+    since === null ? state : `${state} since ${localTime(since)}`,
+    unpushed && `${counted(unpushed, 'commit')} to push`,
+    error,
+  ];
+  return parts.filter(Boolean).join('; ');
+}
+
+function renderBoard(board: BoardStatusJson, style: Style): string[] {
+  const about = [
+    board.backing,
+    board.cards !== null && counted(board.cards, 'card'),
+    board.problems && `${counted(board.problems, 'problem')} (run \`check\`)`,
+    board.generation > 0 && `generation ${board.generation}, ${counted(board.loads, 'load')}`,
+  ];
+  const rows = [
+    ...board.sources.map(({ trust, path, reason }) => [
+      trust,
+      reason ? `${path}: ${reason}` : path,
+    ]),
+    ...(board.publish ? [['git', publishLine(board.publish)]] : []),
+    ...(board.error === null ? [] : [['error', board.error]]),
+  ];
+  return [`Board ${board.slug}: ${about.filter(Boolean).join(', ')}`, ...style.table(rows, '  ')];
+}
+
+export function renderStatus({ owner, boards }: Results['status'], style: Style): string[] {
+  return [
+    owner
+      ? `Owner: process ${owner.pid}, version ${owner.version}, epoch ${owner.epoch}`
+      : 'No owner is running; the next call starts one',
+    ...(boards.length > 0 ? [] : [`There is no board here; \`${COMMAND} init\` makes one`]),
+    ...boards.flatMap((board) => renderBoard(board, style)),
+  ];
+}

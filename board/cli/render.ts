@@ -1,0 +1,80 @@
+// Each verb's answer as text for a person. Scripts use --json.
+import { inert, inertLine } from '../contract/printing.js';
+import type { CardJson, Outcome, ProblemJson, Results, StatsJson } from '../contract/results.js';
+import type { VerbName } from '../contract/verbs.js';
+import { describeLocation } from '../model/problems.js';
+import { renderList, renderRuns, renderShow, statusWord } from './render-cards.js';
+import { countsLine, renderInit, renderStatus } from './render-home.js';
+import type { Style } from './style.js';
+
+function did(action: string): (card: CardJson) => string[] {
+  return (card) => [inertLine(`${action} ${card.id} (${statusWord(card)}): ${card.title}`)];
+}
+
+function didEach(action: string): (outcomes: readonly Outcome[]) => string[] {
+  return (outcomes) =>
+    outcomes.length === 0
+      ? ['There was no such card']
+      : outcomes.flatMap((outcome) => ('card' in outcome ? did(action)(outcome.card) : []));
+}
+
+function renderProblems(problems: readonly ProblemJson[]): string[] {
+  const lines = problems.map((problem) => {
+    const mark = problem.severity === 'warning' ? 'warning: ' : '';
+    return inertLine(`${describeLocation(problem)}: ${mark}${problem.message}`);
+  });
+  return lines.length > 0 ? lines : ['No problems'];
+}
+
+function renderStats(stats: StatsJson, style: Style): string[] {
+  const age = stats.oldest_ready_age_seconds;
+  return style.table([
+    ['all', countsLine(stats.by_status) || 'no cards'],
+    ...Object.entries(stats.by_assignee).map(([name, counts]) => [name, countsLine(counts)]),
+    ...(age === null ? [] : [['oldest ready', `${Math.round(age / 60)} min`]]),
+  ]);
+}
+
+const RENDERERS: { [Name in VerbName]: (value: Results[Name], style: Style) => string[] } = {
+  list: renderList,
+  show: renderShow,
+  runs: (runs, style) => (runs.length > 0 ? renderRuns(runs, style) : ['No runs']),
+  context: ({ context }) => [inert(context).trimEnd()],
+  stats: renderStats,
+  check: renderProblems,
+  create: did('Created'),
+  edit: did('Edited'),
+  set: did('Edited'),
+  assign: did('Assigned'),
+  move: did('Routed'),
+  link: did('Linked'),
+  unlink: did('Unlinked'),
+  comment: did('Commented on'),
+  tick: did('Ticked an item of'),
+  untick: did('Unticked an item of'),
+  claim: did('Claimed'),
+  heartbeat: did('Extended the claim on'),
+  reclaim: did('Reclaimed'),
+  'request-review': did('Requested review of'),
+  'request-changes': did('Requested changes to'),
+  complete: didEach('Completed'),
+  goto: did('Moved'),
+  block: did('Blocked'),
+  unblock: didEach('Unblocked'),
+  pause: did('Paused'),
+  resume: did('Resumed'),
+  cancel: didEach('Cancelled'),
+  reopen: didEach('Reopened'),
+  archive: didEach('Archived'),
+  unarchive: did('Unarchived'),
+  init: renderInit,
+  sync: () => ['Published'],
+  status: renderStatus,
+  serve: () => [],
+  stop: ({ pid }) => [pid === null ? 'No owner was running' : `Stopped the owner, process ${pid}`],
+};
+
+export function render<Name extends VerbName>(name: Name, value: unknown, style: Style): string {
+  const lines = RENDERERS[name](value as Results[Name], style);
+  return lines.length === 0 ? '' : `${lines.join('\n')}\n`;
+}

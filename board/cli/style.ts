@@ -1,0 +1,65 @@
+import stringWidth from 'string-width';
+import { inertLine } from '../contract/printing.js';
+import type { Terminal } from '../contract/protocol.js';
+import type { Status } from '../model/readiness.js';
+
+const CODES = { bold: 1, dim: 2, red: 31, green: 32, yellow: 33, blue: 34, magenta: 35, cyan: 36 };
+export type Color = keyof typeof CODES;
+
+export const STATUS_COLORS: Readonly<Record<Status, Color | null>> = {
+  triage: 'dim',
+  todo: null,
+  scheduled: 'blue',
+  ready: 'cyan',
+  running: 'yellow',
+  blocked: 'red',
+  review: 'magenta',
+  done: 'green',
+  archived: 'dim',
+};
+
+/** A table cell: a board's text, which is made inert here, with its colour if it has one. */
+export type Cell = string | readonly [text: string, color: Color | null];
+
+const PLAIN_ASCII = /^[ -~]*$/;
+
+export function widthOf(text: string): number {
+  return PLAIN_ASCII.test(text) ? text.length : stringWidth(text);
+}
+
+export class Style {
+  constructor(readonly terminal: Terminal) {}
+
+  /** `text` must already be inert. */
+  paint(color: Color | null, text: string): string {
+    return color && text && this.terminal.color ? `\x1b[${CODES[color]}m${text}\x1b[0m` : text;
+  }
+
+  /** Aligned columns. One that is empty in every row takes no room, and the last is not padded. */
+  table(rows: readonly (readonly Cell[])[], indent: string = ''): string[] {
+    const texts = rows.map((row) => row.map((c) => inertLine(typeof c === 'string' ? c : c[0])));
+    const widths: number[] = [];
+    for (const row of texts) {
+      for (let at = 0; at < row.length - 1; at += 1) {
+        widths[at] = Math.max(widths[at] ?? 0, Math.min(widthOf(row[at] ?? ''), 32));
+      }
+    }
+    return texts.map((row, line) => {
+      let out = indent;
+      for (const [at, text] of row.entries()) {
+        const cell = rows[line]?.[at];
+        const width = widths[at];
+        out += this.paint(typeof cell === 'object' ? cell[1] : null, text);
+        if (width) out += ' '.repeat(Math.max(0, width - widthOf(text)) + 2);
+      }
+      return out.trimEnd();
+    });
+  }
+}
+
+/** Local time, to the minute. */
+export function localTime(instant: number): string {
+  const date = new Date(instant * 1000);
+  const shifted = new Date(date.getTime() - date.getTimezoneOffset() * 60_000);
+  return shifted.toISOString().slice(0, 16).replace('T', ' ');
+}

@@ -1,0 +1,94 @@
+// The command line's side of a call: hand the words to the owner and print what comes back.
+import { type Output, failure } from '../contract/printing.js';
+import type { CommandLine, Request } from '../contract/protocol.js';
+import { type Words, flagValue, hasFlag, splitWords } from '../contract/words.js';
+import { findHome } from '../home/find.js';
+import { Home } from '../home/paths.js';
+import { WorkflowError, toWorkflowError } from '../model/errors.js';
+import type { Installation } from './installation.js';
+import { type Answered, OwnerLink } from './link.js';
+import { describeTerminal, readInput, writeFully } from './stdio.js';
+
+export type CommandRequest = Omit<Request, 'id' | 'version' | 'call'> & { call: CommandLine };
+
+/** Answers what needs no owner. Null means that this call does need one, and one can start. */
+export type Ownerless = (request: CommandRequest, home: Home) => Promise<Output | null>;
+
+const NEVER_START_AN_OWNER: readonly unknown[] = ['status', 'stop'];
+const NEED_NO_OWNER: readonly unknown[] = [undefined, 'help', 'serve'];
+
+function print(output: Omit<Output, 'stdout'> & { stdout: string | Buffer }): number {
+  writeFully(1, output.stdout);
+  writeFully(2, output.stderr);
+  return output.code;
+}
+
+async function converse(
+  link: OwnerLink,
+  request: CommandRequest,
+  first: Answered,
+): Promise<number> {
+  const { answer, payload } = first;
+  if (answer.type === 'need_stdin') {
+    const call = { ...request.call, stdin: readInput().toString('base64') };
+    return converse(link, request, await link.send({ ...request, call }));
+  }
+  if (answer.type === 'error') throw WorkflowError.fromJSON(answer.error);
+  if (answer.type !== 'printed') throw new Error(`the owner answered with ${answer.type}`);
+  if (answer.stopping !== undefined) await link.awaitExit(answer.stopping);
+  return print({ ...answer, stdout: payload });
+}
+
+async function run(
+  argv: readonly string[],
+  words: Words,
+  installation: Installation,
+  ownerless: Ownerless,
+): Promise<number> {
+  const { env } = process;
+  const cwd = process.cwd();
+  const root = flagValue(words, 'root');
+  const found = findHome({ root, cwd, env }, words.verb === 'init' ? 'init' : 'use');
+  const request: CommandRequest = {
+    cwd,
+    namedHome: found.isNamed,
+    board: env['SUPERCODE_BOARD'] || undefined,
+    actor: env['SUPERCODE_ACTOR'] || undefined,
+    call: { argv, terminal: await describeTerminal(env) },
+  };
+  let link = new OwnerLink(new Home(found.path), installation);
+  const isLocal =
+    words.group !== 'workflow' ||
+    NEED_NO_OWNER.includes(words.verb) ||
+    hasFlag(words, 'help') ||
+    hasFlag(words, 'version') ||
+    !link.home.isInUse();
+  const isQuestion = NEVER_START_AN_OWNER.includes(words.verb);
+  const answered = isQuestion && !isLocal ? await link.ask(request) : null;
+  if (answered) return converse(link, request, answered);
+  if (isLocal || isQuestion) {
+    const output = await ownerless(request, link.home);
+    if (output) return print(output);
+    // The home has just been made, so only now does it have a real path.
+    link = new OwnerLink(new Home(found.path), installation);
+  }
+  return converse(link, request, await link.send(request));
+}
+
+/** Gives the exit code. */
+export async function runThinClient(
+  argv: readonly string[],
+  installation: Installation,
+  ownerless: Ownerless,
+): Promise<number> {
+  const words = splitWords(argv);
+  try {
+    if (process.platform === 'win32') {
+      const message = 'supercode needs Unix sockets and signals, which Windows lacks';
+      throw new WorkflowError('owner_failed', message, 'Run it under WSL.');
+    }
+    return await run(argv, words, installation, ownerless);
+  } catch (error) {
+    return print(failure(toWorkflowError(error).toJSON(), hasFlag(words, 'json')));
+  }
+}

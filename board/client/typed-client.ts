@@ -1,0 +1,82 @@
+import { resolve } from 'node:path';
+import { MAX_REQUEST_BYTES } from '../contract/protocol.js';
+import type { Results } from '../contract/results.js';
+import type { VerbInput, VerbName } from '../contract/verbs.js';
+import { findHome } from '../home/find.js';
+import { Home } from '../home/paths.js';
+import { WorkflowError } from '../model/errors.js';
+import type { Installation } from './installation.js';
+import { OwnerLink } from './link.js';
+
+export interface CallOptions {
+  /** As `--board`. */
+  board?: string;
+  /** As `--as`. */
+  actor?: string;
+  /** Gets each line that the command line would print as a warning. */
+  onWarning?: (warning: string) => void;
+}
+
+export interface ConnectOptions extends CallOptions {
+  /** As `--root`. */
+  root?: string;
+  /** Where the search for a home starts; the current folder by default. */
+  cwd?: string;
+}
+
+export type Verb = Exclude<VerbName, 'serve'>;
+
+export interface Client {
+  /** Answers what `--json` prints, or rejects with a `WorkflowError`. Calls may overlap. */
+  call<Name extends Verb>(
+    verb: Name,
+    input?: VerbInput<Name>,
+    options?: CallOptions,
+  ): Promise<Results[Name]>;
+  /** Ends the connection once the calls under way are answered. The owner stays. */
+  close(): Promise<void>;
+}
+
+export async function connectWith(
+  installation: Installation,
+  defaults: ConnectOptions,
+): Promise<Client> {
+  const { env } = process;
+  const cwd = resolve(defaults.cwd ?? '.');
+  const found = findHome({ root: defaults.root, cwd, env }, 'use');
+  const link = new OwnerLink(new Home(found.path), installation);
+  if (!link.home.isInUse()) throw link.home.noBoard();
+  await link.attach();
+  const underWay = new Set<Promise<unknown>>();
+
+  async function call(verb: Verb, input: unknown, options: CallOptions): Promise<unknown> {
+    if (JSON.stringify(input).length > MAX_REQUEST_BYTES / 4) {
+      const message = 'that input is far over the limit of 1 MiB for a text';
+      throw new WorkflowError('over_limit', message, 'Shorten it.');
+    }
+    const { answer } = await link.send({
+      cwd,
+      namedHome: found.isNamed,
+      board: options.board ?? defaults.board ?? (env['SUPERCODE_BOARD'] || undefined),
+      actor: options.actor ?? defaults.actor ?? (env['SUPERCODE_ACTOR'] || undefined),
+      call: { verb, input },
+    });
+    if (answer.type === 'error') throw WorkflowError.fromJSON(answer.error);
+    if (answer.type !== 'result') throw new Error(`the owner answered with ${answer.type}`);
+    for (const warning of answer.warnings) (options.onWarning ?? defaults.onWarning)?.(warning);
+    if (verb === 'stop') await link.awaitExit((answer.value as { pid: number }).pid);
+    return answer.value;
+  }
+
+  return {
+    call<Name extends Verb>(verb: Name, input = {}, options = {}): Promise<Results[Name]> {
+      const answered = call(verb, input, options).finally(() => underWay.delete(answered));
+      underWay.add(answered);
+      return answered as Promise<Results[Name]>;
+    },
+    async close(): Promise<void> {
+      await Promise.allSettled(underWay);
+      link.close();
+    },
+  };
+}

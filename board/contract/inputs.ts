@@ -1,0 +1,126 @@
+// The kinds of value that verbs take. Each accepts what a shell gives (text) and what a program does.
+import * as z from 'zod';
+import { type Reading, readDate, readDuration } from '../model/dates.js';
+import { WorkflowError } from '../model/errors.js';
+import { readMetadata, readPriority, readWorkspace } from '../model/fields.js';
+import { MAX_LINE_CHARACTERS, MAX_TEXT_BYTES } from '../model/limits.js';
+import { excerpt, normalizeText } from '../model/text.js';
+
+export type Input<Out, In = Out> = z.ZodType<Out, In>;
+
+const OVER_LIMIT = 'is over the limit of';
+
+function reading<In, Out>(
+  base: z.ZodType<In, In>,
+  read: (given: In) => Reading<Out>,
+): Input<Out, In> {
+  return base.transform((given, context) => {
+    const outcome = read(given);
+    if ('value' in outcome) return outcome.value;
+    context.addIssue({ code: 'custom', message: outcome.problem });
+    return z.NEVER;
+  });
+}
+
+function unstorable(given: string): string | null {
+  if (given.includes('\0')) return 'holds a NUL character, so it is not text';
+  return given.isWellFormed() ? null : 'holds half of a Unicode surrogate pair';
+}
+
+export function readLine(given: string): Reading<string> {
+  const value = given.trim();
+  if (value === '') return { problem: 'is empty' };
+  if (value.length > 2 * MAX_LINE_CHARACTERS || Array.from(value).length > MAX_LINE_CHARACTERS) {
+    return { problem: `${OVER_LIMIT} 1,000 characters` };
+  }
+  const problem = /[\r\n]/.test(value) ? 'must be on one line' : unstorable(value);
+  return problem === null ? { value } : { problem };
+}
+
+export function readText(given: string): Reading<string> {
+  if (Buffer.byteLength(given) > MAX_TEXT_BYTES) {
+    return { problem: `${OVER_LIMIT} 1 MiB (1,048,576 bytes)` };
+  }
+  const problem = unstorable(given);
+  return problem === null ? { value: normalizeText(given) } : { problem };
+}
+
+function lineThen<T>(read: (line: string) => Reading<T>): (given: string) => Reading<T> {
+  return (given) => {
+    const first = readLine(given);
+    return 'value' in first ? read(first.value) : first;
+  };
+}
+
+const numeric = z.union([z.string(), z.number()]);
+
+export const flag: Input<boolean> = z.boolean();
+export const line: Input<string> = reading(z.string(), readLine);
+export const lines: Input<string[]> = z.array(line);
+export const text: Input<string> = reading(z.string(), readText);
+export const words: Input<string> = text.refine((given) => given !== '', 'is empty');
+export const date: Input<string> = reading(z.string(), lineThen(readDate));
+
+export const label: Input<string> = line.refine(
+  (given) => !given.includes(','),
+  'holds a comma; give each label by itself',
+);
+
+export const priority: Input<number, string | number> = reading(numeric, (given) =>
+  readPriority(String(given)),
+);
+
+export const count: Input<number, string | number> = reading(numeric, (given): Reading<number> =>
+  /^\d{1,9}$/.test(String(given))
+    ? { value: Number(given) }
+    : { problem: `"${excerpt(String(given))}" is not a whole number` },
+);
+
+export const seconds: Input<number, string | number> = reading(
+  numeric,
+  (given): Reading<number> => {
+    const value = readDuration(String(given));
+    return value
+      ? { value }
+      : { problem: `"${excerpt(String(given))}" is not a time like 90 or 2h` };
+  },
+);
+
+export const workspace: Input<string> = reading(
+  z.string(),
+  lineThen((value) => {
+    const outcome = readWorkspace(value);
+    return 'value' in outcome ? { value } : outcome;
+  }),
+);
+
+export const json: Input<string, unknown> = reading(z.unknown(), (given) => {
+  const checked = readText(typeof given === 'string' ? given : JSON.stringify(given));
+  const valid = 'value' in checked ? readMetadata(checked.value) : checked;
+  // Line ends can only be spacing in JSON, and numbers keep all their digits this way.
+  return 'value' in valid ? { value: valid.value.trim().replaceAll(/\n\s*/g, ' ') } : valid;
+});
+
+export function oneOf<const T extends string>(choices: readonly T[]): Input<T, string> {
+  return reading(z.string(), (given): Reading<T> => {
+    const value = choices.find((choice) => choice === given.trim().toLowerCase());
+    return value
+      ? { value }
+      : { problem: `"${excerpt(given)}" is not one of ${choices.join(', ')}` };
+  });
+}
+
+/** `name` gives the word by which the caller knows a key. */
+export function parseInput<T>(
+  schema: z.ZodType<T>,
+  given: unknown,
+  name: (key: string | undefined) => string,
+  hint: string,
+): T {
+  const parsed = schema.safeParse(given);
+  if (parsed.success) return parsed.data;
+  const { path = [], message = '' } = parsed.error.issues[0] ?? {};
+  const subject = name(path[0]?.toString());
+  const cause = `${subject}${/^[a-z]/.test(message) ? '' : ':'} ${message}`;
+  throw new WorkflowError(message.startsWith(OVER_LIMIT) ? 'over_limit' : 'usage', cause, hint);
+}

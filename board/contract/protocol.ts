@@ -1,0 +1,118 @@
+// What goes over the socket. The thin client loads this, so it imports nothing at run time.
+import type { ErrorJson } from '../model/errors.js';
+
+/** Raised only when an owner can no longer serve the clients before it. */
+export const PROTOCOL = 1;
+export const MAX_REQUEST_BYTES: number = 16 * 1024 * 1024;
+
+export interface Version {
+  readonly release: string;
+  /** When it was built, which orders two builds of one release. */
+  readonly built: number;
+  readonly protocol: number;
+}
+
+export interface Terminal {
+  /** Whether a person is typing. */
+  readonly interactive: boolean;
+  readonly color: boolean;
+  /** Null when output is not going to a terminal. */
+  readonly columns: number | null;
+}
+
+export interface CommandLine {
+  /** The words after `supercode`. */
+  readonly argv: readonly string[];
+  readonly terminal: Terminal;
+  /** Base64; sent only once the owner has asked for it. */
+  readonly stdin?: string;
+}
+
+export interface Request {
+  /** A request that is sent again with the same id takes effect once. */
+  readonly id: string;
+  readonly version: Version;
+  readonly cwd: string;
+  /** Whether the caller named the home, as opposed to finding it. */
+  readonly namedHome: boolean;
+  readonly board?: string;
+  readonly actor?: string;
+  readonly call: CommandLine | { readonly verb: string; readonly input: unknown };
+}
+
+export interface Printed {
+  readonly type: 'printed';
+  readonly code: number;
+  readonly stderr: string;
+  /** The owner that is leaving because of this call. */
+  readonly stopping?: number;
+}
+
+/** The last word on a request. Standard output follows `printed` as its payload. */
+export type Answer =
+  | Printed
+  | { readonly type: 'result'; readonly value: unknown; readonly warnings: readonly string[] }
+  | { readonly type: 'error'; readonly error: ErrorJson }
+  | { readonly type: 'need_stdin' };
+
+/** `leaving`: nothing was done, so send it to the next owner. `alive`: keep waiting. */
+export type Reply = (Answer | { readonly type: 'leaving' } | { readonly type: 'alive' }) & {
+  readonly id?: string;
+  /** The length of the raw payload after this line. */
+  readonly bytes?: number;
+};
+
+/** What a starting owner tells the call that started it. */
+export type Startup =
+  | { readonly type: 'listening' }
+  | { readonly type: 'lost_race' }
+  | { readonly type: 'error'; readonly error: ErrorJson };
+
+function rankOf({ release, built }: Version): number[] {
+  const [major = 0, minor = 0, patch = 0] = release.split('.').map((n) => Number.parseInt(n) || 0);
+  return [major, minor, patch, release.includes('-') ? 0 : 1, built];
+}
+
+/** A total order, so that two versions never take turns replacing each other. */
+export function isNewer(a: Version, b: Version): boolean {
+  const other = rankOf(b);
+  const differences = rankOf(a).map((part, at) => part - (other[at] ?? 0));
+  return (differences.find((difference) => difference !== 0) ?? 0) > 0;
+}
+
+/** Cuts a stream into frames: a line of JSON, then as many raw bytes as its `bytes` says. */
+export class FrameReader<Frame> {
+  /** How much is held of a frame that is not whole yet. */
+  held: number = 0;
+  private chunks: Buffer[] = [];
+  private header: { frame: Frame; bytes: number } | null = null;
+
+  constructor(private readonly onFrame: (frame: Frame, payload: Buffer) => void) {}
+
+  /** Throws a SyntaxError on a line that is not JSON. */
+  push(chunk: Buffer): void {
+    let rest = chunk;
+    for (;;) {
+      const end = this.header ? this.header.bytes - this.held : rest.indexOf(10) + 1 || Infinity;
+      if (end > rest.length) break;
+      const whole = Buffer.concat([...this.chunks, rest.subarray(0, end)]);
+      rest = rest.subarray(end);
+      this.chunks = [];
+      this.held = 0;
+      if (this.header) {
+        const { frame } = this.header;
+        this.header = null;
+        this.onFrame(frame, whole);
+      } else {
+        const frame = JSON.parse(whole.toString()) as Frame & { bytes?: unknown };
+        const bytes = frame?.bytes;
+        this.header = {
+          frame,
+          bytes: typeof bytes === 'number' && bytes > 0 ? Math.ceil(bytes) : 0,
+        };
+      }
+    }
+    if (rest.length > 0) this.chunks.push(rest);
+    this.held += rest.length;
+  }
+}

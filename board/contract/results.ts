@@ -1,0 +1,187 @@
+// What verbs answer. These keys are a promise to scripts: add to them, never rename.
+import type { WorkflowStatus } from '../model/card.js';
+import type { ErrorJson } from '../model/errors.js';
+import type { Status } from '../model/readiness.js';
+
+export interface CardJson {
+  id: string;
+  title: string;
+  body: string;
+  status: Status;
+  workflow_status: WorkflowStatus;
+  assignee: string | null;
+  priority: number;
+  labels: readonly string[];
+  /** The ids that it is blocked by. */
+  parents: string[];
+  waiting_on: string | null;
+  waiting_on_all: readonly string[];
+  subtask_of: string | null;
+  key: string | null;
+  /** Of its subtasks that are not cancelled. */
+  progress: { done: number; total: number };
+  readable_id: string | null;
+  acceptance: readonly { text: string; done: boolean }[];
+  paused: { by: string | null; reason: string | null } | null;
+  archived: boolean;
+  machine: string | null;
+  workspace_kind: string | null;
+  workspace_path: string | null;
+  branch_name: string | null;
+  result: string | null;
+  metadata: unknown;
+  pr: string | null;
+  pr_head: string | null;
+  idempotency_key: string | null;
+  due: number | null;
+  not_before: number | null;
+  created_by: string | null;
+  created_at: number | null;
+  started_at: number | null;
+  completed_at: number | null;
+  /** The run that is under way in this home. */
+  run: { id: number; status: string; started_at: number } | null;
+  revision: string;
+  lane: string | null;
+  fields: Readonly<Record<string, string>>;
+  source: { path: string; line: number | null };
+}
+
+export interface CommentJson {
+  author: string | null;
+  body: string;
+  created_at: number | null;
+}
+
+export interface EventJson {
+  kind: string;
+  /** Null for a hand edit. */
+  actor: string | null;
+  payload: Record<string, unknown> | null;
+  run_id: number | null;
+  created_at: number;
+}
+
+export interface RunJson {
+  id: number;
+  task_id: string;
+  /** Who ran it. */
+  profile: string | null;
+  status: string;
+  outcome: string | null;
+  summary: string | null;
+  metadata: unknown;
+  started_at: number;
+  ended_at: number | null;
+  claim_expires: number | null;
+  last_heartbeat_at: number | null;
+}
+
+export interface ShowJson {
+  task: CardJson;
+  parents: string[];
+  children: string[];
+  subtasks: CardJson[];
+  comments: CommentJson[];
+  events: EventJson[];
+  runs: RunJson[];
+  /** What the ids in `parents` and `children` stand for. */
+  linked: { id: string; title: string; status: Status; workflow_status: WorkflowStatus }[];
+}
+
+export interface ProblemJson {
+  code: string;
+  severity: 'error' | 'warning';
+  message: string;
+  path: string;
+  line: number | null;
+}
+
+export interface StatsJson {
+  by_status: Partial<Record<Status, number>>;
+  by_assignee: Record<string, Partial<Record<Status, number>>>;
+  oldest_ready_age_seconds: number | null;
+  now: number;
+}
+
+export interface PublishJson {
+  state: 'unknown' | 'published' | 'pending' | 'waiting' | 'failing';
+  unpushed: number | null;
+  since: number | null;
+  error: string | null;
+}
+
+export interface BoardStatusJson {
+  slug: string;
+  backing: string | null;
+  generation: number;
+  loads: number;
+  /** Null, like `problems`, while no owner has the board open. */
+  cards: number | null;
+  problems: number | null;
+  sources: { path: string; trust: 'watched' | 'stale' | 'unwatched'; reason?: string }[];
+  publish: PublishJson | null;
+  /** Why the board cannot be opened, or its configuration not be read. */
+  error: string | null;
+}
+
+export interface OwnerJson {
+  pid: number;
+  version: string;
+  epoch: number;
+  foreground: boolean;
+}
+
+export interface InitJson {
+  slug: string;
+  home: string;
+  backing: string;
+  path: string;
+  commit: boolean;
+  branch: string | null;
+  /** False when the board was there already. */
+  created: boolean;
+  /** The settings that this call changed. */
+  changed: string[];
+  cards: number;
+  by_status: Partial<Record<Status, number>>;
+}
+
+export type Outcome = { id: string; card: CardJson } | { id: string; error: ErrorJson };
+
+type OneCardVerb =
+  | 'create'
+  | 'edit'
+  | 'set'
+  | 'assign'
+  | 'move'
+  | 'link'
+  | 'unlink'
+  | 'comment'
+  | 'tick'
+  | 'untick'
+  | 'claim'
+  | 'heartbeat'
+  | 'reclaim'
+  | 'request-review'
+  | 'request-changes'
+  | 'goto'
+  | 'block'
+  | 'pause'
+  | 'resume'
+  | 'unarchive';
+type ManyCardsVerb = 'complete' | 'unblock' | 'cancel' | 'reopen' | 'archive';
+
+export interface Results extends Record<OneCardVerb, CardJson>, Record<ManyCardsVerb, Outcome[]> {
+  list: CardJson[];
+  show: ShowJson;
+  runs: RunJson[];
+  context: { id: string; context: string };
+  stats: StatsJson;
+  check: ProblemJson[];
+  init: InitJson;
+  sync: PublishJson;
+  status: { owner: OwnerJson | null; boards: BoardStatusJson[] };
+  serve: never;
+  stop: { stopped: boolean; pid: number | null };
+}

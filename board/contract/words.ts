@@ -1,0 +1,51 @@
+// Tells flags from text in a command line. The thin client and the parser must agree on this.
+
+/** The flags that take no value; a test holds this to the verb table. */
+export const SWITCHES: ReadonlySet<string> = new Set([
+  'archived',
+  'commit',
+  'done',
+  'force',
+  'help',
+  'json',
+  'mine',
+  'no-commit',
+  'no-start',
+  'top-level',
+  'triage',
+  'verbose',
+  'version',
+]);
+
+export interface Words {
+  /** `workflow`. */
+  readonly group: string | undefined;
+  readonly verb: string | undefined;
+  readonly positionals: readonly string[];
+  /** The value is null for a switch, and for a flag that lacks its value. */
+  readonly flags: readonly (readonly [name: string, value: string | null])[];
+}
+
+/** Only `--name` and `--name=value` are flags, so `- item`, `---` and `-1` stay text. */
+export function splitWords(argv: readonly string[]): Words {
+  const plain: string[] = [];
+  const flags: [string, string | null][] = [];
+  const rest = argv[Symbol.iterator]();
+  for (const word of rest) {
+    const [, name, value] = /^--([a-z][\w-]*)(?:=(.*))?$/is.exec(word) ?? [];
+    if (word === '--') plain.push(...rest);
+    else if (word === '-h') flags.push(['help', null]);
+    else if (name === undefined) plain.push(word);
+    else flags.push([name, value ?? (SWITCHES.has(name) ? null : (rest.next().value ?? null))]);
+  }
+  const [group, verb, ...positionals] = plain;
+  return { group, verb, positionals, flags };
+}
+
+export function hasFlag(words: Words, name: string): boolean {
+  return words.flags.some(([flag]) => flag === name);
+}
+
+export function flagValue(words: Words, name: string): string | undefined {
+  return words.flags.findLast(([flag]) => flag === name)?.[1] ?? undefined;
+}

@@ -1,0 +1,87 @@
+import { isDeepStrictEqual } from 'node:util';
+import { type BoardConfig, ConfigSource } from '../backings/config.js';
+import { type Home, shortHash } from '../home/paths.js';
+import { requireTrusted } from '../home/trust.js';
+import { WorkflowError } from '../model/errors.js';
+import { HeldBoard } from './held-board.js';
+import type { Surroundings } from './surroundings.js';
+
+/** Starts background work on a generation, and gives the way to end it. */
+export type Attach = (board: HeldBoard) => () => Promise<void>;
+
+/** A board's name, and the generation that serves it now. */
+export class BoardSlot {
+  board: HeldBoard | null = null;
+  /** What is wrong with the configuration on disk. The last good one stays in use. */
+  fault: WorkflowError | null = null;
+  loads: number = 0;
+  private generation = 0;
+  private readonly source: ConfigSource;
+  private needsReading = true;
+  private detach: (() => Promise<void>) | null = null;
+  private readonly closing = new Set<Promise<void>>();
+
+  constructor(
+    readonly slug: string,
+    private readonly home: Home,
+    private readonly around: Surroundings,
+    private readonly attach: Attach,
+  ) {
+    this.source = new ConfigSource(home.folderOf(slug));
+  }
+
+  get configPath(): string {
+    return this.source.file.path;
+  }
+
+  /** Follows the configuration on disk: a change to it retires the generation. */
+  recheck(): void {
+    try {
+      this.needsReading = this.source.refresh() || this.needsReading;
+      if (!this.needsReading) return;
+      const config = this.source.read();
+      if (!isDeepStrictEqual(config, this.board?.identity.config ?? null)) this.open(config);
+      this.fault = null;
+      this.needsReading = false;
+    } catch (error) {
+      if (!(error instanceof WorkflowError)) throw error;
+      this.fault = error;
+      this.needsReading = true;
+    }
+  }
+
+  async close(): Promise<void> {
+    this.retire();
+    await Promise.all(this.closing);
+  }
+
+  private open(config: BoardConfig | null): void {
+    // Git can put a configuration here while the owner runs.
+    if (config) requireTrusted(this.home);
+    this.retire();
+    if (!config) return;
+    this.generation += 1;
+    const identity = {
+      slug: this.slug,
+      generation: this.generation,
+      config,
+      tag: shortHash(this.home.folderOf(this.slug)).slice(0, 8),
+      recheck: (): void => this.recheck(),
+      countLoad: (): void => void (this.loads += 1),
+    };
+    this.board = new HeldBoard(identity, this.around);
+    this.detach = this.attach(this.board);
+  }
+
+  private retire(): void {
+    const { board, detach } = this;
+    if (!board || !detach) return;
+    this.board = null;
+    board.retire();
+    const closed: Promise<void> = detach()
+      .finally(() => board.close())
+      .catch((error) => this.around.log.failure(`closing board ${this.slug}`, error))
+      .finally(() => this.closing.delete(closed));
+    this.closing.add(closed);
+  }
+}

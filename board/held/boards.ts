@@ -1,0 +1,79 @@
+import { toUtf8 } from '../backings/text-encoding.js';
+import { TrackedFile, joined } from '../backings/tracked-file.js';
+import { DEFAULT_BOARD, type Home, readSlug } from '../home/paths.js';
+import { WorkflowError, messageOf } from '../model/errors.js';
+import { type Attach, BoardSlot } from './board-slot.js';
+import type { HeldBoard } from './held-board.js';
+import type { Surroundings } from './surroundings.js';
+
+/** The board that `kanban/current` names. */
+export function currentSlug(current: TrackedFile): string {
+  current.refresh();
+  const line = toUtf8(joined(current.content ?? [])).utf8.toString();
+  try {
+    return line.trim() === '' ? DEFAULT_BOARD : readSlug(line);
+  } catch (error) {
+    const hint = 'Put the name of a board in it, or delete it.';
+    throw new WorkflowError('config_invalid', `${current.path}: ${messageOf(error)}`, hint);
+  }
+}
+
+/** The boards of one home. */
+export class Boards {
+  private readonly slots = new Map<string, BoardSlot>();
+  private readonly current: TrackedFile;
+  private isClosed = false;
+
+  constructor(
+    private readonly home: Home,
+    private readonly around: Surroundings,
+    private readonly attach: Attach,
+  ) {
+    this.current = new TrackedFile(home.current);
+  }
+
+  slugFor(given: string | undefined): string {
+    return given === undefined ? currentSlug(this.current) : readSlug(given);
+  }
+
+  /** The slot as the configuration now has it. One that holds nothing is not kept. */
+  slot(slug: string): BoardSlot {
+    const slot = this.slots.get(slug) ?? new BoardSlot(slug, this.home, this.around, this.attach);
+    if (!this.isClosed) slot.recheck();
+    if (slot.board || slot.fault) this.slots.set(slug, slot);
+    return slot;
+  }
+
+  /** The generation that serves a board now. */
+  board(slug: string): HeldBoard {
+    const { board, fault } = this.slot(slug);
+    if (board) return board;
+    throw fault ?? this.home.noBoard(slug);
+  }
+
+  holdsAny(): boolean {
+    return [...this.slots.values()].some(({ board }) => board !== null);
+  }
+
+  /** Every board on disk, broken ones too. */
+  all(): BoardSlot[] {
+    const slugs = new Set([...this.home.slugs(), ...this.slots.keys()]);
+    return [...slugs].map((slug) => this.slot(slug)).filter(({ board, fault }) => board ?? fault);
+  }
+
+  /** Finds what no event told of. A board that commits is read even if nobody has asked for it. */
+  patrol(): void {
+    for (const { slug, board, loads } of this.all()) {
+      try {
+        if (loads > 0 || board?.identity.config.commit) board?.patrol();
+      } catch (error) {
+        this.around.log.failure(`reading board ${slug}`, error);
+      }
+    }
+  }
+
+  async close(): Promise<void> {
+    this.isClosed = true;
+    await Promise.all([...this.slots.values()].map((slot) => slot.close()));
+  }
+}

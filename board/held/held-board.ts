@@ -1,0 +1,244 @@
+import type { Backing, FileContents, Source } from '../backings/backing.js';
+import type { BoardConfig } from '../backings/config.js';
+import { openBacking } from '../backings/open.js';
+import type { CardSet } from '../model/card-set.js';
+import { WorkflowError } from '../model/errors.js';
+import { MAX_CARDS } from '../model/limits.js';
+import {
+  type LinkProblem,
+  type Problem,
+  findLinkProblems,
+  placeLinkProblem,
+} from '../model/problems.js';
+import type { Effect } from '../state/local-state.js';
+import type { CardEvent } from '../state/events.js';
+import { HeldSource } from './held-source.js';
+import { type Occasion, effectsOf, endOfRun } from './history.js';
+import { OutsideEdits } from './outside-edits.js';
+import type { Surroundings } from './surroundings.js';
+import { type Job, WriteQueue, type Written } from './write-queue.js';
+
+/** Lets the events of one save arrive before the file is read. */
+const AFTER_EVENT_MS = 30;
+const LONGEST_READ_WAIT_MS = 2000;
+
+/** A change that is on disk, by verb or by hand. */
+export interface BoardChange {
+  readonly events: readonly CardEvent[];
+  readonly files: FileContents;
+}
+
+export interface Identity {
+  readonly slug: string;
+  readonly generation: number;
+  readonly config: BoardConfig;
+  /** Particular to this board of this home. */
+  readonly tag: string;
+  /** Looks at the configuration again, which may retire this generation. */
+  recheck(): void;
+  countLoad(): void;
+}
+
+function eventsIn(effects: readonly Effect[]): CardEvent[] {
+  return effects.flatMap((effect) => (effect.type === 'event' ? [effect.event] : []));
+}
+
+/** One generation of a board: opened once, and kept current from then on. */
+export class HeldBoard {
+  readonly slug: string;
+  readonly backing: Backing;
+  readonly cards: CardSet;
+  isRetired: boolean = false;
+  /** Set by whoever publishes the board, before it is first read. */
+  onChange: ((change: BoardChange) => void) | null = null;
+  private readonly held = new Map<Source, HeldSource>();
+  private readonly queue: WriteQueue;
+  private readonly outsideEdits = new OutsideEdits();
+  private phase: 'unread' | 'edited' | 'settled' = 'unread';
+  private links: { version: number; problems: LinkProblem[] } | null = null;
+  private timer: NodeJS.Timeout | null = null;
+
+  constructor(
+    readonly identity: Identity,
+    private readonly around: Surroundings,
+  ) {
+    this.slug = identity.slug;
+    const backing = (this.backing = openBacking(identity.config, identity.tag));
+    this.cards = backing.cards;
+    this.queue = new WriteQueue(
+      {
+        backing,
+        wantsFiles: identity.config.commit,
+        readyToWrite: () => this.readyToWrite(),
+        occasion: (actor) => this.occasion(actor),
+        afterWrite: (written) => this.afterWrite(written),
+      },
+      around,
+    );
+  }
+
+  sources(): HeldSource[] {
+    const current = this.backing.sources();
+    for (const [source, held] of this.held) {
+      if (current.includes(source)) continue;
+      held.close();
+      this.held.delete(source);
+    }
+    return current.map((source) => {
+      const onStale = (): void => this.refreshIn(AFTER_EVENT_MS);
+      const held = this.held.get(source) ?? new HeldSource(source, this.around, onStale);
+      this.held.set(source, held);
+      return held;
+    });
+  }
+
+  /** The first read waits for the watch, so that no save falls between the two. */
+  async watchInstalled(): Promise<void> {
+    if (this.phase === 'unread') await Promise.all(this.sources().map((s) => s.watchInstalled()));
+  }
+
+  /** Resolves when `cards` is as the last save left it. Read them before the next `await`. */
+  async readyToRead(): Promise<void> {
+    await this.watchInstalled();
+    const deadline = performance.now() + LONGEST_READ_WAIT_MS;
+    this.refresh();
+    // A document that has just gone empty or missing is most likely about to be written.
+    while (
+      this.backing.outage() &&
+      this.backing.unsteadyFor() > 0 &&
+      performance.now() < deadline
+    ) {
+      await new Promise((resolve) => setTimeout(resolve, 5));
+      this.refresh();
+    }
+  }
+
+  write<T>(job: Job<T>): Promise<T> {
+    return this.isRetired ? Promise.reject(this.retirement()) : this.queue.add(job);
+  }
+
+  /** Reads the sources that have changed, and only those. */
+  refresh(): void {
+    const { backing } = this;
+    this.around.log.step(`load ${this.slug}`, () => {
+      let hasChanged = false;
+      for (const source of this.sources()) {
+        if (!source.refresh()) continue;
+        hasChanged = true;
+        this.identity.countLoad();
+      }
+      const reload = backing.absorb();
+      if (this.phase !== 'unread') this.outsideEdits.note(reload);
+      hasChanged ||= this.phase === 'unread' || reload.added.length + reload.removed.length > 0;
+      if (hasChanged) this.phase = 'edited';
+    });
+    if (this.cards.size > MAX_CARDS) {
+      const message = `board ${this.slug} is over the limit of 200,000 cards`;
+      throw new WorkflowError('too_large', message, 'Move some of its cards to another board.');
+    }
+    if (this.phase === 'edited' && !this.isRetired) this.settle();
+  }
+
+  /** Errors and warnings in the files and between cards. */
+  problems(): Problem[] {
+    const { cards, backing } = this;
+    if (this.links?.version !== cards.linksVersion) {
+      this.links = { version: cards.linksVersion, problems: findLinkProblems(cards) };
+    }
+    const placed = this.links.problems.flatMap((p) => placeLinkProblem(p, cards, backing.locate));
+    return [...backing.problems(), ...placed];
+  }
+
+  /** What a watch cannot be relied on for: its own death, and events that were dropped. */
+  patrol(): void {
+    for (const source of this.sources()) source.renewWatch();
+    this.refresh();
+  }
+
+  retire(): void {
+    this.isRetired = true;
+    if (this.timer) clearTimeout(this.timer);
+    this.queue.refuseAll(this.retirement());
+  }
+
+  close(): void {
+    for (const source of this.held.values()) source.close();
+    this.backing.close();
+  }
+
+  private retirement(): WorkflowError {
+    const message = `the configuration of board ${this.slug} changed, so nothing was written`;
+    return new WorkflowError('board_retired', message, 'Try again.');
+  }
+
+  private occasion(actor: string | null): Occasion {
+    const now = Math.floor(Date.now() / 1000);
+    return { board: this.slug, actor, now, backingKeepsTimes: this.backing.keepsTimes };
+  }
+
+  private readyToWrite(): number {
+    this.identity.recheck();
+    if (this.isRetired) throw this.retirement();
+    this.refresh();
+    const delayMs = this.backing.unsteadyFor();
+    const outage = this.backing.outage();
+    if (delayMs > 0 || !outage) return Math.min(delayMs, AFTER_EVENT_MS);
+    const message = `${outage.path}: ${outage.message}`;
+    throw new WorkflowError('board_unreadable', message, 'Nothing was written.');
+  }
+
+  private afterWrite(written: readonly Written[]): void {
+    let events: CardEvent[] = [];
+    for (const { effects, files } of written) {
+      events = events.concat(eventsIn(effects));
+      if (!files) continue;
+      if (files.size > 0) this.onChange?.({ events, files });
+      events = [];
+    }
+  }
+
+  private refreshIn(delayMs: number): void {
+    if (this.timer || this.isRetired) return;
+    this.timer = setTimeout(() => {
+      this.timer = null;
+      try {
+        if (this.phase !== 'unread') this.refresh();
+      } catch (error) {
+        this.around.log.failure(`reading board ${this.slug}`, error);
+      }
+    }, delayMs).unref();
+  }
+
+  /** Takes the edits made outside as meant, once the files are steady. */
+  private settle(): void {
+    const { backing, cards, slug: board } = this;
+    const { state, log } = this.around;
+    if (backing.unsteadyFor() > 0) return this.refreshIn(backing.unsteadyFor() + 1);
+    if (backing.outage()) return;
+    const occasion = this.occasion(null);
+    const effects = this.outsideEdits
+      .happenings(cards)
+      .flatMap((happening) => effectsOf(happening, occasion, state));
+    const ended = new Set(effects.map((effect) => effect.type === 'run' && effect.run.id));
+    // A card can also have stopped running while no owner was there to see it.
+    for (const run of state.runs.open(board)) {
+      const after = cards.get(run.card);
+      if (after?.status === 'running' || ended.has(run.id)) continue;
+      const kind = after?.status === 'done' ? 'completed' : 'reclaimed';
+      effects.push({
+        board,
+        type: 'run',
+        run: endOfRun(run, { before: after, after, kind }, occasion.now),
+      });
+    }
+    try {
+      if (effects.length > 0) state.write(() => effects.forEach((effect) => state.apply(effect)));
+    } catch (error) {
+      // Reads go on with a full disk; the edits stay noted and are recorded later.
+      return log.failure(`recording edits to board ${board}`, error);
+    }
+    this.outsideEdits.clear();
+    this.phase = 'settled';
+    this.onChange?.({ events: eventsIn(effects), files: backing.takeChangedFiles() });
+  }
+}

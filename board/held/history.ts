@@ -1,0 +1,59 @@
+// What a change to a card leaves in local state, whether a verb or a person made it.
+import { type Card, type Instant, advanceTimes } from '../model/card.js';
+import { type EventKind, summarize } from '../model/events.js';
+import type { Effect, LocalState } from '../state/local-state.js';
+import type { Run } from '../state/runs.js';
+
+export interface Happening {
+  readonly before: Card | undefined;
+  readonly after: Card | undefined;
+  readonly kind: EventKind;
+  readonly payload?: Readonly<Record<string, unknown>>;
+  /** The run that this change starts. */
+  readonly opens?: Run;
+  /** What to keep of the run that this change ends. */
+  readonly report?: Partial<Pick<Run, 'outcome' | 'summary' | 'metadata'>>;
+}
+
+export interface Occasion {
+  readonly board: string;
+  /** Null for a hand edit. */
+  readonly actor: string | null;
+  readonly now: Instant;
+  readonly backingKeepsTimes: boolean;
+}
+
+function outcomeOf({ kind, after }: Happening): string {
+  if (kind === 'completed' || kind === 'blocked' || kind === 'review_requested') return kind;
+  return after && after.status !== 'cancelled' ? 'reclaimed' : 'cancelled';
+}
+
+export function endOfRun(run: Run, happening: Happening, now: Instant): Run {
+  return { ...run, outcome: outcomeOf(happening), ...happening.report, endedAt: now };
+}
+
+export function effectsOf(happening: Happening, occasion: Occasion, state: LocalState): Effect[] {
+  const { before, after, kind, payload, opens } = happening;
+  const { board, actor, now } = occasion;
+  const card = (after ?? before)?.id ?? '';
+  const run = before?.status === 'running' ? state.runs.openOn(board, card) : opens;
+  const event = {
+    card,
+    kind,
+    actor,
+    summary: before === after ? null : summarize(kind, before, after),
+    payload: payload ? JSON.stringify(payload) : null,
+    run: run?.id ?? null,
+    at: now,
+  };
+  const effects: Effect[] = [{ board, type: 'event', event }];
+  if (opens) effects.push({ board, type: 'run', run: opens });
+  if (run && after?.status !== 'running') {
+    effects.push({ board, type: 'run', run: endOfRun(run, happening, now) });
+  }
+  if (after && !occasion.backingKeepsTimes && before?.status !== after.status) {
+    const times = advanceTimes(state.times.of(board, card), { before, after, actor, now });
+    effects.push({ board, type: 'times', card, times });
+  }
+  return effects;
+}

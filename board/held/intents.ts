@@ -1,0 +1,58 @@
+// The steps that make a backing and local state change together, across any crash.
+import type { PendingWrite } from '../backings/backing.js';
+import { interruptedWrite } from '../backings/open.js';
+import { Displaced, type Effect, type Intent, type LocalState } from '../state/local-state.js';
+import type { Surroundings } from './surroundings.js';
+
+function settle(state: LocalState, intent: Intent): void {
+  const landed = state.writeDurably(() => {
+    const hasLanded = interruptedWrite.landed(intent.proof);
+    if (hasLanded) interruptedWrite.finish(intent.proof);
+    state.closeIntent(intent, hasLanded ? 'landed' : 'dropped');
+    return hasLanded;
+  });
+  if (!landed) interruptedWrite.abandon(intent.proof);
+}
+
+/** Confirms or drops the writes that were cut short. Must come before any board is read. */
+export function settleIntents(state: LocalState): void {
+  for (const intent of state.intents()) settle(state, intent);
+}
+
+/**
+ * Records the intent, commits the write and confirms. Throws only if the write did not happen.
+ * `recovered` means that it happened in a way that the backing has not seen to its end.
+ */
+export function commitWrite(
+  pending: PendingWrite,
+  effects: readonly Effect[],
+  { state, log }: Surroundings,
+): 'committed' | 'recovered' {
+  let intent: Intent;
+  try {
+    intent = state.recordIntent(pending.proof, effects);
+  } catch (error) {
+    interruptedWrite.abandon(pending.proof);
+    throw error;
+  }
+  try {
+    // No fsync here: if a power cut loses the confirmation, the intent gives it again.
+    state.write(() => {
+      pending.commit();
+      state.closeIntent(intent, 'landed');
+    });
+    return 'committed';
+  } catch (error) {
+    // The next owner settles the intent, and its caller asks that owner again.
+    if (error instanceof Displaced) throw error;
+    const landed = interruptedWrite.landed(intent.proof);
+    try {
+      settle(state, intent);
+    } catch (second) {
+      log.failure('settling a write, which the next write tries again', second);
+    }
+    if (!landed) throw error;
+    log.failure('finishing a write', error);
+    return 'recovered';
+  }
+}

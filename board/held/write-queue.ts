@@ -1,0 +1,169 @@
+import { type Backing, EditedMeanwhile, type FileContents } from '../backings/backing.js';
+import { WorkflowError } from '../model/errors.js';
+import type { Effect } from '../state/local-state.js';
+import { Draft } from './draft.js';
+import type { Occasion } from './history.js';
+import { commitWrite, settleIntents } from './intents.js';
+import type { Surroundings } from './surroundings.js';
+
+const MOST_IN_ONE_WRITE = 256;
+/** A file that never stops changing must not keep callers waiting for ever. */
+const LONGEST_WAIT_MS = 20_000;
+
+export interface Job<T> {
+  readonly actor: string;
+  /** Set for a job that moves cards between files, since one rename must decide its whole write. */
+  readonly alone?: boolean;
+  /** May run more than once: only the last run counts. */
+  run(draft: Draft): T;
+}
+
+interface Waiting {
+  readonly job: Job<unknown>;
+  readonly since: number;
+  readonly resolve: (value: unknown) => void;
+  readonly reject: (error: unknown) => void;
+}
+
+/** What one job wrote. */
+export interface Written {
+  readonly effects: readonly Effect[];
+  /** The files as that job left them; null when nobody wants them or a later job gives them. */
+  readonly files: FileContents | null;
+}
+
+export interface QueueHost {
+  readonly backing: Backing;
+  readonly wantsFiles: boolean;
+  /** Reads what has changed, and gives the milliseconds to wait. Throws if no write can be made. */
+  readyToWrite(): number;
+  occasion(actor: string): Occasion;
+  afterWrite(written: readonly Written[]): void;
+}
+
+type Ran = Written & { readonly answer: () => void };
+
+/** One job failed half way; the others of its batch are run again without it. */
+class Spoiled extends Error {
+  constructor(
+    readonly by: Waiting,
+    cause: unknown,
+  ) {
+    super('a write failed half way', { cause });
+  }
+}
+
+/** One board's writes, in order. Those that are waiting together share one durable write. */
+export class WriteQueue {
+  private waiting: Waiting[] = [];
+  private isScheduled = false;
+
+  constructor(
+    private readonly host: QueueHost,
+    private readonly around: Surroundings,
+  ) {}
+
+  add<T>(job: Job<T>): Promise<T> {
+    return new Promise((resolve, reject) => {
+      this.waiting.push({
+        job,
+        since: performance.now(),
+        resolve: (value) => resolve(value as T),
+        reject,
+      });
+      this.schedule(0);
+    });
+  }
+
+  refuseAll(error: unknown): void {
+    for (const { reject } of this.waiting.splice(0)) reject(error);
+  }
+
+  private schedule(delayMs: number): void {
+    if (this.isScheduled || this.waiting.length === 0) return;
+    this.isScheduled = true;
+    const drain = (): void => {
+      this.isScheduled = false;
+      this.schedule(this.around.log.step('write', () => this.writeNext()));
+    };
+    // Not at once: requests that have already arrived get to join this write.
+    if (delayMs > 0) setTimeout(drain, delayMs);
+    else setImmediate(drain);
+  }
+
+  /** Gives the milliseconds until the next try. */
+  private writeNext(): number {
+    let batch = this.waiting;
+    try {
+      if (batch.length === 0) return 0;
+      settleIntents(this.around.state);
+      const delayMs = this.host.readyToWrite();
+      if (delayMs > 0) return this.refuseOverdue(delayMs);
+      const alone = batch.findIndex(({ job }) => job.alone);
+      batch = batch.slice(0, alone < 0 ? MOST_IN_ONE_WRITE : Math.max(alone, 1));
+      const ran = this.write(batch);
+      this.remove(batch);
+      for (const { answer } of ran) answer();
+      this.host.afterWrite(ran);
+    } catch (error) {
+      if (error instanceof EditedMeanwhile) return this.refuseOverdue(0);
+      const [failed, cause] = error instanceof Spoiled ? [[error.by], error.cause] : [batch, error];
+      this.remove(failed);
+      for (const { reject } of failed) reject(cause);
+    }
+    return 0;
+  }
+
+  private remove(done: readonly Waiting[]): void {
+    this.waiting = this.waiting.filter((waiting) => !done.includes(waiting));
+  }
+
+  private refuseOverdue(delayMs: number): number {
+    const overdue = this.waiting.filter(({ since }) => performance.now() - since > LONGEST_WAIT_MS);
+    const message =
+      "another program has been writing the board's files for 20 s, so nothing was written";
+    const error = new WorkflowError('unwritable', message, 'Try again when it has finished.');
+    this.remove(overdue);
+    for (const { reject } of overdue) reject(error);
+    return delayMs;
+  }
+
+  private write(batch: readonly Waiting[]): Ran[] {
+    const { backing } = this.host;
+    const { state } = this.around;
+    let isStaged = true;
+    try {
+      const ran = state.rehearse(() => batch.map((each, at) => this.run(each, batch[at + 1])));
+      const effects = ran.flatMap((each) => each.effects);
+      const pending = backing.prepare();
+      if (pending) isStaged = commitWrite(pending, effects, this.around) === 'recovered';
+      else isStaged = false;
+      if (!pending && effects.length > 0) {
+        state.writeDurably(() => effects.forEach((effect) => state.apply(effect)));
+      }
+      return ran;
+    } finally {
+      if (isStaged) backing.discard();
+    }
+  }
+
+  private run(waiting: Waiting, next: Waiting | undefined): Ran {
+    const { job, resolve, reject } = waiting;
+    const { backing, wantsFiles } = this.host;
+    const draft = new Draft(backing, this.around.state, this.host.occasion(job.actor));
+    let answer: () => void;
+    try {
+      const value = job.run(draft);
+      answer = (): void => resolve(value);
+    } catch (error) {
+      // A refusal comes before any change. Anything else may have left half of one.
+      if (draft.effects.length > 0 || !(error instanceof WorkflowError)) {
+        throw new Spoiled(waiting, error);
+      }
+      answer = (): void => reject(error);
+    }
+    const endsBurst = next?.job.actor !== job.actor;
+    const files = wantsFiles && endsBurst ? backing.takeChangedFiles() : null;
+    return { effects: draft.effects, files, answer };
+  }
+}

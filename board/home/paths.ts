@@ -1,0 +1,85 @@
+import { existsSync, lstatSync, mkdirSync, readdirSync, realpathSync } from 'node:fs';
+import { join } from 'node:path';
+import { WorkflowError } from '../model/errors.js';
+
+export const DEFAULT_BOARD = 'default';
+const SLUG = /^[a-z0-9][a-z0-9_-]{0,63}$/;
+
+export function readSlug(given: string): string {
+  const slug = given.trim().toLowerCase();
+  if (SLUG.test(slug)) return slug;
+  const hint = 'Use 1 to 64 of a-z, 0-9, - and _, led by a letter or a digit.';
+  throw new WorkflowError('usage', `"${given.slice(0, 80)}" is not a board name`, hint);
+}
+
+/** FNV-1a, since loading `crypto` would cost the thin client a tenth of its time. */
+export function shortHash(text: string): string {
+  let hash = 0xcbf29ce484222325n;
+  for (const byte of Buffer.from(text)) {
+    hash = BigInt.asUintN(64, (hash ^ BigInt(byte)) * 0x100000001b3n);
+  }
+  return hash.toString(16).padStart(16, '0');
+}
+
+/** Not under TMPDIR or XDG_RUNTIME_DIR: cron, ssh and a desktop shell set those differently. */
+function socketFolder(): string {
+  return `/tmp/supercode-${process.getuid?.()}`;
+}
+
+/** The files of one home. */
+export class Home {
+  /** The real path, if the folder exists. */
+  readonly path: string;
+  readonly kanban: string;
+  readonly current: string;
+  readonly state: string;
+  readonly lock: string;
+  readonly log: string;
+  readonly scratch: string;
+
+  constructor(path: string) {
+    this.path = existsSync(path) ? realpathSync.native(path) : path;
+    this.kanban = join(this.path, 'kanban');
+    this.current = join(this.kanban, 'current');
+    this.state = join(this.path, 'state.db');
+    this.lock = join(this.path, 'owner.lock');
+    this.log = join(this.path, 'owner.log');
+    this.scratch = join(this.path, 'scratch');
+  }
+
+  /** Whether there may be a board here, and so a reason to start an owner. */
+  isInUse(): boolean {
+    return existsSync(this.kanban);
+  }
+
+  folderOf(slug: string): string {
+    return slug === DEFAULT_BOARD ? this.kanban : join(this.kanban, 'boards', slug);
+  }
+
+  /** The names that have a folder, with or without a board in it. */
+  slugs(): string[] {
+    const boards = join(this.kanban, 'boards');
+    const named = existsSync(boards) ? readdirSync(boards, { withFileTypes: true }) : [];
+    const slugs = named.filter((entry) => !entry.isFile()).map(({ name }) => name);
+    return [DEFAULT_BOARD, ...slugs.filter((slug) => SLUG.test(slug) && slug !== DEFAULT_BOARD)];
+  }
+
+  /** The socket's path, in a folder that is checked to be this user's alone. */
+  socket(): string {
+    const folder = socketFolder();
+    if (!existsSync(folder)) mkdirSync(folder, { recursive: true, mode: 0o700 });
+    const stats = lstatSync(folder);
+    if (!stats.isDirectory() || stats.uid !== process.getuid?.() || (stats.mode & 0o077) !== 0) {
+      const message = `${folder} is not a folder that only you can enter, so it cannot hold the owner's socket`;
+      throw new WorkflowError('owner_failed', message, 'Remove it; the next call makes it anew.');
+    }
+    return join(folder, `${shortHash(this.path)}.sock`);
+  }
+
+  noBoard(slug: string = DEFAULT_BOARD): WorkflowError {
+    const [named, flag] = slug === DEFAULT_BOARD ? ['', ''] : [` "${slug}"`, ` --board ${slug}`];
+    const where = existsSync(this.path) ? `in ${this.path}` : 'here';
+    const hint = `Run \`supercode workflow init${flag}\` to make one.`;
+    return new WorkflowError('no_board', `there is no board${named} ${where}`, hint);
+  }
+}

@@ -1,0 +1,52 @@
+// A home says which files are written and which commands run, so it must be the user's own making.
+import { spawnSync } from 'node:child_process';
+import { existsSync, mkdirSync, readdirSync, statSync, writeFileSync } from 'node:fs';
+import { basename, join } from 'node:path';
+import { WorkflowError, systemCode } from '../model/errors.js';
+import { ownerEnvironment } from './environment.js';
+import type { Home } from './paths.js';
+import { checkoutAround } from './repository.js';
+
+function untrusted(home: Home, reason: string, hint: string): WorkflowError {
+  return new WorkflowError('untrusted_home', `${home.path} is not trusted: ${reason}`, hint);
+}
+
+function firstTrackedFile(home: Home): string | undefined {
+  if (!checkoutAround(home.path)) return undefined;
+  const ours = [home.kanban, home.state, home.lock, home.log, home.scratch];
+  const patterns = ours.map((path) => `:(icase)${basename(path)}*`);
+  // With the file monitor off, listing the index runs nothing, so any repository can be asked.
+  const settings = ['-c', 'core.fsmonitor=false', '-c', 'safe.directory=*'];
+  const git = spawnSync('git', [...settings, 'ls-files', '-z', '--', ...patterns], {
+    cwd: home.path,
+    env: { ...ownerEnvironment(process.env), LC_ALL: 'C' },
+    encoding: 'utf8',
+    timeout: 10_000,
+  });
+  if (git.stdout) return git.stdout.split('\0')[0];
+  const hasNoGit = systemCode(git.error) === 'ENOENT' || /not a git repository/.test(git.stderr);
+  if (git.status === 0 || hasNoGit) return undefined;
+  const reason = `git could not say whether it tracks it (${git.error?.message ?? git.stderr.trim()})`;
+  throw untrusted(home, reason, 'Repair the repository, or use another home with --root.');
+}
+
+export function requireTrusted(home: Home): void {
+  if (!existsSync(home.path)) return;
+  if (statSync(home.path).uid !== process.getuid?.()) {
+    throw untrusted(home, 'it belongs to another user', 'Run as that user, or use --root.');
+  }
+  const tracked = firstTrackedFile(home);
+  if (tracked === undefined) return;
+  const reason = `git tracks ${tracked} in it, so its settings came with a clone`;
+  const hint = 'Read its files, untrack them with `git rm -r --cached`, or use --root.';
+  throw untrusted(home, reason, hint);
+}
+
+/** Makes the home private and hides it from git, unless it is a folder that has other uses. */
+export function createHome(home: Home): void {
+  mkdirSync(home.path, { recursive: true, mode: 0o700 });
+  const ignore = join(home.path, '.gitignore');
+  const isOursAlone = basename(home.path) === '.supercode' || readdirSync(home.path).length === 0;
+  if (isOursAlone && !existsSync(ignore)) writeFileSync(ignore, '*\n');
+  mkdirSync(home.kanban, { recursive: true, mode: 0o700 });
+}

@@ -1,0 +1,74 @@
+import { type Card, revisionOf } from './card.js';
+import { excerpt } from './text.js';
+
+/** Each kind of event, with the word that leads its commit subject. The kinds are Hermes Kanban's. */
+const ACTIONS = {
+  created: 'Create',
+  edited: 'Edit',
+  assigned: 'Assign',
+  commented: 'Comment on',
+  linked: 'Link',
+  unlinked: 'Unlink',
+  promoted: 'Promote',
+  claimed: 'Claim',
+  heartbeat: 'Extend',
+  completed: 'Complete',
+  blocked: 'Block',
+  unblocked: 'Unblock',
+  review_requested: 'Request review of',
+  changes_requested: 'Request changes to',
+  reclaimed: 'Reclaim',
+  archived: 'Archive',
+  removed: 'Remove',
+} as const;
+export type EventKind = keyof typeof ACTIONS;
+
+function actionOf(kind: EventKind, before: Card | undefined, after: Card | undefined): string {
+  if (!before || !after) return ACTIONS[kind];
+  if (kind === 'archived' && !after.archived) return 'Cancel';
+  if (before.archived && !after.archived) return 'Unarchive';
+  const wasClosed = before.status === 'done' || before.status === 'cancelled';
+  return kind === 'promoted' && wasClosed ? 'Reopen' : ACTIONS[kind];
+}
+
+/** `Complete t_1a2b3c4d: Export invoices`. */
+export function summarize(
+  kind: EventKind,
+  before: Card | undefined,
+  after: Card | undefined,
+): string {
+  const card = after ?? before;
+  return `${actionOf(kind, before, after)} ${card?.id}: ${excerpt(card?.title ?? '', 48)}`;
+}
+
+function waits(card: Card): boolean {
+  return card.paused !== null || card.waitingOn.length > 0;
+}
+
+const KIND_ON_ENTERING = {
+  triage: 'edited',
+  todo: 'promoted',
+  running: 'claimed',
+  review: 'review_requested',
+  done: 'completed',
+  cancelled: 'archived',
+} as const;
+
+/** The kind that best names a change whose verb is not known; null if nothing changed. */
+export function kindOfChange(before: Card | undefined, after: Card | undefined): EventKind | null {
+  if (!before) return after ? 'created' : null;
+  if (!after) return 'removed';
+  if (before === after || revisionOf(before) === revisionOf(after)) return null;
+  if (after.archived && !before.archived) return 'archived';
+  if (waits(after) && !waits(before)) return 'blocked';
+  if (before.status !== after.status) {
+    return before.status === 'running' && after.status === 'todo'
+      ? 'reclaimed'
+      : KIND_ON_ENTERING[after.status];
+  }
+  if (waits(before) && !waits(after)) return 'unblocked';
+  if (after.comments.length > before.comments.length) return 'commented';
+  if (after.blockedBy.length > before.blockedBy.length) return 'linked';
+  if (after.blockedBy.length < before.blockedBy.length) return 'unlinked';
+  return after.assignee === before.assignee ? 'edited' : 'assigned';
+}

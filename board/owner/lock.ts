@@ -1,0 +1,48 @@
+import { identityOf } from '../backings/stamp.js';
+import { Connection, failedAs } from '../database/connection.js';
+
+function tryLock(path: string): Connection | null {
+  const connection = new Connection(path, { busyTimeoutMs: 0 });
+  try {
+    connection.exec('PRAGMA journal_mode = MEMORY; BEGIN EXCLUSIVE');
+    return connection;
+  } catch (error) {
+    connection.close();
+    if (failedAs(error, 'busy')) return null;
+    throw error;
+  }
+}
+
+/**
+ * The right to be a home's owner, which the kernel releases however the process ends. Opening this
+ * file through `fs` in the same process would release it too, without a word.
+ */
+export class HomeLock {
+  private identity: string | null;
+
+  private constructor(private connection: Connection) {
+    this.identity = identityOf(connection.path);
+  }
+
+  /** Null while another process has it. */
+  static take(path: string): HomeLock | null {
+    const connection = tryLock(path);
+    return connection && new HomeLock(connection);
+  }
+
+  /** Locks the file anew if it was deleted. False if another owner got there first. */
+  keep(): boolean {
+    const { path } = this.connection;
+    if (identityOf(path) === this.identity) return true;
+    const connection = tryLock(path);
+    if (!connection) return false;
+    this.connection.close();
+    this.connection = connection;
+    this.identity = identityOf(path);
+    return true;
+  }
+
+  release(): void {
+    this.connection.close();
+  }
+}

@@ -1,0 +1,212 @@
+// The owner's life: it holds a home from the moment it has the lock until it leaves.
+import { identityOf } from '../backings/stamp.js';
+import type { ParseCommand } from '../contract/front.js';
+import type { Version } from '../contract/protocol.js';
+import { Boards } from '../held/boards.js';
+import { FolderWatches } from '../held/folder-watches.js';
+import { settleIntents } from '../held/intents.js';
+import type { Home } from '../home/paths.js';
+import { LocalState } from '../state/local-state.js';
+import { isDamage, setAside } from '../state/schema.js';
+import { ClaimTimers } from './claim-timers.js';
+import { Listener } from './listener.js';
+import type { HomeLock } from './lock.js';
+import { OwnerLog } from './log.js';
+import type { Response } from './peer.js';
+import { Publishers } from './publishers.js';
+import { Requests } from './requests.js';
+
+const TICK_MS = 250;
+const TICKS_PER_KEEPALIVE = 2;
+const TICKS_PER_PATROL = 8;
+const TICKS_PER_PRUNE = 1200;
+/** How long a caller that has started this owner, or is connected to it, gets to speak. */
+const GRACE_MS = 5000;
+const LONGEST_FAREWELL_MS = 25_000;
+
+export interface OwnerOptions {
+  readonly version: Version;
+  /** Null for an owner in the foreground, which never leaves for being idle. */
+  readonly idleMs: number | null;
+  readonly verbose: boolean;
+  readonly parseCommand: ParseCommand;
+}
+
+export class Owner {
+  private readonly log: OwnerLog;
+  private readonly state: LocalState;
+  private readonly boards: Boards;
+  private readonly publishers: Publishers;
+  private readonly listener: Listener;
+  private readonly requests: Requests;
+  private readonly stateIdentity: string | null;
+  private isLeaving = false;
+  private isRebinding = false;
+  private callsUnderWay = 0;
+  private lastCall: number | null = null;
+  private readonly startedAt = performance.now();
+  private ticks = 0;
+
+  constructor(
+    private readonly home: Home,
+    private readonly lock: HomeLock,
+    private readonly options: OwnerOptions,
+  ) {
+    const { version, idleMs } = options;
+    const foreground = idleMs === null;
+    const log = (this.log = new OwnerLog(home.log, foreground));
+    const state = (this.state = new LocalState(home.state, (line) => log.line(line)));
+    this.stateIdentity = identityOf(home.state);
+    const around = { state, log, watches: new FolderWatches() };
+    const publishers = (this.publishers = new Publishers(home, around));
+    const claimTimers = new ClaimTimers(around);
+    const boards = (this.boards = new Boards(home, around, (board) => {
+      publishers.attach(board);
+      claimTimers.set(board);
+      return (): Promise<void> => {
+        claimTimers.clear(board);
+        return publishers.detach(board);
+      };
+    }));
+    this.requests = new Requests({
+      ...options,
+      log,
+      services: {
+        home,
+        boards,
+        state,
+        describeOwner: () => ({
+          pid: process.pid,
+          version: version.release,
+          epoch: state.epoch,
+          foreground,
+        }),
+        publishingOf: (board) => publishers.of(board),
+        claimsChanged: (board) => claimTimers.set(board),
+        leave: () => this.leave('it was told to stop'),
+      },
+      isServing: () => this.keepsHome(),
+      makeWayFor: (newer) => this.leave(`a newer build, of ${newer.release}, has called`),
+      giveUp: (error) => this.giveUp(error),
+    });
+    this.listener = new Listener(
+      home,
+      (frame) => this.respond(frame),
+      log,
+      () => this.leaveIfIdle(),
+    );
+  }
+
+  async start(): Promise<void> {
+    const { log, state } = this;
+    process.on('uncaughtException', (error) => this.giveUp(error));
+    for (const signal of ['SIGTERM', 'SIGINT', 'SIGHUP']) {
+      process.on(signal, () => this.leave(`it got ${signal}`));
+    }
+    log.watchForPauses();
+    this.guarded('recovery', () => settleIntents(state));
+    await this.listener.listen();
+    log.line(
+      `owner ${this.options.version.release} of ${this.home.path} started, epoch ${state.epoch}`,
+    );
+    setInterval(() => this.tick(), TICK_MS);
+  }
+
+  private async respond(frame: unknown): Promise<Response> {
+    this.callsUnderWay += 1;
+    try {
+      return await this.requests.respond(frame);
+    } finally {
+      this.callsUnderWay -= 1;
+      this.lastCall = performance.now();
+    }
+  }
+
+  private guarded(name: string, work: () => void): void {
+    try {
+      this.log.step(name, work);
+    } catch (error) {
+      if (isDamage(error)) this.giveUp(error);
+      this.log.failure(name, error);
+    }
+  }
+
+  private tick(): void {
+    this.ticks += 1;
+    if (this.ticks % TICKS_PER_KEEPALIVE === 0) for (const peer of this.listener.peers) peer.tick();
+    this.guarded('checking the home', () => {
+      if (!this.keepsHome()) return;
+      if (!this.listener.isReachable()) this.rebind();
+      if (this.ticks % TICKS_PER_PATROL === 1) this.boards.patrol();
+      if (this.ticks % TICKS_PER_PRUNE === TICKS_PER_PATROL) this.state.prune(Date.now() / 1000);
+      this.leaveIfIdle();
+    });
+  }
+
+  /** Whether this process may go on as the owner. If it may not, it is on its way out. */
+  private keepsHome(): boolean {
+    if (this.isLeaving) return false;
+    if (!this.home.isInUse()) this.exit('its home was deleted', 0);
+    if (!this.lock.keep() || this.state.isDisplaced())
+      this.exit('another owner has taken its home', 0);
+    if (identityOf(this.home.state) !== this.stateIdentity)
+      this.leave('its local state was deleted');
+    return !this.isLeaving;
+  }
+
+  private rebind(): void {
+    if (this.isRebinding) return;
+    this.isRebinding = true;
+    this.listener
+      .listen()
+      .then(() => this.log.line('the socket was gone, and is back'))
+      .catch((error: unknown) => this.log.failure('putting the socket back', error))
+      .finally(() => (this.isRebinding = false));
+  }
+
+  private leaveIfIdle(): void {
+    const { idleMs } = this.options;
+    if (idleMs === null || this.callsUnderWay > 0 || this.publishers.haveWork) return;
+    const isExpecting = this.lastCall === null || this.listener.peers.size > 0;
+    const allowedMs = Math.max(this.boards.holdsAny() ? idleMs : 0, isExpecting ? GRACE_MS : 0);
+    if (performance.now() - (this.lastCall ?? this.startedAt) < allowedMs) return;
+    // A save made in the last moments is work too.
+    if (!this.isLeaving) this.boards.patrol();
+    if (!this.publishers.haveWork) this.leave('it was idle');
+  }
+
+  private leave(reason: string): void {
+    if (this.isLeaving) return;
+    this.isLeaving = true;
+    this.listener.close();
+    this.finishWork().then(
+      () => this.exit(reason, 0),
+      (error: unknown) => this.giveUp(error),
+    );
+  }
+
+  private async finishWork(): Promise<void> {
+    const until = async (isDone: () => boolean, ms: number): Promise<void> => {
+      const deadline = performance.now() + ms;
+      do await new Promise((resolve) => setTimeout(resolve, 2));
+      while (!isDone() && performance.now() < deadline);
+    };
+    await until(() => this.callsUnderWay === 0, LONGEST_FAREWELL_MS);
+    await this.boards.close();
+    await until(() => ![...this.listener.peers].some((peer) => peer.isSending), 2000);
+    this.state.close();
+  }
+
+  /** Callers that were waiting send their requests to the next owner, which recovers from disk. */
+  private giveUp(error: unknown): never {
+    this.log.failure('the owner', error);
+    if (isDamage(error)) this.log.line(`the damaged state is now ${setAside(this.home.state)}`);
+    this.exit('it could not go on', 3);
+  }
+
+  private exit(reason: string, code: number): never {
+    this.listener.close();
+    if (this.home.isInUse()) this.log.line(`owner left: ${reason}`);
+    process.exit(code);
+  }
+}

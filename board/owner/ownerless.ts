@@ -1,0 +1,110 @@
+// The calls that are answered in the caller's own process, because no owner is up or none is needed.
+import { existsSync } from 'node:fs';
+import { TrackedFile } from '../backings/tracked-file.js';
+import type { Installation } from '../client/installation.js';
+import { OwnerLink } from '../client/link.js';
+import { ownerTimeout, pause } from '../client/reach.js';
+import type { CommandRequest } from '../client/thin-client.js';
+import type { Invocation, ParseCommand } from '../contract/front.js';
+import type { Output } from '../contract/printing.js';
+import type { Results } from '../contract/results.js';
+import type { Parsed } from '../contract/verbs.js';
+import { currentSlug } from '../held/boards.js';
+import { ownerEnvironment } from '../home/environment.js';
+import { type Home, readSlug } from '../home/paths.js';
+import { createHome, requireTrusted } from '../home/trust.js';
+import { WorkflowError } from '../model/errors.js';
+import { planInit } from '../verbs/init.js';
+import { statusWithoutOwner } from '../verbs/status.js';
+import { HomeLock } from './lock.js';
+import { Owner } from './owner.js';
+
+const TAKEOVER_MS = 60_000;
+const NEEDS_OWNER = Symbol('needs an owner');
+
+export interface OwnerlessCall {
+  readonly request: CommandRequest;
+  readonly home: Home;
+  readonly installation: Installation;
+  readonly parseCommand: ParseCommand;
+}
+
+/** Takes the lock, from an owner if need be: one that is starting or leaving has it with no socket. */
+async function takeOver(
+  { request, home, installation }: OwnerlessCall,
+  sparesForeground: boolean,
+): Promise<{ lock: HomeLock; stopped: number | null }> {
+  const link = new OwnerLink(home, installation);
+  const ask = async <Name extends 'status' | 'stop'>(verb: Name): Promise<Results[Name] | null> => {
+    const answered = await link.ask({ ...request, call: { verb, input: {} } });
+    return answered?.answer.type === 'result' ? (answered.answer.value as Results[Name]) : null;
+  };
+  let stopped: number | null = null;
+  for (const deadline = Date.now() + TAKEOVER_MS; Date.now() < deadline; await pause()) {
+    const lock = HomeLock.take(home.lock);
+    if (lock) {
+      link.close();
+      return { lock, stopped };
+    }
+    const owner = (await ask('status'))?.owner;
+    if (owner?.foreground && sparesForeground) {
+      const message = `process ${owner.pid} already serves ${home.path}`;
+      throw new WorkflowError('owner_running', message, 'Run `stop` first to replace it.');
+    }
+    if (owner) stopped = (await ask('stop'))?.pid ?? stopped;
+  }
+  throw ownerTimeout(home, 'does not give up its lock');
+}
+
+async function stop(call: OwnerlessCall): Promise<Results['stop']> {
+  if (!existsSync(call.home.lock)) return { stopped: false, pid: null };
+  const { lock, stopped } = await takeOver(call, false);
+  lock.release();
+  return { stopped: stopped !== null, pid: stopped };
+}
+
+async function serve(call: OwnerlessCall, { verbose = false }: Parsed<'serve'>): Promise<never> {
+  const { home, installation, parseCommand } = call;
+  requireTrusted(home);
+  const { lock } = await takeOver(call, true);
+  const kept = ownerEnvironment(process.env);
+  for (const name of Object.keys(process.env)) if (!(name in kept)) delete process.env[name];
+  process.chdir('/');
+  await new Owner(home, lock, {
+    version: installation.version,
+    idleMs: null,
+    verbose,
+    parseCommand,
+  }).start();
+  // The owner ends the process when it leaves.
+  return new Promise(() => {});
+}
+
+async function invoke(call: OwnerlessCall, { name, input, board }: Invocation): Promise<unknown> {
+  const { home, request } = call;
+  if (name === 'status') return statusWithoutOwner(home);
+  if (name === 'stop') return stop(call);
+  const given = board ?? request.board;
+  const slug = given === undefined ? currentSlug(new TrackedFile(home.current)) : readSlug(given);
+  if (name === 'init') {
+    // An `init` that is refused leaves no home behind.
+    await planInit(home, slug, request, input);
+    createHome(home);
+    return NEEDS_OWNER;
+  }
+  if (!home.isInUse()) throw home.noBoard(slug);
+  return name === 'serve' ? serve(call, input) : NEEDS_OWNER;
+}
+
+/** Null when the call has to go to an owner after all. */
+export async function answerWithoutOwner(call: OwnerlessCall): Promise<Output | null> {
+  const command = await call.parseCommand(call.request.call, call.installation.version.release);
+  if (command.kind === 'answered') return command.output;
+  if (command.kind === 'need_stdin') return null;
+  try {
+    const value = await invoke(call, command.invocation);
+    return value === NEEDS_OWNER ? null : command.succeeded(value, []);
+  } catch (error) {
+    return command.failed(error, []);
+  }
+}

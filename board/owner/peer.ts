@@ -1,0 +1,85 @@
+import type { Socket } from 'node:net';
+import { FrameReader, MAX_REQUEST_BYTES, type Reply } from '../contract/protocol.js';
+
+/** Bounds what one caller that sends and never reads can make the owner hold. */
+const MOST_AT_ONCE = 32;
+/** For a caller that says nothing after connecting, or reads nothing of what it is sent. */
+const PATIENCE_MS = 60_000;
+
+export interface Response {
+  readonly reply: Reply;
+  readonly payload?: string;
+}
+
+/** Never rejects. */
+export type Respond = (frame: unknown) => Promise<Response>;
+
+/** One caller's connection. Whatever the caller does costs at most this connection. */
+export class Peer {
+  private readonly backlog: unknown[] = [];
+  private underWay = 0;
+  private hasSpoken = false;
+  private lastProgress = performance.now();
+  private unsent = 0;
+
+  constructor(
+    private readonly socket: Socket,
+    private readonly respond: Respond,
+    private readonly log: (line: string) => void,
+  ) {
+    const frames = new FrameReader<unknown>((frame) => this.backlog.push(frame));
+    socket.on('data', (chunk: Buffer) => {
+      try {
+        frames.push(chunk);
+      } catch (error) {
+        if (!(error instanceof SyntaxError)) throw error;
+        return this.drop('sent something that is not JSON');
+      }
+      if (frames.held > MAX_REQUEST_BYTES) return this.drop('sent a request over 16 MiB');
+      this.startWaiting();
+    });
+    socket.on('drain', () => this.startWaiting());
+    // A caller may hang up at any time; its write still completes.
+    socket.on('error', () => socket.destroy());
+  }
+
+  get isSending(): boolean {
+    return this.socket.writableLength > 0;
+  }
+
+  /** Call about twice a second. */
+  tick(): void {
+    const { writableLength } = this.socket;
+    const isStuck = writableLength > 0 ? writableLength === this.unsent : !this.hasSpoken;
+    this.unsent = writableLength;
+    if (!isStuck) this.lastProgress = performance.now();
+    else if (performance.now() - this.lastProgress > PATIENCE_MS) this.drop('went quiet');
+    if (this.underWay > 0 && writableLength === 0) this.send({ reply: { type: 'alive' } });
+  }
+
+  private startWaiting(): void {
+    const { socket, backlog } = this;
+    while (backlog.length > 0 && this.underWay < MOST_AT_ONCE && !socket.writableNeedDrain) {
+      this.hasSpoken = true;
+      this.underWay += 1;
+      void this.respond(backlog.shift()).then((response) => {
+        this.underWay -= 1;
+        this.send(response);
+        if (!socket.destroyed) this.startWaiting();
+      });
+    }
+    if (backlog.length > 0) socket.pause();
+    else socket.resume();
+  }
+
+  private send({ reply, payload = '' }: Response): void {
+    if (!this.socket.writable) return;
+    const bytes = Buffer.byteLength(payload) || undefined;
+    this.socket.write(`${JSON.stringify({ ...reply, bytes })}\n${payload}`);
+  }
+
+  private drop(reason: string): void {
+    this.log(`dropped a caller that ${reason}`);
+    this.socket.destroy();
+  }
+}

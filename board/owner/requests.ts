@@ -1,0 +1,156 @@
+// From a frame off the socket to its response.
+import * as z from 'zod';
+import type { Invocation, ParseCommand } from '../contract/front.js';
+import { line, parseInput } from '../contract/inputs.js';
+import type { Output } from '../contract/printing.js';
+import { PROTOCOL, type Request, type Version, isNewer } from '../contract/protocol.js';
+import { VERBS, verbNamed } from '../contract/verbs.js';
+import { WorkflowError, toWorkflowError } from '../model/errors.js';
+import { Displaced } from '../state/local-state.js';
+import { isDamage } from '../state/schema.js';
+import type { Services } from '../verbs/context.js';
+import { runVerb } from '../verbs/run-verb.js';
+import { DefaultActors } from './default-actor.js';
+import type { OwnerLog } from './log.js';
+import type { Response } from './peer.js';
+
+const greetingSchema = z.object({
+  id: z.string().max(200),
+  version: z.object({ release: z.string(), built: z.number(), protocol: z.number() }),
+});
+
+const requestSchema: z.ZodType<Request> = greetingSchema.extend({
+  cwd: z.string(),
+  namedHome: z.boolean(),
+  board: z.string().optional(),
+  actor: z.string().optional(),
+  call: z.union([
+    z.object({
+      argv: z.array(z.string()),
+      stdin: z.string().optional(),
+      terminal: z.object({
+        interactive: z.boolean(),
+        color: z.boolean(),
+        columns: z.number().nullable(),
+      }),
+    }),
+    z.object({ verb: z.string(), input: z.unknown() }),
+  ]),
+});
+
+export interface RequestHost {
+  readonly services: Services;
+  readonly version: Version;
+  readonly log: OwnerLog;
+  readonly verbose: boolean;
+  readonly parseCommand: ParseCommand;
+  /** False once this owner takes no more calls. */
+  isServing(): boolean;
+  makeWayFor(newer: Version): void;
+  /** This owner cannot go on, and the next one can: it leaves at once. */
+  giveUp(error: unknown): void;
+}
+
+const LEAVING: Response = { reply: { type: 'leaving' } };
+
+function printed({ code, stdout, stderr }: Output, stopping?: number): Response {
+  return { reply: { type: 'printed', code, stderr, stopping }, payload: stdout };
+}
+
+function shape<T>(schema: z.ZodType<T>, frame: unknown): T {
+  return parseInput(
+    schema,
+    frame,
+    (key) => key ?? 'the request',
+    'Call through `supercode` or its client.',
+  );
+}
+
+export class Requests {
+  private readonly defaultActors = new DefaultActors();
+
+  constructor(private readonly host: RequestHost) {}
+
+  async respond(frame: unknown): Promise<Response> {
+    let id: string | undefined;
+    let response: Response;
+    try {
+      const greeting = shape(greetingSchema, frame);
+      id = greeting.id;
+      response = this.admits(greeting.version)
+        ? await this.serve(shape(requestSchema, frame))
+        : LEAVING;
+    } catch (error) {
+      response = { reply: { type: 'error', error: this.judged(error).toJSON() } };
+    }
+    return { ...response, reply: { ...response.reply, id } };
+  }
+
+  private admits(theirs: Version): boolean {
+    const { host } = this;
+    if (isNewer(theirs, host.version)) host.makeWayFor(theirs);
+    if (!host.isServing()) return false;
+    if (theirs.protocol === PROTOCOL) return true;
+    const message = `this supercode is ${theirs.release}, and the owner, ${host.version.release}, no longer serves it`;
+    throw new WorkflowError('version_mismatch', message, 'Upgrade this copy of supercode.');
+  }
+
+  private async serve(request: Request): Promise<Response> {
+    const { call } = request;
+    const warnings: string[] = [];
+    if ('verb' in call) {
+      const name = verbNamed(call.verb);
+      const hint = `See \`supercode workflow ${name} --help\`.`;
+      const input = parseInput<object>(VERBS[name].input, call.input, (key) => key ?? name, hint);
+      const invocation = { name, input, board: undefined, actor: undefined };
+      const value = await this.invoke(request, invocation, warnings);
+      return { reply: { type: 'result', value, warnings } };
+    }
+    const command = await this.host.parseCommand(call, this.host.version.release);
+    if (command.kind === 'need_stdin') return { reply: { type: 'need_stdin' } };
+    if (command.kind === 'answered') return printed(command.output);
+    try {
+      const value = await this.invoke(request, command.invocation, warnings);
+      const stopping = command.invocation.name === 'stop' ? process.pid : undefined;
+      return printed(command.succeeded(value, warnings), stopping);
+    } catch (error) {
+      return printed(command.failed(this.judged(error), warnings));
+    }
+  }
+
+  private async invoke(
+    request: Request,
+    invocation: Invocation,
+    warnings: string[],
+  ): Promise<unknown> {
+    const { services, log, verbose } = this.host;
+    const { cwd, namedHome, call } = request;
+    const named = invocation.actor ?? request.actor;
+    const caller = {
+      requestId: request.id,
+      cwd,
+      namedHome,
+      board: invocation.board ?? request.board,
+      isAtTerminal: 'terminal' in call && call.terminal.interactive,
+      actor: async (): Promise<string> =>
+        named === undefined
+          ? this.defaultActors.of(cwd)
+          : parseInput(line, named, () => 'the name to act as', 'Give --as a name.'),
+      warn: (text: string): void => void warnings.push(text),
+    };
+    const start = performance.now();
+    try {
+      return await runVerb(services, caller, invocation.name, invocation.input);
+    } finally {
+      const ms = performance.now() - start;
+      if (verbose) log.line(`${invocation.name} took ${ms.toFixed(1)} ms`);
+      else log.took(invocation.name, ms);
+    }
+  }
+
+  private judged(error: unknown): WorkflowError {
+    if (error instanceof Displaced || isDamage(error)) this.host.giveUp(error);
+    if (!(error instanceof WorkflowError)) this.host.log.failure('a call', error);
+    return toWorkflowError(error);
+  }
+}

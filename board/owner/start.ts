@@ -1,0 +1,50 @@
+// The light part of starting an owner, so that the losers of a race for the lock leave quickly.
+import { closeSync } from 'node:fs';
+import { writeFully } from '../client/stdio.js';
+import type { ParseCommand } from '../contract/front.js';
+import type { Startup, Version } from '../contract/protocol.js';
+import type { Home } from '../home/paths.js';
+import { requireTrusted } from '../home/trust.js';
+import { readDuration } from '../model/dates.js';
+import { WorkflowError, toWorkflowError } from '../model/errors.js';
+import { HomeLock } from './lock.js';
+
+const DEFAULT_IDLE_S = 15 * 60;
+const STARTUP_CHANNEL = 3;
+
+function idleMs(): number {
+  const given = process.env['SUPERCODE_OWNER_IDLE'];
+  const seconds = given ? readDuration(given) : DEFAULT_IDLE_S;
+  if (seconds !== null) return seconds * 1000;
+  const message = `SUPERCODE_OWNER_IDLE is "${given}", which is not a time`;
+  throw new WorkflowError('usage', message, 'Use seconds, or a time like 15m.');
+}
+
+async function start(
+  home: Home,
+  version: Version,
+  loadParser: () => Promise<ParseCommand>,
+): Promise<Startup> {
+  const settings = { version, idleMs: idleMs(), verbose: false };
+  requireTrusted(home);
+  const lock = HomeLock.take(home.lock);
+  if (!lock) return { type: 'lost_race' };
+  const [{ Owner }, parseCommand] = await Promise.all([import('./owner.js'), loadParser()]);
+  await new Owner(home, lock, { ...settings, parseCommand }).start();
+  return { type: 'listening' };
+}
+
+/** Becomes the home's owner if there is none, and tells the call that started it how that went. */
+export async function startInBackground(
+  home: Home,
+  version: Version,
+  loadParser: () => Promise<ParseCommand>,
+): Promise<void> {
+  const startup = await start(home, version, loadParser).catch((error: unknown): Startup => ({
+    type: 'error',
+    error: toWorkflowError(error).toJSON(),
+  }));
+  writeFully(STARTUP_CHANNEL, `${JSON.stringify(startup)}\n`);
+  closeSync(STARTUP_CHANNEL);
+  if (startup.type !== 'listening') process.exit(startup.type === 'error' ? 3 : 0);
+}

@@ -1,0 +1,52 @@
+import type { Connection } from '../database/connection.js';
+import type { Instant } from '../model/card.js';
+import type { EventKind } from '../model/events.js';
+
+const KEPT_EVENTS = 50_000;
+
+export interface CardEvent {
+  readonly card: string;
+  readonly kind: EventKind;
+  /** Null for a hand edit. */
+  readonly actor: string | null;
+  /** What happened, as a commit subject; null when no file changed. */
+  readonly summary: string | null;
+  /** JSON text. */
+  readonly payload: string | null;
+  readonly run: number | null;
+  readonly at: Instant;
+}
+
+const SELECT = 'SELECT card, kind, actor, summary, payload, run, at FROM events';
+
+export class Events {
+  constructor(private readonly connection: Connection) {}
+
+  /** The newest `limit`, oldest first. */
+  of(board: string, card: string, limit: number): CardEvent[] {
+    const sql = `${SELECT} WHERE board = ? AND card = ? ORDER BY sequence DESC LIMIT ?`;
+    return this.connection.all<CardEvent>(sql, board, card, limit).toReversed();
+  }
+
+  after(board: string, sequence: number, limit: number): CardEvent[] {
+    const sql = `${SELECT} NOT INDEXED WHERE sequence > ? AND board = ? ORDER BY sequence LIMIT ?`;
+    return this.connection.all(sql, sequence, board, limit);
+  }
+
+  lastSequence(): number {
+    const sql = 'SELECT max(sequence) AS last FROM events';
+    return this.connection.get<{ last: number | null }>(sql)?.last ?? 0;
+  }
+
+  add(board: string, { card, kind, actor, summary, payload, run, at }: CardEvent): void {
+    const sql = 'INSERT INTO events VALUES (NULL, ?, ?, ?, ?, ?, ?, ?, ?)';
+    this.connection.run(sql, board, card, kind, actor, summary, payload, run, at);
+  }
+
+  prune(): void {
+    this.connection.run(
+      'DELETE FROM events WHERE sequence <= ?',
+      this.lastSequence() - KEPT_EVENTS,
+    );
+  }
+}

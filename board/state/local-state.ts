@@ -1,0 +1,151 @@
+import type { Connection } from '../database/connection.js';
+import type { CardTimes, Instant } from '../model/card.js';
+import { type CardEvent, Events } from './events.js';
+import { type KeyedRequest, Requests } from './requests.js';
+import { type Run, Runs } from './runs.js';
+import { openState } from './schema.js';
+import { Times } from './times.js';
+
+/** A change to local state, as data, so that an intent can carry it across a crash. */
+export type Effect = { readonly board: string } & (
+  | { readonly type: 'event'; readonly event: CardEvent }
+  | { readonly type: 'run'; readonly run: Run }
+  | { readonly type: 'times'; readonly card: string; readonly times: CardTimes }
+  | { readonly type: 'keyed'; readonly request: KeyedRequest }
+  | {
+      readonly type: 'answer';
+      readonly request: string;
+      readonly answer: string;
+      readonly at: Instant;
+    }
+);
+
+/** A write to a backing that was about to happen, with what follows from it if it did. */
+export interface Intent {
+  readonly id: number;
+  readonly proof: unknown;
+  readonly effects: readonly Effect[];
+}
+
+/** Another owner has taken the home; this one must write nothing more. */
+export class Displaced extends Error {}
+
+/** What a home knows beyond its boards: runs, events, and writes that are under way. */
+export class LocalState {
+  readonly epoch: number;
+  readonly runs: Runs;
+  readonly events: Events;
+  readonly times: Times;
+  readonly requests: Requests;
+  private readonly connection: Connection;
+
+  /** Opening takes the next epoch, which displaces any owner that still has the state open. */
+  constructor(path: string, log: (line: string) => void) {
+    const connection = (this.connection = openState(path, log));
+    this.runs = new Runs(connection);
+    this.events = new Events(connection);
+    this.times = new Times(connection);
+    this.requests = new Requests(connection);
+    this.epoch = connection.transaction(() => {
+      const epoch = (this.counter('epoch') ?? 0) + 1;
+      this.setCounter('epoch', epoch);
+      return epoch;
+    });
+  }
+
+  isDisplaced(): boolean {
+    return this.counter('epoch') !== this.epoch;
+  }
+
+  counter(name: string): number | undefined {
+    const sql = 'SELECT value FROM counters WHERE name = ?';
+    return this.connection.get<{ value: number }>(sql, name)?.value;
+  }
+
+  setCounter(name: string, value: number): void {
+    this.connection.run('INSERT OR REPLACE INTO counters VALUES (?, ?)', name, value);
+  }
+
+  /** A transaction. It holds the write lock, so no other owner can start while `work` runs. */
+  write<T>(work: () => T): T {
+    return this.connection.transaction(() => {
+      this.requireOwnership();
+      return work();
+    });
+  }
+
+  /** As `write`, and fsynced. */
+  writeDurably<T>(work: () => T): T {
+    this.connection.exec('PRAGMA synchronous = FULL');
+    try {
+      return this.write(work);
+    } finally {
+      this.connection.exec('PRAGMA synchronous = NORMAL');
+    }
+  }
+
+  /** Lets `work` see its own effects, and keeps none of them. */
+  rehearse<T>(work: () => T): T {
+    this.connection.run('BEGIN IMMEDIATE');
+    try {
+      this.requireOwnership();
+      return work();
+    } finally {
+      this.connection.rollBack();
+    }
+  }
+
+  apply(effect: Effect): void {
+    const { board } = effect;
+    switch (effect.type) {
+      case 'event':
+        return this.events.add(board, effect.event);
+      case 'run':
+        return this.runs.save(board, effect.run);
+      case 'times':
+        return this.times.save(board, effect.card, effect.times);
+      case 'keyed':
+        return this.requests.saveKeyed(board, effect.request);
+      case 'answer':
+        return this.requests.saveAnswer(effect.request, effect.answer, effect.at);
+    }
+  }
+
+  recordIntent(proof: unknown, effects: readonly Effect[]): Intent {
+    const sql = 'INSERT INTO intents (proof, effects) VALUES (?, ?)';
+    const { lastInsertRowid } = this.writeDurably(() =>
+      this.connection.run(sql, JSON.stringify(proof), JSON.stringify(effects)),
+    );
+    return { id: Number(lastInsertRowid), proof, effects };
+  }
+
+  intents(): Intent[] {
+    const sql = 'SELECT id, proof, effects FROM intents ORDER BY id';
+    return this.connection.all<{ id: number; proof: string; effects: string }>(sql).map((row) => ({
+      id: row.id,
+      proof: JSON.parse(row.proof) as unknown,
+      effects: JSON.parse(row.effects) as Effect[],
+    }));
+  }
+
+  /** Call inside a transaction. */
+  closeIntent(intent: Intent, outcome: 'landed' | 'dropped'): void {
+    if (outcome === 'landed') for (const effect of intent.effects) this.apply(effect);
+    this.connection.run('DELETE FROM intents WHERE id = ?', intent.id);
+  }
+
+  prune(now: Instant): void {
+    this.write(() => {
+      this.requests.prune(now);
+      this.events.prune();
+    });
+  }
+
+  close(): void {
+    this.connection.close();
+  }
+
+  private requireOwnership(): void {
+    if (this.isDisplaced()) throw new Displaced('another owner has taken this home');
+  }
+}

@@ -1,0 +1,40 @@
+// What lets a request that is made twice take effect once.
+import type { Connection } from '../database/connection.js';
+import type { Instant } from '../model/card.js';
+
+/** Far longer than a client goes on resending. */
+const KEEP_ANSWERS_S = 600;
+
+export interface KeyedRequest {
+  readonly key: string;
+  readonly card: string;
+  readonly hash: string;
+}
+
+export class Requests {
+  constructor(private readonly connection: Connection) {}
+
+  answerTo(request: string): { value: unknown } | undefined {
+    const sql = 'SELECT answer FROM answers WHERE request = ?';
+    const row = this.connection.get<{ answer: string }>(sql, request);
+    return row && { value: JSON.parse(row.answer) };
+  }
+
+  saveAnswer(request: string, answer: string, at: Instant): void {
+    this.connection.run('INSERT OR REPLACE INTO answers VALUES (?, ?, ?)', request, answer, at);
+  }
+
+  withKey(board: string, key: string): KeyedRequest | undefined {
+    const sql = 'SELECT key, card, hash FROM keyed_requests WHERE board = ? AND key = ?';
+    return this.connection.get(sql, board, key);
+  }
+
+  saveKeyed(board: string, { key, card, hash }: KeyedRequest): void {
+    const sql = 'INSERT OR REPLACE INTO keyed_requests VALUES (?, ?, ?, ?)';
+    this.connection.run(sql, board, key, card, hash);
+  }
+
+  prune(now: Instant): void {
+    this.connection.run('DELETE FROM answers WHERE at < ?', now - KEEP_ANSWERS_S);
+  }
+}

@@ -1,0 +1,75 @@
+import { existsSync, renameSync } from 'node:fs';
+import { Connection, failedAs } from '../database/connection.js';
+import { WorkflowError, messageOf } from '../model/errors.js';
+
+/** Each step takes the state from the format before it to the next. Only ever add to the end. */
+const MIGRATIONS: readonly string[] = [
+  `CREATE TABLE counters (name TEXT PRIMARY KEY, value INTEGER NOT NULL) WITHOUT ROWID;
+   CREATE TABLE intents (id INTEGER PRIMARY KEY, proof TEXT NOT NULL, effects TEXT NOT NULL);
+   CREATE TABLE answers (request TEXT PRIMARY KEY, answer TEXT NOT NULL, at INTEGER NOT NULL);
+   CREATE TABLE runs (
+     id INTEGER PRIMARY KEY, board TEXT NOT NULL, card TEXT NOT NULL, actor TEXT NOT NULL,
+     started_at INTEGER NOT NULL, ttl REAL, expires_at REAL, heartbeat_at INTEGER,
+     assigned INTEGER NOT NULL, ended_at INTEGER, outcome TEXT, summary TEXT, metadata TEXT);
+   CREATE INDEX runs_of_card ON runs (board, card);
+   CREATE INDEX open_runs ON runs (board) WHERE ended_at IS NULL;
+   CREATE TABLE events (
+     sequence INTEGER PRIMARY KEY AUTOINCREMENT, board TEXT NOT NULL, card TEXT NOT NULL,
+     kind TEXT NOT NULL, actor TEXT, summary TEXT, payload TEXT, run INTEGER, at INTEGER NOT NULL);
+   CREATE INDEX events_of_card ON events (board, card);
+   CREATE TABLE times (
+     board TEXT NOT NULL, card TEXT NOT NULL, created_by TEXT, created_at INTEGER,
+     started_at INTEGER, completed_at INTEGER, PRIMARY KEY (board, card)) WITHOUT ROWID;
+   CREATE TABLE keyed_requests (
+     board TEXT NOT NULL, key TEXT NOT NULL, card TEXT NOT NULL, hash TEXT NOT NULL,
+     PRIMARY KEY (board, key)) WITHOUT ROWID;`,
+];
+
+function migrate(connection: Connection): void {
+  const format = connection.get<{ user_version: number }>('PRAGMA user_version')?.user_version ?? 0;
+  if (format > MIGRATIONS.length) {
+    const message = `${connection.path} has format ${format}, and this supercode reads up to ${MIGRATIONS.length}`;
+    throw new WorkflowError('format_too_new', message, 'Upgrade supercode.');
+  }
+  connection.exec('PRAGMA journal_mode = WAL; PRAGMA synchronous = NORMAL');
+  if (format === MIGRATIONS.length) return;
+  connection.transaction(() => {
+    for (const step of MIGRATIONS.slice(format)) connection.exec(step);
+    connection.exec(`PRAGMA user_version = ${MIGRATIONS.length}`);
+  });
+}
+
+function open(path: string): Connection {
+  const connection = new Connection(path, { busyTimeoutMs: 5000 });
+  try {
+    migrate(connection);
+    return connection;
+  } catch (error) {
+    connection.close();
+    throw error;
+  }
+}
+
+export function isDamage(error: unknown): boolean {
+  return failedAs(error, 'corrupt', 'notADatabase');
+}
+
+/** Keeps a damaged database for whoever wants to look, and gives its new path. */
+export function setAside(path: string): string {
+  const aside = `${path}.damaged-${Date.now()}`;
+  for (const suffix of ['-wal', '-shm', '']) {
+    if (existsSync(path + suffix)) renameSync(path + suffix, aside + suffix);
+  }
+  return aside;
+}
+
+/** No card lives in local state, so a damaged one is replaced rather than left to stop the board. */
+export function openState(path: string, log: (line: string) => void): Connection {
+  try {
+    return open(path);
+  } catch (error) {
+    if (!isDamage(error)) throw error;
+    log(`local state was damaged (${messageOf(error)}) and is now ${setAside(path)}`);
+    return open(path);
+  }
+}

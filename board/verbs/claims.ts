@@ -1,0 +1,129 @@
+import type { Draft, CardChange } from '../held/draft.js';
+import type { HeldBoard } from '../held/held-board.js';
+import type { Card } from '../model/card.js';
+import { WorkflowError } from '../model/errors.js';
+import { statusOf } from '../model/readiness.js';
+import { obstacleToStart } from '../model/transitions.js';
+import type { LocalState } from '../state/local-state.js';
+import type { Run } from '../state/runs.js';
+import { change, changeOne, presentNow } from './change.js';
+import type { Edit, Handlers } from './context.js';
+import { findTarget, requireRevision } from './find.js';
+import { isAssignedTo } from './list.js';
+
+const DEFAULT_TTL_S = 900;
+
+function expiryAfter(ttl: number | null): number | null {
+  return ttl === null ? null : Date.now() / 1000 + ttl;
+}
+
+export function runOn({ state, board }: Edit, card: Card): Run | undefined {
+  return card.status === 'running' ? state.runs.openOn(board.slug, card.id) : undefined;
+}
+
+function nextReady(edit: Edit): Card {
+  const { board, cards, actor, now } = edit;
+  const errors = board.problems().filter(({ severity }) => severity === 'error');
+  const broken = new Set(errors.map(({ cardId }) => cardId));
+  let best: Card | undefined;
+  for (const card of cards.all()) {
+    if (best && card.priority <= best.priority) continue;
+    if (card.assignee !== null && !isAssignedTo(card, actor)) continue;
+    if (statusOf(card, cards, now) === 'ready' && !broken.has(card.id)) best = card;
+  }
+  if (best) return requireRevision(edit, best);
+  const message = `no ready card is unassigned or assigned to ${actor}`;
+  throw new WorkflowError('nothing_ready', message, 'Run `list` to see what the cards wait for.');
+}
+
+function requireClaimable(edit: Edit, card: Card): void {
+  if (card.status === 'running' && !card.archived) {
+    const holder = runOn(edit, card)?.actor ?? card.assignee ?? 'someone';
+    const hint = `Take another card, or free this one with \`reclaim ${card.id}\`.`;
+    throw new WorkflowError('already_claimed', `${card.id} is already claimed by ${holder}`, hint);
+  }
+  const obstacle = obstacleToStart(card, edit.cards, edit.now);
+  if (obstacle === null) return;
+  const hint = 'Run `list --status ready` to see what can be claimed.';
+  throw new WorkflowError('not_ready', `${card.id} is not ready: ${obstacle}`, hint);
+}
+
+/** Back to todo, and to nobody if only the claim had assigned it. */
+export function planRelease(card: Card, run: Run | undefined, reason: string | null): CardChange[] {
+  const assignee = run?.assigned && card.assignee === run.actor ? null : card.assignee;
+  const more = { payload: { reason }, report: { summary: reason } };
+  return change('reclaimed', card, { ...card, status: 'todo', assignee }, more);
+}
+
+function expireClaims(draft: Draft, state: LocalState): void {
+  for (const run of state.runs.open(draft.occasion.board)) {
+    const card = draft.cards.get(run.card);
+    if (
+      card?.status === 'running' &&
+      run.expiresAt !== null &&
+      run.expiresAt <= Date.now() / 1000
+    ) {
+      draft.put(planRelease(card, run, 'the claim expired'));
+    }
+  }
+}
+
+/** Returns the cards whose claims have run out. A card with no run here is someone else's. */
+export async function returnExpiredClaims(state: LocalState, board: HeldBoard): Promise<void> {
+  if ((state.runs.nextExpiry(board.slug) ?? Infinity) > Date.now() / 1000) return;
+  await board.write({ actor: 'supercode', run: (draft) => expireClaims(draft, state) });
+}
+
+export const CLAIMING: Handlers<Edit, 'claim' | 'heartbeat' | 'reclaim'> = {
+  claim(edit, input) {
+    const { draft, actor, state } = edit;
+    const card = input.id === undefined ? nextReady(edit) : findTarget(edit, input.id);
+    requireClaimable(edit, card);
+    const ttl = input.ttl ?? (edit.isAtTerminal ? null : DEFAULT_TTL_S);
+    const run: Run = {
+      id: state.runs.nextId(),
+      card: card.id,
+      actor,
+      startedAt: edit.now,
+      ttl,
+      expiresAt: expiryAfter(ttl),
+      heartbeatAt: null,
+      assigned: card.assignee === null ? 1 : 0,
+      endedAt: null,
+      outcome: null,
+      summary: null,
+      metadata: null,
+    };
+    const after: Card = { ...card, status: 'running', assignee: card.assignee ?? actor };
+    draft.put([{ kind: 'claimed', before: card, after, opens: run }]);
+    return presentNow(edit, card.id);
+  },
+  heartbeat(edit, { id, note }) {
+    const card = findTarget(edit, id);
+    const run = runOn(edit, card);
+    if (run?.actor !== edit.actor) {
+      const state = run
+        ? `is claimed by ${run.actor}, not ${edit.actor}`
+        : 'has no claim in this home';
+      const hint = run
+        ? 'Pass the same --as as `claim` got.'
+        : `Run \`claim ${card.id}\` to take it.`;
+      throw new WorkflowError('no_claim', `${card.id} ${state}`, hint);
+    }
+    const extended = { ...run, expiresAt: expiryAfter(run.ttl), heartbeatAt: edit.now };
+    edit.draft.add({ board: edit.board.slug, type: 'run', run: extended });
+    edit.draft.note({
+      kind: 'heartbeat',
+      before: card,
+      after: card,
+      payload: note ? { note } : undefined,
+    });
+    return presentNow(edit, card.id);
+  },
+  reclaim: (edit, { id, reason }) =>
+    changeOne(edit, id, (card) => {
+      if (card.status === 'running') return planRelease(card, runOn(edit, card), reason ?? null);
+      const message = `${card.id} is ${card.status}, not running`;
+      throw new WorkflowError('wrong_status', message, 'There is nothing to reclaim.');
+    }),
+};

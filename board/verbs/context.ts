@@ -1,0 +1,67 @@
+// What a verb's handler is given.
+import type { OwnerJson, PublishJson, Results } from '../contract/results.js';
+import type { Parsed, VerbName } from '../contract/verbs.js';
+import type { Boards } from '../held/boards.js';
+import type { Draft } from '../held/draft.js';
+import type { HeldBoard } from '../held/held-board.js';
+import type { Home } from '../home/paths.js';
+import type { CardSet } from '../model/card-set.js';
+import type { Instant } from '../model/card.js';
+import type { LocalState } from '../state/local-state.js';
+
+export interface Caller {
+  readonly requestId: string;
+  readonly cwd: string;
+  readonly namedHome: boolean;
+  readonly board: string | undefined;
+  readonly isAtTerminal: boolean;
+  /** Finding the default name can take a call to git, so it is done only when needed. */
+  readonly actor: () => Promise<string>;
+  readonly warn: (line: string) => void;
+}
+
+export interface Publishing {
+  reading(): PublishJson;
+  warning(): string | null;
+  sync(): Promise<PublishJson>;
+}
+
+/** What verbs need of the owner. */
+export interface Services {
+  readonly home: Home;
+  readonly boards: Boards;
+  readonly state: LocalState;
+  describeOwner(): OwnerJson;
+  publishingOf(board: HeldBoard): Publishing | undefined;
+  /** Claims on this board may now expire at another time. */
+  claimsChanged(board: HeldBoard): void;
+  leave(): void;
+}
+
+/** A board at one moment. */
+export interface View {
+  readonly home: Home;
+  readonly board: HeldBoard;
+  readonly cards: CardSet;
+  readonly state: LocalState;
+  readonly now: Instant;
+  /** Empty in a read that does not depend on who asks. */
+  readonly actor: string;
+  readonly warn: (line: string) => void;
+}
+
+export interface Edit extends View {
+  readonly draft: Draft;
+  readonly isAtTerminal: boolean;
+  /** What `--if-revision` asks for. */
+  readonly revision: string | undefined;
+}
+
+export type Handler<Context, Name extends VerbName> = (
+  context: Context,
+  input: Parsed<Name>,
+) => Results[Name];
+
+export type Handlers<Context, Names extends VerbName> = {
+  readonly [Name in Names]: Handler<Context, Name>;
+};

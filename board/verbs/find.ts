@@ -1,0 +1,41 @@
+import { type Card, revisionOf } from '../model/card.js';
+import { WorkflowError } from '../model/errors.js';
+import { describeLocation, inFileOrder } from '../model/problems.js';
+import { excerpt } from '../model/text.js';
+import type { Edit, View } from './context.js';
+
+const MOST_NAMED = 5;
+
+export function findCard({ board, cards }: View, reference: string): Card {
+  const found = cards.matching(reference);
+  const [card] = found;
+  if (card && found.length === 1) return card;
+  const name = excerpt(reference);
+  if (!card) {
+    const message = `there is no card ${name} on board ${board.slug}`;
+    throw new WorkflowError('not_found', message, 'Run `list --archived` to see the ids.');
+  }
+  const { locate } = board.backing;
+  const places = inFileOrder(found.slice(0, MOST_NAMED), locate)
+    .map((each) => `${each.id} at ${describeLocation(locate(each))}`)
+    .join(', ');
+  const hint =
+    cards.named(reference).length > 1 ? 'Change one of them in the file.' : 'Give more of the id.';
+  const more = found.length > MOST_NAMED ? ', …' : '';
+  throw new WorkflowError(
+    'ambiguous_id',
+    `${name} names ${found.length} cards: ${places}${more}`,
+    hint,
+  );
+}
+
+export function requireRevision({ revision }: Edit, card: Card): Card {
+  if (revision === undefined || revision === revisionOf(card)) return card;
+  const message = `${card.id} has changed: its revision is ${revisionOf(card)}, not ${excerpt(revision)}`;
+  throw new WorkflowError('revision_mismatch', message, 'Read it again, then repeat the change.');
+}
+
+/** The card that a write is aimed at. Its id must be its own, since changes are keyed by it. */
+export function findTarget(edit: Edit, reference: string): Card {
+  return requireRevision(edit, findCard(edit, findCard(edit, reference).id));
+}

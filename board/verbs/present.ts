@@ -1,0 +1,100 @@
+// Cards and runs as callers see them.
+import type { CardJson, RunJson } from '../contract/results.js';
+import { type Card, type CardTimes, NO_TIMES, revisionOf } from '../model/card.js';
+import { instantOf } from '../model/dates.js';
+import { readWorkspace } from '../model/fields.js';
+import { blockerIds, statusOf } from '../model/readiness.js';
+import type { Run } from '../state/runs.js';
+import type { View } from './context.js';
+
+/** Past this many cards, one query for the board is quicker than one for each. */
+const FEW = 200;
+
+function parsed(json: string | null): unknown {
+  return json === null ? null : JSON.parse(json);
+}
+
+/** The times of any of `count` cards, from wherever their backing has them kept. */
+export function timesReader({ board, state }: View, count: number): (card: Card) => CardTimes {
+  if (board.backing.keepsTimes) return (card) => card.times;
+  if (count <= FEW) return (card) => state.times.of(board.slug, card.id);
+  const all = state.times.all(board.slug);
+  return (card) => all.get(card.id) ?? NO_TIMES;
+}
+
+function build(view: View, card: Card, times: CardTimes): CardJson {
+  const { board, cards, state, now } = view;
+  const workspace = card.workspace === null ? null : readWorkspace(card.workspace);
+  const place = workspace && 'value' in workspace ? workspace.value : null;
+  const run = card.status === 'running' ? state.runs.openOn(board.slug, card.id) : undefined;
+  const subtasks = cards.subtasksOf(card).filter(({ status }) => status !== 'cancelled');
+  return {
+    id: card.id,
+    title: card.title,
+    body: card.body,
+    status: statusOf(card, cards, now),
+    workflow_status: card.status,
+    assignee: card.assignee,
+    priority: card.priority,
+    labels: card.labels,
+    parents: blockerIds(card, cards),
+    waiting_on: card.waitingOn[0] ?? null,
+    waiting_on_all: card.waitingOn,
+    subtask_of: card.subtaskOf,
+    key: card.key,
+    progress: {
+      done: subtasks.filter(({ status }) => status === 'done').length,
+      total: subtasks.length,
+    },
+    readable_id: card.name ?? card.alias,
+    acceptance: card.acceptance,
+    paused: card.paused,
+    archived: card.archived,
+    machine: card.machine,
+    workspace_kind: place?.kind ?? null,
+    workspace_path: place?.path ?? null,
+    branch_name: card.branch,
+    result: card.result,
+    metadata: parsed(card.metadata),
+    pr: card.pr,
+    pr_head: card.prHead,
+    idempotency_key: card.idempotencyKey,
+    due: card.due === null ? null : instantOf(card.due),
+    not_before: card.notBefore === null ? null : instantOf(card.notBefore),
+    created_by: times.createdBy,
+    created_at: times.createdAt,
+    started_at: times.startedAt,
+    // A card can be reopened by hand while no owner is there to see it.
+    completed_at: card.status === 'done' ? times.completedAt : null,
+    run: run ? { id: run.id, status: 'running', started_at: run.startedAt } : null,
+    revision: revisionOf(card),
+    lane: null,
+    fields: card.fields,
+    source: board.backing.locate(card),
+  };
+}
+
+export function presentCards(view: View, cards: readonly Card[]): CardJson[] {
+  const timesOf = timesReader(view, cards.length);
+  return cards.map((card) => build(view, card, timesOf(card)));
+}
+
+export function presentCard(view: View, card: Card): CardJson {
+  return build(view, card, timesReader(view, 1)(card));
+}
+
+export function presentRun(run: Run): RunJson {
+  return {
+    id: run.id,
+    task_id: run.card,
+    profile: run.actor,
+    status: run.outcome === 'completed' ? 'done' : (run.outcome ?? 'running'),
+    outcome: run.outcome,
+    summary: run.summary,
+    metadata: parsed(run.metadata),
+    started_at: run.startedAt,
+    ended_at: run.endedAt,
+    claim_expires: run.endedAt === null && run.expiresAt !== null ? Math.ceil(run.expiresAt) : null,
+    last_heartbeat_at: run.heartbeatAt,
+  };
+}

@@ -1,0 +1,46 @@
+import type { Parsed } from '../contract/verbs.js';
+import type { CardChange } from '../held/draft.js';
+import type { Card } from '../model/card.js';
+import { WorkflowError } from '../model/errors.js';
+import { requireOpen, withComment } from '../model/transitions.js';
+import { change, changeOne } from './change.js';
+import type { Edit, Handlers } from './context.js';
+import { nameOrNone } from './names.js';
+
+export function planReview(card: Card, input: Omit<Parsed<'request-review'>, 'id'>): CardChange[] {
+  requireOpen(card);
+  const reviewer = nameOrNone(input.reviewer);
+  // In a second request the assignee is already a reviewer. `nobody` marks a card that had none.
+  const implementer = card.implementer ?? (reviewer === null ? null : (card.assignee ?? 'nobody'));
+  const after: Card = {
+    ...card,
+    status: 'review',
+    assignee: reviewer ?? card.assignee,
+    implementer,
+    result: input.summary || card.result,
+    pr: input.pr ?? card.pr,
+    prHead: input.pr_head ?? card.prHead,
+  };
+  const more = { payload: { reviewer }, report: { summary: input.summary || null } };
+  return change('review_requested', card, after, more);
+}
+
+/** The card out of review and back with whoever did the work. */
+export function handedBack(card: Card): Card {
+  if (card.implementer === null) return card;
+  const assignee = card.implementer === 'nobody' ? null : card.implementer;
+  return { ...card, assignee, implementer: null };
+}
+
+export const REVIEWING: Handlers<Edit, 'request-review' | 'request-changes'> = {
+  'request-review': (edit, input) => changeOne(edit, input.id, (card) => planReview(card, input)),
+  'request-changes': (edit, { id, text }) =>
+    changeOne(edit, id, (card) => {
+      if (card.status !== 'review' || card.archived) {
+        const message = `${card.id} is ${card.archived ? 'archived' : card.status}, not in review`;
+        throw new WorkflowError('wrong_status', message, 'Use `comment` to leave a note on it.');
+      }
+      const back: Card = { ...handedBack(card), status: 'todo' };
+      return change('changes_requested', card, withComment(back, edit.actor, text, edit.now));
+    }),
+};

@@ -1,0 +1,189 @@
+// Takes a verb from its name and input to its answer, whichever front end it came through.
+import type { ProblemJson, PublishJson, Results } from '../contract/results.js';
+import type { Parsed, VerbName } from '../contract/verbs.js';
+import type { HeldBoard } from '../held/held-board.js';
+import { WorkflowError, messageOf } from '../model/errors.js';
+import { describeLocation } from '../model/problems.js';
+import { brief } from './brief.js';
+import { check, problemWarning } from './check.js';
+import { CLAIMING, returnExpiredClaims } from './claims.js';
+import { CLOSING } from './closing.js';
+import type { Caller, Edit, Handler, Handlers, Services, View } from './context.js';
+import { create } from './create.js';
+import { EDITING } from './edit.js';
+import { goto } from './goto.js';
+import { init } from './init.js';
+import { list, stats } from './list.js';
+import { REVIEWING } from './review.js';
+import { setField } from './set-field.js';
+import { runs, show } from './show.js';
+import { status } from './status.js';
+import { WAITING } from './waits.js';
+
+type HomeVerb = 'init' | 'sync' | 'status' | 'serve' | 'stop';
+type ReadVerb = 'list' | 'show' | 'runs' | 'context' | 'stats' | 'check';
+type WriteVerb = Exclude<VerbName, HomeVerb | ReadVerb>;
+
+const READS: Handlers<View, ReadVerb> = { list, show, runs, context: brief, stats, check };
+const WRITES: Handlers<Edit, WriteVerb> = {
+  create,
+  set: setField,
+  goto,
+  ...EDITING,
+  ...WAITING,
+  ...CLAIMING,
+  ...REVIEWING,
+  ...CLOSING,
+};
+/** The verbs that can move a card between the board and its archive. */
+const MOVING: ReadonlySet<VerbName> = new Set(['archive', 'unarchive', 'reopen', 'goto', 'set']);
+
+async function openBoard(services: Services, caller: Caller): Promise<HeldBoard> {
+  const board = services.boards.board(services.boards.slugFor(caller.board));
+  await returnExpiredClaims(services.state, board).catch((error: unknown) =>
+    caller.warn(`an expired claim could not be returned: ${messageOf(error)}`),
+  );
+  return board;
+}
+
+function viewOf(services: Services, board: HeldBoard, actor: string, warn: View['warn']): View {
+  const { home, state } = services;
+  return {
+    home,
+    state,
+    board,
+    cards: board.cards,
+    now: Math.floor(Date.now() / 1000),
+    actor,
+    warn,
+  };
+}
+
+async function read(
+  services: Services,
+  caller: Caller,
+  name: ReadVerb,
+  input: object,
+): Promise<unknown> {
+  const actor = 'mine' in input && input.mine ? await caller.actor() : '';
+  const board = await openBoard(services, caller);
+  await board.readyToRead();
+  const outage = board.backing.outage();
+  // With no earlier text to go by, an empty answer would pass for an empty board.
+  if (outage && name !== 'check' && board.cards.size === 0) {
+    const message = `${describeLocation(outage)}: ${outage.message}`;
+    throw new WorkflowError('board_unreadable', message, 'Nothing can be read until then.');
+  }
+  const handler = READS[name] as Handler<View, ReadVerb>;
+  return handler(viewOf(services, board, actor, caller.warn), input);
+}
+
+async function write(
+  services: Services,
+  caller: Caller,
+  name: WriteVerb,
+  input: Parsed<WriteVerb>,
+): Promise<unknown> {
+  const actor = await caller.actor();
+  const board = await openBoard(services, caller);
+  await board.watchInstalled();
+  const { requestId: request, isAtTerminal } = caller;
+  const revision = 'if_revision' in input ? input.if_revision : undefined;
+  const handler = WRITES[name] as Handler<Edit, WriteVerb>;
+  const { value, warnings } = await board.write({
+    actor,
+    alone: MOVING.has(name),
+    run(draft) {
+      const lines: string[] = [];
+      const earlier = services.state.requests.answerTo(request);
+      if (earlier) return { value: earlier.value, warnings: lines };
+      const view = viewOf(services, board, actor, (line) => lines.push(line));
+      const answer = handler({ ...view, draft, isAtTerminal, revision }, input);
+      if (draft.effects.length > 0) {
+        const saved = JSON.stringify(answer);
+        draft.add({ board: board.slug, type: 'answer', request, answer: saved, at: view.now });
+      }
+      return { value: answer, warnings: lines };
+    },
+  });
+  for (const line of warnings) caller.warn(line);
+  if (name === 'claim' || name === 'heartbeat') services.claimsChanged(board);
+  return value;
+}
+
+async function sync(services: Services, caller: Caller): Promise<PublishJson> {
+  const board = await openBoard(services, caller);
+  await board.readyToRead();
+  const publishing = services.publishingOf(board);
+  if (publishing) return publishing.sync();
+  const message = `board ${board.slug} is not published through git`;
+  throw new WorkflowError('cannot_publish', message, 'Turn that on with `init --commit`.');
+}
+
+function configProblems(services: Services, slug: string): ProblemJson[] {
+  const { fault, configPath: path } = services.boards.slot(slug);
+  if (!fault) return [];
+  const message = `${fault.message.replace(`${path}: `, '')}; the last good settings stay in use`;
+  return [{ code: fault.code, severity: 'error', message, path, line: null }];
+}
+
+/** What is wrong with the board, whatever the verb was about. */
+function warnOfTrouble(services: Services, caller: Caller, name: VerbName): void {
+  const slug = services.boards.slugFor(caller.board);
+  const { board } = services.boards.slot(slug);
+  if (!board) return;
+  const [config] = configProblems(services, slug);
+  const lines = [
+    name !== 'check' && config && `${config.path}: ${config.message}`,
+    name !== 'check' && problemWarning(board),
+    name !== 'sync' && services.publishingOf(board)?.warning(),
+  ];
+  for (const line of lines) if (line) caller.warn(line);
+}
+
+async function runOnBoard(
+  services: Services,
+  caller: Caller,
+  name: VerbName,
+  input: object,
+): Promise<unknown> {
+  if (name === 'init') return init(services, caller, input);
+  if (name === 'sync') return sync(services, caller);
+  if (name in READS) {
+    const answer = await read(services, caller, name as ReadVerb, input);
+    if (name !== 'check') return answer;
+    return [
+      ...configProblems(services, services.boards.slugFor(caller.board)),
+      ...(answer as ProblemJson[]),
+    ];
+  }
+  const attempt = (): Promise<unknown> =>
+    write(services, caller, name as WriteVerb, input);
+  return attempt().catch((error: unknown) => {
+    if (error instanceof WorkflowError && error.code === 'board_retired') return attempt();
+    throw error;
+  });
+}
+
+/** `input` has been through the verb's schema. */
+export async function runVerb(
+  services: Services,
+  caller: Caller,
+  name: VerbName,
+  input: object,
+): Promise<unknown> {
+  if (name === 'status') return status(services);
+  if (name === 'serve') {
+    throw new WorkflowError('usage', '`serve` runs only from the command line', 'Run it there.');
+  }
+  if (name === 'stop') {
+    services.leave();
+    return { stopped: true, pid: services.describeOwner().pid } satisfies Results['stop'];
+  }
+  const slug = services.boards.slugFor(caller.board);
+  try {
+    return await runOnBoard(services, { ...caller, board: slug }, name, input);
+  } finally {
+    warnOfTrouble(services, { ...caller, board: slug }, name);
+  }
+}

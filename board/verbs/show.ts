@@ -1,0 +1,45 @@
+import type { RunJson, ShowJson } from '../contract/results.js';
+import type { Parsed } from '../contract/verbs.js';
+import { statusOf } from '../model/readiness.js';
+import type { View } from './context.js';
+import { findCard } from './find.js';
+import { presentCard, presentCards, presentRun } from './present.js';
+
+const MOST_EVENTS = 200;
+
+export function runs(view: View, { id }: Parsed<'runs'>): RunJson[] {
+  return view.state.runs.of(view.board.slug, findCard(view, id).id).map(presentRun);
+}
+
+export function show(view: View, { id }: Parsed<'show'>): ShowJson {
+  const { board, cards, state, now } = view;
+  const card = findCard(view, id);
+  const task = presentCard(view, card);
+  const children = cards.dependentsOf(card);
+  const parents = card.blockedBy.flatMap((reference) => cards.resolve(reference) ?? []);
+  return {
+    task,
+    parents: task.parents,
+    children: children.map((child) => child.id),
+    subtasks: presentCards(view, cards.subtasksOf(card)),
+    comments: card.comments.map(({ author, body, createdAt }) => ({
+      author,
+      body,
+      created_at: createdAt,
+    })),
+    events: state.events.of(board.slug, card.id, MOST_EVENTS).map((event) => ({
+      kind: event.kind,
+      actor: event.actor,
+      payload: JSON.parse(event.payload ?? 'null') as Record<string, unknown> | null,
+      run_id: event.run,
+      created_at: event.at,
+    })),
+    runs: state.runs.of(board.slug, card.id).map(presentRun),
+    linked: [...parents, ...children].map((other) => ({
+      id: other.id,
+      title: other.title,
+      status: statusOf(other, cards, now),
+      workflow_status: other.status,
+    })),
+  };
+}

@@ -1,0 +1,58 @@
+import { ConfigSource } from '../backings/config.js';
+import type { BoardStatusJson, Results } from '../contract/results.js';
+import type { BoardSlot } from '../held/board-slot.js';
+import type { Home } from '../home/paths.js';
+import { toWorkflowError } from '../model/errors.js';
+import { attempt } from './change.js';
+import type { Services } from './context.js';
+import { topLevel } from './list.js';
+
+function unopened(slug: string): BoardStatusJson {
+  const counts = { generation: 0, loads: 0, cards: null, problems: null };
+  return { slug, backing: null, ...counts, sources: [], publish: null, error: null };
+}
+
+async function describeSlot(services: Services, slot: BoardSlot): Promise<BoardStatusJson> {
+  const { slug, board, fault } = slot;
+  if (!board) return { ...unopened(slug), error: fault?.message ?? null };
+  const failure = await board.readyToRead().then(() => null, toWorkflowError);
+  return {
+    slug,
+    backing: board.identity.config.backing,
+    generation: board.identity.generation,
+    loads: slot.loads,
+    cards: topLevel(board.cards).length,
+    problems: board.problems().length + Number(fault !== null),
+    sources: board.sources().map((held) => {
+      const { kind, ...cause } = held.trust();
+      return { path: held.source.path, trust: kind, ...cause };
+    }),
+    publish: services.publishingOf(board)?.reading() ?? null,
+    error: (failure ?? fault)?.message ?? null,
+  };
+}
+
+export async function status(services: Services): Promise<Results['status']> {
+  const boards = await Promise.all(
+    services.boards.all().map((slot) => describeSlot(services, slot)),
+  );
+  return { owner: services.describeOwner(), boards };
+}
+
+/** What the configuration alone can tell. */
+export function statusWithoutOwner(home: Home): Results['status'] {
+  const boards = home.slugs().flatMap((slug): BoardStatusJson[] => {
+    const source = new ConfigSource(home.folderOf(slug));
+    const read = attempt(() => {
+      source.refresh();
+      return source.read();
+    });
+    if ('error' in read) return [{ ...unopened(slug), error: read.error.message }];
+    if (!read.done) return [];
+    const unknown = { state: 'unknown', unpushed: null, since: null, error: null } as const;
+    return [
+      { ...unopened(slug), backing: read.done.backing, publish: read.done.commit ? unknown : null },
+    ];
+  });
+  return { owner: null, boards };
+}
