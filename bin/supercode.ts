@@ -11,7 +11,7 @@ const ownerless: Ownerless = async (request, home) => {
   const { pathToFileURL } = await import('node:url');
   const url = pathToFileURL(join(__dirname, 'ownerless.js')).href;
   const { answer } = (await import(url)) as typeof heavyPart;
-  return answer({ request, home, installation });
+  return answer({ request, homePath: home.path, installation });
 };
 
 void runThinClient(process.argv.slice(2), installation, ownerless).then((code) =>

@@ -1,10 +1,14 @@
 import type { CardSet } from '../model/card-set.js';
 import type { Family } from '../model/card.js';
+import type { CardEvent } from '../model/events.js';
+import type { Run } from '../model/run.js';
 import type { Locate, Problem } from '../model/problems.js';
 
 /** One thing on disk that a board is read from. */
 export interface Source {
   readonly path: string;
+  /** Set when `path` is a folder whose entries are the source; the folder itself is watched then. */
+  readonly isFolder?: true;
   /** Whether a watch event for this name, in the source's folder, may concern it. */
   concerns(name: string): boolean;
   /** Reads what is new and says if anything was. `suspect` asks for more than a look at the stamp. */
@@ -35,12 +39,31 @@ export class EditedMeanwhile extends Error {}
 /** Contents by real path. The buffers are shared with the backing and never changed. */
 export type FileContents = Map<string, readonly Buffer[]>;
 
+/** What a write adds to the history of its cards. */
+export interface History {
+  readonly events: readonly CardEvent[];
+  /** Runs that were opened, extended or ended, each as it now stands. */
+  readonly runs: readonly Run[];
+}
+
+/** The runs and events of a backing that another program works on too, ours and theirs. */
+export interface Ledger {
+  runsOf(cardId: string): Run[];
+  /** The newest `limit`, oldest first. Another program's kinds may be unknown to us. */
+  eventsOf(cardId: string, limit: number): (Omit<CardEvent, 'kind'> & { kind: string })[];
+  /** The run that holds a running card, whoever opened it. */
+  claimOn(cardId: string): Run | undefined;
+  /** An id that no run in the backing has. */
+  nextRunId(): number;
+}
+
 /** How one board is stored. Everything is synchronous, so no read sees half a write. */
 export interface Backing {
   readonly cards: CardSet;
   /** False where creation and completion times would conflict in git, so local state has them. */
   readonly keepsTimes: boolean;
   readonly locate: Locate;
+  readonly ledger?: Ledger;
   sources(): readonly Source[];
   /** Brings `cards` up to date with the sources that were read again. */
   absorb(): Reload;
@@ -53,8 +76,8 @@ export interface Backing {
   hints(): readonly Problem[];
   /** Applies changes to `cards` in memory: all of them, or none and throws. */
   stage(changes: readonly FamilyChange[]): void;
-  /** Gets what is staged ready on disk; null when nothing is. */
-  prepare(): PendingWrite | null;
+  /** Gets what is staged ready on disk; null when nothing is. Only a ledger stores `history`. */
+  prepare(history?: History): PendingWrite | null;
   /** Forgets what is staged. */
   discard(): void;
   /** Whether git should carry this file as part of the board. */

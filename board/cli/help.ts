@@ -3,6 +3,7 @@ import { VERBS, VERB_GROUPS, type VerbName } from '../contract/verbs.js';
 import { COMMAND, GLOBAL_FLAGS, flagsOf, newParser } from './arguments.js';
 
 const WIDTH = 100;
+const WHOLE_LINE = new RegExp(`(?=.{${WIDTH + 1}})(.{1,${WIDTH}}) `, 'g');
 
 function columns(rows: readonly (readonly [string, string])[]): string {
   return rows.map(([left, right]) => `  ${left.padEnd(17)}${right}`).join('\n');
@@ -15,14 +16,13 @@ export async function generalHelp(): Promise<string> {
   );
   const opening = [`${COMMAND} <verb> [flags]`, 'A task board that lives in files.', ...groups];
   const help = await newParser()
-    .usage(opening.join('\n\n'))
     .options(GLOBAL_FLAGS)
     .example(`${COMMAND} init --commit`, '')
     .example(`${COMMAND} create "Export invoices"`, '')
     .epilogue(`Run \`${COMMAND} <verb> --help\` for a verb's flags and an example.`)
     .wrap(WIDTH)
     .getHelp();
-  return `${help}\n`;
+  return `${opening.join('\n\n')}\n\n${help}\n`;
 }
 
 export async function verbHelp(name: VerbName): Promise<string> {
@@ -33,17 +33,17 @@ export async function verbHelp(name: VerbName): Promise<string> {
     `${COMMAND} ${synopsisOf(name, spec)}`,
     [`${spec.summary}.`, spec.details, spec.aliases && `Also: ${spec.aliases.join(', ')}.`]
       .filter(Boolean)
-      .join(' '),
+      .join(' ')
+      .replaceAll(WHOLE_LINE, '$1\n'),
     slots.length > 0 &&
       `Arguments:\n${columns(slots.map(({ key, description }) => [key, description]))}`,
   ];
   const help = await newParser()
-    .usage(opening.filter(Boolean).join('\n\n'))
     .options({ ...flags, ...GLOBAL_FLAGS })
     .group(Object.keys(flags), 'Flags:')
     .group(Object.keys(GLOBAL_FLAGS), 'Flags of every verb:')
-    .epilogue(`Example:\n  ${COMMAND} ${spec.example}`)
     .wrap(WIDTH)
     .getHelp();
-  return `${help}\n`;
+  const example = `Example:\n  ${COMMAND} ${spec.example}`;
+  return `${[...opening.filter(Boolean), help, example].join('\n\n')}\n`;
 }

@@ -78,6 +78,9 @@ export interface Subscription {
 export class FolderWatches {
   private readonly watches = new Map<string, FolderWatch>();
 
+  /** `scratch` is a private folder in the home; it may not exist yet. */
+  constructor(readonly scratch: string) {}
+
   subscribe(folder: string, listener: Listener): Subscription {
     const shared = this.watches.get(folder) ?? new FolderWatch(folder);
     this.watches.set(folder, shared);

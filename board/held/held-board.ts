@@ -11,7 +11,7 @@ import {
   placeLinkProblem,
 } from '../model/problems.js';
 import type { Effect } from '../state/local-state.js';
-import type { CardEvent } from '../state/events.js';
+import type { CardEvent } from '../model/events.js';
 import { HeldSource } from './held-source.js';
 import { type Occasion, effectsOf, endOfRun } from './history.js';
 import { OutsideEdits } from './outside-edits.js';
@@ -92,14 +92,14 @@ export class HeldBoard {
     });
   }
 
-  /** The first read waits for the watch, so that no save falls between the two. */
-  async watchInstalled(): Promise<void> {
-    if (this.phase === 'unread') await Promise.all(this.sources().map((s) => s.watchInstalled()));
+  /** Resolves when a refresh would see every save made before this call. */
+  async caughtUp(): Promise<void> {
+    await Promise.all(this.sources().map((source) => source.caughtUp()));
   }
 
   /** Resolves when `cards` is as the last save left it. Read them before the next `await`. */
   async readyToRead(): Promise<void> {
-    await this.watchInstalled();
+    await this.caughtUp();
     const deadline = performance.now() + LONGEST_READ_WAIT_MS;
     this.refresh();
     // A document that has just gone empty or missing is most likely about to be written.
@@ -151,7 +151,7 @@ export class HeldBoard {
 
   /** What a watch cannot be relied on for: its own death, and events that were dropped. */
   patrol(): void {
-    for (const source of this.sources()) source.renewWatch();
+    for (const source of this.sources()) source.patrol();
     this.refresh();
   }
 

@@ -42,12 +42,18 @@ export class HeldSource {
     return changed;
   }
 
-  async watchInstalled(): Promise<void> {
+  /** Resolves when the watch has told of every save made before this call, if it ever will. */
+  async caughtUp(): Promise<void> {
     await Promise.all([...this.subscriptions.values()].map(({ watch }) => watch.installed));
   }
 
+  /** Called every two seconds, before a refresh. */
+  patrol(): void {
+    this.renewWatch();
+  }
+
   /** Follows the path to where it leads now: a symlink is watched at both of its ends. */
-  renewWatch(): void {
+  private renewWatch(): void {
     const { path } = this.source;
     try {
       const real = realPathOf(path);

@@ -2,7 +2,7 @@
 import { type Card, type Instant, advanceTimes } from '../model/card.js';
 import { type EventKind, summarize } from '../model/events.js';
 import type { Effect, LocalState } from '../state/local-state.js';
-import type { Run } from '../state/runs.js';
+import type { Run } from '../model/run.js';
 
 export interface Happening {
   readonly before: Card | undefined;

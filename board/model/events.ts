@@ -1,4 +1,4 @@
-import { type Card, revisionOf } from './card.js';
+import { type Card, type Instant, revisionOf } from './card.js';
 import { excerpt } from './text.js';
 
 /** Each kind of event, with the word that leads its commit subject. The kinds are Hermes Kanban's. */
@@ -22,6 +22,19 @@ const ACTIONS = {
   removed: 'Remove',
 } as const;
 export type EventKind = keyof typeof ACTIONS;
+
+export interface CardEvent {
+  readonly card: string;
+  readonly kind: EventKind;
+  /** Null for a hand edit. */
+  readonly actor: string | null;
+  /** What happened, as a commit subject; null when no file changed. */
+  readonly summary: string | null;
+  /** JSON text. */
+  readonly payload: string | null;
+  readonly run: number | null;
+  readonly at: Instant;
+}
 
 function actionOf(kind: EventKind, before: Card | undefined, after: Card | undefined): string {
   if (!before || !after) return ACTIONS[kind];

@@ -57,7 +57,7 @@ export class Owner {
     const log = (this.log = new OwnerLog(home.log, foreground));
     const state = (this.state = new LocalState(home.state, (line) => log.line(line)));
     this.stateIdentity = identityOf(home.state);
-    const around = { state, log, watches: new FolderWatches() };
+    const around = { state, log, watches: new FolderWatches(home.scratch) };
     const publishers = (this.publishers = new Publishers(home, around));
     const claimTimers = new ClaimTimers(around);
     const boards = (this.boards = new Boards(home, around, (board) => {

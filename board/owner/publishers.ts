@@ -6,7 +6,7 @@ import type { Surroundings } from '../held/surroundings.js';
 import type { Home } from '../home/paths.js';
 import { describeLocation } from '../model/problems.js';
 import { type Edit, Publisher } from '../publish/publisher.js';
-import type { CardEvent } from '../state/events.js';
+import type { CardEvent } from '../model/events.js';
 
 const MOST_RECOVERED_EDITS = 1000;
 

@@ -1,21 +1,7 @@
 import type { Connection } from '../database/connection.js';
-import type { Instant } from '../model/card.js';
-import type { EventKind } from '../model/events.js';
+import type { CardEvent } from '../model/events.js';
 
 const KEPT_EVENTS = 50_000;
-
-export interface CardEvent {
-  readonly card: string;
-  readonly kind: EventKind;
-  /** Null for a hand edit. */
-  readonly actor: string | null;
-  /** What happened, as a commit subject; null when no file changed. */
-  readonly summary: string | null;
-  /** JSON text. */
-  readonly payload: string | null;
-  readonly run: number | null;
-  readonly at: Instant;
-}
 
 const SELECT = 'SELECT card, kind, actor, summary, payload, run, at FROM events';
 

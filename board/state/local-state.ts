@@ -1,8 +1,10 @@
 import type { Connection } from '../database/connection.js';
 import type { CardTimes, Instant } from '../model/card.js';
-import { type CardEvent, Events } from './events.js';
+import type { CardEvent } from '../model/events.js';
+import type { Run } from '../model/run.js';
+import { Events } from './events.js';
 import { type KeyedRequest, Requests } from './requests.js';
-import { type Run, Runs } from './runs.js';
+import { Runs } from './runs.js';
 import { openState } from './schema.js';
 import { Times } from './times.js';
 

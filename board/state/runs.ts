@@ -1,25 +1,5 @@
 import type { Connection } from '../database/connection.js';
-import type { Instant } from '../model/card.js';
-
-/** One attempt at a card. */
-export interface Run {
-  readonly id: number;
-  readonly card: string;
-  readonly actor: string;
-  readonly startedAt: Instant;
-  /** Seconds that a heartbeat adds; null for a claim that never expires. */
-  readonly ttl: number | null;
-  /** Unix seconds with their fraction, so that a short claim lasts as long as was asked. */
-  readonly expiresAt: number | null;
-  readonly heartbeatAt: Instant | null;
-  /** 1 if the claim is what assigned the card, so that giving the card up unassigns it. */
-  readonly assigned: 0 | 1;
-  readonly endedAt: Instant | null;
-  readonly outcome: string | null;
-  readonly summary: string | null;
-  /** JSON text. */
-  readonly metadata: string | null;
-}
+import type { Run } from '../model/run.js';
 
 const SELECT = `SELECT id, card, actor, started_at AS startedAt, ttl, expires_at AS expiresAt,
   heartbeat_at AS heartbeatAt, assigned, ended_at AS endedAt, outcome, summary, metadata FROM runs`;

@@ -5,7 +5,7 @@ import { WorkflowError } from '../model/errors.js';
 import { statusOf } from '../model/readiness.js';
 import { obstacleToStart } from '../model/transitions.js';
 import type { LocalState } from '../state/local-state.js';
-import type { Run } from '../state/runs.js';
+import type { Run } from '../model/run.js';
 import { change, changeOne, presentNow } from './change.js';
 import type { Edit, Handlers } from './context.js';
 import { findTarget, requireRevision } from './find.js';

@@ -4,7 +4,7 @@ import { type Card, type CardTimes, NO_TIMES, revisionOf } from '../model/card.j
 import { instantOf } from '../model/dates.js';
 import { readWorkspace } from '../model/fields.js';
 import { blockerIds, statusOf } from '../model/readiness.js';
-import type { Run } from '../state/runs.js';
+import type { Run } from '../model/run.js';
 import type { View } from './context.js';
 
 /** Past this many cards, one query for the board is quicker than one for each. */

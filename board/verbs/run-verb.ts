@@ -86,7 +86,7 @@ async function write(
 ): Promise<unknown> {
   const actor = await caller.actor();
   const board = await openBoard(services, caller);
-  await board.watchInstalled();
+  await board.caughtUp();
   const { requestId: request, isAtTerminal } = caller;
   const revision = 'if_revision' in input ? input.if_revision : undefined;
   const handler = WRITES[name] as Handler<Edit, WriteVerb>;
@@ -157,8 +157,7 @@ async function runOnBoard(
       ...(answer as ProblemJson[]),
     ];
   }
-  const attempt = (): Promise<unknown> =>
-    write(services, caller, name as WriteVerb, input);
+  const attempt = (): Promise<unknown> => write(services, caller, name as WriteVerb, input);
   return attempt().catch((error: unknown) => {
     if (error instanceof WorkflowError && error.code === 'board_retired') return attempt();
     throw error;
