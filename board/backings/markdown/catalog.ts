@@ -43,7 +43,7 @@ function writtenIds(documents: readonly Document[]): WrittenIds {
     for (const part of document.isArchive ? document.parts.toReversed() : document.parts) {
       const members = part.written?.members ?? [];
       if (document.isArchive && stored.has(members[0]?.card.id ?? '')) outdated.add(part);
-      for (const { card } of members) if (card.id !== '') stored.add(card.id);
+      else for (const { card } of members) if (card.id !== '') stored.add(card.id);
     }
   }
   return { stored, outdated };

@@ -179,8 +179,10 @@ function afterFields(content: Range, fields: readonly Field[]): Range {
 export function outlineSection(lines: readonly string[]): Outline {
   const region = regionOf(lines);
   const start = afterHeading(region, 0);
-  // A rule at the end separates cards; it is no part of this one.
-  const last = region.marks.findLastIndex((mark) => mark !== 'blank' && mark !== 'rule');
+  // A rule at the margin and at the end separates cards; it is no part of this one.
+  const last = region.marks.findLastIndex(
+    (mark, at) => mark !== 'blank' && (mark !== 'rule' || indentOf(lines[at] ?? '') > 0),
+  );
   const content = { start, end: Math.max(start, last + 1) };
   const fields = leadingFields(region, content);
   const rest = afterFields(content, fields);

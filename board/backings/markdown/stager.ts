@@ -104,7 +104,9 @@ export class Stager {
     const hashes = '#'.repeat(last?.written ? levelOf(last) : DEFAULT_CARD_LEVEL);
     const original = from ? textOf(from.part.blocks) : hashes + main.habits.eol;
     const needsGap = from?.document !== to && afterLastCard(to) < to.parts.length;
-    const { shapes } = this.catalog;
+    const { shapes, cards } = this.catalog;
+    const isElsewhere = (id: string): boolean =>
+      cards.named(id).some((card) => cards.familyOf(card) !== before);
     for (const strict of [false, true]) {
       const text = new CardText(original, main.habits, strict);
       writeSection(text, { before, after, pinned, inArchive: to.isArchive }, shapes);
@@ -112,7 +114,8 @@ export class Stager {
       const [part, ...more] = groupSections(blocksOfText(text.toString() + gap), shapes, []);
       if (!part?.written || more.length > 0) continue;
       const own = new Set(part.written.members.map(({ card }) => card.id));
-      const family = identify(part.written, to.isArchive, new IdDeriver((id) => own.has(id)), null);
+      const deriver = new IdDeriver((id) => own.has(id) || isElsewhere(id));
+      const family = identify(part.written, to.isArchive, deriver, null);
       if (!readsBackAs(family, after) || this.closesEarlierBlock(to, from, text.lines)) continue;
       part.family = family;
       return { before, from, to, part, family };

@@ -14,7 +14,7 @@ import {
   regionUnder,
   wholeOf,
 } from './outline.js';
-import { boxStage } from './read-card.js';
+import { boxStage, readContent } from './read-card.js';
 import { fieldsNamed, writtenStage } from './read-fields.js';
 import { indentOf, withBox } from './syntax.js';
 import {
@@ -56,8 +56,12 @@ function withoutStatusWord(target: Target, card: Card): Card {
 
 const BOXES: Partial<Record<Stage, string>> = { done: 'x', cancelled: '-' };
 
-/** A line that goes on an item's paragraph unindented would fall out of it below a new field. */
-function indentLazyLines(text: CardText, item: Item): void {
+/**
+ * Makes plain where an item ends. Unindented, a line of its paragraph would fall out of it below
+ * a new field, and the text right after it would join a new last line.
+ */
+function settleEnd(text: CardText, item: Item): void {
+  if (item.region.marks[item.end] === 'text') text.insert(item.region, item.end, ['']);
   const under = regionUnder(item, text.habits.indent);
   for (const [at, line] of under.lines.entries()) {
     const whole = text.lines[under.offset + at] ?? '';
@@ -73,7 +77,7 @@ function writeSubtask(target: Target, find: () => Item, was: Card, after: Card):
   const line = firstLineOf(item);
   const title = writeSubtaskTitle(line, readSubtaskTitle(line, item.head), after, text.strict);
   text.rewrite(item.region, item.start, title);
-  if (text.strict) indentLazyLines(text, find());
+  if (text.strict) settleEnd(text, find());
   item = find();
   if (!says(boxStage(item) ?? writtenStage(target.outline()), after, false)) {
     before = withoutStatusWord(target, before);
@@ -157,4 +161,7 @@ export function writeSection(text: CardText, edit: FamilyEdit, shapes: ReadonlyS
   writeFields(target, before, after);
   writeContent(target, before, after);
   writeSubtasks(target, edit);
+  if (!text.strict) return;
+  // A rule that ended the body becomes a separator when the last sub-section below it goes.
+  writeContent(target, { ...after, body: readContent(outline(), []).body }, after);
 }

@@ -203,6 +203,21 @@ t.test('a subtask gets its key and id when a verb first changes it', async (t) =
   t.equal(board.text(), before.replace('[ ] c\n', `[x] c3 c ^${c!.id.replace('_', '-')}\n`));
 });
 
+t.test('a card is written however loosely its author ended its lists', async (t) => {
+  const cases = [
+    ['- [ ] a\nlazy\n', 'a', { assignee: 'bo' }],
+    ['- [ ] a\n  # deep\nText.\n', 'a', { result: 'r' }],
+    ['\n### Notes\n\n***\n\n### Result\nr\n', 'Top', { result: null }],
+    ['\nText.\n\n  ___\n', 'Top', { comments: [COMMENT] }],
+  ] as const;
+  for (const [lines, title, patch] of cases) {
+    const board = boardOf(t, `## A-1: Top\n### Tasks\n${lines}`);
+    board.set(title, patch);
+    t.hasStrict(board.card(title), patch);
+    t.same(board.freshView(), board.view());
+  }
+});
+
 t.test('text that looks like structure is escaped only where it would be read so', async (t) => {
   const texts = ['## Done', '- [ ] x', 'status: done', '```', '---', 'Fix bug #42', '1e3', 'help'];
   for (const text of [...texts, '- item', '🎉', '\u001b[31mred']) {
