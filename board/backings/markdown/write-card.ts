@@ -119,11 +119,12 @@ function writeSubtasks(parent: Target, { before, after, pinned }: FamilyEdit): v
   const items = (): Item[] => groupItems(parent.outline(), 'tasks');
   const old = before?.slice(1) ?? [];
   const wanted = new Map(after.slice(1).map((card) => [card.id, card]));
-  // Derived ids and keys go by position, so those after a removed subtask are written down.
+  // Derived ids and keys go by position, so those that a removal may shift are written down.
+  const removesAny = old.some((was) => !wanted.has(was.id));
   let hasMoved = false;
   for (const [index, was] of old.entries()) {
     const now = wanted.get(was.id);
-    hasMoved ||= !now;
+    hasMoved ||= !now || (removesAny && was.key !== `c${index + 1}`);
     if (!now) continue;
     const isSame = revisionOf(was) === revisionOf({ ...now, archived: was.archived });
     if (isSame && !hasMoved && !pinned.has(was.id)) continue;
