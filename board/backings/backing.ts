@@ -1,7 +1,8 @@
 import type { CardSet } from '../model/card-set.js';
-import type { Family } from '../model/card.js';
+import type { Card, Family } from '../model/card.js';
 import type { CardEvent } from '../model/events.js';
 import type { Run } from '../model/run.js';
+import type { Stage } from '../model/vocabulary.js';
 import type { Locate, Problem } from '../model/problems.js';
 
 /** One thing on disk that a board is read from. */
@@ -15,7 +16,14 @@ export interface Source {
   refresh(suspect: boolean): boolean;
 }
 
+export interface Lane {
+  readonly name: string;
+  readonly stage: Stage;
+}
+
 export interface FamilyChange {
+  /** The name of the lane to put the card in, where its status alone does not decide that. */
+  readonly lane?: string;
   readonly before: Family | null;
   readonly after: Family;
 }
@@ -64,6 +72,9 @@ export interface Backing {
   readonly keepsTimes: boolean;
   readonly locate: Locate;
   readonly ledger?: Ledger;
+  /** The lanes of a board that has them, in order. */
+  lanes?(): readonly Lane[];
+  laneOf?(card: Card): string | null;
   sources(): readonly Source[];
   /** Brings `cards` up to date with the sources that were read again. */
   absorb(): Reload;

@@ -4,6 +4,7 @@ import { type Home, shortHash } from '../home/paths.js';
 import { requireTrusted } from '../home/trust.js';
 import { WorkflowError } from '../model/errors.js';
 import { HeldBoard } from './held-board.js';
+import { settleIntents } from './intents.js';
 import type { Surroundings } from './surroundings.js';
 
 /** Starts background work on a generation, and gives the way to end it. */
@@ -60,6 +61,8 @@ export class BoardSlot {
     if (config) requireTrusted(this.home);
     this.retire();
     if (!config) return;
+    // Opening a backing clears away the files by which an unfinished write is judged.
+    settleIntents(this.around.state);
     this.generation += 1;
     const identity = {
       slug: this.slug,

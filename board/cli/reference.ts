@@ -1,0 +1,39 @@
+// The verb reference in docs/, made from the verb table.
+import { type VerbSpec, flagOf, parametersOf, synopsisOf } from '../contract/verb-spec.js';
+import { VERB_GROUPS } from '../contract/verbs.js';
+import { COMMAND } from './arguments.js';
+
+const OPENING = `# Verbs
+
+<!-- Made by \`npm run docs\` from board/contract/. -->
+
+Each verb follows \`${COMMAND}\`. [Calling](calling.md) has the flags that they all take, the exit
+codes and the JSON.`;
+
+function describe(name: string, spec: VerbSpec): string {
+  const aliases = Object.entries(spec.flagAliases ?? {});
+  const rows = parametersOf(spec).map(({ key, kind, description, isPositional }) => {
+    const others = aliases.filter(([, target]) => target === key).map(([alias]) => alias);
+    const flags = [flagOf(key), ...others].map(
+      (flag) => `\`--${flag}${kind === 'flag' ? '' : ' …'}\``,
+    );
+    return `- ${isPositional ? `\`${key}\`` : flags.join(', ')}: ${description.replace('<card>:c2', '`$&`')}`;
+  });
+  const also = spec.aliases && `Also \`${spec.aliases.join('`, `')}\`.`;
+  return [
+    `### \`${synopsisOf(name, spec)}\``,
+    [`${spec.summary}.`, spec.details, also].filter(Boolean).join(' '),
+    rows.join('\n'),
+    `\`\`\`sh\n${COMMAND} ${spec.example}\n\`\`\``,
+  ]
+    .filter(Boolean)
+    .join('\n\n');
+}
+
+export function verbReference(): string {
+  const groups = Object.entries(VERB_GROUPS).flatMap(([heading, verbs]) => [
+    `## ${heading}`,
+    ...Object.entries(verbs).map(([name, spec]) => describe(name, spec)),
+  ]);
+  return `${[OPENING, ...groups].join('\n\n')}\n`;
+}

@@ -1,0 +1,11 @@
+// `npm run bench [-- NAME…]`. Exits 1 if a figure is over its target.
+import { calls } from './calls.js';
+
+const BENCHMARKS: Record<string, () => unknown> = { calls };
+
+const asked = process.argv.slice(2);
+for (const name of asked.length > 0 ? asked : Object.keys(BENCHMARKS)) {
+  const benchmark = BENCHMARKS[name];
+  if (!benchmark) throw new Error(`${name} is not one of ${Object.keys(BENCHMARKS).join(', ')}`);
+  await benchmark();
+}

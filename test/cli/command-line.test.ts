@@ -1,0 +1,162 @@
+import { execFileSync } from 'node:child_process';
+import { readFileSync } from 'node:fs';
+import { join } from 'node:path';
+import t from 'tap';
+import { parseCommand } from '../../board/cli/command.js';
+import { verbReference } from '../../board/cli/reference.js';
+import { flagOf, parametersOf } from '../../board/contract/verb-spec.js';
+import { VERBS } from '../../board/contract/verbs.js';
+import { SWITCHES } from '../../board/contract/words.js';
+import { BINARY, CHECKOUT, boardOf, idOf, newProject } from '../support/project.js';
+
+const terminal = { interactive: false, color: false, columns: null };
+const parse = (...words: string[]) =>
+  parseCommand({ argv: ['workflow', ...words], terminal }, '1.0.0');
+
+t.test('each verb has help with an example, and the example is a valid call', async (t) => {
+  for (const [name, { example }] of Object.entries(VERBS)) {
+    t.match(await parse(name, '--help'), {
+      output: { code: 0, stdout: `supercode workflow ${example}` },
+    });
+    const words = example.match(/"[^"]*"|\S+/g)!.map((word) => word.replaceAll('"', ''));
+    t.match(await parse(...words), { kind: 'invoke', invocation: { name } });
+  }
+});
+
+t.test('the thin client and the reference agree with the verb table', async (t) => {
+  const parameters = Object.values(VERBS).flatMap((spec) => parametersOf(spec));
+  const flags = (isSwitch: boolean) =>
+    parameters
+      .filter((p) => !p.isPositional && (p.kind === 'flag') === isSwitch)
+      .map((p) => flagOf(p.key));
+  t.same(new Set([...flags(true), 'help', 'json', 'version'].toSorted()), SWITCHES);
+  t.same(
+    flags(false).filter((flag) => SWITCHES.has(flag)),
+    [],
+  );
+  t.equal(
+    readFileSync(join(CHECKOUT, 'docs/verbs.md'), 'utf8'),
+    verbReference(),
+    'run `npm run docs`',
+  );
+});
+
+t.test('flags go before or after the verb, under any of their names', async (t) => {
+  t.match(
+    await parse(
+      '--author',
+      'bob',
+      '--board=B',
+      '--if-revision',
+      'r',
+      'complete',
+      'a',
+      'b',
+      '--summary',
+      '--x',
+    ),
+    {
+      invocation: {
+        name: 'complete',
+        actor: 'bob',
+        board: 'B',
+        input: { ids: ['a', 'b'], result: '--x', if_revision: 'r' },
+      },
+    },
+  );
+  t.match(await parse('specify', '--priority', '-1', '--', '--id'), {
+    invocation: { name: 'edit', input: { id: '--id', priority: -1 } },
+  });
+});
+
+t.test('bad input gets one clear line, the right exit code and an untouched board', async (t) => {
+  const project = await newProject(t, boardOf('One', 'Two'));
+  const id = idOf(1);
+  const cases: [string[], number, RegExp, (string | Buffer)?][] = [
+    [['lsit'], 2, /Did you mean `list`/],
+    [['request-state', id, 'done'], 2, /goto/],
+    [['create'], 2, /needs <title>/],
+    [['create', 'two', 'words'], 2, /in quotes/],
+    [['create', ' '], 2, /title is empty/],
+    [['create', 'a\nb'], 2, /one line/],
+    [['create', 'x'.repeat(1001)], 2, /1,000 characters/],
+    [['create', 'x', '--bdy', 'y'], 2, /Did you mean --body/],
+    [['create', 'x', '--body'], 2, /--body needs a value/],
+    [['create', 'x', '--body', 'a', '--body', 'b'], 2, /more than once/],
+    [['create', 'x', '--priority', 'soon'], 2, /--priority: "soon"/],
+    [['create', 'x', '--due', '03/04/2027'], 2, /ambiguous/],
+    [['create', 'x', '--board', '../x'], 2, /not a board name/],
+    [['comment', id, '-'], 2, /1 MiB/, 'é'.repeat(3 << 20)],
+    [['comment', id, '-'], 2, /not UTF-8/, Buffer.from([0x61, 0xff])],
+    [['complete', id, '--metadata', '{'], 2, /not JSON/],
+    [['move', id, 'done'], 2, /goto/],
+    [['goto', id, 'dnoe'], 2, /Did you mean "done"/],
+    [['set', id, 'Blokced by', idOf(2)], 2, /Blocked by/],
+    [['list', '--status', 'finished'], 2, /not one of/],
+    [['list', '--board', 'nope'], 1, /no board "nope"/],
+    [['show', 't_deadbeef'], 1, /no card t_deadbeef/],
+    [['show', 't_0000'], 1, /names 2 cards/],
+  ];
+  for (const [words, code, reason, stdin] of cases) {
+    const ran = await project.run(['--json', ...words], { stdin });
+    t.match(ran, { code, stderr: /^error: .*\n$/ }, words.join(' ').slice(0, 40));
+    t.match(ran.stderr, reason);
+    t.same(Object.keys(JSON.parse(ran.stdout).error), ['code', 'message', 'hint']);
+  }
+  t.equal(project.read(), boardOf('One', 'Two'));
+});
+
+t.test('output is plain, whole and fit for pipes', async (t) => {
+  const project = await newProject(t, boardOf('One'));
+  const body = 'a long line of text\n'.repeat(40_000).trim();
+  const created = await project.run('create Big --body -', {
+    stdin: `\ufeff${body.replaceAll('\n', '\r\n')}`,
+  });
+  const [, id = ''] = /^Created (t_[0-9a-f]{8})/.exec(created.stdout) ?? [];
+  t.equal((await project.json(['show', id])).task.body, body);
+  const piped = execFileSync(
+    'bash',
+    [
+      '-o',
+      'pipefail',
+      '-c',
+      '"$0" "$1" workflow show "$2" | head -1',
+      process.execPath,
+      BINARY,
+      id,
+    ],
+    {
+      cwd: project.root,
+      encoding: 'utf8',
+    },
+  );
+  t.equal(piped, `${id}  Big\n`);
+  await project.json(['create', 'Part', '--subtask-of', id]);
+  t.equal((await project.run('ls')).stdout, `${idOf(1)}  ready  One\n${id}  ready  Big [0/1]\n`);
+  t.match(await project.run(['complete', idOf(1), 'nope']), {
+    code: 1,
+    stdout: /^Completed/,
+    stderr: /no card nope/,
+  });
+  project.write('.supercode/workflow.yaml', 'states: []\n');
+  t.match(await project.run('check'), { code: 0, stdout: /workflow.yaml: warning: .*not read/ });
+});
+
+t.test('the package exports a typed client and nothing more', async (t) => {
+  const project = await newProject(t, boardOf('One'));
+  const program = `
+    import * as supercode from 'supercode-workflow';
+    const client = await supercode.connect({ cwd: process.argv[1] });
+    const error = await client.call('show', { id: 'nope' }).catch((error) => error);
+    const cards = await client.call('list');
+    console.log(Object.keys(supercode).join(), error instanceof supercode.WorkflowError, error.code, cards[0].title);`;
+  const printed = execFileSync(
+    process.execPath,
+    ['--input-type=module', '-e', program, project.root],
+    {
+      cwd: CHECKOUT,
+      encoding: 'utf8',
+    },
+  );
+  t.equal(printed, 'WorkflowError,connect true not_found One\n');
+});

@@ -1,0 +1,167 @@
+// A folder in which the built binary is run as a user would run it, with a real owner.
+import { spawn } from 'node:child_process';
+import { existsSync, mkdirSync, readFileSync, writeFileSync } from 'node:fs';
+import { createRequire } from 'node:module';
+import { dirname, join } from 'node:path';
+import type { Test } from 'tap';
+import { type Client, type ConnectOptions, connectWith } from '../../board/client/typed-client.js';
+import { PROTOCOL } from '../../board/contract/protocol.js';
+import { WorkflowError } from '../../board/model/errors.js';
+import { temporaryFolder } from './folders.js';
+import { isolateGit } from './git.js';
+
+export const CHECKOUT = join(import.meta.dirname, '..', '..');
+export const BINARY = join(CHECKOUT, 'dist', 'supercode.cjs');
+/** Older than any build, so the owner that is up serves it. */
+export const TEST_VERSION = { release: '0.0.0', built: 0, protocol: PROTOCOL };
+
+// tap puts its TypeScript loaders into every child process, which makes each start ten times slower.
+createRequire(import.meta.url)('process-on-spawn').removeAllListeners();
+for (const name of Object.keys(process.env)) {
+  if (/^(NODE_OPTIONS|NODE_EXTRA_CA_CERTS|SUPERCODE_.*|HERMES_.*)$/.test(name))
+    delete process.env[name];
+}
+process.env.XDG_CONFIG_HOME = '/nonexistent';
+isolateGit();
+
+export interface Ran {
+  code: number | null;
+  stdout: string;
+  stderr: string;
+}
+
+export interface RunOptions {
+  cwd?: string;
+  env?: NodeJS.ProcessEnv;
+  stdin?: string | Buffer;
+  binary?: string;
+}
+
+export function isAlive(pid: number): boolean {
+  try {
+    process.kill(pid, 0);
+    return !existsSync('/proc/self') || !/\) Z /.test(readFileSync(`/proc/${pid}/stat`, 'latin1'));
+  } catch {
+    return false;
+  }
+}
+
+/** The code of the error that a call is refused with. */
+export async function refusal(call: Promise<unknown>): Promise<string> {
+  try {
+    await call;
+    return 'not refused';
+  } catch (error) {
+    if (error instanceof WorkflowError) return error.code;
+    throw error;
+  }
+}
+
+export class Project {
+  private readonly clients: Client[] = [];
+
+  constructor(
+    t: Pick<Test, 'teardown'>,
+    readonly root: string,
+  ) {
+    t.teardown(() => this.stop());
+  }
+
+  path(name: string): string {
+    return join(this.root, name);
+  }
+
+  read(name = 'BOARD.md'): string {
+    return readFileSync(this.path(name), 'utf8');
+  }
+
+  write(name: string, content: string | Buffer): void {
+    mkdirSync(dirname(this.path(name)), { recursive: true });
+    writeFileSync(this.path(name), content);
+  }
+
+  /** Replaces text in a file, as a person would in an editor. */
+  edit(from: string | RegExp, to: string, name = 'BOARD.md'): void {
+    const edited = this.read(name).replace(from, to);
+    if (edited === this.read(name)) throw new Error(`${name} does not hold ${String(from)}`);
+    this.write(name, edited);
+  }
+
+  /** `words` are those after `supercode workflow`. */
+  run(words: string | string[], options: RunOptions = {}): Promise<Ran> {
+    return this.supercode(
+      ['workflow', ...(typeof words === 'string' ? words.split(' ') : words)],
+      options,
+    );
+  }
+
+  start(argv: string[], options: RunOptions = {}) {
+    const child = spawn(process.execPath, [options.binary ?? BINARY, ...argv], {
+      cwd: options.cwd ?? this.root,
+      env: { ...process.env, ...options.env },
+    });
+    const ran: Ran = { code: null, stdout: '', stderr: '' };
+    child.stdout.setEncoding('utf8').on('data', (text: string) => (ran.stdout += text));
+    child.stderr.setEncoding('utf8').on('data', (text: string) => (ran.stderr += text));
+    // The binary stops reading input that is over its limit.
+    child.stdin.on('error', () => child.stdin.destroy()).end(options.stdin);
+    const ended = new Promise<Ran>((resolve, reject) => {
+      child.on('error', reject).on('close', (code) => resolve({ ...ran, code }));
+    });
+    return { child, ran, ended };
+  }
+
+  supercode(argv: string[], options: RunOptions = {}): Promise<Ran> {
+    return this.start(argv, options).ended;
+  }
+
+  /** The answer of a call that must succeed. */
+  async json(words: string | string[], options: RunOptions = {}): Promise<any> {
+    const all = typeof words === 'string' ? words.split(' ') : words;
+    const ran = await this.run(['--json', ...all], options);
+    if (ran.code !== 0) throw new Error(`${all.join(' ')} exited ${ran.code}: ${ran.stderr}`);
+    return JSON.parse(ran.stdout);
+  }
+
+  async connect(options: ConnectOptions = {}): Promise<Client> {
+    const installation = { version: TEST_VERSION, ownerScript: join(CHECKOUT, 'dist', 'owner.js') };
+    const client = await connectWith(installation, { cwd: this.root, actor: 'ada', ...options });
+    this.clients.push(client);
+    return client;
+  }
+
+  async ownerPid(): Promise<number> {
+    return (await this.json('status')).owner?.pid;
+  }
+
+  /** Every process that has been this home's owner and is still there. */
+  liveOwners(home = '.supercode'): number[] {
+    const log = existsSync(this.path(`${home}/owner.log`)) ? this.read(`${home}/owner.log`) : '';
+    return [...log.matchAll(/\[(\d+)\] owner .* started/g)]
+      .map(([, pid]) => Number(pid))
+      .filter(isAlive);
+  }
+
+  async stop(): Promise<void> {
+    await Promise.all(this.clients.splice(0).map((client) => client.close()));
+    if (existsSync(this.root)) await this.json('stop');
+  }
+}
+
+/** A project with a board, which holds `text` if that is given. */
+export async function newProject(t: Test, text?: string, init = 'init'): Promise<Project> {
+  const project = new Project(t, temporaryFolder(t));
+  if (text !== undefined) project.write('BOARD.md', text);
+  await project.json(init);
+  return project;
+}
+
+/** A document of cards `t_00000001` and up. */
+export function boardOf(...titles: string[]): string {
+  const cards = titles.map((title, at) => `## ${idOf(at + 1)} — ${title}\nstatus: todo\n`);
+  return ['# Board\n', ...cards].join('\n');
+}
+
+export function idOf(number: number): string {
+  return `t_${number.toString(16).padStart(8, '0')}`;
+}
