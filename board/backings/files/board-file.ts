@@ -1,0 +1,63 @@
+// `_board.json`, which makes a folder a board and gives the version of its format.
+import { mkdirSync } from 'node:fs';
+import { dirname, join, resolve } from 'node:path';
+import { WorkflowError } from '../../model/errors.js';
+import { type Problem, describeLocation } from '../../model/problems.js';
+import { saveFile, syncFolder } from '../durable.js';
+import { statOf } from '../stamp.js';
+import { TrackedFile, joined } from '../tracked-file.js';
+import { BOARD_FILE } from './file-names.js';
+import { printJson } from './json-patch.js';
+import { readJson } from './json-text.js';
+
+const FOLDER_FORMAT = 1;
+
+function absence(path: string): Problem {
+  const folder = dirname(path);
+  const problem = { severity: 'error', line: null } as const;
+  if (statOf(folder)?.isDirectory()) {
+    const message = 'the file that marks the board is missing; put it back, or run `init`';
+    return { ...problem, code: 'board_file_missing', message, path };
+  }
+  const message = "the board's folder is missing; put it back, or run `init` to start a new one";
+  return { ...problem, code: 'folder_missing', message, path: folder };
+}
+
+/** Why the folder cannot be taken as a board, if it cannot. Throws if its format is too new. */
+export function outageOf({ path, content }: TrackedFile): Problem | null {
+  if (!content) return absence(path);
+  const json = readJson(joined(content));
+  if ('code' in json) return { ...json, severity: 'error', path };
+  const { format = FOLDER_FORMAT } = json.value;
+  const version = typeof format === 'object' ? NaN : Number(format);
+  if (version === FOLDER_FORMAT) return null;
+  if (version > FOLDER_FORMAT) {
+    const message = `${path} has format ${version}, and this supercode reads up to ${FOLDER_FORMAT}`;
+    throw new WorkflowError('format_too_new', message, 'Upgrade supercode.');
+  }
+  const message = `"format" is not a version; write "format": ${FOLDER_FORMAT}`;
+  return { code: 'bad_field', severity: 'error', message, path, line: 1 };
+}
+
+export function unreadable(outage: Problem): WorkflowError {
+  const message = `${describeLocation(outage)}: ${outage.message}`;
+  return new WorkflowError('board_unreadable', message, 'Nothing was written.');
+}
+
+/** Makes a folder a board, durably. One that is a board already is left as it is. */
+export function createFolderBoard(folder: string): void {
+  const file = new TrackedFile(join(folder, BOARD_FILE));
+  file.refresh();
+  if (file.content) {
+    const outage = outageOf(file);
+    if (outage) throw unreadable(outage);
+    return;
+  }
+  const path = resolve(folder);
+  const topmost = mkdirSync(path, { recursive: true });
+  saveFile(file.path, printJson({ format: FOLDER_FORMAT }));
+  if (topmost === undefined) return;
+  for (let made = path; made.length >= topmost.length; made = dirname(made)) {
+    syncFolder(dirname(made));
+  }
+}

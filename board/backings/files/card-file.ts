@@ -1,0 +1,114 @@
+// One version of one card file: its bytes, and what they say.
+import { basename } from 'node:path';
+import { type Family, revisionOf } from '../../model/card.js';
+import { WorkflowError } from '../../model/errors.js';
+import { MAX_DOCUMENT_BYTES } from '../../model/limits.js';
+import type { Problem } from '../../model/problems.js';
+import { excerpt } from '../../model/text.js';
+import { encodeLossless, fromUtf8 } from '../text-encoding.js';
+import { byteLength, joined } from '../tracked-file.js';
+import { CARD } from './card-record.js';
+import { changedFamilyRecord, newFamilyRecord, readFamily, subtasksKey } from './family-record.js';
+import { idFromName } from './file-names.js';
+import { patchJson, printJson } from './json-patch.js';
+import { type Defect, type JsonText, isObject, lineFinder, readJson } from './json-text.js';
+import { Notes, isSame } from './shape.js';
+
+export interface Version {
+  /** Null when there is no such file, or it cannot be read. */
+  readonly content: readonly Buffer[] | null;
+  /** Null when the file is missing or broken. */
+  readonly family: Family | null;
+  readonly order: number;
+  readonly problems: readonly Problem[];
+}
+
+export const NO_FILE: Version = { content: null, family: null, order: 0, problems: [] };
+
+const NOT_A_CARD: Defect = {
+  code: 'not_a_card',
+  message: 'there is no "title", so this is not a card; add one, or move the file away',
+  line: 1,
+};
+
+export function brokenVersion(path: string, content: Version['content'], defect: Defect): Version {
+  return { ...NO_FILE, content, problems: [{ ...defect, severity: 'error', path }] };
+}
+
+function strayBytes(path: string, text: string): Problem {
+  const line = text.slice(0, text.search(/\p{Surrogate}/u)).split('\n').length;
+  const message = 'this line is not UTF-8; save the file as UTF-8';
+  return { code: 'unknown_encoding', severity: 'warning', message, path, line };
+}
+
+export function readVersion(path: string, content: readonly Buffer[]): Version {
+  const json = readJson(joined(content));
+  if ('code' in json) return brokenVersion(path, content, json);
+  if (!CARD.has(json.value, 'title')) return brokenVersion(path, content, NOT_A_CARD);
+  const notes = new Notes();
+  const { family, order } = readFamily(json.value, idFromName(basename(path)), notes);
+  const problems = json.text.isWellFormed() ? [] : [strayBytes(path, json.text)];
+  if (notes.all.length > 0) {
+    const lineOf = lineFinder(json.text);
+    const nested = subtasksKey(json.value);
+    for (const { at, ...note } of notes.all) {
+      const member = at[0] === nested && typeof at[1] === 'number' ? at[1] + 1 : 0;
+      problems.push({ ...note, path, line: lineOf(at), cardId: family[member]?.id });
+    }
+  }
+  return { content, family, order, problems };
+}
+
+/** Only the cards are kept from a load; the few files that are written are parsed again. */
+function reopen({ content }: Version): JsonText {
+  const json = readJson(joined(content ?? []));
+  if ('code' in json) throw new Error(`a card file that was read is broken: ${json.message}`);
+  return json;
+}
+
+/** Refuses text that a later load would read as anything but `family`. */
+function verified(path: string, content: readonly Buffer[], family: Family): Version {
+  const id = excerpt(family[0].id);
+  if (byteLength(content) > MAX_DOCUMENT_BYTES) {
+    const message = `the file of ${id} would be over the limit of 128 MiB`;
+    throw new WorkflowError('too_large', message, 'Go on in a new card.');
+  }
+  const version = readVersion(path, content);
+  const readsBack = family.every((card, at) => {
+    const read = version.family?.[at];
+    return read && revisionOf(read) === revisionOf(card) && isSame(read.times, card.times);
+  });
+  if (readsBack) return { ...version, family };
+  const cause = version.problems[0]?.message ?? 'it would not read back the same';
+  throw new WorkflowError('unwritable', `${id} cannot be stored: ${cause}`, 'Nothing was written.');
+}
+
+export function firstVersion(path: string, family: Family, order: number): Version {
+  return verified(path, [Buffer.from(printJson(newFamilyRecord(family, order)))], family);
+}
+
+export function nextVersion(path: string, old: Version, before: Family, after: Family): Version {
+  const { text, encoding, value } = reopen(old);
+  const patched = patchJson(text, value, changedFamilyRecord(value, before, after));
+  return verified(path, fromUtf8([encodeLossless(patched)], encoding), after);
+}
+
+const memberLines = new WeakMap<Version, { card: number; blockers: number }[]>();
+
+/** The line of the `member`th card of the family, or of its blockers. */
+export function lineIn(version: Version, member: number, part?: 'blockers'): number | null {
+  if (member === 0 && part === undefined) return 1;
+  let lines = memberLines.get(version);
+  if (!lines) {
+    const { text, value } = reopen(version);
+    const lineOf = lineFinder(text);
+    const nested = subtasksKey(value);
+    lines = [value, ...CARD.read(value).subtasks].map((record, at) => {
+      const path = at === 0 ? [] : [nested, at - 1];
+      const keys = isObject(record) ? CARD.keysFor(record, 'blockedBy').slice(0, 1) : [];
+      return { card: lineOf(path), blockers: lineOf([...path, ...keys]) };
+    });
+    memberLines.set(version, lines);
+  }
+  return lines[member]?.[part ?? 'card'] ?? null;
+}

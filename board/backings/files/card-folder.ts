@@ -1,0 +1,179 @@
+// The folder as a source: which of its files have changed, found without looking at the others.
+import { type Dirent, type Stats, lstatSync, readdirSync } from 'node:fs';
+import { join } from 'node:path';
+import { WorkflowError, systemCode } from '../../model/errors.js';
+import type { Problem } from '../../model/problems.js';
+import type { Source } from '../backing.js';
+import { realPathOf } from '../durable.js';
+import type { LateSaves } from '../late-saves.js';
+import { identityOf } from '../stamp.js';
+import { TrackedFile } from '../tracked-file.js';
+import { outageOf } from './board-file.js';
+import { NO_FILE, type Version } from './card-file.js';
+import { BOARD_FILE, isCardName, isRescuedName } from './file-names.js';
+
+/** One name in the folder that holds a card, or should. */
+export interface Entry {
+  readonly name: string;
+  readonly file: TrackedFile;
+  /** Why the file could not be read the last time. */
+  fault: string | null;
+  /** The file as it was last taken in, or written. */
+  saved: Version;
+  /** What the board shows: a staged version, or the last good one of a file that is being saved. */
+  shown: Version;
+}
+
+export class CardFolder implements Source {
+  readonly isFolder = true;
+  readonly boardFile: TrackedFile;
+  readonly entries: Map<string, Entry> = new Map();
+  /** Files that were read again and not yet taken in. */
+  readonly reread: Set<Entry> = new Set();
+  /** Names of the copies that were set aside when a save crossed with a write. */
+  readonly rescued: Set<string> = new Set();
+  outage: Problem | null = null;
+  /** False until `_board.json` has been read, and while it gives a format that is too new. */
+  isKnownFormat: boolean = false;
+  realPath: string;
+  /** Names that an event told of, or that a write found changed. */
+  private readonly suspects = new Set<string>();
+  /** How many entries have each name, in lower case. */
+  private readonly foldedNames = new Map<string, number>();
+  private identity: string | null | undefined;
+  private needsSweep = true;
+  private hasTidied = false;
+
+  constructor(
+    readonly path: string,
+    private readonly lateSaves: LateSaves,
+  ) {
+    this.boardFile = new TrackedFile(join(path, BOARD_FILE));
+    this.realPath = realPathOf(path);
+  }
+
+  concerns(name: string): boolean {
+    if (!isCardName(name) && !isRescuedName(name)) return name === BOARD_FILE;
+    this.suspects.add(name);
+    return true;
+  }
+
+  /** Reads the files that events have named. `suspect` asks for a sweep of all their stamps. */
+  refresh(suspect: boolean): boolean {
+    this.needsSweep ||= suspect;
+    let changed = this.refreshBoardFile();
+    // Files that went with the board's own are an outage, not the deletion of every card.
+    if (this.outage) return changed;
+    if (this.lateSaves.collect()) this.needsSweep = true;
+    if (this.needsSweep) changed = this.sweep() || changed;
+    for (const name of this.suspects) {
+      const kind = lstatSync(join(this.path, name), { throwIfNoEntry: false });
+      changed = this.check(name, kind) || changed;
+    }
+    return changed;
+  }
+
+  /** Whether a file with this name would clash with another on a disk that ignores case. */
+  isTaken(name: string): boolean {
+    return this.foldedNames.has(name.toLowerCase());
+  }
+
+  entryFor(name: string): Entry {
+    let entry = this.entries.get(name);
+    if (!entry) {
+      const file = new TrackedFile(`${this.path}/${name}`);
+      entry = { name, file, fault: null, saved: NO_FILE, shown: NO_FILE };
+      this.entries.set(name, entry);
+      this.countName(name, 1);
+    }
+    return entry;
+  }
+
+  forget({ name }: Entry): void {
+    if (this.entries.delete(name)) this.countName(name, -1);
+  }
+
+  private countName(name: string, change: number): void {
+    const folded = name.toLowerCase();
+    const count = (this.foldedNames.get(folded) ?? 0) + change;
+    if (count > 0) this.foldedNames.set(folded, count);
+    else this.foldedNames.delete(folded);
+  }
+
+  private refreshBoardFile(): boolean {
+    const identity = identityOf(this.path);
+    const isReplaced = identity !== this.identity;
+    if (isReplaced) this.realPath = realPathOf(this.path);
+    const changed = this.boardFile.refresh();
+    if (!changed && !isReplaced && this.isKnownFormat) return false;
+    const before = this.outage;
+    this.needsSweep = true;
+    this.isKnownFormat = false;
+    this.outage = outageOf(this.boardFile);
+    this.isKnownFormat = true;
+    this.identity = identity;
+    return changed || before?.code !== this.outage?.code;
+  }
+
+  private sweep(): boolean {
+    if (!this.hasTidied) this.lateSaves.replacer.sweep(this.path);
+    this.hasTidied = true;
+    const listed = this.list();
+    if (!listed) return this.refreshBoardFile();
+    const unseen = new Set([...this.entries.keys(), ...this.rescued]);
+    let changed = false;
+    for (const found of listed) {
+      if (!isCardName(found.name) && !isRescuedName(found.name)) continue;
+      unseen.delete(found.name);
+      changed = this.check(found.name, found) || changed;
+    }
+    // A listing can miss a file that is being renamed over, so each of these gets its own look.
+    for (const name of unseen) this.suspects.add(name);
+    this.needsSweep = false;
+    return changed;
+  }
+
+  /** Null if the folder has just gone. */
+  private list(): Dirent[] | null {
+    try {
+      return readdirSync(this.path, { withFileTypes: true });
+    } catch (error) {
+      if (systemCode(error) === 'ENOENT') return null;
+      throw error;
+    }
+  }
+
+  private check(name: string, kind: Dirent | Stats | undefined): boolean {
+    this.suspects.delete(name);
+    if (!isCardName(name)) {
+      const wasThere = this.rescued.delete(name);
+      if (kind) this.rescued.add(name);
+      return wasThere !== (kind !== undefined);
+    }
+    if (!kind && !this.entries.has(name)) return false;
+    const entry = this.entryFor(name);
+    const { file, fault, saved } = entry;
+    const before = file.content;
+    entry.fault = faultInReading(file, kind);
+    if (entry.fault !== null) file.content = null;
+    if (file.content === saved.content && entry.fault === fault && saved !== NO_FILE) return false;
+    const isNews = file.content !== before || entry.fault !== fault || !this.reread.has(entry);
+    this.reread.add(entry);
+    return isNews;
+  }
+}
+
+/** Brings our copy up to date, or gives the reason why one file cannot be read. */
+function faultInReading(file: TrackedFile, kind: Dirent | Stats | undefined): string | null {
+  // No watch sees through a link, and one that came by git could lead a write anywhere.
+  if (kind?.isSymbolicLink()) return 'this is a link, which is not followed; put the file here';
+  if (kind && !kind.isFile()) return 'this is not a file; rename it or move it away';
+  try {
+    // Without a copy, even a stamp that we have seen before must lead to a read.
+    file.refresh(file.content === null);
+    return null;
+  } catch (error) {
+    if (!(error instanceof WorkflowError)) throw error;
+    return `${error.message}. ${error.hint}`;
+  }
+}

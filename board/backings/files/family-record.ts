@@ -1,0 +1,102 @@
+// A top-level card with its subtasks nested in it.
+import type { Card, Family } from '../../model/card.js';
+import { derivedId } from '../../model/ids.js';
+import { CARD, type WrittenCard, fromCard, readRecord, toCard } from './card-record.js';
+import { type Json, type JsonObject, isObject } from './json-text.js';
+import type { Notes } from './shape.js';
+
+export interface WrittenFamily {
+  readonly family: Family;
+  /** Its place on the board. A card that gives none goes by its age, and with no age first. */
+  readonly order: number;
+}
+
+/** A subtask may be just its title. */
+function asRecord(json: Json): JsonObject {
+  return isObject(json) ? json : { title: json };
+}
+
+export function subtasksKey(record: JsonObject): string {
+  return CARD.keysFor(record, 'subtasks')[0] ?? 'subtasks';
+}
+
+function readSubtask(json: Json, notes: Notes): WrittenCard {
+  const record = asRecord(json);
+  const written = readRecord(record, notes);
+  if (json === null || !CARD.has(record, 'title')) notes.bad('a subtask has no "title"');
+  if (written.subtasks.length > 0) notes.bad('a subtask cannot have subtasks; move them up');
+  return written;
+}
+
+/** A subtask with no id or key gets the first free one for its title or position. */
+function identify(subtasks: readonly WrittenCard[], head: Card): Card[] {
+  const ids = new Set(subtasks.map(({ id }) => id));
+  const keys = new Set(subtasks.map(({ key }) => key));
+  const places = new Map<string, number>();
+  let number = 0;
+  const freeId = (title: string): string => {
+    for (let place = places.get(title) ?? 0; ; place += 1) {
+      const id = derivedId(head.id, title, place);
+      if (ids.has(id)) continue;
+      ids.add(id);
+      places.set(title, place + 1);
+      return id;
+    }
+  };
+  const freeKey = (at: number): string => {
+    number = Math.max(number, at) + 1;
+    while (keys.has(`c${number}`)) number += 1;
+    return `c${number}`;
+  };
+  return subtasks.map((written, at) => {
+    const key = written.key === false ? null : (written.key ?? freeKey(at));
+    return toCard(written, written.id ?? freeId(written.title), key, head);
+  });
+}
+
+/** `namedId` is the id that the file's name gives. */
+export function readFamily(record: JsonObject, namedId: string, notes: Notes): WrittenFamily {
+  const written = readRecord(record, notes);
+  const head = toCard(written, written.id ?? namedId, written.key === false ? null : written.key);
+  const order = written.order ?? (written.createdAt ?? 0) * 1000;
+  if (written.subtasks.length === 0) return { family: [head], order };
+  const subtasks = notes.within(subtasksKey(record), () =>
+    written.subtasks.map((json, at) => notes.within(at, () => readSubtask(json, notes))),
+  );
+  return { family: [head, ...identify(subtasks, head)], order };
+}
+
+function writeSubtasks(old: readonly Json[], before: Family, after: Family): readonly Json[] {
+  const [head, ...subtasks] = after;
+  const isUntouched =
+    before.length === after.length &&
+    head.id === before[0].id &&
+    head.archived === before[0].archived &&
+    subtasks.every((card, at) => card === before[at + 1]);
+  if (isUntouched) return old;
+  const left = old.map((json, at) => ({ json, id: before[at + 1]?.id }));
+  // Every id and key is written down, since derived ones depend on the subtasks around them.
+  return subtasks.map((card) => {
+    const at = left.findIndex(({ id }) => id === card.id);
+    const [found] = at < 0 ? [] : left.splice(at, 1);
+    const record = found && asRecord(found.json);
+    return CARD.write(record, fromCard(card, CARD.read(record ?? {}), head));
+  });
+}
+
+export function newFamilyRecord(family: Family, order: number): JsonObject {
+  const [head] = family;
+  const subtasks = writeSubtasks([], [head], family);
+  return CARD.write(undefined, { ...fromCard(head, CARD.blank), subtasks, order });
+}
+
+/** `record`, which holds `before`, with as few keys changed as will give `after`. */
+export function changedFamilyRecord(record: JsonObject, before: Family, after: Family): JsonObject {
+  const current = CARD.read(record);
+  const [head] = after;
+  return CARD.write(record, {
+    ...fromCard(head, current),
+    id: head.id === before[0].id ? current.id : head.id,
+    subtasks: writeSubtasks(current.subtasks, before, after),
+  });
+}

@@ -1,0 +1,262 @@
+import { basename, dirname, join, resolve } from 'node:path';
+import { CardSet } from '../../model/card-set.js';
+import type { Card, Family } from '../../model/card.js';
+import { WorkflowError } from '../../model/errors.js';
+import type { Locate, Location, Problem } from '../../model/problems.js';
+import type { Backing, FileContents, PendingWrite, Reload, Source } from '../backing.js';
+import { LateSaves } from '../late-saves.js';
+import { outageOf, unreadable } from './board-file.js';
+import { NO_FILE, type Version, brokenVersion, lineIn, readVersion } from './card-file.js';
+import { CardFolder, type Entry } from './card-folder.js';
+import { BOARD_FILE, isCardName } from './file-names.js';
+import { FolderWriter } from './folder-write.js';
+import { type StagedChange, planVersions } from './stage-plan.js';
+
+export { createFolderBoard } from './board-file.js';
+export { interruptedFolderWrite } from './folder-write.js';
+
+/** How long a file that looks half saved must stay unchanged before it is believed. */
+const QUIET_MS = 500;
+
+/** Pads numbers so that `APP-9` comes before `APP-10`, whatever the locale. */
+function sortName({ name }: Entry): string {
+  return name.replaceAll(/\d+/g, (digits) => digits.padStart(16, '0'));
+}
+
+function versionOnDisk({ file: { path, content }, fault }: Entry): Version {
+  if (content) return readVersion(path, content);
+  if (fault === null) return NO_FILE;
+  return brokenVersion(path, null, { code: 'unreadable_file', message: fault, line: null });
+}
+
+/** A board in a folder, with one JSON file for each top-level card. */
+export class FilesBacking implements Backing {
+  readonly keepsTimes: boolean = true;
+  readonly cards: CardSet = new CardSet(() => this.familiesInOrder());
+  readonly locate: Locate = (card, part) => this.locationOf(card, part);
+  private readonly folder: CardFolder;
+  private readonly lateSaves: LateSaves;
+  private readonly writer: FolderWriter;
+  private readonly entryOf = new Map<Card, Entry>();
+  private readonly staged = new Set<Entry>();
+  /** Broken files whose last good card is still shown, each with the time to stop. */
+  private readonly halfSaved = new Map<Entry, number>();
+  private readonly troubled = new Set<Entry>();
+  private readonly unpublished = new Set<string>();
+  private published: { realPath: string; boardFile: Version['content'] } | null = null;
+  private sorted: Entry[] | null = null;
+  private lastOrder = 0;
+  private quietAt = 0;
+  private outageSeen: Problem | null | undefined;
+
+  constructor(folder: string, homeTag: string) {
+    this.lateSaves = new LateSaves(homeTag);
+    this.folder = new CardFolder(resolve(folder), this.lateSaves);
+    this.writer = new FolderWriter(this.folder.boardFile, homeTag, this.lateSaves.replacer);
+  }
+
+  sources(): Source[] {
+    return [this.folder];
+  }
+
+  absorb(): Reload {
+    const { reread, outage } = this.folder;
+    const now = performance.now();
+    // What is broken when the board is opened has been so for a while.
+    const quietAt = this.outageSeen === undefined ? 0 : now + QUIET_MS;
+    if (outage && outage !== this.outageSeen) this.quietAt = quietAt;
+    this.outageSeen = outage;
+    const versions = new Map<Entry, Version>();
+    for (const entry of reread) {
+      // The write will find the file changed, and it is taken in after the discard.
+      if (this.staged.has(entry)) continue;
+      reread.delete(entry);
+      const saved = (entry.saved = versionOnDisk(entry));
+      const hadCard = entry.shown.family !== null;
+      const isBroken = !saved.family && saved !== NO_FILE;
+      if (isBroken || (hadCard && !saved.family)) this.quietAt = quietAt;
+      this.halfSaved.delete(entry);
+      if (isBroken && hadCard) this.halfSaved.set(entry, quietAt);
+      versions.set(entry, isBroken && hadCard ? entry.shown : saved);
+    }
+    for (const [entry, until] of this.halfSaved) {
+      if (now < until) continue;
+      this.halfSaved.delete(entry);
+      versions.set(entry, entry.saved);
+    }
+    return this.show(versions);
+  }
+
+  unsteadyFor(): number {
+    return Math.max(0, this.quietAt - performance.now());
+  }
+
+  outage(): Problem | null {
+    return this.folder.outage;
+  }
+
+  problems(): readonly Problem[] {
+    const { outage, rescued, path } = this.folder;
+    if (outage) return [outage];
+    const message =
+      'a save crossed with a write to this card; copy what you want from here, then delete this file';
+    const copies = [...rescued].map((name): Problem => {
+      return {
+        code: 'rescued_save',
+        severity: 'error',
+        message,
+        path: join(path, name),
+        line: null,
+      };
+    });
+    return [...this.troubled]
+      .flatMap((entry) => this.current(entry).problems)
+      .concat(copies)
+      .toSorted((a, b) => (a.path < b.path ? -1 : Number(a.path > b.path)));
+  }
+
+  hints(): Problem[] {
+    return [];
+  }
+
+  stage(changes: readonly StagedChange[]): void {
+    const { folder } = this;
+    const outage = folder.isKnownFormat ? folder.outage : outageOf(folder.boardFile);
+    if (outage) throw unreadable(outage);
+    const order = Math.max(Date.now(), Math.floor(this.lastOrder) + 1);
+    const plan = planVersions(changes, folder, (family) => this.writableEntry(family), order);
+    const versions = new Map([...plan].map(([name, version]) => [folder.entryFor(name), version]));
+    for (const entry of versions.keys()) this.staged.add(entry);
+    this.show(versions);
+  }
+
+  prepare(): PendingWrite | null {
+    const entries = [...this.staged].filter(({ saved, shown }) => saved.content !== shown.content);
+    const confirm = (): void => {
+      for (const entry of this.staged) entry.saved = entry.shown;
+      this.unstage();
+    };
+    if (entries.length === 0) {
+      confirm();
+      return null;
+    }
+    const pending = this.writer.prepare(
+      entries.map(({ file, saved, shown }) => ({
+        file,
+        base: saved.content,
+        content: shown.content,
+      })),
+    );
+    const commit = (): void => {
+      pending.commit();
+      confirm();
+    };
+    return { proof: pending.proof, commit };
+  }
+
+  discard(): void {
+    // No event need have come yet for the edit that stopped the write.
+    for (const { name } of this.staged) this.folder.concerns(name);
+    this.show(new Map([...this.staged].map((entry) => [entry, entry.saved])));
+    this.unstage();
+  }
+
+  owns(realPath: string): boolean {
+    const name = basename(realPath);
+    return dirname(realPath) === this.folder.realPath && (name === BOARD_FILE || isCardName(name));
+  }
+
+  takeChangedFiles(): FileContents {
+    const { realPath, boardFile, entries } = this.folder;
+    const files: FileContents = new Map();
+    const isElsewhere = realPath !== this.published?.realPath;
+    if (boardFile.content && (isElsewhere || boardFile.content !== this.published?.boardFile)) {
+      files.set(join(realPath, BOARD_FILE), boardFile.content);
+    }
+    for (const name of isElsewhere ? entries.keys() : []) this.unpublished.add(name);
+    for (const name of this.unpublished) {
+      const entry = entries.get(name);
+      // A file that cannot be read has not been deleted.
+      if (entry?.fault) continue;
+      files.set(join(realPath, name), (entry && this.current(entry).content) ?? []);
+    }
+    this.unpublished.clear();
+    this.published = { realPath, boardFile: boardFile.content };
+    return files;
+  }
+
+  close(): void {
+    this.lateSaves.close();
+  }
+
+  /** The file as it is, or as it is about to be. */
+  private current(entry: Entry): Version {
+    return this.staged.has(entry) ? entry.shown : entry.saved;
+  }
+
+  private show(versions: ReadonlyMap<Entry, Version>): Reload {
+    const removed: Family[] = [];
+    const added: Family[] = [];
+    for (const [entry, version] of versions) {
+      const { family: before, order } = entry.shown;
+      const { family: after } = version;
+      entry.shown = version;
+      this.unpublished.add(entry.name);
+      if (this.current(entry).problems.length > 0) this.troubled.add(entry);
+      else this.troubled.delete(entry);
+      if (!this.staged.has(entry) && entry.saved === NO_FILE) this.folder.forget(entry);
+      if (before === after) continue;
+      if (!before || !after || order !== version.order) this.sorted = null;
+      if (before) removed.push(before);
+      if (before) this.entryOf.delete(before[0]);
+      if (after) added.push(after);
+      if (after) this.entryOf.set(after[0], entry);
+      this.lastOrder = Math.max(this.lastOrder, version.order);
+    }
+    if (removed.length + added.length > 0) this.cards.replace(removed, added);
+    return { removed, added };
+  }
+
+  private unstage(): void {
+    for (const entry of this.staged) {
+      // An edit that crossed with the write has kept its place, and must be read.
+      if (entry.file.content !== entry.saved.content) this.folder.concerns(entry.name);
+      else if (entry.saved === NO_FILE && !this.folder.reread.has(entry)) this.folder.forget(entry);
+    }
+    this.staged.clear();
+  }
+
+  private entryHolding(family: Family): Entry {
+    const entry = this.entryOf.get(family[0]);
+    if (!entry) throw new Error(`${family[0].id} is not the board's current version of that card`);
+    return entry;
+  }
+
+  private writableEntry(family: Family): Entry {
+    const entry = this.entryHolding(family);
+    const [problem] = this.halfSaved.has(entry) ? entry.saved.problems : [];
+    if (!problem) return entry;
+    const message = `${problem.path} is broken, so nothing was written: ${problem.message}`;
+    throw new WorkflowError('unwritable', message, 'Correct that file and try again.');
+  }
+
+  private locationOf(card: Card, part?: 'blockers'): Location {
+    const family = this.cards.familyOf(card);
+    const { file, shown } = this.entryHolding(family);
+    return { path: file.path, line: lineIn(shown, family.indexOf(card), part) };
+  }
+
+  private *familiesInOrder(): Iterable<Family> {
+    if (!this.sorted) {
+      const names = new Map<Entry, string>();
+      const nameOf = (entry: Entry): string => {
+        if (!names.has(entry)) names.set(entry, `${sortName(entry)}/${entry.name}`);
+        return names.get(entry) ?? '';
+      };
+      this.sorted = [...this.entryOf.values()].toSorted(
+        (a, b) => a.shown.order - b.shown.order || (nameOf(a) < nameOf(b) ? -1 : 1),
+      );
+    }
+    for (const { shown } of this.sorted) if (shown.family) yield shown.family;
+  }
+}

@@ -1,0 +1,167 @@
+// A write to several files of one folder. It has happened once its first rename has, and what is
+// left of it then is completed from its proof. Files that exist are replaced by `FileReplacer`;
+// those that come or go are handled here, with one fsync of the folder for all of them.
+import { renameSync, rmSync } from 'node:fs';
+import { basename, dirname, join } from 'node:path';
+import * as z from 'zod';
+import { EditedMeanwhile, type PendingWrite } from '../backing.js';
+import { realPathOf, syncFolder, writeNewFile } from '../durable.js';
+import {
+  type FileReplacer,
+  type FileWrite,
+  abandonReplacement,
+  finishReplacement,
+  replacementLanded,
+  rescuePath,
+} from '../replacement.js';
+import { contentStamp, statOf } from '../stamp.js';
+import type { TrackedFile } from '../tracked-file.js';
+
+export interface FileChange extends Pick<FileWrite, 'file' | 'base'> {
+  /** Null removes the file. */
+  readonly content: readonly Buffer[] | null;
+}
+
+const moveSchema = z.object({
+  /** `add` renames the temporary file to the target; `remove` renames the target over it. */
+  action: z.enum(['add', 'remove']),
+  temporary: z.string(),
+  target: z.string(),
+  /** The target's stamp before the write. */
+  before: z.string(),
+});
+const proofSchema = z.object({
+  kind: z.literal('files'),
+  replacement: z.unknown(),
+  moves: z.array(moveSchema),
+});
+type Move = z.infer<typeof moveSchema>;
+
+/** The temporary file of a removal is empty until the target is renamed over it. */
+function isWaiting({ action, temporary }: Move): boolean {
+  const stats = statOf(temporary);
+  return stats !== undefined && (action === 'add' || stats.size === 0n);
+}
+
+function isUntouched({ target, before }: Move): boolean {
+  return contentStamp(statOf(target)) === before;
+}
+
+/** Safe to repeat. Says whether the target is now as the write wanted it, and not as edited since. */
+function complete(move: Move): boolean {
+  const { action, temporary, target, before } = move;
+  const isDue = isWaiting(move) && isUntouched(move);
+  if (isDue && action === 'add') renameSync(temporary, target);
+  else if (isDue) renameSync(target, temporary);
+  const left = statOf(temporary);
+  if (!left) return isDue;
+  if (action === 'remove' && (left.size === 0n || contentStamp(left) === before)) {
+    rmSync(temporary);
+    return isDue;
+  }
+  // Either our new file found its name taken, or a save reached the old one as it was removed.
+  renameSync(temporary, statOf(target) ? rescuePath(target) : target);
+  return false;
+}
+
+function syncFolderOf([move]: readonly Move[]): void {
+  if (move && statOf(dirname(move.target))) syncFolder(dirname(move.target));
+}
+
+function removeTemporaries(moves: readonly Move[]): void {
+  for (const { temporary } of moves) rmSync(temporary, { force: true });
+}
+
+function requireCurrent({ file, base }: Pick<FileChange, 'file' | 'base'>): void {
+  if (file.content !== base || !file.matches(statOf(file.path))) {
+    throw new EditedMeanwhile(file.path);
+  }
+}
+
+export class FolderWriter {
+  /** New files get the mode and owner of `boardFile`, and no write is made once it has changed. */
+  constructor(
+    private readonly boardFile: TrackedFile,
+    private readonly homeTag: string,
+    private readonly replacer: FileReplacer,
+  ) {}
+
+  prepare(changes: readonly FileChange[]): PendingWrite {
+    const marker = { file: this.boardFile, base: this.boardFile.content };
+    const folder = realPathOf(dirname(this.boardFile.path));
+    const replaced = changes.flatMap(({ file, base, content }) =>
+      base && content ? [{ file, base, content }] : [],
+    );
+    const moved = changes
+      .filter(({ base, content }) => !base || !content)
+      .map((change, at) => ({ change, move: this.moveFor(change, folder, at) }));
+    const moves = moved.map(({ move }) => move);
+    let replacement: PendingWrite | null = null;
+    try {
+      const like = statOf(this.boardFile.path);
+      const writable = like && Object.assign(like, { mode: like.mode | 0o200n });
+      for (const { change, move } of moved) {
+        writeNewFile(move.temporary, change.content ?? [], writable);
+      }
+      if (replaced.length > 0) replacement = this.replacer.prepare(replaced, 0);
+      // A power cut must not keep the first rename and lose the files that complete the write.
+      if (changes.length > 1) syncFolder(folder);
+    } catch (error) {
+      if (replacement) abandonReplacement(replacement.proof);
+      removeTemporaries(moves);
+      throw error;
+    }
+    const commit = (): void => {
+      requireCurrent(marker);
+      // The first file to be renamed is looked at last, which keeps the window small.
+      for (const { change } of moved.toReversed()) requireCurrent(change);
+      replacement?.commit();
+      for (const [at, { change, move }] of moved.entries()) {
+        const isDecisive = at === 0 && !replacement;
+        if (isDecisive && !(isWaiting(move) && isUntouched(move))) {
+          throw new EditedMeanwhile(move.target);
+        }
+        const isDone = complete(move);
+        if (isDone && change.content) change.file.wrote(change.content);
+        else if (isDone) change.file.content = null;
+        if (isDecisive && moves.length > 1) syncFolder(folder);
+      }
+      syncFolderOf(moves);
+    };
+    return { proof: { kind: 'files', replacement: replacement?.proof ?? null, moves }, commit };
+  }
+
+  private moveFor({ file, content }: FileChange, folder: string, at: number): Move {
+    const target = join(folder, basename(file.path));
+    return {
+      action: content ? 'add' : 'remove',
+      temporary: join(folder, `.move.${this.homeTag}-${process.pid}-${at}.tmp`),
+      target,
+      before: contentStamp(content ? undefined : statOf(target)),
+    };
+  }
+}
+
+/** Settles a write to a folder that may have been cut short, by its proof alone. */
+export const interruptedFolderWrite = {
+  landed(this: void, proof: unknown): boolean {
+    const { replacement, moves } = proofSchema.parse(proof);
+    if (replacement !== null) return replacementLanded(replacement);
+    return moves.some((move) => !isWaiting(move) && !isUntouched(move));
+  },
+
+  /** Completes a write that landed in part, without writing over an edit made since. */
+  finish(this: void, proof: unknown): void {
+    const { replacement, moves } = proofSchema.parse(proof);
+    if (replacement !== null) finishReplacement(replacement);
+    for (const move of moves) complete(move);
+    syncFolderOf(moves);
+  },
+
+  /** Call only after the intent is dropped: until then these files prove that nothing landed. */
+  abandon(this: void, proof: unknown): void {
+    const { replacement, moves } = proofSchema.parse(proof);
+    if (replacement !== null) abandonReplacement(replacement);
+    removeTemporaries(moves);
+  },
+} as const;

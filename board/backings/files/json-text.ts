@@ -1,0 +1,155 @@
+// The bytes of a JSON file as a value, or the line that keeps them from being one.
+// The package's default entry is UMD, whose `require` calls a bundler cannot follow.
+import {
+  type Node,
+  type ParseErrorCode,
+  findNodeAtLocation,
+  parseTree,
+  printParseErrorCode,
+  visit,
+} from 'jsonc-parser/lib/esm/main.js';
+import { excerpt } from '../../model/text.js';
+import { type Encoding, decodeLossless, isForeign, toUtf8 } from '../text-encoding.js';
+
+export type Json = null | boolean | number | string | readonly Json[] | JsonObject;
+export interface JsonObject {
+  readonly [key: string]: Json;
+}
+export type JsonPath = readonly (string | number)[];
+
+export interface JsonText {
+  readonly text: string;
+  readonly encoding: Encoding;
+  readonly value: JsonObject;
+}
+
+/** Why a file cannot be read at all. */
+export interface Defect {
+  readonly code: string;
+  readonly message: string;
+  readonly line: number | null;
+}
+
+/** Deeper nesting would overflow the stack of whatever walks it. */
+const MAX_DEPTH = 200;
+
+const SYNTAX_ADVICE: Readonly<Record<string, string>> = {
+  CommaExpected: 'a comma is missing before this',
+  ColonExpected: 'a colon is missing after the key',
+  PropertyNameExpected: 'expected a key in double quotes; is there a comma too many before this?',
+  ValueExpected: 'expected a value; is there a comma too many before this?',
+  CloseBraceExpected: 'a closing } is missing',
+  CloseBracketExpected: 'a closing ] is missing',
+  EndOfFileExpected: 'there is more after the closing }; a file holds one card',
+  InvalidCommentToken: 'JSON has no comments; put the note under a key of your own',
+  UnexpectedEndOfString: 'a closing " is missing; write text of several lines as a list of lines',
+  InvalidEscapeCharacter: String.raw`write a backslash as \\`,
+  InvalidCharacter: String.raw`write a tab as \t`,
+};
+
+export function isList(value: Json | undefined): value is readonly Json[] {
+  return Array.isArray(value);
+}
+
+export function isObject(value: Json | undefined): value is JsonObject {
+  return typeof value === 'object' && value !== null && !isList(value);
+}
+
+function lineAt(text: string, offset: number): number {
+  return (text.slice(0, offset).match(/\r\n?|\n/g)?.length ?? 0) + 1;
+}
+
+function invalid(cause: string, line: number | null): Defect {
+  return { code: 'invalid_json', message: `not valid JSON: ${cause}`, line };
+}
+
+function syntaxDefect(text: string, error: SyntaxError): Defect {
+  if (text.trim() === '') {
+    return { code: 'empty_file', message: 'the file is empty; put its text back', line: 1 };
+  }
+  const marker = text.search(/^(?:<{7}|={7}|>{7})/m);
+  if (marker >= 0) {
+    const message = 'git left a conflict here; keep one side and remove the markers';
+    return { code: 'conflict_marker', message, line: lineAt(text, marker) };
+  }
+  let first: Defect | undefined;
+  const onError = (code: ParseErrorCode, offset: number, length: number): void => {
+    const found = excerpt(text.slice(offset, offset + length), 20);
+    const other = `${found} is unexpected; keys and text go in straight double quotes`;
+    first ??= invalid(SYNTAX_ADVICE[printParseErrorCode(code)] ?? other, lineAt(text, offset));
+  };
+  try {
+    visit(text, { onError }, { disallowComments: true });
+  } catch (overflow) {
+    if (!(overflow instanceof RangeError)) throw overflow;
+  }
+  return first ?? invalid(excerpt(error.message), 1);
+}
+
+/** Infinite when the value is nested too deeply. */
+function countKeys(value: Json, depth: number): number {
+  if (typeof value !== 'object' || value === null) return 0;
+  if (depth > MAX_DEPTH) return Infinity;
+  const children = isList(value) ? value : Object.values(value);
+  let count = isList(value) ? 0 : children.length;
+  for (const child of children) count += countKeys(child, depth + 1);
+  return count;
+}
+
+/** `JSON.parse` would keep the last of two equal keys, and the next write would drop the first. */
+function repeatedKey(text: string): Defect | undefined {
+  const open: Set<string>[] = [];
+  let first: Defect | undefined;
+  visit(text, {
+    onObjectBegin: () => void open.push(new Set()),
+    onObjectEnd: () => void open.pop(),
+    onObjectProperty(key, offset) {
+      if (open.at(-1)?.has(key)) {
+        const message = `"${excerpt(key)}" is given twice; keep one`;
+        first ??= { code: 'repeated_field', message, line: lineAt(text, offset) };
+      }
+      open.at(-1)?.add(key);
+    },
+  });
+  return first;
+}
+
+export function readJson(bytes: Buffer): JsonText | Defect {
+  const { utf8, encoding } = toUtf8(bytes);
+  const text = decodeLossless(utf8);
+  let value: Json;
+  try {
+    value = JSON.parse(text) as Json;
+  } catch (error) {
+    if (!(error instanceof SyntaxError)) throw error;
+    if (!isForeign(utf8)) return syntaxDefect(text, error);
+    return { code: 'unknown_encoding', message: 'this is not UTF-8; save it as UTF-8', line: 1 };
+  }
+  if (!isObject(value)) {
+    return { code: 'not_an_object', message: 'expected one JSON object, { … }', line: 1 };
+  }
+  const keys = countKeys(value, 0);
+  if (keys === Infinity) return invalid(`it is nested over ${MAX_DEPTH} levels deep`, 1);
+  // Every key ends in a quote and a colon, so equal counts spare nearly all files a second parse.
+  const mayRepeat = (text.match(/"\s*:/g)?.length ?? 0) > keys;
+  return (mayRepeat ? repeatedKey(text) : undefined) ?? { text, encoding, value };
+}
+
+/** Where each value of a valid JSON text stands. */
+export function treeOf(text: string): Node {
+  const tree = parseTree(text);
+  if (!tree) throw new Error('a JSON text that was read has no tree');
+  return tree;
+}
+
+/** Gives the line of the value at a path, or of the nearest one that holds it. */
+export function lineFinder(text: string): (path: JsonPath) => number {
+  const tree = treeOf(text);
+  return (path) => {
+    for (let length = path.length; length > 0; length -= 1) {
+      const node = findNodeAtLocation(tree, path.slice(0, length));
+      if (node) return lineAt(text, node.offset);
+    }
+    return lineAt(text, tree.offset);
+  };
+}

@@ -1,0 +1,166 @@
+// Maps the keys of a JSON object to the properties of a value and back, leaving other keys alone.
+import { isDeepStrictEqual } from 'node:util';
+import { foldKey } from '../../model/fields.js';
+import type { Problem } from '../../model/problems.js';
+import { type Json, type JsonObject, type JsonPath, isObject } from './json-text.js';
+
+export interface Note extends Pick<Problem, 'code' | 'severity' | 'message'> {
+  readonly at: JsonPath;
+}
+
+/** What is wrong in one file, each with the path to the value. */
+export class Notes {
+  readonly all: Note[] = [];
+  private readonly path: (string | number)[] = [];
+
+  within<T>(step: string | number, read: () => T): T {
+    this.path.push(step);
+    const value = read();
+    this.path.pop();
+    return value;
+  }
+
+  add(code: string, message: string, severity: Note['severity'] = 'error'): void {
+    this.all.push({ code, severity, message, at: [...this.path] });
+  }
+
+  /** Reports the value being read. */
+  bad(cause: string): undefined {
+    this.add('bad_field', `${this.path.findLast((step) => typeof step === 'string')}: ${cause}`);
+    return undefined;
+  }
+}
+
+export interface Codec<T> {
+  /** Undefined for a value that says nothing, or nothing that can be used. */
+  read(json: NonNullable<Json>, notes: Notes): T | undefined;
+  /** `old` is what the file has there now. */
+  write(value: T, old: Json | undefined): Json;
+}
+
+export interface Field<T> {
+  /** The key that we write, then others that authors use. */
+  readonly keys: readonly [string, ...string[]];
+  readonly codec: Codec<NonNullable<T>>;
+  /** What the absence of the key means. */
+  readonly blank: T;
+  /** Written even when blank. */
+  readonly always?: true;
+}
+
+type Fields<T> = { readonly [K in keyof T]: Field<T[K]> };
+
+/** One way to spell a property's key. The lowest rank counts when a record has several. */
+interface Spelling<T> {
+  readonly property: keyof T;
+  readonly rank: number;
+}
+
+export function isSame(a: unknown, b: unknown): boolean {
+  return a === b || isDeepStrictEqual(a, b);
+}
+
+export class Shape<T extends object> {
+  readonly blank: T;
+  private readonly properties: (keyof T)[];
+  private readonly spellings = new Map<string, Spelling<T>>();
+
+  /** New keys are written in the order of `fields`. */
+  constructor(readonly fields: Fields<T>) {
+    this.properties = Object.keys(fields) as (keyof T)[];
+    this.blank = Object.fromEntries(this.properties.map((name) => [name, fields[name].blank])) as T;
+    for (const property of this.properties) {
+      for (const [at, key] of fields[property].keys.entries()) {
+        this.spellings.set(foldKey(key), { property, rank: 2 * at + 1 });
+        this.spellings.set(key, { property, rank: 2 * at });
+      }
+    }
+  }
+
+  knows(key: string): boolean {
+    return this.spellingOf(key) !== undefined;
+  }
+
+  has(record: JsonObject, property: keyof T): boolean {
+    return this.fields[property].keys[0] in record || this.keysFor(record, property).length > 0;
+  }
+
+  /** The record's keys for a property, led by the one that counts. */
+  keysFor(record: JsonObject, property: keyof T): string[] {
+    return Object.keys(record)
+      .filter((key) => this.spellingOf(key)?.property === property)
+      .toSorted((a, b) => this.rankOf(a) - this.rankOf(b));
+  }
+
+  read(record: JsonObject, notes: Notes = new Notes()): T {
+    const value = { ...this.blank };
+    for (const key of Object.keys(record)) {
+      const spelling = this.spellingOf(key);
+      if (!spelling) continue;
+      const { property, rank } = spelling;
+      const [counted = key] = rank === 0 ? [] : this.keysFor(record, property);
+      if (counted === key) value[property] = this.readKey(record, key, property, notes);
+      else this.noteIgnored(record, key, counted, property, notes);
+    }
+    return value;
+  }
+
+  /** Changes only the keys whose meaning differs, so `high` is not rewritten as 2. */
+  write(old: Json | undefined, value: T): JsonObject {
+    const record = isObject(old) ? old : {};
+    const current = this.read(record);
+    let written = record;
+    for (const property of this.properties) {
+      const isDue = this.fields[property].always && record !== old;
+      if (isDue || !isSame(current[property], value[property])) {
+        written = this.withProperty(written, property, value[property]);
+      }
+    }
+    return written;
+  }
+
+  private withProperty<K extends keyof T>(record: JsonObject, name: K, value: T[K]): JsonObject {
+    const { keys, codec, blank, always } = this.fields[name];
+    const [key = keys[0], ignored] = this.keysFor(record, name);
+    const entries = Object.entries(record);
+    const at = entries.findIndex(([other]) => other === key);
+    const isBlank = value === null || value === undefined || (!always && isSame(value, blank));
+    const json = isBlank ? null : codec.write(value, entries[at]?.[1]);
+    // Removing the key that counts would bring an ignored one into force.
+    if (isBlank && ignored === undefined) return Object.fromEntries(entries.toSpliced(at, 1));
+    if (at >= 0) return Object.fromEntries(entries.with(at, [key, json]));
+    const place = this.properties.indexOf(name);
+    const after = entries.findLastIndex(([other]) => {
+      const spelling = this.spellingOf(other);
+      return spelling !== undefined && this.properties.indexOf(spelling.property) < place;
+    });
+    return Object.fromEntries(entries.toSpliced(after + 1, 0, [key, json]));
+  }
+
+  private readKey<K extends keyof T>(record: JsonObject, key: string, name: K, notes: Notes): T[K] {
+    const { codec, blank } = this.fields[name];
+    const json = record[key] ?? null;
+    return json === null ? blank : (notes.within(key, () => codec.read(json, notes)) ?? blank);
+  }
+
+  private noteIgnored(
+    record: JsonObject,
+    key: string,
+    counted: string,
+    property: keyof T,
+    notes: Notes,
+  ): void {
+    const [a, b] = [key, counted].map((each) => this.readKey(record, each, property, new Notes()));
+    if (isSame(a, b)) return;
+    const message = `"${key}" is ignored, since "${counted}" says otherwise; keep one`;
+    notes.within(key, () => notes.add('repeated_field', message, 'warning'));
+  }
+
+  private spellingOf(key: string): Spelling<T> | undefined {
+    return this.spellings.get(key) ?? this.spellings.get(foldKey(key));
+  }
+
+  private rankOf(key: string): number {
+    return this.spellingOf(key)?.rank ?? Infinity;
+  }
+}

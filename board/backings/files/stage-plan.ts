@@ -1,0 +1,58 @@
+// Works out the files that changes lead to, touching nothing, so that a refusal leaves no trace.
+import type { Family } from '../../model/card.js';
+import { WorkflowError } from '../../model/errors.js';
+import { joined } from '../tracked-file.js';
+import { NO_FILE, type Version, firstVersion, nextVersion } from './card-file.js';
+import type { CardFolder, Entry } from './card-folder.js';
+import { nameFor } from './file-names.js';
+
+/** Null `before` adds a card; null `after` removes one. */
+export interface StagedChange {
+  readonly before: Family | null;
+  readonly after: Family | null;
+}
+
+function changedVersion({ file, shown }: Entry, before: Family, after: Family | null): Version {
+  if (!after) return NO_FILE;
+  const next = nextVersion(file.path, shown, shown.family ?? before, after);
+  const isSame = joined(next.content ?? []).equals(joined(shown.content ?? []));
+  return isSame ? { ...next, content: shown.content } : next;
+}
+
+/** The new version of each file, by name. New cards are numbered from `firstOrder`. */
+export function planVersions(
+  changes: readonly StagedChange[],
+  folder: CardFolder,
+  entryOf: (family: Family) => Entry,
+  firstOrder: number,
+): Map<string, Version> {
+  const plan = new Map<string, Version>();
+  const given = new Set<string>();
+  let order = firstOrder;
+
+  const isFree = (name: string): boolean => {
+    if (given.has(name.toLowerCase())) return false;
+    const entry = folder.entries.get(name);
+    if (!entry) return !folder.isTaken(name);
+    const version = plan.get(name) ?? entry.shown;
+    if (version === NO_FILE || version.family) return version === NO_FILE;
+    // Under another name the new card would be a duplicate as soon as this file is repaired.
+    const message = `${entry.file.path} is broken and is in the way, so nothing was written`;
+    throw new WorkflowError('unwritable', message, 'Correct or remove that file and try again.');
+  };
+
+  for (const { before, after } of changes) {
+    if (before) {
+      const entry = entryOf(before);
+      if (plan.has(entry.name)) throw new Error(`${before[0].id} is changed twice in one step`);
+      plan.set(entry.name, changedVersion(entry, before, after));
+    } else if (after) {
+      let name = nameFor(after[0].id);
+      for (let copy = 2; !isFree(name); copy += 1) name = nameFor(after[0].id, copy);
+      given.add(name.toLowerCase());
+      plan.set(name, firstVersion(`${folder.path}/${name}`, after, order));
+      order += 1;
+    }
+  }
+  return plan;
+}
