@@ -1,4 +1,5 @@
 // The one module that imports the SQLite driver, so that Node's own can take its place.
+import { pathToFileURL } from 'node:url';
 import {
   DatabaseSync,
   type DatabaseSyncInstance,
@@ -7,12 +8,17 @@ import {
 
 export type Value = string | number | bigint | Uint8Array | null;
 
-const PRIMARY_CODES = { busy: 5, corrupt: 11, notADatabase: 26 } as const;
+const PRIMARY_CODES = { sql: 1, busy: 5, corrupt: 11, constraint: 19, notADatabase: 26 } as const;
 
 /** Whether SQLite failed for one of these reasons. */
 export function failedAs(error: unknown, ...reasons: (keyof typeof PRIMARY_CODES)[]): boolean {
   const code = error instanceof Error && 'errcode' in error ? Number(error.errcode) & 0xff : 0;
   return reasons.some((reason) => PRIMARY_CODES[reason] === code);
+}
+
+/** A name for `Connection` that opens this file in a given way, and never creates it. */
+export function existingFile(path: string, way: 'mode=rw' | 'mode=ro' | 'immutable=1'): string {
+  return `${pathToFileURL(path).href}?${way === 'immutable=1' ? 'mode=ro&' : ''}${way}`;
 }
 
 /** A connection that prepares each statement once. */

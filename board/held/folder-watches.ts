@@ -1,88 +1,47 @@
-import { basename } from 'node:path';
-import { type FSWatcher, watch } from 'chokidar';
-import { identityOf } from '../backings/stamp.js';
-import { messageOf } from '../model/errors.js';
+import { readFileSync } from 'node:fs';
+import { systemCode } from '../model/errors.js';
+import { Barrier } from './barrier.js';
+import {
+  FolderWatch,
+  type Listener,
+  type QueueObserver,
+  type Subscription,
+} from './folder-watch.js';
 
-/** Gets the name of the entry that changed, or null when anything may have. */
-export type Listener = (name: string | null) => void;
+const USUAL_QUEUE_LENGTH = 16_384;
 
-/** The watch on one folder, and not on what is inside the folders in it. */
-class FolderWatch {
-  readonly listeners = new Set<Listener>();
-  /** Why the watch is not working; null while it is. */
-  fault: string | null = 'the watch is starting';
-  installed: Promise<void> = Promise.resolve();
-  private watcher: FSWatcher | null = null;
-  private identity: string | null = null;
-  private hasFailed = false;
-
-  constructor(private readonly folder: string) {
-    this.install();
+/** How many events Linux queues for a process before it drops the rest. */
+function queueLength(): number {
+  try {
+    const text = readFileSync('/proc/sys/fs/inotify/max_queued_events', 'utf8');
+    return Number(text) || USUAL_QUEUE_LENGTH;
+  } catch (error) {
+    if (systemCode(error) === undefined) throw error;
+    return USUAL_QUEUE_LENGTH;
   }
-
-  /** A watch dies without a word when its folder is replaced, so look at the folder itself. */
-  renew(): void {
-    if (this.hasFailed || identityOf(this.folder) !== this.identity) this.install();
-  }
-
-  async close(): Promise<void> {
-    const { watcher } = this;
-    this.watcher = null;
-    await watcher?.close();
-  }
-
-  private install(): void {
-    const closed = this.close();
-    this.hasFailed = false;
-    this.identity = identityOf(this.folder);
-    if (this.identity === null) {
-      this.fault = `${this.folder} is missing`;
-      return;
-    }
-    this.fault ??= 'the watch is starting again';
-    const watcher = (this.watcher = watch(this.folder, {
-      depth: 0,
-      ignoreInitial: true,
-      // Only `raw` comes soon enough to be of use, and it needs no watch on each file.
-      ignored: (path) => path !== this.folder,
-    }));
-    const isStarted = new Promise<void>((resolve) => {
-      watcher.on('raw', (_event, path) => this.tell(path ? basename(path) : null));
-      watcher.on('error', (error) => {
-        this.hasFailed = true;
-        this.fault = messageOf(error);
-        resolve();
-      });
-      watcher.on('ready', () => {
-        if (!this.hasFailed) this.fault = null;
-        this.tell(null);
-        resolve();
-      });
-      // A watcher that is closed before it is ready never says so.
-      setTimeout(resolve, 1000).unref();
-    });
-    this.installed = closed.then(() => isStarted);
-  }
-
-  private tell(name: string | null): void {
-    for (const listener of this.listeners) listener(name);
-  }
-}
-
-export interface Subscription {
-  readonly watch: Pick<FolderWatch, 'fault' | 'installed' | 'renew'>;
-  end(): Promise<void>;
 }
 
 /** One watch per real folder. chokidar shares them by path, so a second could not be renewed. */
 export class FolderWatches {
+  /** Counts the times that events may have been lost. Whoever relies on events sweeps after one. */
+  lapses: number = 0;
+  readonly barrier: Barrier;
   private readonly watches = new Map<string, FolderWatch>();
+  /** Half the queue, so that a full one always reaches it, wherever the count stood. */
+  private readonly burstLength = Math.ceil(queueLength() / 2);
+  private eventsThisTurn = 0;
+  private readonly queue: QueueObserver = {
+    onEvent: () => this.countEvent(),
+    onClose: () => void (this.lapses += 1),
+  };
 
   /** `scratch` is a private folder in the home; it may not exist yet. */
-  constructor(readonly scratch: string) {}
+  constructor(readonly scratch: string) {
+    this.barrier = new Barrier(scratch, (folder, listener) => this.subscribe(folder, listener));
+  }
 
   subscribe(folder: string, listener: Listener): Subscription {
-    const shared = this.watches.get(folder) ?? new FolderWatch(folder);
+    const shared = this.watches.get(folder) ?? new FolderWatch(folder, this.queue);
     this.watches.set(folder, shared);
     shared.listeners.add(listener);
     const end = async (): Promise<void> => {
@@ -92,5 +51,17 @@ export class FolderWatches {
       await shared.close();
     };
     return { watch: shared, end };
+  }
+
+  /**
+   * Node does not pass on the kernel's notice of an overflow, but it does empty the queue in one
+   * turn of the loop. The queue is the process's, so a flood in one folder loses events of all.
+   */
+  private countEvent(): void {
+    if (this.eventsThisTurn === 0) setImmediate(() => (this.eventsThisTurn = 0));
+    this.eventsThisTurn += 1;
+    if (this.eventsThisTurn % this.burstLength !== 0) return;
+    this.lapses += 1;
+    for (const watch of this.watches.values()) watch.tell(null);
   }
 }

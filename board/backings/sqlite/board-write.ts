@@ -1,0 +1,142 @@
+// One write, inside its transaction: cards first, then runs and claims, then events.
+import type { Card } from '../../model/card.js';
+import { instantOf } from '../../model/dates.js';
+import { statusOf } from '../../model/readiness.js';
+import type { Run } from '../../model/run.js';
+import type { History } from '../backing.js';
+import { HOLD, NO_RUN, claimFor, endRuns, needsHold, release, saveRun } from './claims.js';
+import type { Tables } from './database.js';
+import type { Families } from './families.js';
+import type { Oddity } from './read-card.js';
+import { type Transition, type Writing, deleteCard, findStored, writeCard } from './write-card.js';
+import { keepBlockInStep, writeEvent } from './write-events.js';
+
+/** What one write hands on to the next. */
+export interface Bookmarks {
+  /** The age of the last family. */
+  readonly lastAge: number;
+  /** When a hold or a `scheduled` in the database may no longer be true. */
+  readonly recheckAt: number;
+}
+
+export class BoardWrite {
+  private readonly writing: Writing;
+  private readonly written = new Map<Card, Transition>();
+  private lastAge: number;
+  private recheckAt: number;
+
+  constructor(
+    tables: Tables,
+    private readonly families: Families,
+    bookmarks: Bookmarks,
+  ) {
+    this.writing = { ...tables, cards: families.cards, now: Math.floor(Date.now() / 1000) };
+    this.lastAge = bookmarks.lastAge;
+    this.recheckAt = bookmarks.recheckAt;
+  }
+
+  run(history: History): Bookmarks {
+    const { writing, families } = this;
+    this.writeFamilies();
+    const outdated = writing.now >= this.recheckAt ? this.findOutdated() : [];
+    for (const id of [...families.staged().dependents, ...outdated]) {
+      const card = families.get(id);
+      if (card && !this.written.has(card)) this.write(card, false);
+    }
+    this.writeClaims(history.runs);
+    const runs = new Map(history.runs.map((run) => [run.id, run]));
+    for (const event of history.events) {
+      writeEvent(writing, event, families.get(event.card), runs.get(event.run ?? -1));
+    }
+    for (const [card, { from, to, isOurs }] of this.written) {
+      if (isOurs && [from, to].includes('blocked'))
+        keepBlockInStep(writing, card, to === 'blocked');
+    }
+    return { lastAge: this.lastAge, recheckAt: this.recheckAt };
+  }
+
+  /** What is still odd about those of these cards that the write touched. */
+  odditiesLeft(ids: Iterable<string>): [string, readonly Oddity[]][] {
+    return [...ids].flatMap((id): [string, readonly Oddity[]][] => {
+      const card = this.families.get(id);
+      if (id === '' || (card && !this.written.has(card))) return [];
+      return [[id, findStored(this.writing, id)?.oddities ?? []]];
+    });
+  }
+
+  private writeFamilies(): void {
+    const { changes } = this.families.staged();
+    const stored = new Set(changes.flatMap(({ before }) => before ?? []).map(({ id }) => id));
+    for (const id of stored) {
+      if (this.families.get(id)) continue;
+      deleteCard(this.writing.connection, id);
+      endRuns(this.writing, id, null);
+    }
+    for (const { before, after } of changes) {
+      for (const [position, card] of (after ?? []).entries()) {
+        if (card === before?.[position]) continue;
+        this.write(card, !stored.has(card.id), !before && position === 0);
+      }
+    }
+  }
+
+  private write(card: Card, isNew: boolean, goesLast: boolean = false): void {
+    const { writing } = this;
+    const found = isNew ? undefined : findStored(writing, card.id);
+    // Only a dependent gets here, and rewriting it would lose what its details hold.
+    if (found?.details === null) return;
+    let age = found?.age ?? card.times.createdAt ?? writing.now;
+    // A new row wins a tie by its row number; one that was there would lose it.
+    if (goesLast) age = this.lastAge = Math.max(age, this.lastAge + (found ? 1 : 0));
+    const position = card.subtaskOf === null ? 0 : writing.cards.familyOf(card).indexOf(card);
+    const transition = writeCard(writing, card, found, { age, position });
+    this.written.set(card, transition);
+    if (transition.to === 'scheduled') this.recheckFor(card);
+  }
+
+  private recheckFor({ notBefore, paused }: Card): void {
+    if (notBefore !== null && !paused)
+      this.recheckAt = Math.min(this.recheckAt, instantOf(notBefore));
+  }
+
+  /** Hermes lifts neither our holds nor our `scheduled`, so any write lifts those that are over. */
+  private findOutdated(): string[] {
+    const { connection, cards, now } = this.writing;
+    const sql = `SELECT CAST(id AS TEXT) AS id, status IS 'scheduled' AS isScheduled,
+      claim_lock IS ? AS isHeld FROM tasks WHERE isScheduled OR isHeld`;
+    const rows = connection.all<{ id: string | null; isScheduled: 0 | 1; isHeld: 0 | 1 }>(
+      sql,
+      HOLD,
+    );
+    this.recheckAt = Infinity;
+    return rows.flatMap(({ id, isScheduled, isHeld }) => {
+      const card = this.families.get(id ?? '');
+      if (!card) return [];
+      const isDue = isScheduled && !card.paused && statusOf(card, cards, now) !== 'scheduled';
+      if (isScheduled && !isDue) this.recheckFor(card);
+      return isDue || (isHeld && !needsHold(card, cards)) ? [card.id] : [];
+    });
+  }
+
+  private writeClaims(runs: readonly Run[]): void {
+    const { writing, families } = this;
+    const live = new Map<string, Run>();
+    for (const run of runs) {
+      if (!saveRun(writing, run)) continue;
+      if (run.endedAt === null) live.set(run.card, run);
+      else if (live.get(run.card)?.id === run.id) live.delete(run.card);
+    }
+    for (const [id, run] of live) {
+      const card = families.get(id);
+      if (card && statusOf(card, writing.cards, writing.now) === 'running') claimFor(writing, run);
+      else endRuns(writing, id, null);
+    }
+    for (const [card, { from, to, lock }] of this.written) {
+      if (to === 'running' && live.has(card.id)) continue;
+      if (to === 'running' && from === to && families.keepsClaim(card.id)) continue;
+      const mark = to === 'running' ? NO_RUN : needsHold(card, writing.cards) ? HOLD : null;
+      if (from === 'running') endRuns(writing, card.id, to);
+      if (from === 'running' || mark !== lock) release(writing, card.id, mark);
+    }
+  }
+}

@@ -1,0 +1,132 @@
+// The properties of a card that live in Hermes's `tasks` columns.
+import type { Value } from '../../database/connection.js';
+import type { Card, Instant } from '../../model/card.js';
+import { readWorkspace } from '../../model/fields.js';
+import type { TaskRow } from './rows.js';
+import { asInstant, asText, storable } from './values.js';
+
+export type ColumnProperty =
+  | 'title'
+  | 'body'
+  | 'assignee'
+  | 'priority'
+  | 'result'
+  | 'workspace'
+  | 'branch'
+  | 'idempotencyKey'
+  | 'times';
+
+/** Notes a column whose value is of no use, and what it should be. */
+export type Complain = (column: keyof TaskRow, expected: string) => void;
+
+/** What of a card its columns cannot say. */
+interface Remainder {
+  readonly exact?: Readonly<Record<string, string>>;
+  readonly undated?: Instant;
+}
+
+function textsOf(card: Card): Record<string, string | null> {
+  return {
+    title: card.title,
+    body: card.body === '' ? null : card.body,
+    assignee: card.assignee,
+    result: card.result,
+    branch_name: card.branch,
+    idempotency_key: card.idempotencyKey,
+    created_by: card.times.createdBy,
+  };
+}
+
+function workspaceColumns(workspace: string | null): { kind: string; path: string | null } {
+  const reading = workspace === null ? null : readWorkspace(storable(workspace));
+  return reading && 'value' in reading ? reading.value : { kind: 'scratch', path: null };
+}
+
+/** Scratch is the column's default, and its path is Hermes's own business. */
+function workspaceText({ kind, path }: { kind: string; path: string | null }): string | null {
+  if (kind === 'scratch') return null;
+  return path ? `${kind}:${path}` : kind;
+}
+
+/** The columns to set so that a row read as `before` (null for a new one) reads as `after`. */
+export function changedColumns(
+  before: Card | null,
+  after: Card,
+  now: Instant,
+): Record<string, Value> {
+  const changed: Record<string, Value> = {};
+  const old = before && textsOf(before);
+  for (const [column, text] of Object.entries(textsOf(after))) {
+    if (old?.[column] !== text) changed[column] = storable(text);
+  }
+  const { createdAt, startedAt, completedAt } = after.times;
+  if (before?.priority !== after.priority) changed.priority = after.priority;
+  if (before?.times.createdAt !== createdAt) changed.created_at = createdAt ?? now;
+  if (before?.times.startedAt !== startedAt) changed.started_at = startedAt;
+  if (before?.times.completedAt !== completedAt) changed.completed_at = completedAt;
+  if (before?.workspace !== after.workspace) {
+    // Always both: Hermes deletes the folder that a scratch workspace's path names.
+    const { kind, path } = workspaceColumns(after.workspace);
+    changed.workspace_kind = kind;
+    changed.workspace_path = path;
+  }
+  return changed;
+}
+
+/** The texts that would not come back from their columns as they are. */
+export function exactTexts(card: Card): Record<string, string> {
+  const exact: Record<string, string> = {};
+  for (const [column, text] of Object.entries(textsOf(card))) {
+    if (text !== null && storable(text) !== text) exact[column] = text;
+  }
+  const { workspace } = card;
+  if (workspace !== null && workspaceText(workspaceColumns(workspace)) !== workspace) {
+    exact.workspace = workspace;
+  }
+  return exact;
+}
+
+function workspaceIn(row: TaskRow, exact: string | undefined, complain: Complain): string | null {
+  const kind = asText(row.workspace_kind) ?? 'scratch';
+  const text = workspaceText({ kind, path: asText(row.workspace_path) });
+  if (exact !== undefined && workspaceText(workspaceColumns(exact)) === text) return exact;
+  if (text === null || 'value' in readWorkspace(text)) return text;
+  complain('workspace_kind', 'scratch, worktree, or dir with a workspace_path');
+  return null;
+}
+
+export function readColumns(
+  row: TaskRow,
+  { exact, undated }: Remainder,
+  complain: Complain,
+): Pick<Card, ColumnProperty> {
+  const text = (column: keyof TaskRow): string | null => {
+    if (Array.isArray(row[column])) complain(column, 'text');
+    const [stored, original] = [asText(row[column]), exact?.[column]];
+    return original !== undefined && storable(original) === stored ? original : stored;
+  };
+  const instant = (column: keyof TaskRow): Instant | null => {
+    const value = asInstant(row[column]);
+    if (value === null && row[column] !== null) complain(column, 'a time in Unix seconds');
+    return value;
+  };
+  const priority = row.priority ?? 0;
+  if (!Number.isSafeInteger(priority)) complain('priority', 'a whole number');
+  if (row.title === null) complain('title', 'text');
+  return {
+    title: text('title') ?? '',
+    body: text('body') ?? '',
+    assignee: text('assignee'),
+    priority: Number.isSafeInteger(priority) ? Number(priority) : 0,
+    result: text('result'),
+    workspace: workspaceIn(row, exact?.workspace, complain),
+    branch: text('branch_name'),
+    idempotencyKey: text('idempotency_key'),
+    times: {
+      createdBy: text('created_by'),
+      createdAt: row.created_at === undated ? null : instant('created_at'),
+      startedAt: instant('started_at'),
+      completedAt: instant('completed_at'),
+    },
+  };
+}

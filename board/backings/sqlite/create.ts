@@ -1,0 +1,27 @@
+import { mkdirSync } from 'node:fs';
+import { dirname } from 'node:path';
+import { Connection } from '../../database/connection.js';
+import { realPathOf, syncFolder } from '../durable.js';
+import { statOf } from '../stamp.js';
+import { explained } from './failures.js';
+import { completeSchema } from './schema.js';
+
+/** Makes an empty board that Hermes can open. A file that has any content is left as it is. */
+export function createDatabase(path: string): void {
+  if (statOf(path)?.size) return;
+  const real = realPathOf(path);
+  mkdirSync(dirname(real), { recursive: true });
+  try {
+    const connection = new Connection(real, { busyTimeoutMs: 1000 });
+    try {
+      // Tables first: switching to WAL fills the file, and a crash then would leave no board in it.
+      connection.transaction(() => completeSchema(connection));
+      connection.exec('PRAGMA journal_mode = WAL');
+    } finally {
+      connection.close();
+    }
+  } catch (error) {
+    throw explained(error, path, 'write');
+  }
+  syncFolder(dirname(real));
+}

@@ -1,0 +1,150 @@
+// SQLite finds a database's log by name and applies it to whatever file has that name now.
+// This module notices when the two no longer belong together, and parts them.
+import { type BigIntStats, copyFileSync, rmSync, truncateSync } from 'node:fs';
+import { Connection, existingFile, failedAs } from '../../database/connection.js';
+import { datedSuffix, realPathOf } from '../durable.js';
+import { contentStamp, identityOf, statOf } from '../stamp.js';
+import { isSqliteError } from './failures.js';
+
+/** Long enough for another program's commit to end, short enough for the owner's loop. */
+const BUSY_TIMEOUT_MS = 5;
+
+/** Reads past the log, and not through `fs`, whose `close` would drop SQLite's locks. */
+function isDatabase(path: string): boolean {
+  if (!statOf(path)?.size) return false;
+  let probe: Connection | undefined;
+  try {
+    probe = new Connection(existingFile(path, 'immutable=1'), { busyTimeoutMs: 0 });
+    probe.get('PRAGMA schema_version');
+    return true;
+  } catch (error) {
+    if (!isSqliteError(error)) throw error;
+    // Without its log a sound file can fail in other ways, in the middle of a checkpoint.
+    return !failedAs(error, 'notADatabase');
+  } finally {
+    probe?.close();
+  }
+}
+
+/** One connection, and the file that it was opened on. */
+export class DatabaseFile {
+  readonly connection: Connection;
+  readonly realPath: string;
+  /** Only a file that has been read without fault may get the log folded into it. */
+  isSound: boolean = false;
+  private readonly log: string;
+  private readonly identity: string | null;
+  private logIdentity: string | null = null;
+  private stamp: string;
+
+  constructor(
+    private readonly path: string,
+    busyTimeoutMs: number = BUSY_TIMEOUT_MS,
+  ) {
+    this.realPath = realPathOf(path);
+    this.log = `${this.realPath}-wal`;
+    this.identity = identityOf(this.realPath);
+    this.stamp = contentStamp(statOf(this.realPath));
+    this.connection = new Connection(existingFile(this.realPath, 'mode=rw'), { busyTimeoutMs });
+  }
+
+  /** False for a database with a rollback journal, where a writer also shuts readers out. */
+  get hasLog(): boolean {
+    return this.logIdentity !== null;
+  }
+
+  /** Changes when another connection commits. */
+  version(): number {
+    try {
+      return (
+        this.connection.get<{ data_version: number }>('PRAGMA data_version')?.data_version ?? 0
+      );
+    } finally {
+      // The first read is what opens the log.
+      this.logIdentity ??= identityOf(this.log);
+    }
+  }
+
+  /** False once anything but this connection has touched the main file or replaced the log. */
+  isCurrent(stats: BigIntStats | undefined = statOf(this.path)): boolean {
+    // While we hold the file open, no other can get its inode number.
+    return contentStamp(stats) === this.stamp && (!this.hasLog || this.ownsLog());
+  }
+
+  /** To be called after a commit, which may have run a checkpoint. */
+  restamp(): void {
+    if (identityOf(this.realPath) === this.identity) {
+      this.stamp = contentStamp(statOf(this.realPath));
+    }
+  }
+
+  /** Moves the log's content into the main file, unless another program is using it. */
+  checkpoint(): void {
+    if (!this.isSound || this.connection.inTransaction) return;
+    this.connection.get('PRAGMA wal_checkpoint(TRUNCATE)');
+    this.restamp();
+  }
+
+  close(): void {
+    this.connection.rollBack();
+    const stats = statOf(this.realPath);
+    if (identityOf(this.realPath) !== this.identity) return this.closeDisplaced(stats);
+    if (this.isSound && contentStamp(stats) === this.stamp) return this.closeFolded();
+    if (this.ownsLog() && !isDatabase(this.realPath)) return this.closeWithoutLog();
+    this.closeUntouched();
+  }
+
+  private ownsLog(): boolean {
+    return this.hasLog && identityOf(this.log) === this.logIdentity;
+  }
+
+  private closeFolded(): void {
+    try {
+      // A log that another took the place of has an index that is no longer its own.
+      if (this.ownsLog() || !statOf(this.log)) this.checkpoint();
+    } finally {
+      this.connection.close();
+    }
+  }
+
+  /** The file was moved or deleted, and `successor` may have its name. */
+  private closeDisplaced(successor: BigIntStats | undefined): void {
+    if (!this.ownsLog()) return this.connection.close();
+    const written = statOf(this.log)?.mtimeNs ?? 0n;
+    // Another program is already writing to the successor through this log.
+    if (successor && written > successor.ctimeNs) return this.connection.close();
+    try {
+      // The connection still reaches the old file, so that one ends up whole.
+      this.checkpoint();
+    } finally {
+      this.closeWithoutLog();
+    }
+  }
+
+  /** Keeps what the log holds under a dated name, where SQLite will not apply it. */
+  private closeWithoutLog(): void {
+    if (statOf(this.log)?.size) {
+      copyFileSync(this.log, `${this.log}.${datedSuffix()}`);
+      truncateSync(this.log);
+    }
+    this.connection.close();
+    rmSync(this.log, { force: true });
+    rmSync(`${this.realPath}-shm`, { force: true });
+  }
+
+  /** The last connection to close runs a checkpoint, unless it is read-only: so let one be last. */
+  private closeUntouched(): void {
+    if (!this.hasLog || (this.ownsLog() && !statOf(this.log)?.size)) return this.connection.close();
+    let last: Connection | undefined;
+    try {
+      last = new Connection(existingFile(this.realPath, 'mode=ro'), { busyTimeoutMs: 0 });
+      last.get('PRAGMA data_version');
+    } catch (error) {
+      // The read is made only for the lock that it takes. The next load reports what is wrong.
+      if (!isSqliteError(error)) throw error;
+    } finally {
+      this.connection.close();
+      last?.close();
+    }
+  }
+}

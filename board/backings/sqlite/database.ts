@@ -1,0 +1,220 @@
+import { type Connection, failedAs } from '../../database/connection.js';
+import { WorkflowError, messageOf } from '../../model/errors.js';
+import type { Problem } from '../../model/problems.js';
+import { EditedMeanwhile } from '../backing.js';
+import { statOf } from '../stamp.js';
+import { DatabaseFile } from './database-file.js';
+import { damaged, explained, isDamage } from './failures.js';
+import { Schema, completeSchema, requireBoard } from './schema.js';
+import { WriteLock } from './write-lock.js';
+
+/** How long a file that has just gone is expected back. */
+const QUIET_MS = 500;
+/** The log is folded in once writes pause, so that the main file alone is the whole board. */
+const CHECKPOINT_AFTER_MS = 250;
+
+export interface Tables {
+  readonly connection: Connection;
+  readonly schema: Schema;
+}
+
+/** What the last look at the database found. */
+type State =
+  | { kind: 'unread' }
+  | { kind: 'read'; version: number; schema: Schema; isComplete: boolean }
+  | { kind: 'refused'; version: number | null; error: WorkflowError };
+
+/** A board's database through time: opened, read again, written and replaced. */
+export class Database {
+  outage: Problem | null = null;
+  private file: DatabaseFile | null = null;
+  private state: State = { kind: 'unread' };
+  private readonly lock: WriteLock;
+  private expectedUntil = 0;
+  private checkpointTimer: NodeJS.Timeout | null = null;
+  /** Why the last checkpoint failed. */
+  private checkpointFault: Problem | null = null;
+
+  constructor(private readonly path: string) {
+    this.lock = new WriteLock(path);
+  }
+
+  get realPath(): string {
+    return this.file?.realPath ?? this.path;
+  }
+
+  problems(): Problem[] {
+    return [this.outage, this.checkpointFault].filter((problem) => problem !== null);
+  }
+
+  unsteadyFor(): number {
+    return Math.max(this.lock.retryIn(), this.expectedUntil - performance.now());
+  }
+
+  /** Calls `load` on one snapshot if anything has changed, and says if anything had. */
+  refresh(load: (tables: Tables) => void): boolean {
+    const before = this.outage?.code;
+    try {
+      const stats = statOf(this.path);
+      if (this.file && !this.file.isCurrent(stats)) this.close();
+      if (!stats?.size) {
+        if (this.outage === null) this.expectedUntil = performance.now() + QUIET_MS;
+        const [code, cause] = stats ? ['database_empty', 'empty'] : ['database_missing', 'missing'];
+        this.outage = this.problem(code, `the database is ${cause}; restore it, or run \`init\``);
+        return before !== code;
+      }
+      this.outage = null;
+      this.expectedUntil = 0;
+      return this.loadIfChanged((this.file ??= new DatabaseFile(this.path)), load);
+    } catch (error) {
+      if (!failedAs(error, 'busy')) throw this.failure(error, 'read');
+      const message = 'the database is locked by another program; end its transaction';
+      this.outage = this.problem('database_locked', message);
+      this.lock.meet();
+      return false;
+    }
+  }
+
+  /** Runs a query; gives undefined while there is no database to ask. */
+  read<T>(query: (tables: Tables) => T): T | undefined {
+    const { file, state } = this;
+    if (state.kind === 'refused') throw state.error;
+    if (!file || state.kind !== 'read' || this.outage) return undefined;
+    try {
+      return query({ connection: file.connection, schema: state.schema });
+    } catch (error) {
+      throw this.failure(error, 'read');
+    }
+  }
+
+  requireWritable(): void {
+    if (this.state.kind === 'refused') throw this.state.error;
+    if (!this.outage) return;
+    const message = `${this.path}: ${this.outage.message}`;
+    throw new WorkflowError('board_unreadable', message, 'Nothing was written.');
+  }
+
+  /** Locks ahead of the write where it may fail to, which spares the caller recording an intent. */
+  reserve(): void {
+    if (this.lock.isContended || this.file?.hasLog === false) this.attempt(() => this.begin());
+  }
+
+  /** One durable transaction, made only if the database is still what was last loaded. */
+  write<T>(work: (tables: Tables) => T): T {
+    return this.attempt(() => {
+      const { file, state } = this.begin();
+      const { connection } = file;
+      const schema = state.isComplete ? state.schema : completeSchema(connection);
+      const result = work({ connection, schema });
+      if (!file.isCurrent()) throw this.lock.overtaken();
+      connection.run('COMMIT');
+      file.restamp();
+      this.state = { ...state, schema, isComplete: true };
+      this.lock.won();
+      this.checkpointTimer ??= setTimeout(() => this.checkpoint(), CHECKPOINT_AFTER_MS).unref();
+      this.checkpointTimer.refresh();
+      return result;
+    });
+  }
+
+  rollBack(): void {
+    try {
+      this.file?.connection.rollBack();
+    } catch (error) {
+      throw this.failure(error, 'write');
+    }
+  }
+
+  close(): void {
+    const { file } = this;
+    if (this.checkpointTimer) clearTimeout(this.checkpointTimer);
+    this.checkpointTimer = null;
+    this.file = null;
+    this.state = { kind: 'unread' };
+    try {
+      file?.close();
+    } catch (error) {
+      throw explained(error, this.path, 'write');
+    }
+  }
+
+  private loadIfChanged(file: DatabaseFile, load: (tables: Tables) => void): boolean {
+    const { connection } = file;
+    const { state } = this;
+    if (state.kind === 'read') this.lock.takeHeadStart(connection, () => this.rollBack());
+    const version = file.version();
+    if (state.kind === 'read' && state.version === version) return false;
+    if (state.kind === 'refused' && state.version === version) throw state.error;
+    this.state = { kind: 'unread' };
+    const isLocked = connection.inTransaction;
+    if (!isLocked) connection.exec('PRAGMA synchronous = FULL; BEGIN');
+    try {
+      // Asked again, since only now is it the version of the snapshot that gets read.
+      const loaded = file.version();
+      const schema = new Schema(connection);
+      requireBoard(connection, schema, this.path);
+      if (!file.isSound) this.requireIntact(connection);
+      load({ connection, schema });
+      file.isSound = true;
+      this.state = { kind: 'read', version: loaded, schema, isComplete: false };
+      this.lock.sawCommit();
+      return true;
+    } catch (error) {
+      if (error instanceof WorkflowError) this.refuse(error, version);
+      throw error;
+    } finally {
+      if (!isLocked) connection.rollBack();
+    }
+  }
+
+  /** A load reads only some of the pages, and a write must not build on damage in the others. */
+  private requireIntact(connection: Connection): void {
+    const verdict = connection.get<{ quick_check: string }>('PRAGMA quick_check(1)')?.quick_check;
+    if (verdict !== 'ok') throw damaged(this.path, verdict?.split('\n').at(-1) ?? 'no verdict');
+  }
+
+  private begin(): { file: DatabaseFile; state: State & { kind: 'read' } } {
+    const { file, state } = this;
+    if (state.kind === 'refused') throw state.error;
+    if (!file?.isCurrent() || state.kind !== 'read') throw this.lock.overtaken();
+    if (!file.connection.inTransaction) file.connection.run('BEGIN IMMEDIATE');
+    if (file.version() !== state.version) throw this.lock.overtaken();
+    return { file, state };
+  }
+
+  private attempt<T>(step: () => T): T {
+    try {
+      return step();
+    } catch (error) {
+      this.rollBack();
+      // At once: whoever asks if the write landed must not meet a new file with the old log.
+      if (error instanceof EditedMeanwhile && !this.file?.isCurrent()) this.close();
+      throw failedAs(error, 'busy') ? this.lock.refusal() : this.failure(error, 'write');
+    }
+  }
+
+  private checkpoint(): void {
+    try {
+      if (this.file?.isCurrent()) this.file.checkpoint();
+      this.checkpointFault = null;
+    } catch (error) {
+      const message = messageOf(this.failure(error, 'write'));
+      this.checkpointFault = { ...this.problem('checkpoint_failed', message), severity: 'warning' };
+    }
+  }
+
+  private failure(error: unknown, during: 'read' | 'write'): unknown {
+    const failure = explained(error, this.path, during);
+    if (isDamage(error) && failure instanceof WorkflowError) this.refuse(failure, null);
+    return failure;
+  }
+
+  private refuse(error: WorkflowError, version: number | null): void {
+    this.state = { kind: 'refused', version, error };
+    if (this.file) this.file.isSound = false;
+  }
+
+  private problem(code: string, message: string): Problem {
+    return { code, severity: 'error', message, path: this.path, line: null };
+  }
+}

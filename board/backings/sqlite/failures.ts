@@ -1,0 +1,41 @@
+// The owner takes a raw SQLite error to be about its own state, so none may leave this folder.
+import { failedAs } from '../../database/connection.js';
+import { WorkflowError, messageOf, systemCode } from '../../model/errors.js';
+import { excerpt } from '../../model/text.js';
+
+export function unreadable(path: string, why: string): WorkflowError {
+  const hint = 'It was left as it is. Restore it from a backup, or move it away and run `init`.';
+  return new WorkflowError('board_unreadable', `${path} ${why}`, hint);
+}
+
+export function damaged(path: string, detail: string): WorkflowError {
+  return unreadable(path, `is damaged (${excerpt(detail, 120)})`);
+}
+
+export function locked(path: string): WorkflowError {
+  const message = `the database ${path} is locked by another program, so nothing was written`;
+  return new WorkflowError('unwritable', message, 'End its transaction, then try again.');
+}
+
+export function isSqliteError(error: unknown): boolean {
+  return systemCode(error) === 'ERR_SQLITE_ERROR';
+}
+
+export function isDamage(error: unknown): boolean {
+  return failedAs(error, 'corrupt', 'notADatabase');
+}
+
+/** An error of SQLite's as one that names the database; any other as it is. */
+export function explained(error: unknown, path: string, during: 'read' | 'write'): unknown {
+  if (!isSqliteError(error)) return error;
+  const detail = messageOf(error);
+  if (isDamage(error)) return damaged(path, detail);
+  if (failedAs(error, 'busy')) return locked(path);
+  if (failedAs(error, 'sql', 'constraint') && during === 'write') {
+    const hint = 'Look for a column, index or trigger that another program added to it.';
+    return new WorkflowError('unwritable', `${path} refused the write: ${detail}`, hint);
+  }
+  const code = during === 'read' ? 'board_unreadable' : 'disk_failed';
+  const hint = 'Check the free space and the permissions there, then try again.';
+  return new WorkflowError(code, `cannot ${during} ${path}: ${detail}`, hint);
+}

@@ -1,0 +1,164 @@
+// The board in memory, with what has been staged on it since the last write.
+import { CardSet } from '../../model/card-set.js';
+import { type Card, type Family, isOpen, revisionOf } from '../../model/card.js';
+import { WorkflowError } from '../../model/errors.js';
+import { excerpt } from '../../model/text.js';
+import type { Reload } from '../backing.js';
+import { storable } from './values.js';
+
+/** A null `after` removes the family. */
+export interface Change {
+  readonly before: Family | null;
+  readonly after: Family | null;
+}
+
+/** What the next write must store. */
+export interface Staged {
+  /** Each from what is stored to what is staged; new families in board order. */
+  readonly changes: readonly Change[];
+  /** Ids of cards whose blockers may now be other cards, or be in another state. */
+  readonly dependents: ReadonlySet<string>;
+  /** Ids of cards that stopped running, even if they then started again. */
+  readonly released: ReadonlySet<string>;
+}
+
+function isSameCard(a: Card, b: Card | undefined): boolean {
+  if (a === b) return true;
+  if (!b || revisionOf(a) !== revisionOf(b)) return false;
+  const times = ['createdBy', 'createdAt', 'startedAt', 'completedAt'] as const;
+  return times.every((key) => a.times[key] === b.times[key]);
+}
+
+function isSameFamily(a: Family, b: Family): boolean {
+  return a.length === b.length && a.every((card, index) => isSameCard(card, b[index]));
+}
+
+function namesOf(card: Card): string[] {
+  return [card.id, card.alias, card.name, `"${card.title}"`].filter((name) => name !== null);
+}
+
+/** All that matters about a family to the cards that it blocks. */
+function asBlockers(family: Family | null): string {
+  return JSON.stringify(family?.map((c) => [namesOf(c), c.key, c.status === 'done', isOpen(c)]));
+}
+
+export class Families {
+  readonly cards: CardSet = new CardSet(() => [...this.slots.values()].filter((f) => f !== null));
+  /** By the first card's id, in board order. A staged removal leaves null, to keep its place. */
+  private slots = new Map<string, Family | null>();
+  /** What each touched slot held before. */
+  private readonly stored = new Map<string, Family | null>();
+  private readonly dependents = new Set<string>();
+  private readonly released = new Set<string>();
+
+  get isStaged(): boolean {
+    return this.stored.size > 0;
+  }
+
+  /** By its exact id: the database tells ids apart by case, and `cards` does not. */
+  get(id: string): Card | undefined {
+    const first = this.cards.get(id);
+    return !first || first.id === id ? first : this.cards.all().find((card) => card.id === id);
+  }
+
+  /** Whether the claim that the database has on this card outlasts what is staged. */
+  keepsClaim(id: string): boolean {
+    return !this.released.has(id);
+  }
+
+  /** Takes a fresh load. Families that it leaves as they were keep their objects. */
+  adopt(loaded: readonly Family[]): Reload {
+    this.discard();
+    const old = this.slots;
+    const added: Family[] = [];
+    this.slots = new Map();
+    for (const family of loaded) {
+      const [{ id }] = family;
+      const held = old.get(id);
+      const isSame = held && isSameFamily(held, family);
+      this.slots.set(id, isSame ? held : family);
+      if (isSame) old.delete(id);
+      else added.push(family);
+    }
+    const removed = [...old.values()].filter((family) => family !== null);
+    this.cards.replace(removed, added);
+    return { removed, added };
+  }
+
+  stage(changes: readonly Change[]): void {
+    const removed = changes.flatMap(({ before }) => (before ? [before] : []));
+    const added = changes.flatMap(({ after }) => (after ? [after] : []));
+    this.requireFit(removed, added);
+    const relinked = changes
+      .filter(({ before, after }) => !before || asBlockers(before) !== asBlockers(after))
+      .flatMap(({ before, after }) => [...(before ?? []), ...(after ?? [])]);
+    this.noteDependents(relinked);
+    for (const [{ id }] of removed) this.fill(id, null);
+    for (const family of added) this.fill(family[0].id, family);
+    this.cards.replace(removed, added);
+    this.noteDependents(relinked);
+    for (const { id, status } of removed.flat()) {
+      if (status === 'running' && this.get(id)?.status !== 'running') this.released.add(id);
+    }
+  }
+
+  staged(): Staged {
+    const changes = [...this.stored].map(([id, before]) => ({
+      before,
+      after: this.slots.get(id) ?? null,
+    }));
+    return { changes, dependents: this.dependents, released: this.released };
+  }
+
+  /** Takes what is staged as stored. */
+  confirm(): void {
+    for (const id of this.stored.keys()) if (!this.slots.get(id)) this.slots.delete(id);
+    this.stored.clear();
+    this.dependents.clear();
+    this.released.clear();
+  }
+
+  discard(): void {
+    if (!this.isStaged) return;
+    const { changes } = this.staged();
+    for (const [id, family] of this.stored) this.slots.set(id, family);
+    this.cards.replace(
+      changes.flatMap(({ after }) => (after ? [after] : [])),
+      changes.flatMap(({ before }) => (before ? [before] : [])),
+    );
+    this.confirm();
+  }
+
+  private fill(id: string, family: Family | null): void {
+    if (!this.stored.has(id)) this.stored.set(id, this.slots.get(id) ?? null);
+    this.slots.set(id, family);
+  }
+
+  private requireFit(removed: readonly Family[], added: readonly Family[]): void {
+    for (const family of removed) {
+      if (this.slots.get(family[0].id)?.[0] === family[0]) continue;
+      throw new Error(`${family[0].id} is not the board's current version of that card`);
+    }
+    const freed = new Set(removed.flat().map(({ id }) => id));
+    const seen = new Set<string>();
+    for (const { id } of added.flat()) {
+      const isTaken = seen.has(id) || (!freed.has(id) && this.get(id) !== undefined);
+      if (isTaken || id === '' || storable(id) !== id) {
+        const why = isTaken ? 'names two cards' : 'is not text that a database can hold';
+        const hint = 'Give the card another id.';
+        throw new WorkflowError('unwritable', `the id "${excerpt(id)}" ${why}`, hint);
+      }
+      seen.add(id);
+    }
+  }
+
+  /** By name, so that a card which gains or loses a namesake counts too. */
+  private noteDependents(changed: readonly Card[]): void {
+    const { cards } = this;
+    if (cards.size === 0) return;
+    const named = new Set(changed.flatMap(namesOf).flatMap((name) => cards.resolve(name) ?? []));
+    for (const card of new Set([...named].flatMap((each) => [each, ...cards.subtasksOf(each)]))) {
+      for (const { id } of cards.dependentsOf(card)) this.dependents.add(id);
+    }
+  }
+}

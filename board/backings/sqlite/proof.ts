@@ -1,0 +1,54 @@
+// A write carries a token in its own transaction, so a later owner can tell whether it landed.
+import { randomUUID } from 'node:crypto';
+import { z } from 'zod';
+import { type Connection, failedAs } from '../../database/connection.js';
+import { statOf } from '../stamp.js';
+import { DatabaseFile } from './database-file.js';
+import { isSqliteError, locked } from './failures.js';
+import { Schema } from './schema.js';
+
+/** More than one, since another home may write to the database before this one starts again. */
+const TOKENS_KEPT = 64;
+const LONGEST_WAIT_MS = 500;
+
+const proofSchema = z.object({ kind: z.literal('sqlite'), path: z.string(), token: z.string() });
+export type Proof = z.infer<typeof proofSchema>;
+
+export function newProof(path: string): Proof {
+  return { kind: 'sqlite', path, token: randomUUID() };
+}
+
+export function recordProof(connection: Connection, { token }: Proof): void {
+  const added = connection.run('INSERT INTO supercode_writes (token) VALUES (?)', token);
+  const oldest = Number(added.lastInsertRowid) - TOKENS_KEPT;
+  connection.run('DELETE FROM supercode_writes WHERE id <= ?', oldest);
+}
+
+function landed(proof: unknown): boolean {
+  const { path, token } = proofSchema.parse(proof);
+  if (!statOf(path)?.size) return false;
+  let file: DatabaseFile | undefined;
+  try {
+    file = new DatabaseFile(path, LONGEST_WAIT_MS);
+    file.version();
+    const writes = new Schema(file.connection).view('supercode_writes');
+    return file.connection.get(`SELECT 1 FROM ${writes} WHERE token = ?`, token) !== undefined;
+  } catch (error) {
+    if (failedAs(error, 'busy')) throw locked(path);
+    // An unreadable board says so when it is loaded, and must not hold up the other boards.
+    if (isSqliteError(error)) return false;
+    throw error;
+  } finally {
+    file?.close();
+  }
+}
+
+/** SQLite's own recovery keeps all of a transaction or none, which leaves nothing to tidy. */
+function leaveAsItIs(_proof: unknown): void {}
+
+/** Settles a write that may have been cut short, by its proof alone. */
+export const interruptedDatabaseWrite = {
+  landed,
+  finish: leaveAsItIs,
+  abandon: leaveAsItIs,
+} as const;

@@ -1,0 +1,91 @@
+// Everything stored about a card, fetched as one JSON text, so that equal text means an equal card.
+import type { Tables } from './database.js';
+import type { Schema } from './schema.js';
+import { jsonOf } from './values.js';
+
+const COLUMNS = [
+  'seq',
+  'id',
+  'title',
+  'body',
+  'assignee',
+  'status',
+  'priority',
+  'created_by',
+  'created_at',
+  'started_at',
+  'completed_at',
+  'workspace_kind',
+  'workspace_path',
+  'branch_name',
+  'result',
+  'idempotency_key',
+  'claim_lock',
+  'wrote_status',
+  'details',
+  /** The payload of the event by which another writer blocked the card or sent it to review. */
+  'cause',
+] as const;
+
+export type TaskRow = Readonly<Record<(typeof COLUMNS)[number], unknown>>;
+export type CommentRow = readonly [seq: number, author: unknown, body: unknown, at: unknown];
+
+export interface Rows {
+  readonly task: TaskRow;
+  readonly comments: readonly CommentRow[];
+  readonly parents: readonly unknown[];
+}
+
+type Queries = Readonly<Record<'tasks' | 'comments' | 'links', string>>;
+
+function queriesFor(schema: Schema, isForOne: boolean): Queries {
+  const where = (column: string): string => (isForOne ? `WHERE ${column} = ?` : '');
+  const cause = `CASE WHEN t.status IN ('blocked', 'scheduled', 'review')
+    AND t.status IS NOT c.wrote_status THEN (
+      SELECT CAST(payload AS TEXT) FROM ${schema.view('task_events')}
+      WHERE task_id = t.id AND kind IN ('blocked', 'gave_up', 'scheduled', 'review_requested')
+      ORDER BY seq DESC LIMIT 1) END`;
+  const ours = new Set(['wrote_status', 'details']);
+  const columns = COLUMNS.map((name) =>
+    name === 'cause' ? cause : `${ours.has(name) ? 'c' : 't'}.${name}`,
+  );
+  return {
+    tasks: `SELECT CAST(t.id AS TEXT) AS id, ${jsonOf(columns)} AS json
+      FROM ${schema.view('tasks')} t
+      LEFT JOIN ${schema.view('supercode_cards')} c ON c.task_id = t.id ${where('t.id')}`,
+    comments: `SELECT CAST(task_id AS TEXT) AS id,
+      json_group_array(${jsonOf(['seq', 'author', 'body', 'created_at'])}) AS json
+      FROM ${schema.view('task_comments')} ${where('task_id')} GROUP BY task_id`,
+    links: `SELECT CAST(child_id AS TEXT) AS id,
+      json_group_array(CAST(parent_id AS TEXT) ORDER BY seq) AS json
+      FROM ${schema.view('task_links')} ${where('child_id')} GROUP BY child_id`,
+  };
+}
+
+const queriesForOne = new WeakMap<Schema, Queries>();
+
+function fetch({ connection }: Tables, queries: Queries, ...id: string[]): string[] {
+  const all = (sql: string): { id: string; json: string }[] => connection.all(sql, ...id);
+  const comments = new Map(all(queries.comments).map((row) => [row.id, row.json]));
+  const links = new Map(all(queries.links).map((row) => [row.id, row.json]));
+  return all(queries.tasks).map(
+    (row) => `[${row.json},${comments.get(row.id) ?? '[]'},${links.get(row.id) ?? '[]'}]`,
+  );
+}
+
+export function fetchAll(tables: Tables): string[] {
+  return fetch(tables, queriesFor(tables.schema, false));
+}
+
+export function fetchOne(tables: Tables, id: string): string | undefined {
+  const queries = queriesForOne.get(tables.schema) ?? queriesFor(tables.schema, true);
+  queriesForOne.set(tables.schema, queries);
+  return fetch(tables, queries, id)[0];
+}
+
+export function parseRows(text: string): Rows {
+  const [values, comments, parents] = JSON.parse(text) as [unknown[], CommentRow[], unknown[]];
+  const task: Record<string, unknown> = {};
+  COLUMNS.forEach((name, index) => (task[name] = values[index]));
+  return { task: task as TaskRow, comments: comments.toSorted((a, b) => a[0] - b[0]), parents };
+}

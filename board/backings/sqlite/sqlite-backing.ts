@@ -1,0 +1,133 @@
+import { basename } from 'node:path';
+import type { CardSet } from '../../model/card-set.js';
+import { WorkflowError } from '../../model/errors.js';
+import type { Locate, Problem } from '../../model/problems.js';
+import {
+  type Backing,
+  EditedMeanwhile,
+  type FileContents,
+  type History,
+  type Ledger,
+  type PendingWrite,
+  type Reload,
+  type Source,
+} from '../backing.js';
+import { BoardWrite, type Bookmarks } from './board-write.js';
+import { Database } from './database.js';
+import { type Change, Families } from './families.js';
+import { DatabaseLedger } from './ledger.js';
+import { type Loaded, Loader } from './loader.js';
+import { newProof, recordProof } from './proof.js';
+import { BROKEN_DETAILS, type Oddity } from './read-card.js';
+
+const NO_HISTORY: History = { events: [], runs: [] };
+
+/** A board in a SQLite database that Hermes Kanban can work on too. */
+export class SqliteBacking implements Backing {
+  readonly keepsTimes: boolean = true;
+  readonly cards: CardSet;
+  readonly locate: Locate;
+  readonly ledger: Ledger;
+  private readonly database: Database;
+  private readonly source: Source;
+  private readonly families = new Families();
+  private readonly loader = new Loader();
+  private unabsorbed: Loaded | null = null;
+  private oddities = new Map<string, readonly Oddity[]>();
+  private bookmarks: Bookmarks = { lastAge: -Infinity, recheckAt: 0 };
+
+  constructor(private readonly path: string) {
+    const database = (this.database = new Database(path));
+    this.cards = this.families.cards;
+    this.locate = () => ({ path, line: null });
+    this.ledger = new DatabaseLedger(database, this.families);
+    this.source = {
+      path,
+      concerns: (name) =>
+        [path, database.realPath].some((each) => name.replace(/-wal$/, '') === basename(each)),
+      refresh: () => database.refresh((tables) => (this.unabsorbed = this.loader.load(tables))),
+    };
+  }
+
+  sources(): Source[] {
+    return [this.source];
+  }
+
+  absorb(): Reload {
+    const loaded = this.unabsorbed;
+    if (!loaded) return { removed: [], added: [] };
+    this.unabsorbed = null;
+    this.oddities = loaded.oddities;
+    this.bookmarks = { lastAge: loaded.lastAge, recheckAt: 0 };
+    return this.families.adopt(loaded.families);
+  }
+
+  unsteadyFor(): number {
+    return this.database.unsteadyFor();
+  }
+
+  outage(): Problem | null {
+    return this.database.outage;
+  }
+
+  problems(): Problem[] {
+    const place = { path: this.path, line: null };
+    const oddities = [...this.oddities.values()].flat();
+    return [...this.database.problems(), ...oddities.map((oddity) => ({ ...oddity, ...place }))];
+  }
+
+  hints(): Problem[] {
+    return [];
+  }
+
+  stage(changes: readonly Change[]): void {
+    this.database.requireWritable();
+    for (const { id } of changes.flatMap(({ before }) => before ?? [])) {
+      const broken = this.oddities.get(id)?.find(({ code }) => code === BROKEN_DETAILS);
+      if (!broken) continue;
+      const message = `${this.path}: ${broken.message}`;
+      throw new WorkflowError('unwritable', message, 'Nothing was written.');
+    }
+    this.families.stage(changes);
+  }
+
+  prepare(history: History = NO_HISTORY): PendingWrite | null {
+    const { database, families } = this;
+    if (!families.isStaged && history.events.length + history.runs.length === 0) return null;
+    database.requireWritable();
+    database.reserve();
+    const proof = newProof(database.realPath);
+    const commit = (): void => {
+      if (this.unabsorbed) throw new EditedMeanwhile(`${this.path} was read again`);
+      const { bookmarks, oddities } = database.write((tables) => {
+        const write = new BoardWrite(tables, families, this.bookmarks);
+        recordProof(tables.connection, proof);
+        return {
+          bookmarks: write.run(history),
+          oddities: write.odditiesLeft(this.oddities.keys()),
+        };
+      });
+      this.bookmarks = bookmarks;
+      for (const [id, left] of oddities) this.oddities.set(id, left);
+      families.confirm();
+    };
+    return { proof, commit };
+  }
+
+  discard(): void {
+    this.families.discard();
+    this.database.rollBack();
+  }
+
+  owns(_realPath: string): boolean {
+    return false;
+  }
+
+  takeChangedFiles(): FileContents {
+    return new Map();
+  }
+
+  close(): void {
+    this.database.close();
+  }
+}

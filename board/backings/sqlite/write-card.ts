@@ -1,0 +1,140 @@
+// Brings one card's rows up to date, setting only what differs from what they hold.
+import type { Connection, Value } from '../../database/connection.js';
+import type { CardSet } from '../../model/card-set.js';
+import type { Card, Instant } from '../../model/card.js';
+import { statusOf } from '../../model/readiness.js';
+import { changedColumns, exactTexts } from './columns.js';
+import type { Tables } from './database.js';
+import { type Details, detailsText, ownPartOf } from './details.js';
+import { type StoredCard, readCard } from './read-card.js';
+import { type Rows, fetchOne, parseRows } from './rows.js';
+import { asInstant, asText } from './values.js';
+import { writeComments } from './write-comments.js';
+
+export interface Writing extends Tables {
+  readonly cards: CardSet;
+  readonly now: Instant;
+}
+
+export type Found = StoredCard & { readonly rows: Rows };
+
+/** `tasks.status` and `claim_lock` as they were, and the status as it is now. */
+export interface Transition {
+  readonly from: string | null;
+  readonly to: string | null;
+  readonly lock: string | null;
+  /** False where another writer's status was left in place. */
+  readonly isOurs: boolean;
+}
+
+export function findStored(tables: Tables, id: string): Found | undefined {
+  const text = fetchOne(tables, id);
+  if (text === undefined) return undefined;
+  const rows = parseRows(text);
+  const stored = readCard(rows);
+  return 'card' in stored ? { ...stored, rows } : undefined;
+}
+
+/** Hermes tells apart kinds of pause that we do not, so its own stays until the card leaves it. */
+function keepsTheirStatus(card: Card, { card: before, rows: { task } }: Found): boolean {
+  if (task.status === task.wrote_status || !before.paused || !card.paused) return false;
+  const isSamePause =
+    card.paused.by === before.paused.by && card.paused.reason === before.paused.reason;
+  return isSamePause && card.status === 'todo' && !card.archived && card.waitingOn.length === 0;
+}
+
+function writeLinks(writing: Writing, card: Card, found: Found | undefined): Details['blockers'] {
+  const { connection, cards } = writing;
+  const stored = new Set(found?.rows.parents.map(asText));
+  const blockers = card.blockedBy.map((reference): [string, string | null] => [
+    reference,
+    cards.resolve(reference)?.id ?? (stored.has(reference) ? reference : null),
+  ]);
+  const wanted = new Set(blockers.map(([, parent]) => parent));
+  for (const parent of stored) {
+    if (wanted.has(parent)) continue;
+    connection.run('DELETE FROM task_links WHERE parent_id = ? AND child_id = ?', parent, card.id);
+  }
+  for (const parent of wanted) {
+    if (parent === null || stored.has(parent)) continue;
+    connection.run('INSERT INTO task_links (parent_id, child_id) VALUES (?, ?)', parent, card.id);
+  }
+  return blockers;
+}
+
+function deleteParts(connection: Connection, id: string): void {
+  connection.run('DELETE FROM task_links WHERE child_id = ?', id);
+  connection.run('DELETE FROM task_comments WHERE task_id = ?', id);
+}
+
+/** Its runs and events stay, as history. */
+export function deleteCard(connection: Connection, id: string): void {
+  deleteParts(connection, id);
+  connection.run('DELETE FROM supercode_cards WHERE task_id = ?', id);
+  connection.run('DELETE FROM tasks WHERE id = ?', id);
+}
+
+/** The names in `columns` are ours, never a user's. */
+function writeTask(
+  connection: Connection,
+  id: string,
+  columns: Record<string, Value>,
+  isNew: boolean,
+): void {
+  const names = Object.keys(columns);
+  if (names.length === 0) return;
+  const sql = isNew
+    ? `INSERT INTO tasks (${names.join()}, id) VALUES (${'?, '.repeat(names.length)}?)`
+    : `UPDATE tasks SET ${names.join(' = ?, ')} = ? WHERE id = ?`;
+  connection.run(sql, ...Object.values(columns), id);
+}
+
+export function writeCard(
+  writing: Writing,
+  card: Card,
+  found: Found | undefined,
+  place: { readonly age: number; readonly position: number },
+): Transition {
+  const { connection, schema, cards, now } = writing;
+  const task = found?.rows.task;
+  const from = asText(task?.status);
+  const isOurs = !found || !keepsTheirStatus(card, found);
+  const to = isOurs ? statusOf(card, cards, now) : from;
+
+  const columns = changedColumns(found?.card ?? null, card, now);
+  if (to !== from) columns.status = to;
+  if (from === 'blocked' && to !== from && schema.has('tasks', 'consecutive_failures')) {
+    // As when Hermes unblocks a card; otherwise its next failure would block it again at once.
+    columns.consecutive_failures = 0;
+  }
+  // A program that deleted a card with this id may have left its links and comments.
+  if (!found) deleteParts(connection, card.id);
+  writeTask(connection, card.id, columns, !found);
+
+  const createdAt = asInstant(columns.created_at ?? task?.created_at);
+  const comments = writeComments(
+    connection,
+    { id: card.id, comments: card.comments, since: createdAt ?? now },
+    {
+      comments: found?.card.comments ?? [],
+      rows: found?.rows.comments ?? [],
+      notes: found?.details?.comments ?? {},
+    },
+  );
+  const details = detailsText({
+    card: ownPartOf(card),
+    blockers: writeLinks(writing, card, found),
+    position: place.position || undefined,
+    age: place.age === (createdAt ?? 0) ? undefined : place.age,
+    undated: card.times.createdAt === null ? (createdAt ?? undefined) : undefined,
+    exact: exactTexts(card),
+    comments,
+  });
+  const wrote = isOurs ? to : null;
+  if (details !== task?.details || wrote !== task.wrote_status) {
+    const sql = `INSERT INTO supercode_cards (task_id, wrote_status, details) VALUES (?, ?, ?)
+      ON CONFLICT DO UPDATE SET wrote_status = excluded.wrote_status, details = excluded.details`;
+    connection.run(sql, card.id, wrote, details);
+  }
+  return { from, to, lock: asText(task?.claim_lock), isOurs };
+}
