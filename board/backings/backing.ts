@@ -25,7 +25,10 @@ export interface FamilyChange {
   /** The name of the lane to put the card in, where its status alone does not decide that. */
   readonly lane?: string;
   readonly before: Family | null;
-  readonly after: Family;
+  /** Null removes the card. A subtask that is left out is removed. */
+  readonly after: Family | null;
+  /** Fields that a verb set, so that a line which cannot be read is replaced even by its fallback. */
+  readonly rewrite?: { readonly cardId: string; readonly fields: readonly (keyof Card)[] };
 }
 
 /** What an edit from outside replaced. A card may be on both sides, unchanged. */

@@ -15,6 +15,7 @@ import { LateSaves } from '../late-saves.js';
 import type { Block } from './blocks.js';
 import { Catalog } from './catalog.js';
 import type { Document } from './document.js';
+import type { LayoutOptions } from './layout.js';
 import type { Note } from './notes.js';
 import { Shelf } from './shelf.js';
 import { Stager } from './stager.js';
@@ -49,8 +50,8 @@ export class MarkdownBacking implements Backing {
   /** The would-be cards that were there before the last save. */
   private oldHints: ReadonlySet<string> | null = null;
 
-  constructor(path: string, homeTag: string) {
-    this.shelf = new Shelf(path);
+  constructor(path: string, homeTag: string, options: LayoutOptions = {}) {
+    this.shelf = new Shelf(path, options);
     this.catalog = new Catalog(this.shelf);
     this.cards = this.catalog.cards;
     this.locate = this.catalog.locate.bind(this.catalog);

@@ -4,6 +4,7 @@ import { basename, dirname, join } from 'node:path';
 import { systemCode } from '../../model/errors.js';
 import { realPathOf } from '../durable.js';
 import { Document } from './document.js';
+import type { LayoutOptions } from './layout.js';
 
 const ROTATED = /^\.archive-\d{4}-\d\d-\d\d(?:-\d+)?\.md$/;
 
@@ -15,7 +16,10 @@ export class Shelf {
   /** Files that hold a save which could not be merged. */
   rescued: string[] = [];
 
-  constructor(path: string) {
+  constructor(
+    path: string,
+    readonly options: LayoutOptions,
+  ) {
     this.main = new Document(path, false);
     this.archive = new Document(`${path}.archive.md`, true);
   }

@@ -18,6 +18,8 @@ import { writeSection } from './write-card.js';
 
 const ROTATE_PAST_BYTES = 2 * 1024 * 1024;
 
+type Change = FamilyChange & { readonly after: Family };
+
 interface Rewrite {
   readonly before: Family | null;
   readonly from: Place | null;
@@ -55,21 +57,26 @@ export class Stager {
   ) {}
 
   stage(changes: readonly FamilyChange[]): Staged {
-    const { all, pinned } = this.withReferredCards(changes);
+    const { all, pinned } = this.withReferredCards(
+      changes.filter((change): change is Change => change.after !== null),
+    );
+    const removed = changes.flatMap(({ before, after }) => (after || !before ? [] : [before]));
+    for (const family of removed) this.requireNoConflict(this.catalog.placeOf(family), family[0]);
     const rewrites = all.map((change) => this.rewrite(change, pinned));
     this.requireRoom(rewrites);
     const moves = rewrites.filter(isMove);
     for (const rewrite of rewrites) if (!isMove(rewrite)) this.apply(rewrite);
-    if (moves.length > 0) this.move(moves);
+    const gone = removed.map((family) => this.catalog.placeOf(family));
+    if (moves.length + gone.length > 0) this.move(moves, gone);
     return {
       movedInto: new Set(moves.map(({ to }) => to)),
-      hasNotes: rewrites.some(({ part }) => part.notes.length > 0),
+      hasNotes: gone.length > 0 || rewrites.some(({ part }) => part.notes.length > 0),
     };
   }
 
   /** A derived id is written down once a card refers to it, or a new title would break the link. */
-  private withReferredCards(changes: readonly FamilyChange[]): {
-    all: FamilyChange[];
+  private withReferredCards(changes: readonly Change[]): {
+    all: Change[];
     pinned: Set<string>;
   } {
     const { cards } = this.catalog;
@@ -91,7 +98,7 @@ export class Stager {
   }
 
   /** The card's new text, proven by reading it back. Nothing changes yet. */
-  private rewrite({ before, after }: FamilyChange, pinned: ReadonlySet<string>): Rewrite {
+  private rewrite({ before, after, rewrite }: Change, pinned: ReadonlySet<string>): Rewrite {
     const { main, archive } = this.shelf;
     const from = before && this.catalog.placeOf(before);
     const { archived, status } = after[0];
@@ -109,7 +116,7 @@ export class Stager {
       cards.named(id).some((card) => cards.familyOf(card) !== before);
     for (const strict of [false, true]) {
       const text = new CardText(original, main.habits, strict);
-      writeSection(text, { before, after, pinned, inArchive: to.isArchive }, shapes);
+      writeSection(text, { before, after, rewrite, pinned, inArchive: to.isArchive }, shapes);
       const gap = needsGap && !isBlank(text.lines.at(-1) ?? '') ? text.habits.eol : '';
       const [part, ...more] = groupSections(blocksOfText(text.toString() + gap), shapes, []);
       if (!part?.written || more.length > 0) continue;
@@ -171,9 +178,9 @@ export class Stager {
   }
 
   /** Taking a card out can change which card the headings after it belong to, so group again. */
-  private move(moves: readonly Rewrite[]): void {
+  private move(moves: readonly Rewrite[], gone: readonly Place[]): void {
     const { main, archive } = this.shelf;
-    const origins = moves.flatMap(({ from }) => from ?? []);
+    const origins = moves.flatMap(({ from }) => from ?? []).concat(gone);
     const leaving = new Set(origins.map(({ part }) => part));
     for (const document of new Set(origins.map((from) => from.document))) document.remove(leaving);
     const size = archive.parts.reduce((total, part) => total + sizeOf(part), 0);

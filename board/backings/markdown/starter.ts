@@ -1,3 +1,5 @@
+import type { Layout } from './layout.js';
+
 /** The opening of a new document. Its example is in a fence, so it is no card. */
 export const STARTER_TEXT: string = `# Board
 
@@ -10,3 +12,23 @@ status: todo
 What has to happen, in as many lines as you like.
 \`\`\`
 `;
+
+const LANES_TEXT: string = `# Board
+
+Edit this file by hand, or with \`supercode workflow\`. A card is a list item under a lane:
+
+\`\`\`markdown
+- [ ] Fix the login redirect @ada #bug
+  What has to happen, in as many lines as you like.
+\`\`\`
+
+## Todo
+
+## In Progress
+
+## Done
+`;
+
+export function starterText(layout: Layout): string {
+  return layout === 'lanes' ? LANES_TEXT : STARTER_TEXT;
+}

@@ -1,6 +1,7 @@
 import { BLANK_CARD, type Card, type Family, revisionOf } from '../../model/card.js';
 import { isBlank } from '../../model/text.js';
 import type { Stage } from '../../model/vocabulary.js';
+import type { FamilyChange } from '../backing.js';
 import { CardText } from './card-text.js';
 import {
   type Item,
@@ -24,11 +25,12 @@ import {
   writeSubtaskTitle,
 } from './titles.js';
 import { appendItems, removeItems, writeContent } from './write-content.js';
-import { type Target, setField, writeFields } from './write-fields.js';
+import { type Target, mendFields, setField, writeFields } from './write-fields.js';
 
 export interface FamilyEdit {
   readonly before: Family | null;
   readonly after: Family;
+  readonly rewrite?: FamilyChange['rewrite'];
   /** Cards that are referred to, so their ids are written down even if they did not change. */
   readonly pinned: ReadonlySet<string>;
   /** Whether the text goes in an archive, where being archived needs no word of its own. */
@@ -114,7 +116,7 @@ function newSubtask(parent: CardText, bullet: string, card: Card, family: Family
   return [...text.lines];
 }
 
-function writeSubtasks(parent: Target, { before, after, pinned }: FamilyEdit): void {
+function writeSubtasks(parent: Target, { before, after, rewrite, pinned }: FamilyEdit): void {
   const { text } = parent;
   const items = (): Item[] => groupItems(parent.outline(), 'tasks');
   const old = before?.slice(1) ?? [];
@@ -127,9 +129,11 @@ function writeSubtasks(parent: Target, { before, after, pinned }: FamilyEdit): v
     hasMoved ||= !now || (removesAny && was.key !== `c${index + 1}`);
     if (!now) continue;
     const isSame = revisionOf(was) === revisionOf({ ...now, archived: was.archived });
-    if (isSame && !hasMoved && !pinned.has(was.id)) continue;
+    if (isSame && !hasMoved && !pinned.has(was.id) && rewrite?.cardId !== was.id) continue;
     const find = (): Item => found(items()[index]);
-    writeSubtask(subtaskTarget(text, find, after), find, was, now);
+    const target = subtaskTarget(text, find, after);
+    mendFields(target, now, rewrite);
+    writeSubtask(target, find, was, now);
   }
   const dropped = items().filter((_, index) => !wanted.has(old[index]?.id ?? ''));
   removeItems(parent, 'tasks', dropped);
@@ -155,6 +159,7 @@ export function writeSection(text: CardText, edit: FamilyEdit, shapes: ReadonlyS
   const [line = ''] = text.lines;
   const title = writeHeadingTitle(line, readHeadingTitle(line, shapes), after, text.strict);
   if (title !== line) text.rewrite(outline().region, 0, title);
+  mendFields(target, after, edit.rewrite);
   if (!edit.before || !says(writtenStage(outline()), after, edit.inArchive)) {
     before = withoutStatusWord(target, before);
     writeStatusLine(target, after.status);

@@ -1,6 +1,7 @@
-import type { Card } from '../../model/card.js';
+import { BLANK_CARD, type Card } from '../../model/card.js';
 import { FIELD_KEYS, FIELD_NAMES, type FieldName, fieldNamed } from '../../model/fields.js';
 import { isMessageId } from '../../model/ids.js';
+import type { FamilyChange } from '../backing.js';
 import type { CardText } from './card-text.js';
 import { encodeInline } from './escape.js';
 import { leadsFields } from './field-line.js';
@@ -12,7 +13,7 @@ import {
   writeLabel,
 } from './field-values.js';
 import type { Field, Outline } from './outline.js';
-import { fieldsNamed } from './read-fields.js';
+import { fieldsNamed, readKnownField } from './read-fields.js';
 import { replaceRange } from './syntax.js';
 
 /** One card or subtask within the text being edited. */
@@ -92,6 +93,18 @@ function setLines(target: Target, lines: Field[], key: string, value: string | n
 /** Sets a known field's line, or removes it for null. */
 export function setField(target: Target, name: FieldName, value: string | null): void {
   setLines(target, fieldsNamed(target.outline(), name), FIELD_KEYS[name], value);
+}
+
+/** Replaces the unreadable or repeated lines of the fields that a verb set. */
+export function mendFields(target: Target, card: Card, asked: FamilyChange['rewrite']): void {
+  if (asked?.cardId !== card.id) return;
+  for (const name of FIELD_NAMES) {
+    if (name === 'labels' || name === 'blockedBy' || !asked.fields.includes(name)) continue;
+    const lines = fieldsNamed(target.outline(), name);
+    const isBad = lines.some(({ value }) => readKnownField({ ...BLANK_CARD }, name, value));
+    if (!isBad && lines.length < 2) continue;
+    setField(target, name, name === 'status' ? card.status : writeFieldValue(name, card));
+  }
 }
 
 function messagesLast(a: string, b: string): number {

@@ -97,7 +97,7 @@ function stage(board: OpenBoard, change: FamilyChange): void {
   // The author's headings below a card that leaves can join the card above, tasks and all.
   const counted = (cards: readonly Card[]) =>
     new Set(
-      cards.filter((card) => !change.after[0].archived || !card.subtaskOf).map(({ id }) => id),
+      cards.filter((card) => !change.after?.[0].archived || !card.subtaskOf).map(({ id }) => id),
     );
   const view = board.view();
   try {
@@ -108,7 +108,7 @@ function stage(board: OpenBoard, change: FamilyChange): void {
   }
   assert.deepEqual(
     counted(board.cards),
-    counted([...others, ...change.after]),
+    counted([...others, ...(change.after ?? [])]),
     'no card comes or goes unasked',
   );
 }
