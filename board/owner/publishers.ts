@@ -51,7 +51,14 @@ export class Publishers {
     const publisher = new Publisher(
       {
         path: config.document,
-        branch: config.checkout,
+        isFolder: false,
+        mode: { kind: 'checked-out', branch: config.checkout },
+        pull: 'board',
+        otherBoardOwning: () => null,
+        merge(): never {
+          throw new Error('this board cannot be merged');
+        },
+        takeIn: () => Promise.reject(new Error('this board cannot be merged')),
         owns: (path) => board.backing.owns(path),
         obstacle: () => obstacleIn(board),
       },

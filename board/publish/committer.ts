@@ -71,12 +71,16 @@ export class Committer implements LaneJob {
     private readonly board: PublishedBoard,
     private readonly options: CommitterOptions,
   ) {
-    this.branch = board.branch;
+    this.branch = board.mode.branch;
     const history = this.glance(() => {
       this.folder = GitFolder.above(dirname(realPathOf(board.path)));
-      return this.folder?.history(board.branch);
+      return this.folder?.history(board.mode.branch);
     });
     this.base = { kind: 'unread', history };
+  }
+
+  get isUnsettled(): boolean {
+    return this.folder?.isAwayFrom(this.branch) ?? false;
   }
 
   record(snapshot: Snapshot): void {

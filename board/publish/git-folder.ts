@@ -53,6 +53,15 @@ export class GitFolder {
     return OPERATIONS.find(([name]) => statOf(join(this.path, name)))?.[1] ?? null;
   }
 
+  /** Whether an operation is under way, or HEAD is off this branch (for null, off any). */
+  isAwayFrom(branch: string | null): boolean {
+    if (this.operation() !== null) return true;
+    const head = /^ref: refs\/heads\/(.*)/.exec(readFileSync(join(this.path, 'HEAD'), 'utf8'))?.[1];
+    // With reftable the file holds this placeholder, and only git can tell.
+    if (head === '.invalid') return false;
+    return head === undefined || (branch !== null && head !== branch);
+  }
+
   /** Changes with a checkout, reset, merge or rebase, even one undone since; not with a commit. */
   position(): string {
     return `${stampsOf(this.path, ['HEAD', 'ORIG_HEAD'])} ${this.operation()}`;

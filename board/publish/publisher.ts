@@ -99,6 +99,15 @@ export class Publisher {
     return `the board has not been published for ${age}: ${cause}. ${hint}`;
   }
 
+  /**
+   * Whether git may have put another version of the board in its place: the checkout is off the
+   * board's branch or in the middle of an operation, or git removed or replaced the files of a board
+   * on its own branch. It never runs git.
+   */
+  get isUnsettled(): boolean {
+    return this.committer.isUnsettled;
+  }
+
   /** Whether time alone can publish something. A wait for the user is left to the next owner. */
   get hasWork(): boolean {
     if (this.isFinished) return false;

@@ -1,17 +1,76 @@
 import type { FileContents } from '../backings/backing.js';
 
-export interface PublishedBoard {
-  /** Absolute path of the board's document; its real folder is inside the repository. */
+/**
+ * One version of some of a board's files, by real path. A file that this version lacks has no
+ * entry. The bytes are what a checkout would write, so line ends follow git's settings.
+ */
+export type FileSet = ReadonlyMap<string, Buffer>;
+
+export type PublishMode =
+  /** `branch` was named at `init`; null means whichever is checked out when first seen. */
+  | { readonly kind: 'checked-out'; readonly branch: string | null }
+  /** The files are untracked in the checkout, and kept on `branch` through plumbing. */
+  | { readonly kind: 'own-branch'; readonly branch: string };
+
+export interface BoardPlace {
+  /** Absolute path of the document, or of a files board's folder; it leads into the repository. */
   readonly path: string;
-  /** The branch named at `init`; null means whichever is checked out when first seen. */
-  readonly branch: string | null;
-  /** Whether a file is one of the board's (document, archives). */
+  readonly isFolder: boolean;
+}
+
+export interface PublishedBoard extends BoardPlace {
+  readonly mode: PublishMode;
+  /** Which incoming commits are taken unasked on a checked-out branch; `sync` takes all. */
+  readonly pull: 'board' | 'always';
+  /** Whether a file is one of the board's (document, archives, cards). It need not exist. */
   owns(realPath: string): boolean;
+  /**
+   * The home's other board that commits and owns this file, opened if need be; always the same
+   * object for one board. Its commits then hold up no push, and it merges and takes in its own part
+   * of what arrives.
+   */
+  otherBoardOwning(realPath: string): PublishedBoard | null;
   /**
    * Takes in any save not yet seen (calling `record`), then says why nothing may be committed now
    * (half saved, empty, missing, conflict markers), or null.
    */
   obstacle(): string | null;
+  /**
+   * The pure three-way merge. It gets every file of this board that differs between the three
+   * versions, and no other; `base` is empty for unrelated histories. `theirs` is the published side
+   * and wins ties. The result holds only paths that were given, lacks those to be deleted, and has
+   * no conflict markers.
+   */
+  merge(base: FileSet, ours: FileSet, theirs: FileSet): FileSet;
+  /**
+   * Makes the working files `merge(base, working, incoming)` through the write queue, for the paths
+   * in either set, and calls `record` (with no edits) before it resolves. A file that equals `base`
+   * must become `incoming` byte for byte, and the result must be on disk durably. Rejects, with
+   * nothing written, when the board is half saved.
+   *
+   * Refs and the index move only afterwards, so after a crash the same call is made again.
+   */
+  takeIn(base: FileSet, incoming: FileSet): Promise<void>;
+}
+
+/** For `checkOwnBranch(request)` and `joinOwnBranch(request)` in `join.ts`; both are async. */
+export interface OwnBranchRequest extends BoardPlace {
+  readonly branch: string;
+  /** How the names of a document's archives, which lie beside it, begin and end. */
+  readonly companions: readonly { readonly prefix: string; readonly suffix: string }[];
+}
+
+/**
+ * `checkOwnBranch` writes nothing, and throws `cannot_publish` or `usage`. `joinOwnBranch` lists the
+ * files in `.git/info/exclude` and fetches. If the board is missing or empty here and the branch has
+ * it, it writes the files too, so call it before making a starter. A board that is here already is
+ * left as it is, and the publisher merges it later.
+ */
+export interface Joined {
+  /** The real paths of the files that came from the branch. */
+  readonly written: readonly string[];
+  /** Why the remote could not be asked, as a line for the user. */
+  readonly warning: string | null;
 }
 
 export interface Edit {
@@ -23,7 +82,10 @@ export interface Edit {
 
 export interface Snapshot {
   readonly edits: readonly Edit[];
-  /** Only the files changed since the previous snapshot; the first holds all. */
+  /**
+   * Only the files changed since the previous snapshot; the first holds all. An empty array of
+   * buffers means that the file was deleted on purpose.
+   */
   readonly files: FileContents;
   readonly cursor: number;
 }
@@ -45,6 +107,8 @@ export interface Timing {
   readonly maxDelayMs: number;
   /** How often to look whether a wait is over. */
   readonly pollMs: number;
+  /** The time between fetches. Fetching alone is no work that keeps an owner alive. */
+  readonly fetchMs: number;
   /** The first pause after a failure; it doubles up to `maxRetryMs`. */
   readonly retryMs: number;
   readonly maxRetryMs: number;
@@ -60,6 +124,7 @@ export const DEFAULT_TIMING: Timing = {
   debounceMs: 750,
   maxDelayMs: 10_000,
   pollMs: 500,
+  fetchMs: 30_000,
   retryMs: 1000,
   maxRetryMs: 60_000,
   patienceMs: 1500,

@@ -46,7 +46,14 @@ export class Board {
     this.publisher = new Publisher(
       {
         path: this.path,
-        branch,
+        isFolder: false,
+        mode: { kind: 'checked-out', branch },
+        pull: 'board',
+        otherBoardOwning: () => null,
+        merge(): never {
+          throw new Error('this board cannot be merged');
+        },
+        takeIn: () => Promise.reject(new Error('this board cannot be merged')),
         owns: (path) => path === realPathOf(this.path) || path === this.archive,
         obstacle: () => {
           this.notice();
