@@ -1,5 +1,4 @@
 // The one module that imports the SQLite driver, so that Node's own can take its place.
-import { pathToFileURL } from 'node:url';
 import {
   DatabaseSync,
   type DatabaseSyncInstance,
@@ -14,11 +13,6 @@ const PRIMARY_CODES = { sql: 1, busy: 5, corrupt: 11, constraint: 19, notADataba
 export function failedAs(error: unknown, ...reasons: (keyof typeof PRIMARY_CODES)[]): boolean {
   const code = error instanceof Error && 'errcode' in error ? Number(error.errcode) & 0xff : 0;
   return reasons.some((reason) => PRIMARY_CODES[reason] === code);
-}
-
-/** A name for `Connection` that opens this file in a given way, and never creates it. */
-export function existingFile(path: string, way: 'mode=rw' | 'mode=ro' | 'immutable=1'): string {
-  return `${pathToFileURL(path).href}?${way === 'immutable=1' ? 'mode=ro&' : ''}${way}`;
 }
 
 /** A connection that prepares each statement once. */
@@ -74,7 +68,7 @@ export class Connection {
     this.database.close();
   }
 
-  private prepared(sql: string): StatementSyncInstance {
+  protected prepared(sql: string): StatementSyncInstance {
     let statement = this.statements.get(sql);
     if (!statement) this.statements.set(sql, (statement = this.database.prepare(sql)));
     return statement;

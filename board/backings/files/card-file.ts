@@ -1,10 +1,11 @@
-// One version of one card file: its bytes, and what they say.
+// One version of one card file: its bytes, and what they say. Nothing here touches the disk.
 import { basename } from 'node:path';
 import { type Family, revisionOf } from '../../model/card.js';
 import { WorkflowError } from '../../model/errors.js';
 import { MAX_DOCUMENT_BYTES } from '../../model/limits.js';
 import type { Problem } from '../../model/problems.js';
 import { excerpt } from '../../model/text.js';
+import type { FamilyChange } from '../backing.js';
 import { encodeLossless, fromUtf8 } from '../text-encoding.js';
 import { byteLength, joined } from '../tracked-file.js';
 import { CARD } from './card-record.js';
@@ -41,6 +42,7 @@ function strayBytes(path: string, text: string): Problem {
   return { code: 'unknown_encoding', severity: 'warning', message, path, line };
 }
 
+/** `path` is for problems, and its last part gives the id of a card that states none. */
 export function readVersion(path: string, content: readonly Buffer[]): Version {
   const json = readJson(joined(content));
   if ('code' in json) return brokenVersion(path, content, json);
@@ -87,9 +89,16 @@ export function firstVersion(path: string, family: Family, order: number): Versi
   return verified(path, [Buffer.from(printJson(newFamilyRecord(family, order)))], family);
 }
 
-export function nextVersion(path: string, old: Version, before: Family, after: Family): Version {
+/** The file with as little changed as will make it hold `after`. `old` must not be broken. */
+export function nextVersion(
+  path: string,
+  old: Version,
+  after: Family,
+  rewrite?: FamilyChange['rewrite'],
+): Version {
+  if (!old.family) throw new Error(`${path} holds no card to change`);
   const { text, encoding, value } = reopen(old);
-  const patched = patchJson(text, value, changedFamilyRecord(value, before, after));
+  const patched = patchJson(text, value, changedFamilyRecord(value, old.family, after, rewrite));
   return verified(path, fromUtf8([encodeLossless(patched)], encoding), after);
 }
 

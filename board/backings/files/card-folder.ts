@@ -20,7 +20,7 @@ export interface Entry {
   fault: string | null;
   /** The file as it was last taken in, or written. */
   saved: Version;
-  /** What the board shows: a staged version, or the last good one of a file that is being saved. */
+  /** What the board shows: a staged version, or the last good one of a file that is broken. */
   shown: Version;
 }
 

@@ -1,6 +1,7 @@
 // A top-level card with its subtasks nested in it.
 import type { Card, Family } from '../../model/card.js';
 import { derivedId } from '../../model/ids.js';
+import type { FamilyChange } from '../backing.js';
 import { CARD, type WrittenCard, fromCard, readRecord, toCard } from './card-record.js';
 import { type Json, type JsonObject, isObject } from './json-text.js';
 import type { Notes } from './shape.js';
@@ -66,13 +67,22 @@ export function readFamily(record: JsonObject, namedId: string, notes: Notes): W
   return { family: [head, ...identify(subtasks, head)], order };
 }
 
-function writeSubtasks(old: readonly Json[], before: Family, after: Family): readonly Json[] {
+function toMend(card: Card, rewrite: FamilyChange['rewrite']): readonly (keyof Card)[] {
+  return rewrite?.cardId === card.id ? rewrite.fields : [];
+}
+
+function writeSubtasks(
+  old: readonly Json[],
+  before: Family,
+  after: Family,
+  rewrite?: FamilyChange['rewrite'],
+): readonly Json[] {
   const [head, ...subtasks] = after;
   const isUntouched =
     before.length === after.length &&
     head.id === before[0].id &&
     head.archived === before[0].archived &&
-    subtasks.every((card, at) => card === before[at + 1]);
+    subtasks.every((card, at) => card === before[at + 1] && card.id !== rewrite?.cardId);
   if (isUntouched) return old;
   const left = old.map((json, at) => ({ json, id: before[at + 1]?.id }));
   // Every id and key is written down, since derived ones depend on the subtasks around them.
@@ -80,7 +90,7 @@ function writeSubtasks(old: readonly Json[], before: Family, after: Family): rea
     const at = left.findIndex(({ id }) => id === card.id);
     const [found] = at < 0 ? [] : left.splice(at, 1);
     const record = found && asRecord(found.json);
-    return CARD.write(record, fromCard(card, CARD.read(record ?? {}), head));
+    return CARD.write(record, fromCard(card, CARD.read(record ?? {}), head), toMend(card, rewrite));
   });
 }
 
@@ -91,12 +101,18 @@ export function newFamilyRecord(family: Family, order: number): JsonObject {
 }
 
 /** `record`, which holds `before`, with as few keys changed as will give `after`. */
-export function changedFamilyRecord(record: JsonObject, before: Family, after: Family): JsonObject {
+export function changedFamilyRecord(
+  record: JsonObject,
+  before: Family,
+  after: Family,
+  rewrite: FamilyChange['rewrite'],
+): JsonObject {
   const current = CARD.read(record);
   const [head] = after;
-  return CARD.write(record, {
+  const written = {
     ...fromCard(head, current),
     id: head.id === before[0].id ? current.id : head.id,
-    subtasks: writeSubtasks(current.subtasks, before, after),
-  });
+    subtasks: writeSubtasks(current.subtasks, before, after, rewrite),
+  };
+  return CARD.write(record, written, toMend(head, rewrite));
 }

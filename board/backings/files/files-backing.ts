@@ -2,21 +2,44 @@ import { basename, dirname, join, resolve } from 'node:path';
 import { CardSet } from '../../model/card-set.js';
 import type { Card, Family } from '../../model/card.js';
 import { WorkflowError } from '../../model/errors.js';
-import type { Locate, Location, Problem } from '../../model/problems.js';
-import type { Backing, FileContents, PendingWrite, Reload, Source } from '../backing.js';
+import {
+  type Locate,
+  type Location,
+  type Problem,
+  describeLocation,
+} from '../../model/problems.js';
+import type {
+  Backing,
+  FamilyChange,
+  FileContents,
+  PendingWrite,
+  Reload,
+  Source,
+} from '../backing.js';
 import { LateSaves } from '../late-saves.js';
 import { outageOf, unreadable } from './board-file.js';
 import { NO_FILE, type Version, brokenVersion, lineIn, readVersion } from './card-file.js';
 import { CardFolder, type Entry } from './card-folder.js';
 import { BOARD_FILE, isCardName } from './file-names.js';
 import { FolderWriter } from './folder-write.js';
-import { type StagedChange, planVersions } from './stage-plan.js';
+import { planVersions } from './stage-plan.js';
 
 export { createFolderBoard } from './board-file.js';
 export { interruptedFolderWrite } from './folder-write.js';
 
 /** How long a file that looks half saved must stay unchanged before it is believed. */
 const QUIET_MS = 500;
+
+const RESCUED_SAVE: Omit<Problem, 'path'> = {
+  code: 'rescued_save',
+  severity: 'error',
+  message: 'a save crossed with a write; copy what you want from here, then delete this file',
+  line: null,
+};
+
+function isBroken(version: Version): boolean {
+  return !version.family && version !== NO_FILE;
+}
 
 /** Pads numbers so that `APP-9` comes before `APP-10`, whatever the locale. */
 function sortName({ name }: Entry): string {
@@ -39,14 +62,13 @@ export class FilesBacking implements Backing {
   private readonly writer: FolderWriter;
   private readonly entryOf = new Map<Card, Entry>();
   private readonly staged = new Set<Entry>();
-  /** Broken files whose last good card is still shown, each with the time to stop. */
-  private readonly halfSaved = new Map<Entry, number>();
+  /** Names of files that have just gone or broken, each with the time to believe it. */
+  private readonly unsteady = new Map<string, number>();
   private readonly troubled = new Set<Entry>();
   private readonly unpublished = new Set<string>();
   private published: { realPath: string; boardFile: Version['content'] } | null = null;
   private sorted: Entry[] | null = null;
   private lastOrder = 0;
-  private quietAt = 0;
   private outageSeen: Problem | null | undefined;
 
   constructor(folder: string, homeTag: string) {
@@ -61,10 +83,10 @@ export class FilesBacking implements Backing {
 
   absorb(): Reload {
     const { reread, outage } = this.folder;
-    const now = performance.now();
     // What is broken when the board is opened has been so for a while.
-    const quietAt = this.outageSeen === undefined ? 0 : now + QUIET_MS;
-    if (outage && outage !== this.outageSeen) this.quietAt = quietAt;
+    const quietAt = this.outageSeen === undefined ? 0 : performance.now() + QUIET_MS;
+    if (!outage) this.unsteady.delete(BOARD_FILE);
+    else if (outage !== this.outageSeen) this.unsteady.set(BOARD_FILE, quietAt);
     this.outageSeen = outage;
     const versions = new Map<Entry, Version>();
     for (const entry of reread) {
@@ -73,22 +95,22 @@ export class FilesBacking implements Backing {
       reread.delete(entry);
       const saved = (entry.saved = versionOnDisk(entry));
       const hadCard = entry.shown.family !== null;
-      const isBroken = !saved.family && saved !== NO_FILE;
-      if (isBroken || (hadCard && !saved.family)) this.quietAt = quietAt;
-      this.halfSaved.delete(entry);
-      if (isBroken && hadCard) this.halfSaved.set(entry, quietAt);
-      versions.set(entry, isBroken && hadCard ? entry.shown : saved);
-    }
-    for (const [entry, until] of this.halfSaved) {
-      if (now < until) continue;
-      this.halfSaved.delete(entry);
-      versions.set(entry, entry.saved);
+      if (isBroken(saved) || (hadCard && !saved.family)) this.unsteady.set(entry.name, quietAt);
+      else this.unsteady.delete(entry.name);
+      // A slip of the hand is no deletion: it must not end a run or free the cards that wait.
+      versions.set(entry, isBroken(saved) && hadCard ? entry.shown : saved);
     }
     return this.show(versions);
   }
 
   unsteadyFor(): number {
-    return Math.max(0, this.quietAt - performance.now());
+    const now = performance.now();
+    let latest = now;
+    for (const [name, quietAt] of this.unsteady) {
+      if (quietAt <= now) this.unsteady.delete(name);
+      latest = Math.max(latest, quietAt);
+    }
+    return latest - now;
   }
 
   outage(): Problem | null {
@@ -98,20 +120,9 @@ export class FilesBacking implements Backing {
   problems(): readonly Problem[] {
     const { outage, rescued, path } = this.folder;
     if (outage) return [outage];
-    const message =
-      'a save crossed with a write to this card; copy what you want from here, then delete this file';
-    const copies = [...rescued].map((name): Problem => {
-      return {
-        code: 'rescued_save',
-        severity: 'error',
-        message,
-        path: join(path, name),
-        line: null,
-      };
-    });
     return [...this.troubled]
-      .flatMap((entry) => this.current(entry).problems)
-      .concat(copies)
+      .flatMap((entry) => this.problemsOf(entry))
+      .concat([...rescued].map((name) => ({ ...RESCUED_SAVE, path: join(path, name) })))
       .toSorted((a, b) => (a.path < b.path ? -1 : Number(a.path > b.path)));
   }
 
@@ -119,7 +130,7 @@ export class FilesBacking implements Backing {
     return [];
   }
 
-  stage(changes: readonly StagedChange[]): void {
+  stage(changes: readonly FamilyChange[]): void {
     const { folder } = this;
     const outage = folder.isKnownFormat ? folder.outage : outageOf(folder.boardFile);
     if (outage) throw unreadable(outage);
@@ -194,6 +205,12 @@ export class FilesBacking implements Backing {
     return this.staged.has(entry) ? entry.shown : entry.saved;
   }
 
+  private problemsOf(entry: Entry): readonly Problem[] {
+    const version = this.current(entry);
+    const cardId = entry.shown.family?.[0].id;
+    return version.problems.map((each) => (isBroken(version) ? { ...each, cardId } : each));
+  }
+
   private show(versions: ReadonlyMap<Entry, Version>): Reload {
     const removed: Family[] = [];
     const added: Family[] = [];
@@ -234,9 +251,9 @@ export class FilesBacking implements Backing {
 
   private writableEntry(family: Family): Entry {
     const entry = this.entryHolding(family);
-    const [problem] = this.halfSaved.has(entry) ? entry.saved.problems : [];
+    const [problem] = isBroken(entry.saved) ? entry.saved.problems : [];
     if (!problem) return entry;
-    const message = `${problem.path} is broken, so nothing was written: ${problem.message}`;
+    const message = `${describeLocation(problem)} is broken, so nothing was written: ${problem.message}`;
     throw new WorkflowError('unwritable', message, 'Correct that file and try again.');
   }
 

@@ -105,18 +105,30 @@ export class Shape<T extends object> {
     return value;
   }
 
-  /** Changes only the keys whose meaning differs, so `high` is not rewritten as 2. */
-  write(old: Json | undefined, value: T): JsonObject {
+  /**
+   * Changes only the keys whose meaning differs, so `high` is not rewritten as 2. The keys of the
+   * properties to `mend` are also changed if they cannot be read.
+   */
+  write(old: Json | undefined, value: T, mend: readonly PropertyKey[] = []): JsonObject {
     const record = isObject(old) ? old : {};
     const current = this.read(record);
     let written = record;
     for (const property of this.properties) {
-      const isDue = this.fields[property].always && record !== old;
+      const isDue =
+        (this.fields[property].always && record !== old) ||
+        (mend.includes(property) && this.isUnreadable(record, property));
       if (isDue || !isSame(current[property], value[property])) {
         written = this.withProperty(written, property, value[property]);
       }
     }
     return written;
+  }
+
+  private isUnreadable(record: JsonObject, property: keyof T): boolean {
+    const [key] = this.keysFor(record, property);
+    const notes = new Notes();
+    if (key !== undefined) this.readKey(record, key, property, notes);
+    return notes.all.length > 0;
   }
 
   private withProperty<K extends keyof T>(record: JsonObject, name: K, value: T[K]): JsonObject {
@@ -127,7 +139,9 @@ export class Shape<T extends object> {
     const isBlank = value === null || value === undefined || (!always && isSame(value, blank));
     const json = isBlank ? null : codec.write(value, entries[at]?.[1]);
     // Removing the key that counts would bring an ignored one into force.
-    if (isBlank && ignored === undefined) return Object.fromEntries(entries.toSpliced(at, 1));
+    if (isBlank && ignored === undefined) {
+      return Object.fromEntries(entries.filter(([other]) => other !== key));
+    }
     if (at >= 0) return Object.fromEntries(entries.with(at, [key, json]));
     const place = this.properties.indexOf(name);
     const after = entries.findLastIndex(([other]) => {

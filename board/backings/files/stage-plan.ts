@@ -1,27 +1,22 @@
 // Works out the files that changes lead to, touching nothing, so that a refusal leaves no trace.
 import type { Family } from '../../model/card.js';
 import { WorkflowError } from '../../model/errors.js';
+import type { FamilyChange } from '../backing.js';
 import { joined } from '../tracked-file.js';
 import { NO_FILE, type Version, firstVersion, nextVersion } from './card-file.js';
 import type { CardFolder, Entry } from './card-folder.js';
 import { nameFor } from './file-names.js';
 
-/** Null `before` adds a card; null `after` removes one. */
-export interface StagedChange {
-  readonly before: Family | null;
-  readonly after: Family | null;
-}
-
-function changedVersion({ file, shown }: Entry, before: Family, after: Family | null): Version {
+function changedVersion({ file, shown }: Entry, { after, rewrite }: FamilyChange): Version {
   if (!after) return NO_FILE;
-  const next = nextVersion(file.path, shown, shown.family ?? before, after);
+  const next = nextVersion(file.path, shown, after, rewrite);
   const isSame = joined(next.content ?? []).equals(joined(shown.content ?? []));
   return isSame ? { ...next, content: shown.content } : next;
 }
 
 /** The new version of each file, by name. New cards are numbered from `firstOrder`. */
 export function planVersions(
-  changes: readonly StagedChange[],
+  changes: readonly FamilyChange[],
   folder: CardFolder,
   entryOf: (family: Family) => Entry,
   firstOrder: number,
@@ -41,11 +36,12 @@ export function planVersions(
     throw new WorkflowError('unwritable', message, 'Correct or remove that file and try again.');
   };
 
-  for (const { before, after } of changes) {
+  for (const change of changes) {
+    const { before, after } = change;
     if (before) {
       const entry = entryOf(before);
       if (plan.has(entry.name)) throw new Error(`${before[0].id} is changed twice in one step`);
-      plan.set(entry.name, changedVersion(entry, before, after));
+      plan.set(entry.name, changedVersion(entry, change));
     } else if (after) {
       let name = nameFor(after[0].id);
       for (let copy = 2; !isFree(name); copy += 1) name = nameFor(after[0].id, copy);

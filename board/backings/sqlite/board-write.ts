@@ -6,7 +6,7 @@ import type { Run } from '../../model/run.js';
 import type { History } from '../backing.js';
 import { HOLD, NO_RUN, claimFor, endRuns, needsHold, release, saveRun } from './claims.js';
 import type { Tables } from './database.js';
-import type { Families } from './families.js';
+import type { Families, Staged } from './families.js';
 import type { Oddity } from './read-card.js';
 import { type Transition, type Writing, deleteCard, findStored, writeCard } from './write-card.js';
 import { keepBlockInStep, writeEvent } from './write-events.js';
@@ -22,6 +22,7 @@ export interface Bookmarks {
 export class BoardWrite {
   private readonly writing: Writing;
   private readonly written = new Map<Card, Transition>();
+  private readonly staged: Staged;
   private lastAge: number;
   private recheckAt: number;
 
@@ -31,6 +32,7 @@ export class BoardWrite {
     bookmarks: Bookmarks,
   ) {
     this.writing = { ...tables, cards: families.cards, now: Math.floor(Date.now() / 1000) };
+    this.staged = families.staged();
     this.lastAge = bookmarks.lastAge;
     this.recheckAt = bookmarks.recheckAt;
   }
@@ -39,7 +41,7 @@ export class BoardWrite {
     const { writing, families } = this;
     this.writeFamilies();
     const outdated = writing.now >= this.recheckAt ? this.findOutdated() : [];
-    for (const id of [...families.staged().dependents, ...outdated]) {
+    for (const id of [...this.staged.dependents, ...this.staged.rewrites.keys(), ...outdated]) {
       const card = families.get(id);
       if (card && !this.written.has(card)) this.write(card, false);
     }
@@ -49,8 +51,9 @@ export class BoardWrite {
       writeEvent(writing, event, families.get(event.card), runs.get(event.run ?? -1));
     }
     for (const [card, { from, to, isOurs }] of this.written) {
-      if (isOurs && [from, to].includes('blocked'))
+      if (isOurs && [from, to].includes('blocked')) {
         keepBlockInStep(writing, card, to === 'blocked');
+      }
     }
     return { lastAge: this.lastAge, recheckAt: this.recheckAt };
   }
@@ -65,7 +68,7 @@ export class BoardWrite {
   }
 
   private writeFamilies(): void {
-    const { changes } = this.families.staged();
+    const { changes } = this.staged;
     const stored = new Set(changes.flatMap(({ before }) => before ?? []).map(({ id }) => id));
     for (const id of stored) {
       if (this.families.get(id)) continue;
@@ -89,14 +92,16 @@ export class BoardWrite {
     // A new row wins a tie by its row number; one that was there would lose it.
     if (goesLast) age = this.lastAge = Math.max(age, this.lastAge + (found ? 1 : 0));
     const position = card.subtaskOf === null ? 0 : writing.cards.familyOf(card).indexOf(card);
-    const transition = writeCard(writing, card, found, { age, position });
+    const rewrite = this.staged.rewrites.get(card.id) ?? [];
+    const transition = writeCard(writing, card, found, { age, position }, rewrite);
     this.written.set(card, transition);
     if (transition.to === 'scheduled') this.recheckFor(card);
   }
 
   private recheckFor({ notBefore, paused }: Card): void {
-    if (notBefore !== null && !paused)
+    if (notBefore !== null && !paused) {
       this.recheckAt = Math.min(this.recheckAt, instantOf(notBefore));
+    }
   }
 
   /** Hermes lifts neither our holds nor our `scheduled`, so any write lifts those that are over. */

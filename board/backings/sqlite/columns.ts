@@ -53,6 +53,7 @@ export function changedColumns(
   before: Card | null,
   after: Card,
   now: Instant,
+  rewrite: readonly (keyof Card)[],
 ): Record<string, Value> {
   const changed: Record<string, Value> = {};
   const old = before && textsOf(before);
@@ -60,11 +61,13 @@ export function changedColumns(
     if (old?.[column] !== text) changed[column] = storable(text);
   }
   const { createdAt, startedAt, completedAt } = after.times;
-  if (before?.priority !== after.priority) changed.priority = after.priority;
+  if (before?.priority !== after.priority || rewrite.includes('priority')) {
+    changed.priority = after.priority;
+  }
   if (before?.times.createdAt !== createdAt) changed.created_at = createdAt ?? now;
   if (before?.times.startedAt !== startedAt) changed.started_at = startedAt;
   if (before?.times.completedAt !== completedAt) changed.completed_at = completedAt;
-  if (before?.workspace !== after.workspace) {
+  if (before?.workspace !== after.workspace || rewrite.includes('workspace')) {
     // Always both: Hermes deletes the folder that a scratch workspace's path names.
     const { kind, path } = workspaceColumns(after.workspace);
     changed.workspace_kind = kind;

@@ -1,8 +1,8 @@
 import { mkdirSync } from 'node:fs';
 import { dirname } from 'node:path';
-import { Connection } from '../../database/connection.js';
 import { realPathOf, syncFolder } from '../durable.js';
 import { statOf } from '../stamp.js';
+import { BoardConnection } from './board-connection.js';
 import { explained } from './failures.js';
 import { completeSchema } from './schema.js';
 
@@ -12,11 +12,11 @@ export function createDatabase(path: string): void {
   const real = realPathOf(path);
   mkdirSync(dirname(real), { recursive: true });
   try {
-    const connection = new Connection(real, { busyTimeoutMs: 1000 });
+    const connection = new BoardConnection(real, 'create', 1000);
     try {
       // Tables first: switching to WAL fills the file, and a crash then would leave no board in it.
       connection.transaction(() => completeSchema(connection));
-      connection.exec('PRAGMA journal_mode = WAL');
+      connection.exec('PRAGMA board.journal_mode = WAL');
     } finally {
       connection.close();
     }

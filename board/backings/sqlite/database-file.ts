@@ -1,9 +1,10 @@
 // SQLite finds a database's log by name and applies it to whatever file has that name now.
 // This module notices when the two no longer belong together, and parts them.
 import { type BigIntStats, copyFileSync, rmSync, truncateSync } from 'node:fs';
-import { Connection, existingFile, failedAs } from '../../database/connection.js';
+import { type Connection, failedAs } from '../../database/connection.js';
 import { datedSuffix, realPathOf } from '../durable.js';
 import { contentStamp, identityOf, statOf } from '../stamp.js';
+import { BoardConnection } from './board-connection.js';
 import { isSqliteError } from './failures.js';
 
 /** Long enough for another program's commit to end, short enough for the owner's loop. */
@@ -12,17 +13,13 @@ const BUSY_TIMEOUT_MS = 5;
 /** Reads past the log, and not through `fs`, whose `close` would drop SQLite's locks. */
 function isDatabase(path: string): boolean {
   if (!statOf(path)?.size) return false;
-  let probe: Connection | undefined;
   try {
-    probe = new Connection(existingFile(path, 'immutable=1'), { busyTimeoutMs: 0 });
-    probe.get('PRAGMA schema_version');
+    new BoardConnection(path, 'read past the log', 0).close();
     return true;
   } catch (error) {
     if (!isSqliteError(error)) throw error;
     // Without its log a sound file can fail in other ways, in the middle of a checkpoint.
     return !failedAs(error, 'notADatabase');
-  } finally {
-    probe?.close();
   }
 }
 
@@ -34,7 +31,8 @@ export class DatabaseFile {
   isSound: boolean = false;
   private readonly log: string;
   private readonly identity: string | null;
-  private logIdentity: string | null = null;
+  private logIdentity: string | null;
+  private hasWritten = false;
   private stamp: string;
 
   constructor(
@@ -45,7 +43,11 @@ export class DatabaseFile {
     this.log = `${this.realPath}-wal`;
     this.identity = identityOf(this.realPath);
     this.stamp = contentStamp(statOf(this.realPath));
-    this.connection = new Connection(existingFile(this.realPath, 'mode=rw'), { busyTimeoutMs });
+    // A writer that fails to open a damaged file would fold the log into it as it gives up.
+    if (statOf(this.log)?.size) new BoardConnection(this.realPath, 'read', busyTimeoutMs).close();
+    this.connection = new BoardConnection(this.realPath, 'write', busyTimeoutMs);
+    this.connection.exec('PRAGMA board.synchronous = FULL');
+    this.logIdentity = identityOf(this.log);
   }
 
   /** False for a database with a rollback journal, where a writer also shuts readers out. */
@@ -55,14 +57,10 @@ export class DatabaseFile {
 
   /** Changes when another connection commits. */
   version(): number {
-    try {
-      return (
-        this.connection.get<{ data_version: number }>('PRAGMA data_version')?.data_version ?? 0
-      );
-    } finally {
-      // The first read is what opens the log.
-      this.logIdentity ??= identityOf(this.log);
-    }
+    const row = this.connection.get<{ data_version: number }>('PRAGMA board.data_version');
+    // Another program may have switched the database to a log.
+    this.logIdentity ??= identityOf(this.log);
+    return row?.data_version ?? 0;
   }
 
   /** False once anything but this connection has touched the main file or replaced the log. */
@@ -71,17 +69,16 @@ export class DatabaseFile {
     return contentStamp(stats) === this.stamp && (!this.hasLog || this.ownsLog());
   }
 
-  /** To be called after a commit, which may have run a checkpoint. */
-  restamp(): void {
-    if (identityOf(this.realPath) === this.identity) {
-      this.stamp = contentStamp(statOf(this.realPath));
-    }
+  noteCommit(): void {
+    this.hasWritten = true;
+    // A commit may have run a checkpoint.
+    this.restamp();
   }
 
   /** Moves the log's content into the main file, unless another program is using it. */
   checkpoint(): void {
     if (!this.isSound || this.connection.inTransaction) return;
-    this.connection.get('PRAGMA wal_checkpoint(TRUNCATE)');
+    this.connection.get('PRAGMA board.wal_checkpoint(TRUNCATE)');
     this.restamp();
   }
 
@@ -94,6 +91,12 @@ export class DatabaseFile {
     this.closeUntouched();
   }
 
+  private restamp(): void {
+    if (identityOf(this.realPath) === this.identity) {
+      this.stamp = contentStamp(statOf(this.realPath));
+    }
+  }
+
   private ownsLog(): boolean {
     return this.hasLog && identityOf(this.log) === this.logIdentity;
   }
@@ -101,7 +104,7 @@ export class DatabaseFile {
   private closeFolded(): void {
     try {
       // A log that another took the place of has an index that is no longer its own.
-      if (this.ownsLog() || !statOf(this.log)) this.checkpoint();
+      if (this.hasWritten && (this.ownsLog() || !statOf(this.log))) this.checkpoint();
     } finally {
       this.connection.close();
     }
@@ -137,10 +140,9 @@ export class DatabaseFile {
     if (!this.hasLog || (this.ownsLog() && !statOf(this.log)?.size)) return this.connection.close();
     let last: Connection | undefined;
     try {
-      last = new Connection(existingFile(this.realPath, 'mode=ro'), { busyTimeoutMs: 0 });
-      last.get('PRAGMA data_version');
+      last = new BoardConnection(this.realPath, 'read', 0);
     } catch (error) {
-      // The read is made only for the lock that it takes. The next load reports what is wrong.
+      // It is opened only for the lock that it takes. The next load reports what is wrong.
       if (!isSqliteError(error)) throw error;
     } finally {
       this.connection.close();

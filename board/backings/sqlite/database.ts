@@ -104,11 +104,11 @@ export class Database {
     return this.attempt(() => {
       const { file, state } = this.begin();
       const { connection } = file;
-      const schema = state.isComplete ? state.schema : completeSchema(connection);
+      const schema = state.isComplete ? state.schema : completeSchema(connection, state.schema);
       const result = work({ connection, schema });
       if (!file.isCurrent()) throw this.lock.overtaken();
       connection.run('COMMIT');
-      file.restamp();
+      file.noteCommit();
       this.state = { ...state, schema, isComplete: true };
       this.lock.won();
       this.checkpointTimer ??= setTimeout(() => this.checkpoint(), CHECKPOINT_AFTER_MS).unref();
@@ -147,16 +147,22 @@ export class Database {
     if (state.kind === 'refused' && state.version === version) throw state.error;
     this.state = { kind: 'unread' };
     const isLocked = connection.inTransaction;
-    if (!isLocked) connection.exec('PRAGMA synchronous = FULL; BEGIN');
+    if (!isLocked) connection.exec('BEGIN');
     try {
       // Asked again, since only now is it the version of the snapshot that gets read.
       const loaded = file.version();
-      const schema = new Schema(connection);
+      const known = state.kind === 'read' && state.schema.isCurrent(connection) ? state : null;
+      const schema = known?.schema ?? new Schema(connection);
       requireBoard(connection, schema, this.path);
       if (!file.isSound) this.requireIntact(connection);
       load({ connection, schema });
       file.isSound = true;
-      this.state = { kind: 'read', version: loaded, schema, isComplete: false };
+      this.state = {
+        kind: 'read',
+        version: loaded,
+        schema,
+        isComplete: known?.isComplete ?? false,
+      };
       this.lock.sawCommit();
       return true;
     } catch (error) {
@@ -169,7 +175,9 @@ export class Database {
 
   /** A load reads only some of the pages, and a write must not build on damage in the others. */
   private requireIntact(connection: Connection): void {
-    const verdict = connection.get<{ quick_check: string }>('PRAGMA quick_check(1)')?.quick_check;
+    const verdict = connection.get<{ quick_check: string }>(
+      'PRAGMA board.quick_check(1)',
+    )?.quick_check;
     if (verdict !== 'ok') throw damaged(this.path, verdict?.split('\n').at(-1) ?? 'no verdict');
   }
 

@@ -1,5 +1,5 @@
 // What `supercode_cards.details` holds: the parts of a card that Hermes has no column for.
-import { z } from 'zod';
+import * as z from 'zod';
 import { BLANK_CARD, type Card, WORKFLOW_STATUSES } from '../../model/card.js';
 import type { ColumnProperty } from './columns.js';
 import { parseJson } from './values.js';

@@ -3,23 +3,17 @@ import { CardSet } from '../../model/card-set.js';
 import { type Card, type Family, isOpen, revisionOf } from '../../model/card.js';
 import { WorkflowError } from '../../model/errors.js';
 import { excerpt } from '../../model/text.js';
-import type { Reload } from '../backing.js';
+import type { FamilyChange, Reload } from '../backing.js';
 import { storable } from './values.js';
-
-/** A null `after` removes the family. */
-export interface Change {
-  readonly before: Family | null;
-  readonly after: Family | null;
-}
 
 /** What the next write must store. */
 export interface Staged {
   /** Each from what is stored to what is staged; new families in board order. */
-  readonly changes: readonly Change[];
+  readonly changes: readonly FamilyChange[];
   /** Ids of cards whose blockers may now be other cards, or be in another state. */
   readonly dependents: ReadonlySet<string>;
-  /** Ids of cards that stopped running, even if they then started again. */
-  readonly released: ReadonlySet<string>;
+  /** By card id, the fields to write even if their columns read the same. */
+  readonly rewrites: ReadonlyMap<string, readonly (keyof Card)[]>;
 }
 
 function isSameCard(a: Card, b: Card | undefined): boolean {
@@ -49,7 +43,9 @@ export class Families {
   /** What each touched slot held before. */
   private readonly stored = new Map<string, Family | null>();
   private readonly dependents = new Set<string>();
+  /** Ids of cards that stopped running, even if they then started again. */
   private readonly released = new Set<string>();
+  private readonly rewrites = new Map<string, readonly (keyof Card)[]>();
 
   get isStaged(): boolean {
     return this.stored.size > 0;
@@ -85,7 +81,7 @@ export class Families {
     return { removed, added };
   }
 
-  stage(changes: readonly Change[]): void {
+  stage(changes: readonly FamilyChange[]): void {
     const removed = changes.flatMap(({ before }) => (before ? [before] : []));
     const added = changes.flatMap(({ after }) => (after ? [after] : []));
     this.requireFit(removed, added);
@@ -100,6 +96,9 @@ export class Families {
     for (const { id, status } of removed.flat()) {
       if (status === 'running' && this.get(id)?.status !== 'running') this.released.add(id);
     }
+    for (const { cardId, fields } of changes.flatMap(({ rewrite }) => rewrite ?? [])) {
+      this.rewrites.set(cardId, [...(this.rewrites.get(cardId) ?? []), ...fields]);
+    }
   }
 
   staged(): Staged {
@@ -107,7 +106,7 @@ export class Families {
       before,
       after: this.slots.get(id) ?? null,
     }));
-    return { changes, dependents: this.dependents, released: this.released };
+    return { changes, dependents: this.dependents, rewrites: this.rewrites };
   }
 
   /** Takes what is staged as stored. */
@@ -116,6 +115,7 @@ export class Families {
     this.stored.clear();
     this.dependents.clear();
     this.released.clear();
+    this.rewrites.clear();
   }
 
   discard(): void {

@@ -105,7 +105,7 @@ function lastRunId({ connection, schema }: Tables): number {
   if (!schema.has('task_runs')) return 0;
   const queries = ['SELECT max(rowid) AS id FROM task_runs'];
   // Ids of deleted runs count too: events and workers may still name them.
-  if (connection.get("SELECT 1 FROM sqlite_master WHERE name = 'sqlite_sequence'")) {
+  if (connection.get("SELECT 1 FROM board.sqlite_master WHERE name = 'sqlite_sequence'")) {
     queries.push("SELECT seq AS id FROM sqlite_sequence WHERE name = 'task_runs'");
   }
   return Math.max(...queries.map((sql) => asNumber(connection.get<Row>(sql)?.id) ?? 0));

@@ -1,7 +1,9 @@
 import type { Card, Family } from '../../model/card.js';
+import { changedSince, lastChange } from './change-log.js';
 import type { Tables } from './database.js';
 import { type Oddity, type StoredCard, readCard } from './read-card.js';
-import { fetchAll, parseRows } from './rows.js';
+import { type Fetched, fetchAll, fetchNamed, parseRows } from './rows.js';
+import type { Schema } from './schema.js';
 
 export interface Loaded {
   /** In board order. */
@@ -12,27 +14,58 @@ export interface Loaded {
   readonly lastAge: number;
 }
 
-/** Reads the whole board. SQLite does not say what changed, so unchanged rows are known by text. */
+interface Known {
+  readonly text: string;
+  readonly row: StoredCard | Oddity;
+}
+
+/** Fetches the cards that the change log names, or all of them where it cannot tell. */
 export class Loader {
-  private known = new Map<string, StoredCard | Oddity>();
+  private known = new Map<string, Known[]>();
+  /** The log holds only for as long as the schema stays the same object, on the same connection. */
+  private read: { schema: Schema; cursor: number } | null = null;
 
   load(tables: Tables): Loaded {
-    const known = new Map<string, StoredCard | Oddity>();
-    for (const text of fetchAll(tables)) {
-      known.set(text, this.known.get(text) ?? readCard(parseRows(text)));
+    const { connection, schema } = tables;
+    const changed =
+      this.read?.schema === schema ? changedSince(connection, this.read.cursor) : null;
+    this.read = null;
+    if (changed) {
+      for (const id of changed) {
+        const rows = fetchNamed(tables, id).map((each) => this.recognize(each));
+        if (rows.length > 0) this.known.set(id, rows);
+        else this.known.delete(id);
+      }
+    } else {
+      this.known = this.fetchWhole(tables);
     }
-    this.known = known;
-    return assemble(known.values());
+    if (schema.logsChanges) this.read = { schema, cursor: lastChange(connection) };
+    return assemble(this.known.values());
+  }
+
+  private fetchWhole(tables: Tables): Map<string, Known[]> {
+    const known = new Map<string, Known[]>();
+    for (const fetched of fetchAll(tables)) {
+      const each = this.recognize(fetched);
+      if (!known.get(fetched.id)?.push(each)) known.set(fetched.id, [each]);
+    }
+    return known;
+  }
+
+  /** Rows that are as they were keep their card, and are not parsed again. */
+  private recognize({ id, text }: Fetched): Known {
+    const same = this.known.get(id)?.find((each) => each.text === text);
+    return same ?? { text, row: readCard(parseRows(text)) };
   }
 }
 
-function assemble(rows: Iterable<StoredCard | Oddity>): Loaded {
+function assemble(named: Iterable<readonly Known[]>): Loaded {
   const oddities = new Map<string, Oddity[]>();
   const note = (id: string, oddity: Oddity): void => {
     if (!oddities.get(id)?.push(oddity)) oddities.set(id, [oddity]);
   };
   const byId = new Map<string, StoredCard>();
-  for (const row of rows) {
+  for (const { row } of [...named].flat()) {
     if (!('card' in row)) note('', row);
     else if (byId.has(row.card.id)) {
       const message = `row ${row.seq} of tasks repeats the id ${row.card.id}; change or remove it`;

@@ -1,6 +1,6 @@
 // A write carries a token in its own transaction, so a later owner can tell whether it landed.
 import { randomUUID } from 'node:crypto';
-import { z } from 'zod';
+import * as z from 'zod';
 import { type Connection, failedAs } from '../../database/connection.js';
 import { statOf } from '../stamp.js';
 import { DatabaseFile } from './database-file.js';
@@ -30,7 +30,6 @@ function landed(proof: unknown): boolean {
   let file: DatabaseFile | undefined;
   try {
     file = new DatabaseFile(path, LONGEST_WAIT_MS);
-    file.version();
     const writes = new Schema(file.connection).view('supercode_writes');
     return file.connection.get(`SELECT 1 FROM ${writes} WHERE token = ?`, token) !== undefined;
   } catch (error) {

@@ -64,23 +64,30 @@ function queriesFor(schema: Schema, isForOne: boolean): Queries {
 
 const queriesForOne = new WeakMap<Schema, Queries>();
 
-function fetch({ connection }: Tables, queries: Queries, ...id: string[]): string[] {
+export interface Fetched {
+  readonly id: string;
+  readonly text: string;
+}
+
+function fetch({ connection }: Tables, queries: Queries, ...id: string[]): Fetched[] {
   const all = (sql: string): { id: string; json: string }[] => connection.all(sql, ...id);
   const comments = new Map(all(queries.comments).map((row) => [row.id, row.json]));
   const links = new Map(all(queries.links).map((row) => [row.id, row.json]));
-  return all(queries.tasks).map(
-    (row) => `[${row.json},${comments.get(row.id) ?? '[]'},${links.get(row.id) ?? '[]'}]`,
-  );
+  return all(queries.tasks).map((row) => ({
+    id: row.id,
+    text: `[${row.json},${comments.get(row.id) ?? '[]'},${links.get(row.id) ?? '[]'}]`,
+  }));
 }
 
-export function fetchAll(tables: Tables): string[] {
+export function fetchAll(tables: Tables): Fetched[] {
   return fetch(tables, queriesFor(tables.schema, false));
 }
 
-export function fetchOne(tables: Tables, id: string): string | undefined {
+/** More than one only where `tasks` has lost its key. */
+export function fetchNamed(tables: Tables, id: string): Fetched[] {
   const queries = queriesForOne.get(tables.schema) ?? queriesFor(tables.schema, true);
   queriesForOne.set(tables.schema, queries);
-  return fetch(tables, queries, id)[0];
+  return fetch(tables, queries, id);
 }
 
 export function parseRows(text: string): Rows {

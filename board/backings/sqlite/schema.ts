@@ -1,6 +1,7 @@
 // The tables, what a given database has of them, and how it gets the rest.
 import type { Connection } from '../../database/connection.js';
 import { WorkflowError } from '../../model/errors.js';
+import { hasChangeLog, installChangeLog } from './change-log.js';
 import { unreadable } from './failures.js';
 
 const FORMAT = 1;
@@ -77,6 +78,7 @@ const TABLES = {
     assigned: 'INTEGER NOT NULL',
   },
   supercode_events: { event_id: 'INTEGER PRIMARY KEY', task_id: 'TEXT NOT NULL', details: 'TEXT' },
+  supercode_changes: { id: SERIAL, task_id: 'TEXT' },
   supercode_writes: { id: 'INTEGER PRIMARY KEY', token: 'TEXT NOT NULL' },
 } as const;
 export type Table = keyof typeof TABLES;
@@ -101,16 +103,29 @@ const INDEXES = {
   idx_runs_task: 'task_runs(task_id, started_at)',
 };
 
+function versionOf(connection: Connection): number | undefined {
+  return connection.get<{ schema_version: number }>('PRAGMA board.schema_version')?.schema_version;
+}
+
 /** Which of the known tables and columns one database has. */
 export class Schema {
+  /** Whether every writer leaves word in `supercode_changes` of the cards that it touches. */
+  readonly logsChanges: boolean;
+  private readonly version: number | undefined;
   private readonly columns = new Map<string, Set<string>>();
 
   constructor(connection: Connection) {
+    this.version = versionOf(connection);
     for (const table of Object.keys(TABLES)) {
       const sql = 'SELECT lower(name) AS name FROM pragma_table_info(?)';
       const names = connection.all<{ name: string }>(sql, table).map(({ name }) => name);
       if (names.length > 0) this.columns.set(table, new Set(names));
     }
+    this.logsChanges = this.has('supercode_changes') && hasChangeLog(connection);
+  }
+
+  isCurrent(connection: Connection): boolean {
+    return versionOf(connection) === this.version;
   }
 
   has(table: Table, column?: string): boolean {
@@ -145,14 +160,16 @@ export function requireBoard(connection: Connection, schema: Schema, path: strin
 }
 
 /** Adds what a write needs, inside the caller's transaction. */
-export function completeSchema(connection: Connection): Schema {
-  const found = new Schema(connection);
+export function completeSchema(
+  connection: Connection,
+  found: Schema = new Schema(connection),
+): Schema {
   for (const table of Object.keys(TABLES) as Table[]) {
     const columns = Object.entries(TABLES[table]);
     if (!found.has(table)) {
       const parts = columns.map((column) => column.join(' '));
       if (table === 'task_links') parts.push('PRIMARY KEY (parent_id, child_id)');
-      connection.exec(`CREATE TABLE ${table} (\n  ${parts.join(',\n  ')}\n)`);
+      connection.exec(`CREATE TABLE board.${table} (\n  ${parts.join(',\n  ')}\n)`);
       continue;
     }
     for (const [name, type] of columns) {
@@ -162,8 +179,9 @@ export function completeSchema(connection: Connection): Schema {
     }
   }
   for (const [name, columns] of Object.entries(INDEXES)) {
-    connection.exec(`CREATE INDEX IF NOT EXISTS ${name} ON ${columns}`);
+    connection.exec(`CREATE INDEX IF NOT EXISTS board.${name} ON ${columns}`);
   }
+  if (!found.logsChanges) installChangeLog(connection);
   connection.run("INSERT OR IGNORE INTO supercode_meta (key, value) VALUES ('format', ?)", FORMAT);
-  return new Schema(connection);
+  return found.isCurrent(connection) ? found : new Schema(connection);
 }

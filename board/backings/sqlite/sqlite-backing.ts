@@ -5,6 +5,7 @@ import type { Locate, Problem } from '../../model/problems.js';
 import {
   type Backing,
   EditedMeanwhile,
+  type FamilyChange,
   type FileContents,
   type History,
   type Ledger,
@@ -14,7 +15,7 @@ import {
 } from '../backing.js';
 import { BoardWrite, type Bookmarks } from './board-write.js';
 import { Database } from './database.js';
-import { type Change, Families } from './families.js';
+import { Families } from './families.js';
 import { DatabaseLedger } from './ledger.js';
 import { type Loaded, Loader } from './loader.js';
 import { newProof, recordProof } from './proof.js';
@@ -80,7 +81,7 @@ export class SqliteBacking implements Backing {
     return [];
   }
 
-  stage(changes: readonly Change[]): void {
+  stage(changes: readonly FamilyChange[]): void {
     this.database.requireWritable();
     for (const { id } of changes.flatMap(({ before }) => before ?? [])) {
       const broken = this.oddities.get(id)?.find(({ code }) => code === BROKEN_DETAILS);

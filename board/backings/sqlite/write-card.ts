@@ -7,7 +7,7 @@ import { changedColumns, exactTexts } from './columns.js';
 import type { Tables } from './database.js';
 import { type Details, detailsText, ownPartOf } from './details.js';
 import { type StoredCard, readCard } from './read-card.js';
-import { type Rows, fetchOne, parseRows } from './rows.js';
+import { type Rows, fetchNamed, parseRows } from './rows.js';
 import { asInstant, asText } from './values.js';
 import { writeComments } from './write-comments.js';
 
@@ -28,9 +28,9 @@ export interface Transition {
 }
 
 export function findStored(tables: Tables, id: string): Found | undefined {
-  const text = fetchOne(tables, id);
-  if (text === undefined) return undefined;
-  const rows = parseRows(text);
+  const [fetched] = fetchNamed(tables, id);
+  if (!fetched) return undefined;
+  const rows = parseRows(fetched.text);
   const stored = readCard(rows);
   return 'card' in stored ? { ...stored, rows } : undefined;
 }
@@ -94,6 +94,7 @@ export function writeCard(
   card: Card,
   found: Found | undefined,
   place: { readonly age: number; readonly position: number },
+  rewrite: readonly (keyof Card)[],
 ): Transition {
   const { connection, schema, cards, now } = writing;
   const task = found?.rows.task;
@@ -101,7 +102,7 @@ export function writeCard(
   const isOurs = !found || !keepsTheirStatus(card, found);
   const to = isOurs ? statusOf(card, cards, now) : from;
 
-  const columns = changedColumns(found?.card ?? null, card, now);
+  const columns = changedColumns(found?.card ?? null, card, now, rewrite);
   if (to !== from) columns.status = to;
   if (from === 'blocked' && to !== from && schema.has('tasks', 'consecutive_failures')) {
     // As when Hermes unblocks a card; otherwise its next failure would block it again at once.
