@@ -1,5 +1,5 @@
 // `npm run build`: bundles the entry points beside this file into dist/.
-import { rmSync } from 'node:fs';
+import { readdirSync, rmSync } from 'node:fs';
 import { type BuildOptions, build } from 'esbuild';
 
 const common: BuildOptions = {
@@ -10,10 +10,10 @@ const common: BuildOptions = {
   external: ['@photostructure/sqlite'],
   define: { BUILT_AT: String(Date.now()) },
   logLevel: 'warning',
+  metafile: true,
 };
 
-rmSync('dist', { recursive: true, force: true });
-await Promise.all([
+const results = await Promise.all([
   build({
     ...common,
     entryPoints: ['bin/supercode.ts'],
@@ -32,3 +32,9 @@ await Promise.all([
     },
   }),
 ]);
+
+// Old files go last, so that a call made during a build still finds a binary.
+const made = new Set(results.flatMap(({ metafile }) => Object.keys(metafile?.outputs ?? {})));
+for (const name of readdirSync('dist')) {
+  if (!made.has(`dist/${name}`)) rmSync(`dist/${name}`, { recursive: true, force: true });
+}

@@ -1,15 +1,7 @@
-import type { Installation } from '../board/client/installation.js';
-import type { CommandRequest } from '../board/client/thin-client.js';
 import { parseCommand } from '../board/cli/command.js';
-import type { Output } from '../board/contract/printing.js';
+import type { AnswerWithoutOwner } from '../board/client/ownerless.js';
 import { Home } from '../board/home/paths.js';
 import { answerWithoutOwner } from '../board/owner/ownerless.js';
 
-/** Takes plain data: the thin client is another bundle, with classes of its own. */
-export function answer(call: {
-  request: CommandRequest;
-  homePath: string;
-  installation: Installation;
-}): Promise<Output | null> {
-  return answerWithoutOwner({ ...call, home: new Home(call.homePath), parseCommand });
-}
+export const answer: AnswerWithoutOwner = (call) =>
+  answerWithoutOwner({ ...call, home: new Home(call.homePath), parseCommand });

@@ -1,5 +1,6 @@
 import { inertLine } from '../contract/printing.js';
 import type { BoardStatusJson, InitJson, PublishJson, Results } from '../contract/results.js';
+import { describeLocation } from '../model/problems.js';
 import { counted } from '../model/text.js';
 import { COMMAND } from './arguments.js';
 import { type Style, localTime } from './style.js';
@@ -11,16 +12,20 @@ export function countsLine(counts: Readonly<Record<string, number | undefined>>)
 }
 
 export function renderInit(board: InitJson): string[] {
-  const changes =
-    board.changed.length > 0 ? `changed ${board.changed.join(', ')}` : 'nothing changed';
+  const changes = [
+    board.changed.length > 0 && `changed ${board.changed.join(', ')}`,
+    board.started && 'nothing was there, so it starts again empty',
+  ].filter(Boolean);
+  const place = `${board.path} (${board.layout ? `${board.layout} layout` : board.backing})`;
   const lines = [
     board.created
-      ? `Board ${board.slug} is in ${board.path}`
-      : `Board ${board.slug} was there already, in ${board.path}; ${changes}`,
+      ? `Board ${board.slug} is in ${place}`
+      : `Board ${board.slug} was there already, in ${place}; ${changes.join('; ') || 'nothing changed'}`,
     board.cards > 0 && `It has ${counted(board.cards, 'card')}: ${countsLine(board.by_status)}`,
+    ...board.unplaced.map((problem) => `${describeLocation(problem)}: ${problem.message}`),
     board.commit && `Changes are committed and pushed on branch ${board.branch}`,
     board.cards === 0 &&
-      `Add a card by editing that file, or with: ${COMMAND} create "My first card"`,
+      `Add a card ${board.layout ? 'by editing that file, or ' : ''}with: ${COMMAND} create "My first card"`,
   ];
   return lines.flatMap((line) => (line ? [inertLine(line)] : []));
 }

@@ -18,7 +18,7 @@ export function pause(ms: number = POLL_MS): Promise<void> {
 }
 
 export function ownerTimeout(home: Home, what: string): WorkflowError {
-  const hint = `See ${home.log}; if the owner is stuck, kill it and the next call starts another.`;
+  const hint = `Each line of ${home.log} has its process id; if it is stuck, kill it and the next call starts another.`;
   return new WorkflowError('owner_timeout', `the owner of ${home.path} ${what}`, hint);
 }
 

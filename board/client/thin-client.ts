@@ -1,24 +1,31 @@
 // The command line's side of a call: hand the words to the owner and print what comes back.
-import { type Output, failure } from '../contract/printing.js';
-import type { CommandLine, Request } from '../contract/protocol.js';
+import { type Output, errorLine, failure } from '../contract/printing.js';
 import { type Words, flagValue, hasFlag, splitWords } from '../contract/words.js';
 import { findHome } from '../home/find.js';
 import { Home } from '../home/paths.js';
-import { WorkflowError, toWorkflowError } from '../model/errors.js';
+import {
+  EXIT_CODES,
+  WorkflowError,
+  messageOf,
+  systemCode,
+  toWorkflowError,
+} from '../model/errors.js';
 import type { Installation } from './installation.js';
 import { type Answered, OwnerLink } from './link.js';
+import { type CommandRequest, NEVER_START_AN_OWNER, callWithoutOwner } from './ownerless.js';
 import { describeTerminal, readInput, writeFully } from './stdio.js';
 
-export type CommandRequest = Omit<Request, 'id' | 'version' | 'call'> & { call: CommandLine };
-
-/** Answers what needs no owner. Null means that this call does need one, and one can start. */
-export type Ownerless = (request: CommandRequest, home: Home) => Promise<Output | null>;
-
-const NEVER_START_AN_OWNER: readonly unknown[] = ['status', 'stop'];
 const NEED_NO_OWNER: readonly unknown[] = [undefined, 'help', 'serve'];
 
 function print(output: Omit<Output, 'stdout'> & { stdout: string | Buffer }): number {
-  writeFully(1, output.stdout);
+  try {
+    writeFully(1, output.stdout);
+  } catch (error) {
+    const message = `the answer could not be printed: ${messageOf(error)}`;
+    const hint = output.code === 0 ? 'The call itself took effect.' : 'The call failed as well.';
+    writeFully(2, output.stderr + errorLine({ code: 'disk_failed', message, hint }));
+    return EXIT_CODES.disk_failed;
+  }
   writeFully(2, output.stderr);
   return output.code;
 }
@@ -39,14 +46,22 @@ async function converse(
   return print({ ...answer, stdout: payload });
 }
 
+function currentFolder(): string {
+  try {
+    return process.cwd();
+  } catch (error) {
+    if (systemCode(error) !== 'ENOENT') throw error;
+    throw new WorkflowError('usage', 'the current folder has been deleted', 'Change to another.');
+  }
+}
+
 async function run(
   argv: readonly string[],
   words: Words,
   installation: Installation,
-  ownerless: Ownerless,
 ): Promise<number> {
   const { env } = process;
-  const cwd = process.cwd();
+  const cwd = currentFolder();
   const root = flagValue(words, 'root');
   const found = findHome({ root, cwd, env }, words.verb === 'init' ? 'init' : 'use');
   const request: CommandRequest = {
@@ -67,7 +82,7 @@ async function run(
   const answered = isQuestion && !isLocal ? await link.ask(request) : null;
   if (answered) return converse(link, request, answered);
   if (isLocal || isQuestion) {
-    const output = await ownerless(request, link.home);
+    const output = await callWithoutOwner(installation, link.home, request);
     if (output) return print(output);
     // The home has just been made, so only now does it have a real path.
     link = new OwnerLink(new Home(found.path), installation);
@@ -79,7 +94,6 @@ async function run(
 export async function runThinClient(
   argv: readonly string[],
   installation: Installation,
-  ownerless: Ownerless,
 ): Promise<number> {
   const words = splitWords(argv);
   try {
@@ -87,7 +101,7 @@ export async function runThinClient(
       const message = 'supercode needs Unix sockets and signals, which Windows lacks';
       throw new WorkflowError('owner_failed', message, 'Run it under WSL.');
     }
-    return await run(argv, words, installation, ownerless);
+    return await run(argv, words, installation);
   } catch (error) {
     return print(failure(toWorkflowError(error).toJSON(), hasFlag(words, 'json')));
   }

@@ -4,9 +4,10 @@ import type { Results } from '../contract/results.js';
 import type { VerbInput, VerbName } from '../contract/verbs.js';
 import { findHome } from '../home/find.js';
 import { Home } from '../home/paths.js';
-import { WorkflowError } from '../model/errors.js';
+import { type ErrorJson, WorkflowError } from '../model/errors.js';
 import type { Installation } from './installation.js';
 import { OwnerLink } from './link.js';
+import { type CommandRequest, NEVER_START_AN_OWNER, callWithoutOwner } from './ownerless.js';
 
 export interface CallOptions {
   /** As `--board`. */
@@ -37,6 +38,19 @@ export interface Client {
   close(): Promise<void>;
 }
 
+async function askWithoutOwner(
+  installation: Installation,
+  home: Home,
+  request: Omit<CommandRequest, 'call'> & { call: { verb: Verb } },
+): Promise<unknown> {
+  const terminal = { interactive: false, color: false, columns: null };
+  const call = { argv: ['workflow', request.call.verb, '--json'], terminal };
+  const output = await callWithoutOwner(installation, home, { ...request, call });
+  const value: unknown = JSON.parse(output?.stdout ?? 'null');
+  if (output?.code === 0) return value;
+  throw WorkflowError.fromJSON((value as { error: ErrorJson }).error);
+}
+
 export async function connectWith(
   installation: Installation,
   defaults: ConnectOptions,
@@ -54,13 +68,17 @@ export async function connectWith(
       const message = 'that input is far over the limit of 1 MiB for a text';
       throw new WorkflowError('over_limit', message, 'Shorten it.');
     }
-    const { answer } = await link.send({
+    const request = {
       cwd,
       namedHome: found.isNamed,
       board: options.board ?? defaults.board ?? (env['SUPERCODE_BOARD'] || undefined),
       actor: options.actor ?? defaults.actor ?? (env['SUPERCODE_ACTOR'] || undefined),
       call: { verb, input },
-    });
+    };
+    const isQuestion = NEVER_START_AN_OWNER.includes(verb);
+    const answered = await (isQuestion ? link.ask(request) : link.send(request));
+    if (!answered) return askWithoutOwner(installation, link.home, request);
+    const { answer } = answered;
     if (answer.type === 'error') throw WorkflowError.fromJSON(answer.error);
     if (answer.type !== 'result') throw new Error(`the owner answered with ${answer.type}`);
     for (const warning of answer.warnings) (options.onWarning ?? defaults.onWarning)?.(warning);

@@ -1,20 +1,29 @@
 import { flag, line, oneOf } from './inputs.js';
 import { optional, verb } from './verb-spec.js';
 
+const backing = oneOf(['markdown', 'ztrack', 'files', 'sqlite']);
+
+const STORE_FLAGS = {
+  document: optional(line, 'the markdown file; BOARD.md beside .supercode/ by default'),
+  layout: optional(oneOf(['sections', 'lanes']), 'sections or lanes; detected by default'),
+  folder: optional(line, 'the folder of a files board; inside the home by default'),
+};
+
+const INIT_FLAGS = {
+  backing: optional(backing, 'markdown (the default; also ztrack), files or sqlite'),
+  ...STORE_FLAGS,
+  commit: optional(flag, 'commit and push changes on the branch that is checked out now'),
+  no_commit: optional(flag, 'stop committing changes'),
+};
+
 export const HOME_VERBS = {
   init: verb(
     {
-      summary: 'Make a board, or adopt an existing document unchanged',
+      summary: 'Make a board, or adopt a document, folder or database unchanged',
       details: 'Repeating it changes only the settings given.',
       example: 'init --commit',
     },
-    {
-      backing: optional(oneOf(['markdown', 'ztrack']), 'how it is stored: markdown (also ztrack)'),
-      document: optional(line, 'the markdown file; BOARD.md beside .supercode/ by default'),
-      layout: optional(oneOf(['sections']), 'how cards are written: sections'),
-      commit: optional(flag, 'commit and push changes on the branch that is checked out now'),
-      no_commit: optional(flag, 'stop committing changes'),
-    },
+    INIT_FLAGS,
   ),
   sync: verb(
     {

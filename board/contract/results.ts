@@ -137,14 +137,19 @@ export interface InitJson {
   home: string;
   backing: string;
   path: string;
+  layout: string | null;
   commit: boolean;
   branch: string | null;
   /** False when the board was there already. */
   created: boolean;
+  /** Whether this call made an empty document, folder or database, since none was there. */
+  started: boolean;
   /** The settings that this call changed. */
   changed: string[];
   cards: number;
   by_status: Partial<Record<Status, number>>;
+  /** The headings that hold cards and are no known lane. */
+  unplaced: ProblemJson[];
 }
 
 export type Outcome = { id: string; card: CardJson } | { id: string; error: ErrorJson };

@@ -28,11 +28,12 @@ export class BoardSlot {
     private readonly around: Surroundings,
     private readonly attach: Attach,
   ) {
-    this.source = new ConfigSource(home.folderOf(slug));
+    this.source = new ConfigSource(home, slug);
   }
 
   get configPath(): string {
-    return this.source.file.path;
+    const { markdown, files } = this.source.files;
+    return [markdown, files].find(({ content }) => content)?.path ?? this.source.folder;
   }
 
   /** Follows the configuration on disk: a change to it retires the generation. */

@@ -1,6 +1,6 @@
 import type { Backing, FamilyChange } from '../backings/backing.js';
 import type { CardSet } from '../model/card-set.js';
-import { type Card, type Family, advanceTimes, revisionOf } from '../model/card.js';
+import { type Card, advanceTimes, revisionOf } from '../model/card.js';
 import { WorkflowError } from '../model/errors.js';
 import { MAX_CARDS } from '../model/limits.js';
 import type { Effect, LocalState } from '../state/local-state.js';
@@ -8,12 +8,16 @@ import { type Happening, type Occasion, effectsOf } from './history.js';
 
 export interface CardChange extends Happening {
   readonly after: Card;
+  /** The lane to put it in, where its status alone does not decide that. */
+  readonly lane?: string;
+  /** The fields that were set, so that one whose line cannot be read is written over. */
+  readonly sets?: readonly (keyof Card)[];
 }
 
 /** Puts changed cards into their families. A new subtask may follow its new card in the list. */
 function familyChanges(changes: readonly CardChange[], cards: CardSet): FamilyChange[] {
-  const families = new Map<string, { before: Family | null; after: [Card, ...Card[]] }>();
-  for (const { before, after } of changes) {
+  const families = new Map<string, FamilyChange & { after: [Card, ...Card[]] }>();
+  for (const { before, after, lane, sets } of changes) {
     const headId = after.subtaskOf ?? after.id;
     const member = before ?? (after.subtaskOf === null ? undefined : cards.get(headId));
     const stored = member ? cards.familyOf(member) : null;
@@ -21,7 +25,8 @@ function familyChanges(changes: readonly CardChange[], cards: CardSet): FamilyCh
       before: stored,
       after: stored ? [...stored] : [after],
     };
-    families.set(headId, family);
+    const rewrite = sets ? { cardId: after.id, fields: sets } : family.rewrite;
+    families.set(headId, { ...family, lane: lane ?? family.lane, rewrite });
     if (before && stored) family.after[stored.indexOf(before)] = after;
     else if (after.subtaskOf !== null) family.after.push(after);
   }
@@ -44,7 +49,7 @@ export class Draft {
   /** Makes all of these changes, or throws and makes none. Those that change nothing are skipped. */
   put(wanted: readonly CardChange[]): void {
     const changes = wanted
-      .filter(({ before, after }) => !before || revisionOf(before) !== revisionOf(after))
+      .filter((change) => this.makesADifference(change))
       .map((change) => this.withTimes(change));
     if (changes.length === 0) return;
     const added = changes.filter(({ before }) => !before).length;
@@ -64,6 +69,13 @@ export class Draft {
   add(effect: Effect): void {
     this.effects.push(effect);
     this.state.apply(effect);
+  }
+
+  private makesADifference({ before, after, lane, sets }: CardChange): boolean {
+    const { backing } = this;
+    if (!before || revisionOf(before) !== revisionOf(after)) return true;
+    if (lane !== undefined && lane !== backing.laneOf?.(before)) return true;
+    return sets !== undefined && backing.problems().some(({ cardId }) => cardId === before.id);
   }
 
   private withTimes(change: CardChange): CardChange {

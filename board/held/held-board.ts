@@ -10,10 +10,10 @@ import {
   findLinkProblems,
   placeLinkProblem,
 } from '../model/problems.js';
-import type { Effect } from '../state/local-state.js';
 import type { CardEvent } from '../model/events.js';
+import { BoardRuns } from './board-runs.js';
 import { HeldSource } from './held-source.js';
-import { type Occasion, effectsOf, endOfRun } from './history.js';
+import { type Occasion, effectsOf, endOfRun, eventsIn } from './history.js';
 import { OutsideEdits } from './outside-edits.js';
 import type { Surroundings } from './surroundings.js';
 import { type Job, WriteQueue, type Written } from './write-queue.js';
@@ -39,15 +39,12 @@ export interface Identity {
   countLoad(): void;
 }
 
-function eventsIn(effects: readonly Effect[]): CardEvent[] {
-  return effects.flatMap((effect) => (effect.type === 'event' ? [effect.event] : []));
-}
-
 /** One generation of a board: opened once, and kept current from then on. */
 export class HeldBoard {
   readonly slug: string;
   readonly backing: Backing;
   readonly cards: CardSet;
+  readonly runs: BoardRuns;
   isRetired: boolean = false;
   /** Set by whoever publishes the board, before it is first read. */
   onChange: ((change: BoardChange) => void) | null = null;
@@ -65,6 +62,7 @@ export class HeldBoard {
     this.slug = identity.slug;
     const backing = (this.backing = openBacking(identity.config, identity.tag));
     this.cards = backing.cards;
+    this.runs = new BoardRuns(this.slug, backing, around.state);
     this.queue = new WriteQueue(
       {
         backing,
@@ -173,7 +171,8 @@ export class HeldBoard {
 
   private occasion(actor: string | null): Occasion {
     const now = Math.floor(Date.now() / 1000);
-    return { board: this.slug, actor, now, backingKeepsTimes: this.backing.keepsTimes };
+    const { slug: board, backing, runs } = this;
+    return { board, actor, now, backingKeepsTimes: backing.keepsTimes, runs };
   }
 
   private readyToWrite(): number {

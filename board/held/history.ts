@@ -1,8 +1,9 @@
 // What a change to a card leaves in local state, whether a verb or a person made it.
 import { type Card, type Instant, advanceTimes } from '../model/card.js';
-import { type EventKind, summarize } from '../model/events.js';
-import type { Effect, LocalState } from '../state/local-state.js';
+import { type CardEvent, type EventKind, summarize } from '../model/events.js';
 import type { Run } from '../model/run.js';
+import type { Effect, LocalState } from '../state/local-state.js';
+import type { BoardRuns } from './board-runs.js';
 
 export interface Happening {
   readonly before: Card | undefined;
@@ -21,6 +22,15 @@ export interface Occasion {
   readonly actor: string | null;
   readonly now: Instant;
   readonly backingKeepsTimes: boolean;
+  readonly runs: BoardRuns;
+}
+
+export function eventsIn(effects: readonly Effect[]): CardEvent[] {
+  return effects.flatMap((effect) => (effect.type === 'event' ? [effect.event] : []));
+}
+
+export function runsIn(effects: readonly Effect[]): Run[] {
+  return effects.flatMap((effect) => (effect.type === 'run' ? [effect.run] : []));
 }
 
 function outcomeOf({ kind, after }: Happening): string {
@@ -36,7 +46,7 @@ export function effectsOf(happening: Happening, occasion: Occasion, state: Local
   const { before, after, kind, payload, opens } = happening;
   const { board, actor, now } = occasion;
   const card = (after ?? before)?.id ?? '';
-  const run = before?.status === 'running' ? state.runs.openOn(board, card) : opens;
+  const run = before?.status === 'running' ? occasion.runs.openOn(card) : opens;
   const event = {
     card,
     kind,

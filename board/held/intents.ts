@@ -1,17 +1,18 @@
 // The steps that make a backing and local state change together, across any crash.
 import type { PendingWrite } from '../backings/backing.js';
-import { interruptedWrite } from '../backings/open.js';
+import { recoveryOf } from '../backings/open.js';
 import { Displaced, type Effect, type Intent, type LocalState } from '../state/local-state.js';
 import type { Surroundings } from './surroundings.js';
 
 function settle(state: LocalState, intent: Intent): void {
+  const recovery = recoveryOf(intent.proof);
   const landed = state.writeDurably(() => {
-    const hasLanded = interruptedWrite.landed(intent.proof);
-    if (hasLanded) interruptedWrite.finish(intent.proof);
+    const hasLanded = recovery.landed(intent.proof);
+    if (hasLanded) recovery.finish(intent.proof);
     state.closeIntent(intent, hasLanded ? 'landed' : 'dropped');
     return hasLanded;
   });
-  if (!landed) interruptedWrite.abandon(intent.proof);
+  if (!landed) recovery.abandon(intent.proof);
 }
 
 /** Confirms or drops the writes that were cut short. Must come before any board is read. */
@@ -32,7 +33,7 @@ export function commitWrite(
   try {
     intent = state.recordIntent(pending.proof, effects);
   } catch (error) {
-    interruptedWrite.abandon(pending.proof);
+    recoveryOf(pending.proof).abandon(pending.proof);
     throw error;
   }
   try {
@@ -45,7 +46,7 @@ export function commitWrite(
   } catch (error) {
     // The next owner settles the intent, and its caller asks that owner again.
     if (error instanceof Displaced) throw error;
-    const landed = interruptedWrite.landed(intent.proof);
+    const landed = recoveryOf(intent.proof).landed(intent.proof);
     try {
       settle(state, intent);
     } catch (second) {

@@ -2,7 +2,7 @@ import { type Backing, EditedMeanwhile, type FileContents } from '../backings/ba
 import { WorkflowError } from '../model/errors.js';
 import type { Effect } from '../state/local-state.js';
 import { Draft } from './draft.js';
-import type { Occasion } from './history.js';
+import { type Occasion, eventsIn, runsIn } from './history.js';
 import { commitWrite, settleIntents } from './intents.js';
 import type { Surroundings } from './surroundings.js';
 
@@ -135,7 +135,7 @@ export class WriteQueue {
     try {
       const ran = state.rehearse(() => batch.map((each, at) => this.run(each, batch[at + 1])));
       const effects = ran.flatMap((each) => each.effects);
-      const pending = backing.prepare();
+      const pending = backing.prepare({ events: eventsIn(effects), runs: runsIn(effects) });
       if (pending) isStaged = commitWrite(pending, effects, this.around) === 'recovered';
       else isStaged = false;
       if (!pending && effects.length > 0) {

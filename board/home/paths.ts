@@ -32,6 +32,8 @@ export class Home {
   readonly path: string;
   readonly kanban: string;
   readonly current: string;
+  /** The default board's, if it is a SQLite board. */
+  readonly database: string;
   readonly state: string;
   readonly lock: string;
   readonly log: string;
@@ -41,7 +43,9 @@ export class Home {
     this.path = existsSync(path) ? realpathSync.native(path) : path;
     this.kanban = join(this.path, 'kanban');
     this.current = join(this.kanban, 'current');
-    this.state = join(this.path, 'state.db');
+    this.database = join(this.path, 'kanban.db');
+    // Not `state.db`: a Hermes home, which can be ours too, has one of its own.
+    this.state = join(this.path, 'local-state.db');
     this.lock = join(this.path, 'owner.lock');
     this.log = join(this.path, 'owner.log');
     this.scratch = join(this.path, 'scratch');
@@ -49,7 +53,7 @@ export class Home {
 
   /** Whether there may be a board here, and so a reason to start an owner. */
   isInUse(): boolean {
-    return existsSync(this.kanban);
+    return existsSync(this.kanban) || existsSync(this.database);
   }
 
   folderOf(slug: string): string {

@@ -5,6 +5,7 @@ const FAILED = 3;
 /** Every error code, with the exit code it gives. Scripts rely on both. */
 export const EXIT_CODES = {
   no_board: REFUSED,
+  board_exists: REFUSED,
   not_found: REFUSED,
   ambiguous_id: REFUSED,
   name_taken: REFUSED,
@@ -18,6 +19,10 @@ export const EXIT_CODES = {
   cycle: REFUSED,
   revision_mismatch: REFUSED,
   key_mismatch: REFUSED,
+  changed_since: REFUSED,
+  nothing_to_undo: REFUSED,
+  stale_save: REFUSED,
+  cannot_convert: REFUSED,
   too_large: REFUSED,
   unwritable: REFUSED,
   board_unreadable: REFUSED,

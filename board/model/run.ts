@@ -18,4 +18,6 @@ export interface Run {
   readonly summary: string | null;
   /** JSON text. */
   readonly metadata: string | null;
+  /** Opened by another program in a database that we share: local state never has it. */
+  readonly isForeign?: true;
 }

@@ -17,6 +17,8 @@ export function obstacleToStart(card: Card, cards: CardSet, now: Instant): strin
   const status = statusOf(card, cards, now);
   if (status === 'ready') return null;
   if (status === 'todo') {
+    const [head] = cards.familyOf(card);
+    if (!isOpen(head)) return `it is part of ${head.id}, which is ${head.status}`;
     const blockers = openBlockers(card, cards);
     return blockers.length > 0 ? `it is blocked by ${blockers.join(', ')}` : null;
   }
@@ -43,9 +45,16 @@ export function requireFinished(card: Card, cards: CardSet): void {
   throw new WorkflowError('unfinished', message, 'Finish those first, or pass --force.');
 }
 
+/** The card out of review and back with whoever did the work. */
+export function handedBack(card: Card): Card {
+  if (card.implementer === null) return card;
+  const assignee = card.implementer === 'nobody' ? null : card.implementer;
+  return { ...card, assignee, implementer: null };
+}
+
 /** Closing a card ends its waits, so that reopening it gives a card that can be worked on. */
 export function closed(card: Card, status: 'done' | 'cancelled'): Card {
-  return { ...card, status, paused: null, waitingOn: [], implementer: null };
+  return { ...handedBack(card), status, paused: null, waitingOn: [] };
 }
 
 /** A card that must wait is no longer being worked on. */

@@ -4,7 +4,7 @@ import { TrackedFile } from '../backings/tracked-file.js';
 import type { Installation } from '../client/installation.js';
 import { OwnerLink } from '../client/link.js';
 import { ownerTimeout, pause } from '../client/reach.js';
-import type { CommandRequest } from '../client/thin-client.js';
+import type { CommandRequest } from '../client/ownerless.js';
 import type { Invocation, ParseCommand } from '../contract/front.js';
 import type { Output } from '../contract/printing.js';
 import type { Results } from '../contract/results.js';
@@ -14,7 +14,7 @@ import { ownerEnvironment } from '../home/environment.js';
 import { type Home, readSlug } from '../home/paths.js';
 import { createHome, requireTrusted } from '../home/trust.js';
 import { WorkflowError } from '../model/errors.js';
-import { planInit } from '../verbs/init.js';
+import { planInit } from '../verbs/init-plan.js';
 import { statusWithoutOwner } from '../verbs/status.js';
 import { HomeLock } from './lock.js';
 import { Owner } from './owner.js';
@@ -88,7 +88,7 @@ async function invoke(call: OwnerlessCall, { name, input, board }: Invocation): 
   const slug = given === undefined ? currentSlug(new TrackedFile(home.current)) : readSlug(given);
   if (name === 'init') {
     // An `init` that is refused leaves no home behind.
-    await planInit(home, slug, request, input);
+    await planInit({ ...request, home, slug }, input);
     createHome(home);
     return NEEDS_OWNER;
   }

@@ -50,7 +50,7 @@ export class Publishers {
     mkdirSync(scratch, { recursive: true });
     const publisher = new Publisher(
       {
-        path: config.document,
+        path: config.path,
         isFolder: false,
         mode: { kind: 'checked-out', branch: config.checkout },
         pull: 'board',

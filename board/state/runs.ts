@@ -34,6 +34,7 @@ export class Runs {
   }
 
   save(board: string, run: Run): void {
+    if (run.isForeign) return;
     const { id, card, actor, startedAt, ttl, expiresAt, heartbeatAt, assigned } = run;
     const opening = [id, board, card, actor, startedAt, ttl, expiresAt, heartbeatAt, assigned];
     const ending = [run.endedAt, run.outcome, run.summary, run.metadata];

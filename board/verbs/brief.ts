@@ -51,11 +51,11 @@ function howToReport(card: Card): string[] {
 }
 
 export function brief(view: View, { id }: Parsed<'context'>): Results['context'] {
-  const { cards, state, board } = view;
+  const { cards, board } = view;
   const card = findCard(view, id);
   const [head] = cards.familyOf(card);
   const blockers = card.blockedBy.flatMap((reference) => cards.resolve(reference) ?? []);
-  const attempts = state.runs.of(board.slug, card.id).filter((run) => run.endedAt !== null);
+  const attempts = board.runs.of(card.id).filter((run) => run.endedAt !== null);
   const box = (done: boolean): string => (done ? '[x]' : '[ ]');
   const parts = [
     `# ${card.id}: ${card.title}`,

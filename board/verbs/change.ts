@@ -15,7 +15,7 @@ export function change(
   kind: EventKind,
   before: Card,
   after: Card,
-  more?: Pick<CardChange, 'payload' | 'report'>,
+  more?: Pick<CardChange, 'payload' | 'report' | 'sets'>,
 ): CardChange[] {
   return [{ kind, before, after, ...more }];
 }

@@ -19,13 +19,17 @@ function unreadFiles({ home, board }: View): Problem[] {
   }));
 }
 
+export function presentProblems(problems: readonly Problem[]): ProblemJson[] {
+  return problems
+    .map(({ code, severity, message, path, line }) => ({ code, severity, message, path, line }))
+    .toSorted((a, b) => a.path.localeCompare(b.path) || (a.line ?? 0) - (b.line ?? 0));
+}
+
 export function check(view: View): ProblemJson[] {
   const { board, cards } = view;
   const { backing } = board;
   const all = [...board.problems(), ...findOddities(cards, backing.locate), ...unreadFiles(view)];
-  return all
-    .map(({ code, severity, message, path, line }) => ({ code, severity, message, path, line }))
-    .toSorted((a, b) => a.path.localeCompare(b.path) || (a.line ?? 0) - (b.line ?? 0));
+  return presentProblems(all);
 }
 
 /** The board's errors in one line, for verbs other than `check`. */

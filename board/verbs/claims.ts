@@ -6,19 +6,21 @@ import { statusOf } from '../model/readiness.js';
 import { obstacleToStart } from '../model/transitions.js';
 import type { LocalState } from '../state/local-state.js';
 import type { Run } from '../model/run.js';
-import { change, changeOne, presentNow } from './change.js';
+import { attempt, change, changeOne, presentNow } from './change.js';
 import type { Edit, Handlers } from './context.js';
 import { findTarget, requireRevision } from './find.js';
 import { isAssignedTo } from './list.js';
+import { isSameName } from './names.js';
 
 const DEFAULT_TTL_S = 900;
+const EXPIRED = 'the claim expired';
 
 function expiryAfter(ttl: number | null): number | null {
   return ttl === null ? null : Date.now() / 1000 + ttl;
 }
 
-export function runOn({ state, board }: Edit, card: Card): Run | undefined {
-  return card.status === 'running' ? state.runs.openOn(board.slug, card.id) : undefined;
+export function runOn({ board }: Edit, card: Card): Run | undefined {
+  return card.status === 'running' ? board.runs.openOn(card.id) : undefined;
 }
 
 function nextReady(edit: Edit): Card {
@@ -55,33 +57,34 @@ export function planRelease(card: Card, run: Run | undefined, reason: string | n
   return change('reclaimed', card, { ...card, status: 'todo', assignee }, more);
 }
 
-function expireClaims(draft: Draft, state: LocalState): void {
-  for (const run of state.runs.open(draft.occasion.board)) {
+function expireClaims(draft: Draft): void {
+  const { board, runs, now } = draft.occasion;
+  for (const run of runs.open()) {
+    if (run.expiresAt === null || run.expiresAt > Date.now() / 1000) continue;
     const card = draft.cards.get(run.card);
-    if (
-      card?.status === 'running' &&
-      run.expiresAt !== null &&
-      run.expiresAt <= Date.now() / 1000
-    ) {
-      draft.put(planRelease(card, run, 'the claim expired'));
-    }
+    const isHeld = card?.status === 'running' && runs.openOn(card.id)?.id === run.id;
+    const returned = isHeld && attempt(() => draft.put(planRelease(card, run, EXPIRED)));
+    if (returned && 'done' in returned) continue;
+    // The card is away or cannot be written. The run ends all the same, and says why.
+    const summary = returned ? `${EXPIRED}, but ${returned.error.message}` : EXPIRED;
+    draft.add({ board, type: 'run', run: { ...run, outcome: 'reclaimed', summary, endedAt: now } });
   }
 }
 
 /** Returns the cards whose claims have run out. A card with no run here is someone else's. */
 export async function returnExpiredClaims(state: LocalState, board: HeldBoard): Promise<void> {
   if ((state.runs.nextExpiry(board.slug) ?? Infinity) > Date.now() / 1000) return;
-  await board.write({ actor: 'supercode', run: (draft) => expireClaims(draft, state) });
+  await board.write({ actor: 'supercode', run: expireClaims });
 }
 
 export const CLAIMING: Handlers<Edit, 'claim' | 'heartbeat' | 'reclaim'> = {
   claim(edit, input) {
-    const { draft, actor, state } = edit;
+    const { draft, actor, board } = edit;
     const card = input.id === undefined ? nextReady(edit) : findTarget(edit, input.id);
     requireClaimable(edit, card);
     const ttl = input.ttl ?? (edit.isAtTerminal ? null : DEFAULT_TTL_S);
     const run: Run = {
-      id: state.runs.nextId(),
+      id: board.runs.nextId(),
       card: card.id,
       actor,
       startedAt: edit.now,
@@ -101,7 +104,7 @@ export const CLAIMING: Handlers<Edit, 'claim' | 'heartbeat' | 'reclaim'> = {
   heartbeat(edit, { id, note }) {
     const card = findTarget(edit, id);
     const run = runOn(edit, card);
-    if (run?.actor !== edit.actor) {
+    if (!run || !isSameName(run.actor, edit.actor)) {
       const state = run
         ? `is claimed by ${run.actor}, not ${edit.actor}`
         : 'has no claim in this home';

@@ -11,6 +11,7 @@ import { runOn } from './claims.js';
 import type { Edit, Handlers } from './context.js';
 import { findCard } from './find.js';
 import { topLevel } from './list.js';
+import { isSameName } from './names.js';
 import { presentCards } from './present.js';
 
 function requireReviewed(card: Card, sha: string | undefined): void {
@@ -29,7 +30,7 @@ export function planCompletion(
   requireOpen(card);
   if (!input.force) {
     const run = runOn(edit, card);
-    if (run && run.actor !== edit.actor) {
+    if (run && !isSameName(run.actor, edit.actor)) {
       const hint = 'Leave it to them, or pass --force.';
       throw new WorkflowError('already_claimed', `${card.id} is claimed by ${run.actor}`, hint);
     }

@@ -8,6 +8,7 @@ import { stageOf } from '../model/vocabulary.js';
 import { change, changeOne } from './change.js';
 import type { Edit, Handlers } from './context.js';
 import { withBody } from './create.js';
+import { laneNamed } from './goto.js';
 import { keepLinksTo, nameOrNone } from './names.js';
 
 export function planRewording(
@@ -21,7 +22,12 @@ export function planRewording(
     body === undefined
       ? { card: renamed, additions: [] }
       : withBody(edit, renamed, edit.cards.subtasksOf(card), body);
-  return [...change('edited', card, after), ...additions, ...keepLinksTo(edit, card, after)];
+  const sets = wanted.priority === undefined ? undefined : (['priority'] as const);
+  return [
+    ...change('edited', card, after, { sets }),
+    ...additions,
+    ...keepLinksTo(edit, card, after),
+  ];
 }
 
 export function planAssignment(card: Card, name: string): CardChange[] {
@@ -48,8 +54,8 @@ export const EDITING: Handlers<Edit, 'edit' | 'assign' | 'move' | 'comment' | 't
   },
   assign: (edit, { id, name }) => changeOne(edit, id, (card) => planAssignment(card, name)),
   move(edit, { id, machine }) {
-    if (stageOf(machine)) {
-      const message = `\`move\` routes a card to a machine, and "${machine}" is a status`;
+    if (stageOf(machine) ?? laneNamed(edit, machine)) {
+      const message = `\`move\` routes a card to a machine, and "${machine}" is a status or a lane`;
       const hint = `Use \`goto ${id} ${JSON.stringify(machine)}\`, or \`set ${id} machine …\` if it is a machine.`;
       throw new WorkflowError('usage', message, hint);
     }

@@ -1,3 +1,4 @@
+import type { Lane } from '../backings/backing.js';
 import type { CardJson } from '../contract/results.js';
 import type { Parsed } from '../contract/verbs.js';
 import type { CardChange } from '../held/draft.js';
@@ -5,20 +6,41 @@ import { type Card, isOpen } from '../model/card.js';
 import { WorkflowError } from '../model/errors.js';
 import { kindOfChange } from '../model/events.js';
 import { openBlockers } from '../model/readiness.js';
-import { excerpt } from '../model/text.js';
-import { type Stage, nearestStatusWord, stageOf } from '../model/vocabulary.js';
+import { excerpt, fold } from '../model/text.js';
+import { handedBack } from '../model/transitions.js';
+import {
+  type Stage,
+  lettersOf,
+  likelyMeant,
+  nearestStatusWord,
+  stageOf,
+} from '../model/vocabulary.js';
 import { change, changeOne } from './change.js';
 import { planRelease, runOn } from './claims.js';
 import { planArchiving, planCancellation, planCompletion, planReturn } from './closing.js';
 import type { Edit } from './context.js';
-import { handedBack } from './review.js';
 import { planPause } from './waits.js';
 
-function readStage(word: string): Stage {
+/** The lane of this name, whatever its case and decoration. */
+export function laneNamed({ board }: Edit, word: string): Lane | undefined {
+  const lanes = board.backing.lanes?.() ?? [];
+  const letters = lettersOf(word);
+  return (
+    lanes.find(({ name }) => name === word) ??
+    lanes.find(({ name }) => letters !== '' && lettersOf(name) === letters)
+  );
+}
+
+function readStage({ board }: Edit, word: string): Stage {
   const stage = stageOf(word);
   if (stage) return stage;
-  const hint = `Did you mean "${nearestStatusWord(word)}"?`;
-  throw new WorkflowError('usage', `"${excerpt(word)}" is not a status`, hint);
+  const lanes = board.backing.lanes?.().map(({ name }) => name) ?? [];
+  const hint =
+    fold(word) === 'scheduled'
+      ? 'A card is scheduled by `set ID not_before TIME`.'
+      : `Did you mean "${likelyMeant(word, lanes) ?? nearestStatusWord(word)}"?`;
+  const what = lanes.length > 0 ? 'a status or a lane' : 'a status';
+  throw new WorkflowError('usage', `"${excerpt(word)}" is not ${what}`, hint);
 }
 
 function requireUnblocked(edit: Edit, card: Card): void {
@@ -28,8 +50,7 @@ function requireUnblocked(edit: Edit, card: Card): void {
   throw new WorkflowError('not_ready', message, 'Finish those first, or pass --force.');
 }
 
-export function planGoto(edit: Edit, card: Card, word: string, force: boolean): CardChange[] {
-  const status = readStage(word);
+function planStage(edit: Edit, card: Card, status: Stage, force: boolean): CardChange[] {
   if (status === 'archived') return planArchiving(edit, card);
   if (status === 'cancelled') return planCancellation(card);
   if (status === 'paused') return card.paused ? [] : planPause(edit, card, undefined);
@@ -44,7 +65,15 @@ export function planGoto(edit: Edit, card: Card, word: string, force: boolean): 
   if (card.status === 'running' && status === 'todo' && !card.paused) {
     return planRelease(card, runOn(edit, card), null);
   }
-  return change(kindOfChange(card, moved) ?? 'edited', card, moved);
+  return change(kindOfChange(card, moved) ?? 'edited', card, moved, { sets: ['status'] });
+}
+
+export function planGoto(edit: Edit, card: Card, word: string, force: boolean): CardChange[] {
+  const lane = laneNamed(edit, word);
+  const changes = planStage(edit, card, lane?.stage ?? readStage(edit, word), force);
+  if (!lane || card.subtaskOf !== null) return changes;
+  const [own = { kind: 'edited', before: card, after: card } as const, ...others] = changes;
+  return [{ ...own, lane: lane.name }, ...others];
 }
 
 export function goto(edit: Edit, { id, status, force = false }: Parsed<'goto'>): CardJson {

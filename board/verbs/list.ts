@@ -8,6 +8,7 @@ import { describeLocation } from '../model/problems.js';
 import { STATUSES, type Status, inWorkOrder, statusOf } from '../model/readiness.js';
 import { fold } from '../model/text.js';
 import type { View } from './context.js';
+import { isSameName } from './names.js';
 import { presentCards, timesReader } from './present.js';
 
 const LAST = Number.MAX_SAFE_INTEGER;
@@ -45,7 +46,7 @@ function sorted(view: View, cards: Card[], order: (typeof SORT_ORDERS)[number]):
 }
 
 export function isAssignedTo(card: Card, name: string): boolean {
-  return card.assignee?.toLowerCase() === name.toLowerCase();
+  return isSameName(card.assignee, name);
 }
 
 function isWanted(view: View, input: Parsed<'list'>, card: Card): boolean {
@@ -61,7 +62,8 @@ function isWanted(view: View, input: Parsed<'list'>, card: Card): boolean {
   const status = statusOf(card, view.cards, view.now);
   if (wanted !== undefined && wanted !== status && wanted !== card.status) return false;
   const asksForArchived = input.archived || wanted === 'archived' || wanted === 'cancelled';
-  return status !== 'archived' || asksForArchived;
+  const isDropped = card.subtaskOf !== null && view.cards.familyOf(card)[0].status === 'cancelled';
+  return (status !== 'archived' && !isDropped) || asksForArchived;
 }
 
 export function list(view: View, input: Parsed<'list'>): CardJson[] {

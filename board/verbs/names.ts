@@ -42,3 +42,7 @@ export function keepLinksTo({ cards }: Edit, before: Card, after: Card): CardCha
       return change('edited', other, { ...other, blockedBy });
     });
 }
+
+export function isSameName(one: string | null | undefined, other: string): boolean {
+  return one?.toLowerCase() === other.toLowerCase();
+}

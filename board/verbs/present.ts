@@ -23,10 +23,10 @@ export function timesReader({ board, state }: View, count: number): (card: Card)
 }
 
 function build(view: View, card: Card, times: CardTimes): CardJson {
-  const { board, cards, state, now } = view;
+  const { board, cards, now } = view;
   const workspace = card.workspace === null ? null : readWorkspace(card.workspace);
   const place = workspace && 'value' in workspace ? workspace.value : null;
-  const run = card.status === 'running' ? state.runs.openOn(board.slug, card.id) : undefined;
+  const run = card.status === 'running' ? board.runs.openOn(card.id) : undefined;
   const subtasks = cards.subtasksOf(card).filter(({ status }) => status !== 'cancelled');
   return {
     id: card.id,
@@ -68,7 +68,7 @@ function build(view: View, card: Card, times: CardTimes): CardJson {
     completed_at: card.status === 'done' ? times.completedAt : null,
     run: run ? { id: run.id, status: 'running', started_at: run.startedAt } : null,
     revision: revisionOf(card),
-    lane: null,
+    lane: board.backing.laneOf?.(card) ?? null,
     fields: card.fields,
     source: board.backing.locate(card),
   };

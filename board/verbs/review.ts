@@ -2,7 +2,7 @@ import type { Parsed } from '../contract/verbs.js';
 import type { CardChange } from '../held/draft.js';
 import type { Card } from '../model/card.js';
 import { WorkflowError } from '../model/errors.js';
-import { requireOpen, withComment } from '../model/transitions.js';
+import { handedBack, requireOpen, withComment } from '../model/transitions.js';
 import { change, changeOne } from './change.js';
 import type { Edit, Handlers } from './context.js';
 import { nameOrNone } from './names.js';
@@ -23,13 +23,6 @@ export function planReview(card: Card, input: Omit<Parsed<'request-review'>, 'id
   };
   const more = { payload: { reviewer }, report: { summary: input.summary || null } };
   return change('review_requested', card, after, more);
-}
-
-/** The card out of review and back with whoever did the work. */
-export function handedBack(card: Card): Card {
-  if (card.implementer === null) return card;
-  const assignee = card.implementer === 'nobody' ? null : card.implementer;
-  return { ...card, assignee, implementer: null };
 }
 
 export const REVIEWING: Handlers<Edit, 'request-review' | 'request-changes'> = {

@@ -34,6 +34,12 @@ const OTHER_NAMES: ReadonlyMap<string, FieldName> = new Map([
   ['workflowstatus', 'status'],
 ]);
 
+/** Keys of a card in JSON that are worked out, so that an own field of that name would mislead. */
+const DERIVED_KEYS: ReadonlySet<string> = new Set(
+  `id key subtaskof progress acceptance archived workspacekind workspacepath createdby createdat
+  startedat completedat run revision lane fields source waitingonall`.split(/\s+/),
+);
+
 function read<T>(kind: z.ZodType<T>, field: string, value: string): T {
   return inputs.parseInput(kind, value, () => field, 'Give another value, or `none` to clear it.');
 }
@@ -85,11 +91,15 @@ function withOwnField(card: Card, given: string, value: string): Card {
     const { [key]: _cleared, ...fields } = card.fields;
     return { ...card, fields };
   }
+  if (DERIVED_KEYS.has(foldKey(key)) && !Object.hasOwn(card.fields, key)) {
+    const hint = 'It is worked out, or has a verb of its own; `--help` lists the verbs.';
+    throw new WorkflowError('usage', `"${excerpt(key)}" cannot be set as a field`, hint);
+  }
   const meant = misspelledKey(key);
-  if (meant !== undefined || !KEY.test(key) || foldKey(key) === 'id') {
+  if (meant !== undefined || !KEY.test(key)) {
     const hint = meant
       ? `Did you mean "${meant}"?`
-      : 'A key has up to 40 letters, digits, spaces, - and _, and a card keeps its id.';
+      : 'A key has up to 40 letters, digits, spaces, - and _.';
     throw new WorkflowError('usage', `"${excerpt(key)}" cannot be set as a field`, hint);
   }
   return { ...card, fields: { ...card.fields, [key]: read(inputs.line, key, value) } };
@@ -116,7 +126,10 @@ function planSet(edit: Edit, card: Card, field: string, value: string): CardChan
     default: {
       const after = name ? withField(edit, card, name, value) : withOwnField(card, field, value);
       const kind = kindOfChange(card, after) ?? 'edited';
-      return [...change(kind, card, after), ...keepLinksTo(edit, card, after)];
+      return [
+        ...change(kind, card, after, { sets: name && [name] }),
+        ...keepLinksTo(edit, card, after),
+      ];
     }
   }
 }

@@ -8,11 +8,11 @@ import { presentCard, presentCards, presentRun } from './present.js';
 const MOST_EVENTS = 200;
 
 export function runs(view: View, { id }: Parsed<'runs'>): RunJson[] {
-  return view.state.runs.of(view.board.slug, findCard(view, id).id).map(presentRun);
+  return view.board.runs.of(findCard(view, id).id).map(presentRun);
 }
 
 export function show(view: View, { id }: Parsed<'show'>): ShowJson {
-  const { board, cards, state, now } = view;
+  const { board, cards, now } = view;
   const card = findCard(view, id);
   const task = presentCard(view, card);
   const children = cards.dependentsOf(card);
@@ -27,14 +27,14 @@ export function show(view: View, { id }: Parsed<'show'>): ShowJson {
       body,
       created_at: createdAt,
     })),
-    events: state.events.of(board.slug, card.id, MOST_EVENTS).map((event) => ({
+    events: board.runs.eventsOf(card.id, MOST_EVENTS).map((event) => ({
       kind: event.kind,
       actor: event.actor,
       payload: JSON.parse(event.payload ?? 'null') as Record<string, unknown> | null,
       run_id: event.run,
       created_at: event.at,
     })),
-    runs: state.runs.of(board.slug, card.id).map(presentRun),
+    runs: board.runs.of(card.id).map(presentRun),
     linked: [...parents, ...children].map((other) => ({
       id: other.id,
       title: other.title,

@@ -42,7 +42,7 @@ export async function status(services: Services): Promise<Results['status']> {
 /** What the configuration alone can tell. */
 export function statusWithoutOwner(home: Home): Results['status'] {
   const boards = home.slugs().flatMap((slug): BoardStatusJson[] => {
-    const source = new ConfigSource(home.folderOf(slug));
+    const source = new ConfigSource(home, slug);
     const read = attempt(() => {
       source.refresh();
       return source.read();

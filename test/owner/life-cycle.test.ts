@@ -196,10 +196,11 @@ t.test('deleted or damaged local state loses no card and brings none back', asyn
   const project = await newProject(t, boardOf('One', 'Two'));
   await project.json(['comment', idOf(1), 'kept']);
   project.edit(/## t_00000002[^]*/, '');
-  for (const suffix of ['', '-wal', '-shm']) rmSync(project.path(`.supercode/state.db${suffix}`));
+  for (const suffix of ['', '-wal', '-shm'])
+    rmSync(project.path(`.supercode/local-state.db${suffix}`));
   await project.json('create Three');
   await project.stop();
-  truncateSync(project.path('.supercode/state.db'), 5000);
+  truncateSync(project.path('.supercode/local-state.db'), 5000);
   await project.json('create Four');
   t.same(
     (await project.json('list')).map((card) => card.title),

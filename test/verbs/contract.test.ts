@@ -5,7 +5,7 @@ import type { Outcome } from '../../board/contract/results.js';
 import { newProject, refusal } from '../support/project.js';
 import { until } from '../support/until.js';
 
-const BACKINGS = { markdown: {} };
+const BACKINGS = { markdown: {}, files: { backing: 'files' }, sqlite: { backing: 'sqlite' } };
 
 const codes = (outcomes: Outcome[]) =>
   outcomes.map((o) => ('error' in o ? o.error.code : o.card.status));

@@ -1,0 +1,45 @@
+import type { Backing } from '../backings/backing.js';
+import type { CardEvent } from '../model/events.js';
+import type { Run } from '../model/run.js';
+import type { LocalState } from '../state/local-state.js';
+
+/** One board's runs and events: local state's, and those of another program that shares it. */
+export class BoardRuns {
+  constructor(
+    private readonly slug: string,
+    private readonly backing: Pick<Backing, 'ledger'>,
+    private readonly state: LocalState,
+  ) {}
+
+  of(card: string): Run[] {
+    const all = [
+      ...this.state.runs.of(this.slug, card),
+      ...(this.backing.ledger?.runsOf(card) ?? []),
+    ];
+    return [...new Map(all.map((run) => [run.id, run])).values()].toSorted((a, b) => a.id - b.id);
+  }
+
+  /** The runs that this home opened and has not ended. Their cards may have stopped running. */
+  open(): Run[] {
+    return this.state.runs.open(this.slug);
+  }
+
+  openOn(card: string): Run | undefined {
+    const ours = this.state.runs.openOn(this.slug, card);
+    const stored = this.backing.ledger?.claimOn(card);
+    return stored && stored.id !== ours?.id ? { ...stored, isForeign: true } : ours;
+  }
+
+  nextId(): number {
+    return Math.max(this.state.runs.nextId(), this.backing.ledger?.nextRunId() ?? 0);
+  }
+
+  /** The newest `limit`, oldest first. */
+  eventsOf(card: string, limit: number): (Omit<CardEvent, 'kind'> & { kind: string })[] {
+    const stored = this.backing.ledger?.eventsOf(card, limit) ?? [];
+    const since = stored[0]?.at ?? Infinity;
+    // What happened before a board became a database is in local state alone.
+    const earlier = this.state.events.of(this.slug, card, limit).filter(({ at }) => at < since);
+    return [...earlier, ...stored].slice(-limit);
+  }
+}
