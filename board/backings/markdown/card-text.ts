@@ -55,8 +55,24 @@ export class CardText {
     this.lines = this.lines.with(region.offset + at, indent + line);
   }
 
+  /** Replaces as many whole lines as are given, keeping their line ends. */
+  replaceLines(start: number, lines: readonly string[]): void {
+    if (lines.every((line, at) => line === this.lines[start + at])) return;
+    this.lines = this.lines.slice(0, start).concat(lines, this.lines.slice(start + lines.length));
+  }
+
+  /** Remembers what `read` gives until the lines change. */
+  cached<T>(read: () => T): () => T {
+    let last: { lines: readonly string[]; value: T } | undefined;
+    return (): T => {
+      if (last?.lines !== this.lines) last = { lines: this.lines, value: read() };
+      return last.value;
+    };
+  }
+
   /** Removes whole ranges, of any regions, at once. */
   remove(ranges: readonly (Range & { region: Region })[]): void {
+    if (ranges.length === 0) return;
     const kept = this.lines.map(() => true);
     for (const { region, start, end } of ranges) {
       kept.fill(false, region.offset + start, region.offset + end);

@@ -2,12 +2,17 @@ import { CardSet } from '../../model/card-set.js';
 import type { Card, Family } from '../../model/card.js';
 import type { Location } from '../../model/problems.js';
 import type { Reload } from '../backing.js';
-import type { Block } from './blocks.js';
+import { type Block, settingsIn } from './blocks.js';
 import type { Document } from './document.js';
+import { headingOf } from './headings.js';
 import { IdDeriver, identify } from './identity.js';
+import { type LaneMapping, mappingOf } from './lane-names.js';
+import type { LaneContext } from './lane-spans.js';
+import { NO_LANES, groupLanes } from './lanes.js';
 import { type LeadingId, sharedShapes } from './leading-id.js';
 import type { Part } from './part.js';
-import { groupSections, headingOf } from './sections.js';
+import { groupSections } from './sections.js';
+import { overridden } from './settings.js';
 import type { Shelf } from './shelf.js';
 
 export interface Place {
@@ -19,7 +24,7 @@ function sameSet(a: ReadonlySet<string>, b: ReadonlySet<string>): boolean {
   return a.size === b.size && [...a].every((item) => b.has(item));
 }
 
-function authorsIds(documents: readonly (readonly Block[])[]): LeadingId[] {
+export function authorsIds(documents: readonly (readonly Block[])[]): LeadingId[] {
   const leads: LeadingId[] = [];
   for (const blocks of documents) {
     for (const block of blocks) {
@@ -54,6 +59,7 @@ export class Catalog {
   readonly cards: CardSet = new CardSet(() => this.families());
   /** Shapes of the author's ids that count even with no separator after them. */
   shapes: ReadonlySet<string> = new Set();
+  private mapping: LaneMapping = new Map();
   /** Each with the last round of `identifyAll` that found it. */
   private readonly places = new Map<Family, Place & { round: number }>();
   private round = 0;
@@ -64,6 +70,10 @@ export class Catalog {
     const place = this.places.get(family);
     if (!place) throw new Error(`${family[0].id} is in none of the board's documents`);
     return place;
+  }
+
+  contextOf({ isArchive }: Document): LaneContext {
+    return { shapes: this.shapes, mapping: this.mapping, isArchive };
   }
 
   locate(card: Card, what?: 'blockers'): Location {
@@ -88,14 +98,30 @@ export class Catalog {
     const shapes = sharedShapes(authorsIds(blocks));
     const isReshaped = !sameSet(shapes, this.shapes);
     if (isReshaped) this.shapes = shapes;
+    const { layout, options } = this.shelf;
+    if (layout === 'lanes') {
+      this.mapping = mappingOf(overridden(settingsIn(blocks[0] ?? []), options));
+    }
     for (const [at, document] of documents.entries()) {
       if (!isReshaped && !changed.has(document)) continue;
       const previous = isReshaped ? [] : document.parts;
-      document.setParts(groupSections(blocks[at] ?? [], this.shapes, previous));
+      const { parts, laneMap } =
+        layout === 'lanes'
+          ? groupLanes(blocks[at] ?? [], this.contextOf(document), previous)
+          : { parts: groupSections(blocks[at] ?? [], this.shapes, previous), laneMap: NO_LANES };
+      document.setParts(parts);
+      document.laneMap = laneMap;
+      document.needsRegrouping = false;
     }
     const reload = this.identifyAll(documents);
     this.cards.replace(reload.removed, reload.added);
     return reload;
+  }
+
+  /** Finds the cards again in the documents that have staged changes. */
+  regroup(): void {
+    const touched = this.shelf.documents().filter((document) => document.isStaged);
+    this.rebuild(new Map(touched.map((document) => [document, document.blocks()])));
   }
 
   private identifyAll(documents: readonly Document[]): Reload {

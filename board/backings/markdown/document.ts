@@ -1,34 +1,31 @@
 import { isBlank } from '../../model/text.js';
-import { type Encoding, encodeLossless, fromUtf8, isForeign, toUtf8 } from '../text-encoding.js';
+import { type Encoding, fromUtf8, isForeign, toUtf8 } from '../text-encoding.js';
 import { TrackedFile, byteLength, joined } from '../tracked-file.js';
-import {
-  type Block,
-  bytesOf,
-  cutBlocks,
-  linesOf,
-  moveBlocks,
-  recutBlocks,
-  slicesOf,
-  textOf,
-} from './blocks.js';
+import { type Block, bytesOf, linesOf, moveBlocks, slicesOf, textOf } from './blocks.js';
 import { type Habits, habitsOf } from './card-text.js';
+import { blocksOfText } from './cut.js';
+import { closedGap, gapOf, setGap } from './gaps.js';
+import { type LaneMap, NO_LANES } from './lanes.js';
 import type { Part } from './part.js';
+import { recutBlocks } from './recut.js';
+import type { Layout } from './settings.js';
 
 const SPACE = 32;
 const HASH = 35;
+const NO_BREAK_LEAD = 0xc2;
+/** Markdown's usual way to end a list. */
+const LIST_END = '<!-- -->';
 const HABITS_SAMPLE_BYTES = 64 * 1024;
 /** Past this many slices, one copy of the whole text is cheaper than writing them one by one. */
 const MAX_SLICES = 512;
-
-export function blocksOfText(text: string): Block[] {
-  const bytes = encodeLossless(text);
-  return cutBlocks(bytes, 0, bytes.length, false);
-}
 
 /** One markdown file, held as parts that keep their bytes. */
 export class Document {
   readonly file: TrackedFile;
   parts: Part[] = [];
+  laneMap: LaneMap = NO_LANES;
+  /** Set by a change after which the parts around it may read differently. */
+  needsRegrouping = false;
   habits: Habits = habitsOf('');
   /** Whether the parts hold changes that the file does not. */
   isStaged = false;
@@ -42,6 +39,7 @@ export class Document {
   constructor(
     readonly path: string,
     readonly isArchive: boolean,
+    private readonly shelf: { readonly layout: Layout },
   ) {
     this.file = new TrackedFile(path);
   }
@@ -72,7 +70,7 @@ export class Document {
     const isTruncated =
       next.length < oldBytes.length && utf8.compare(oldBytes, 0, utf8.length) === 0;
     this.isStaged = false;
-    return { blocks: recutBlocks(old, oldBytes, next), isTruncated };
+    return { blocks: recutBlocks(old, oldBytes, next, this.shelf.layout), isTruncated };
   }
 
   setParts(parts: Part[]): void {
@@ -80,56 +78,70 @@ export class Document {
     this.isNumbered = false;
   }
 
-  splice(at: number, count: number, ...parts: Part[]): void {
-    this.parts.splice(at, count, ...parts);
-    this.mendSeam(at);
-    this.mendSeam(at + parts.length);
+  splice(at: number, count: number, parts: readonly Part[]): void {
+    // Spreading a long list overflows the stack, and copying for each of many short ones is slow.
+    if (parts.length < 1000) this.parts.splice(at, count, ...parts);
+    else this.parts = this.parts.slice(0, at).concat(parts, this.parts.slice(at + count));
+    for (let seam = at; seam <= at + parts.length; seam += 1) this.mendSeam(seam);
     this.isStaged = true;
     this.isNumbered = false;
   }
 
-  remove(leaving: ReadonlySet<Part>): void {
-    const old = this.parts;
-    const followers = new Set(old.flatMap((part, at) => (leaving.has(part) && old[at + 1]) || []));
-    this.setParts(old.filter((part) => !leaving.has(part)));
-    for (const [at, part] of this.parts.entries()) if (followers.has(part)) this.mendSeam(at);
+  /** Takes parts out. `closesGap` says of each whether to leave the blank lines as it found them. */
+  remove(leaving: ReadonlySet<Part>, closesGap: (part: Part) => boolean): void {
+    const kept: Part[] = [];
+    const seams: number[] = [];
+    const last = this.parts.at(-1);
+    for (const part of this.parts) {
+      if (!leaving.has(part)) {
+        kept.push(part);
+        continue;
+      }
+      const above = kept.at(-1);
+      if (seams.at(-1) !== kept.length) seams.push(kept.length);
+      if (above && closesGap(part)) {
+        setGap(above, closedGap(gapOf(above), gapOf(part), part === last));
+      }
+    }
+    this.setParts(kept);
+    for (const seam of seams) this.mendSeam(seam);
     this.isStaged = true;
   }
 
   /** Makes sure that a blank line comes before the part that will be put at this index. */
   leaveGapBefore(at: number): void {
     const part = this.parts[at - 1];
-    const last = part?.blocks.at(-1);
-    if (!part || !last || isBlank(linesOf([last]).at(-1) ?? '')) return;
-    const buffer = Buffer.concat([bytesOf(last), Buffer.from(this.habits.eol)]);
-    const longer = {
-      ...last,
-      buffer,
-      start: 0,
-      length: buffer.length,
-      lineCount: last.lineCount + 1,
-    };
-    part.blocks = part.blocks.with(-1, longer);
+    if (!part || isBlank(linesOf(part.blocks.slice(-1)).at(-1) ?? '')) return;
+    setGap(part, [this.habits.eol]);
   }
 
   /**
-   * Keeps the heading at this index a heading now that other text is above it. A paragraph would
-   * take in an underlined one, and a list an indented one.
+   * Keeps the part at this index what it is, now that other text is above it. A paragraph would
+   * take in an underlined heading, and a list item whatever is indented.
    */
-  mendSeam(at: number): void {
-    const part = this.parts[at];
-    const heading = part?.blocks[0];
-    if (!part || !heading || at === 0 || heading.buffer[heading.start] === HASH) return;
-    const isApart = (): boolean => {
-      const above = this.parts[at - 1]?.blocks.slice(-1) ?? [];
-      return blocksOfText(textOf([...above, heading])).at(-1)?.length === heading.length;
-    };
+  private mendSeam(at: number): void {
+    const [above, part] = [this.parts[at - 1], this.parts[at]];
+    const first = part?.blocks[0];
+    if (!above || !part || !first) return;
+    const lead = first.buffer[first.start];
+    if (first.kind === 'item' ? lead !== SPACE && lead !== NO_BREAK_LEAD : lead === HASH) return;
+    const { layout } = this.shelf;
+    const isApart = (): boolean =>
+      blocksOfText(textOf([...above.blocks.slice(-1), first]), layout).at(-1)?.length ===
+      first.length;
     if (isApart()) return;
     this.leaveGapBefore(at);
-    if (isApart()) return;
-    const indent = bytesOf(heading).findIndex((byte) => byte !== SPACE);
-    const flush = { ...heading, start: heading.start + indent, length: heading.length - indent };
-    part.blocks = part.blocks.with(0, flush);
+    const joinsProse = first.kind === 'prose' && above.blocks.at(-1)?.kind !== 'item';
+    if (joinsProse || isApart()) return;
+    if (first.kind === 'heading') {
+      const indent = bytesOf(first).findIndex((byte) => byte !== SPACE);
+      const flush = { ...first, start: first.start + indent, length: first.length - indent };
+      part.blocks = part.blocks.with(0, flush);
+    } else {
+      const { eol } = this.habits;
+      above.blocks = above.blocks.concat(blocksOfText(LIST_END + eol + eol, layout));
+      this.needsRegrouping = true;
+    }
   }
 
   lineOf(part: Part): number {

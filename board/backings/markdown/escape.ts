@@ -6,6 +6,7 @@ import { leadsFields, readFieldLine } from './field-line.js';
 import { readLeadingId } from './leading-id.js';
 import { swallowsWhatFollows } from './render-check.js';
 import { type Mark, headingLevel, scanLines } from './scan.js';
+import { OBSIDIAN_SETTINGS, SETTINGS_COMMENT } from './settings.js';
 import { groupNamed, readGroupItem } from './sub-sections.js';
 import {
   hashLevel,
@@ -142,9 +143,13 @@ export function encodeBlock(text: string, setting: Setting): string[] {
   if (setting.strict) safe = safe.replace(/^[ \t\u00a0]/, reference);
   if (setting.trimsEnd) safe = safe.replace(/[ \t\u00a0]$/, reference);
   const lines = escapeLines(safe.split('\n'), setting);
-  if (setting.strict || !lines.some((line) => RAW_HTML.test(line.trimStart()))) return lines;
-  const rendersWell = swallowsWhatFollows(lines.join('\n')) === false;
-  return rendersWell ? lines : encodeBlock(text, { ...setting, strict: true });
+  if (setting.strict || !/<|%%/.test(safe)) return lines;
+  const setsBoard = lines.some(
+    (line) => SETTINGS_COMMENT.test(line) || OBSIDIAN_SETTINGS.test(line),
+  );
+  const hasHtml = lines.some((line) => RAW_HTML.test(line.trimStart()));
+  const isSafe = !setsBoard && (!hasHtml || swallowsWhatFollows(lines.join('\n')) === false);
+  return isSafe ? lines : encodeBlock(text, { ...setting, strict: true });
 }
 
 export function decodeBlock(lines: readonly string[]): string {

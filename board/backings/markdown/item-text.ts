@@ -7,6 +7,9 @@ import { type Item, firstLineOf, itemsIn, regionUnder, wholeOf } from './outline
 import { scanLines } from './scan.js';
 import { dedent, trimmedRange } from './syntax.js';
 
+const COMMENT_LEAD =
+  /^(?:(\d{4}-\d\d-\d\d(?:[T ]\d\d:\d\d(?::\d\d(?:\.\d+)?)?(?:Z|[+-]\d\d:?\d\d)?)?)(?:[ \t]+([^:]{1,4000}))?|([^\s:]{1,40}(?: [^\s:]{1,40})?)):(?:[ \t\u00a0]|$)/;
+
 /** The item's text from character `from` of its first line on. */
 export function textOfItem(item: Item, from: number): string {
   return decodeBlock(linesOfItem(item, from));
@@ -38,16 +41,14 @@ export function itemWithText(
   const lines = encodeBlock(text, { ...setting, strict });
   const [first = ''] = lines;
   const startsBlock = lines.length > 1 && scanLines(lines)[0] !== 'text';
-  const inline = lead === '' || (!startsBlock && !/^\s/.test(first));
+  // With no author, text such as `note: x` on the first line would be read as having one.
+  const inline = lead === '' ? !COMMENT_LEAD.test(first) : !startsBlock && !/^\s/.test(first);
   const indent = ' '.repeat(bullet.length + 1);
   return [
     [bullet, lead, inline ? first : ''].filter((part) => part !== '').join(' '),
     ...lines.slice(inline ? 1 : 0).map((line) => (line === '' ? line : indent + line)),
   ];
 }
-
-const COMMENT_LEAD =
-  /^(?:(\d{4}-\d\d-\d\d(?:[T ]\d\d:\d\d(?::\d\d(?:\.\d+)?)?(?:Z|[+-]\d\d:?\d\d)?)?)(?:[ \t]+([^:]{1,4000}))?|([^\s:]{1,40}(?: [^\s:]{1,40})?)):(?:[ \t\u00a0]|$)/;
 
 export function readComment(item: Item): Comment {
   const from = item.head.contentAt;

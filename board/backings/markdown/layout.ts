@@ -1,12 +1,59 @@
-export type Layout = 'sections' | 'lanes';
+// Tells which layout a document is in.
+import { toUtf8 } from '../text-encoding.js';
+import { type Block, CR, LF, linesOf, settingsIn } from './blocks.js';
+import { cutBlocks } from './cut.js';
+import { headingOf } from './headings.js';
+import { asLane, laneLevelOf } from './lane-names.js';
+import { isObsidian } from './lane-spans.js';
+import { isAccepted, sharedShapes } from './leading-id.js';
+import { afterHeading, leadingFields, regionOf } from './outline.js';
+import type { Layout } from './settings.js';
 
-/** What the configuration says. Whatever it leaves out comes from the document. */
-export interface LayoutOptions {
-  readonly layout?: Layout | undefined;
-  /** A status word for each heading that the vocabulary does not place. */
-  readonly lanes?: Readonly<Record<string, string>> | undefined;
+export type { Layout, LayoutOptions } from './settings.js';
+
+/** A board that has no layout recorded is looked at after each save, so its start must do. */
+const SAMPLE_BYTES = 64 * 1024;
+
+function hasStatusCard(blocks: readonly Block[]): boolean {
+  let archiveLevel = Infinity;
+  return blocks.some((block, at) => {
+    // In an Archive lane, a status line is how a card says that it was cancelled.
+    if (block.level === 0 || block.level > archiveLevel) return false;
+    const { phrase } = asLane(block);
+    archiveLevel = phrase?.stage === 'archived' && phrase.isWholeName ? block.level : Infinity;
+    let end = at + 1;
+    while (blocks[end]?.level === 0 && !headingOf(blocks[end] ?? block).hasBox) end += 1;
+    const region = regionOf(linesOf(blocks.slice(at, end)));
+    const content = { start: afterHeading(region, 0), end: region.lines.length };
+    return leadingFields(region, content).some(({ name }) => name === 'status');
+  });
 }
 
+function layoutOf(blocks: readonly Block[], isWhole: boolean): Layout | null {
+  const { layout, lanes = {} } = settingsIn(blocks);
+  if (layout) return layout;
+  if (isObsidian(blocks)) return 'lanes';
+  if (hasStatusCard(blocks)) return 'sections';
+  const shapes = sharedShapes(blocks.map((block) => headingOf(block).lead));
+  if (Object.keys(lanes).length > 0 || laneLevelOf(blocks, shapes) > 0) return 'lanes';
+  if (!isWhole) return null;
+  const isIdLed = (block: Block): boolean =>
+    block.level > 0 && isAccepted(headingOf(block).lead, shapes);
+  if (blocks.some(isIdLed)) return 'sections';
+  return blocks.some((block) => headingOf(block).hasBox) ? 'lanes' : null;
+}
+
+/** `bytes` is a file's content, in any encoding that a board may have. */
 export function detectLayout(bytes: Buffer): Layout {
-  return bytes.includes('kanban-plugin') ? 'lanes' : 'sections';
+  const { utf8 } = toUtf8(bytes);
+  const end = Math.max(utf8.lastIndexOf(LF, SAMPLE_BYTES), utf8.lastIndexOf(CR, SAMPLE_BYTES)) + 1;
+  if (utf8.length > SAMPLE_BYTES && !utf8.includes('"layout"', end)) {
+    const sample = cutBlocks(utf8, { start: 0, end }, 'lanes');
+    // A fence that closes past the sample would have its example read as a board.
+    const isCutShort = sample.some(({ flaws }) => flaws.some((f) => f.code === 'unclosed_block'));
+    const layout = isCutShort ? null : layoutOf(sample, false);
+    if (layout) return layout;
+  }
+  const whole = Buffer.concat([utf8, Buffer.of(LF)]);
+  return layoutOf(cutBlocks(whole, { start: 0, end: whole.length }, 'lanes'), true) ?? 'sections';
 }

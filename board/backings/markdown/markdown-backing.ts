@@ -1,22 +1,25 @@
 import { basename, dirname } from 'node:path';
 import type { CardSet } from '../../model/card-set.js';
+import type { Card } from '../../model/card.js';
 import { WorkflowError } from '../../model/errors.js';
 import type { Locate, Problem } from '../../model/problems.js';
 import type {
   Backing,
   FamilyChange,
   FileContents,
+  Lane,
   PendingWrite,
   Reload,
   Source,
 } from '../backing.js';
 import { realPathOf } from '../durable.js';
 import { LateSaves } from '../late-saves.js';
+import { joined } from '../tracked-file.js';
 import type { Block } from './blocks.js';
 import { Catalog } from './catalog.js';
 import type { Document } from './document.js';
-import type { LayoutOptions } from './layout.js';
 import type { Note } from './notes.js';
+import type { LayoutOptions } from './settings.js';
 import { Shelf } from './shelf.js';
 import { Stager } from './stager.js';
 import { type Survey, outageOf, placeNote, surveyShelf } from './survey.js';
@@ -64,6 +67,16 @@ export class MarkdownBacking implements Backing {
     }
   }
 
+  lanes(): Lane[] {
+    const named = this.shelf.main.laneMap.lanes.filter(({ level }) => level > 0);
+    return named.map(({ name, stage }) => ({ name, stage }));
+  }
+
+  laneOf(card: Card): string | null {
+    const { lane } = this.catalog.placeOf(this.cards.familyOf(card)).part;
+    return lane?.level ? lane.name : null;
+  }
+
   sources(): Source[] {
     return this.shelf.documents().map((document) => {
       const source = this.sourceOf.get(document) ?? this.newSource(document);
@@ -84,6 +97,10 @@ export class MarkdownBacking implements Backing {
         .documents()
         .map(outageOf)
         .find((outage) => outage) ?? null;
+    const isReadable = this.reread.has(main) && !outageOf(main);
+    if (isReadable && this.shelf.adoptLayout(joined(main.file.content ?? []))) {
+      for (const document of this.shelf.documents()) this.reread.add(document);
+    }
     const changed = new Map<Document, Block[]>();
     let looksCut = this.outageNow !== null;
     for (const document of this.reread) {

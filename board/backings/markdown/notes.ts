@@ -1,4 +1,5 @@
 import { excerpt } from '../../model/text.js';
+import type { Lane } from '../backing.js';
 import type { Mark } from './scan.js';
 import { readItemLine, readOpener } from './syntax.js';
 
@@ -42,4 +43,24 @@ export function looseCheckbox(line: string, at: number, severity: Note['severity
 export function plainHeading(title: string): Note {
   const message = `the heading "${excerpt(title)}" is not a card; to make it one, put "status: todo" under it`;
   return { code: 'plain_heading', severity: 'warning', message, at: 0 };
+}
+
+export function buriedCheckbox(line: string, at: number): Note {
+  const text = excerpt(line.slice(readItemLine(line)?.textAt));
+  const message = `the checkbox "${text}" is indented under something that is not a card, so it is not read; move it to the margin, or give the item above it a checkbox`;
+  return { code: 'loose_checkbox', severity: 'warning', message, at };
+}
+
+export function unknownLane({ name, stage }: Lane): Note {
+  const mapping = JSON.stringify({ lanes: { [excerpt(name, 200)]: 'todo' } });
+  const message =
+    name === ''
+      ? `the checkboxes from here on are under no lane, so the open ones are ${stage}; move them under a lane's heading`
+      : `the heading "${excerpt(name)}" names no status, so its open cards are ${stage}; to give it one, add the line <!-- supercode: ${mapping.replaceAll('-->', '--\\u003e')} --> to the file`;
+  return { code: 'unknown_lane', severity: 'warning', message, at: 0 };
+}
+
+export function overruledStatus(word: string, stage: string, at: number): Note {
+  const message = `this line says "${excerpt(word)}", and the card is ${stage} by its lane and box; move the card or remove the line`;
+  return { code: 'overruled_status', severity: 'warning', message, at };
 }

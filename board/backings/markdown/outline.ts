@@ -52,6 +52,8 @@ export interface Outline {
   readonly groups: readonly Group[];
   /** For a list item, the checkboxes right under it. */
   readonly checkboxes: readonly Item[];
+  /** Which list those are: a card's subtasks, or a subtask's acceptance items. */
+  readonly checkboxesAre: 'tasks' | 'acceptance' | null;
 }
 
 export function regionOf(lines: readonly string[], offset = 0, prefix = ''): Region {
@@ -82,6 +84,14 @@ export function itemsIn(region: Region, { start, end }: Range): Item[] {
 
 export function wholeOf(region: Region): Range {
   return { start: 0, end: region.lines.length };
+}
+
+/** The item that these lines are. */
+export function itemOf(lines: readonly string[]): Item {
+  const region = regionOf(lines);
+  const [item] = itemsIn(region, wholeOf(region));
+  if (!item) throw new Error('a list item went missing while its card was read or edited');
+  return item;
 }
 
 export function firstLineOf(item: Item): string {
@@ -188,10 +198,15 @@ export function outlineSection(lines: readonly string[]): Outline {
   const rest = afterFields(content, fields);
   const groups = headingGroups(region, rest);
   const body = gapsBetween(region, rest, groups);
-  return { region, level: headingLevel(lines, 0), content, fields, body, groups, checkboxes: [] };
+  const level = headingLevel(lines, 0);
+  return { region, level, content, fields, body, groups, checkboxes: [], checkboxesAre: null };
 }
 
-export function outlineItem(item: Item, unit?: string): Outline {
+export function outlineItem(
+  item: Item,
+  checkboxesAre: 'tasks' | 'acceptance',
+  unit?: string,
+): Outline {
   const region = regionUnder(item, unit);
   const content = wholeOf(region);
   const fields = leadingFields(region, content, true);
@@ -206,7 +221,7 @@ export function outlineItem(item: Item, unit?: string): Outline {
   }
   const taken = [...checkboxes, ...groups].toSorted((a, b) => a.start - b.start);
   const body = gapsBetween(region, rest, taken);
-  return { region, level: 0, content, fields, body, groups, checkboxes };
+  return { region, level: 0, content, fields, body, groups, checkboxes, checkboxesAre };
 }
 
 export function itemsOfGroup(region: Region, group: Group): Item[] {
@@ -216,7 +231,7 @@ export function itemsOfGroup(region: Region, group: Group): Item[] {
 }
 
 export function groupItems(outline: Outline, name: GroupName): Item[] {
-  let items: Item[] = [];
+  let items: Item[] = outline.checkboxesAre === name ? [...outline.checkboxes] : [];
   for (const group of outline.groups) {
     if (group.name === name) items = items.concat(itemsOfGroup(outline.region, group));
   }

@@ -1,5 +1,6 @@
 import type { Family } from '../../model/card.js';
 import type { Block } from './blocks.js';
+import type { DocumentLane } from './lane-spans.js';
 import type { Note } from './notes.js';
 import type { WrittenFamily } from './read-card.js';
 
@@ -13,12 +14,17 @@ export interface Part {
   family: Family | null;
   /** Its first line in the document. Good only after the document has numbered its parts. */
   line: number;
+  /** Null in the sections layout. */
+  lane: DocumentLane | null;
+  /** On the first part of a lane, what is wrong with the lane. */
+  laneNote: Note | null;
 }
 
 export function newPart(
   blocks: readonly Block[],
   written: WrittenFamily | null,
   own: readonly Note[],
+  lane: DocumentLane | null = null,
 ): Part {
   let notes = own;
   let offset = 0;
@@ -28,7 +34,11 @@ export function newPart(
     offset += lineCount;
   }
   if (notes.length > 1) notes = notes.toSorted((a, b) => a.at - b.at);
-  return { blocks, written, notes, family: null, line: 0 };
+  return { blocks, written, notes, family: null, line: 0, lane, laneNote: null };
+}
+
+export function levelOf(part: Part | undefined): number {
+  return part?.blocks[0]?.level ?? 0;
 }
 
 function shifted(note: Note, lines: number): Note {

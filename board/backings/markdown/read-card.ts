@@ -1,6 +1,6 @@
 import type { Card } from '../../model/card.js';
 import type { Stage } from '../../model/vocabulary.js';
-import { decodeBlock } from './escape.js';
+import { decodeBlock, decodeInline } from './escape.js';
 import { readFieldLine } from './field-line.js';
 import { type Criterion, readComment, readCriteria, textOfItem } from './item-text.js';
 import { type Note, looseCheckbox } from './notes.js';
@@ -14,8 +14,10 @@ import {
   trimBlankLines,
 } from './outline.js';
 import { type CardDraft, applyStage, readFields, writtenStage } from './read-fields.js';
+import type { Layout } from './settings.js';
 import { readGroupItem } from './sub-sections.js';
-import type { Range } from './syntax.js';
+import { type Range, textIn } from './syntax.js';
+import { readTaggedTitle } from './tags.js';
 import { type TitleLine, readHeadingTitle, readSubtaskTitle } from './titles.js';
 
 /** A card as its own lines give it. Its `id` is empty and its `key` null unless they are written. */
@@ -32,7 +34,7 @@ export interface WrittenFamily {
 }
 
 export function criteriaOf(outline: Outline): Criterion[] {
-  return readCriteria([...outline.checkboxes, ...groupItems(outline, 'acceptance')]);
+  return readCriteria(groupItems(outline, 'acceptance'));
 }
 
 function textOf({ region }: Outline, { start, end }: Range): string {
@@ -72,21 +74,28 @@ export function boxStage(item: Item): Stage | undefined {
   return BOX_STAGES[item.head.box ?? ''];
 }
 
-function placed(card: CardDraft, title: TitleLine, outline: Outline, at: number): WrittenCard {
+/** Gives a card what its first line says. Tags are read in the lanes layout only. */
+export function readTitle(card: CardDraft, line: string, title: TitleLine, layout: Layout): void {
+  const text = textIn(line, title.titleRange);
   card.id = title.id ?? '';
   card.alias = title.alias;
   card.key = title.key;
-  card.title = title.title;
+  if (layout === 'lanes') Object.assign(card, readTaggedTitle(text, card));
+  else card.title = decodeInline(text);
+}
+
+function placed(card: Card, outline: Outline, at: number): WrittenCard {
   const blockers = outline.fields.find(({ name }) => name === 'blockedBy');
   return { card, at, blockersAt: blockers ? outline.region.offset + blockers.at : at };
 }
 
-export function readSubtask(item: Item, notes: Note[]): WrittenCard {
-  const outline = outlineItem(item);
+export function readSubtask(item: Item, notes: Note[], layout: Layout = 'sections'): WrittenCard {
+  const outline = outlineItem(item, 'acceptance');
   const card = readContent(outline, notes);
+  const line = firstLineOf(item);
   applyStage(card, boxStage(item) ?? writtenStage(outline) ?? 'todo');
-  const title = readSubtaskTitle(firstLineOf(item), item.head);
-  return placed(card, title, outline, item.region.offset + item.start);
+  readTitle(card, line, readSubtaskTitle(line, item.head), layout);
+  return placed(card, outline, item.region.offset + item.start);
 }
 
 function noteRepeatedKeys(subtasks: readonly WrittenCard[], notes: Note[]): void {
@@ -119,14 +128,26 @@ function noteNearMisses(outline: Outline, notes: Note[]): void {
   }
 }
 
+/** A card that has been read, followed by the subtasks in its outline. */
+export function withSubtasks(
+  card: Card,
+  outline: Outline,
+  notes: Note[],
+  layout: Layout,
+): WrittenFamily {
+  const subtasks = groupItems(outline, 'tasks').map((item) => readSubtask(item, notes, layout));
+  if (subtasks.length > 1) noteRepeatedKeys(subtasks, notes);
+  return { members: [placed(card, outline, 0), ...subtasks], notes };
+}
+
 export function readSection(lines: readonly string[], shapes: ReadonlySet<string>): WrittenFamily {
   const notes: Note[] = [];
   const outline = outlineSection(lines);
   const card = readContent(outline, notes);
+  const [line = ''] = lines;
   applyStage(card, writtenStage(outline) ?? 'todo');
-  const head = placed(card, readHeadingTitle(lines[0] ?? '', shapes), outline, 0);
-  const subtasks = groupItems(outline, 'tasks').map((item) => readSubtask(item, notes));
-  if (subtasks.length > 1) noteRepeatedKeys(subtasks, notes);
+  readTitle(card, line, readHeadingTitle(line, shapes), 'sections');
+  const family = withSubtasks(card, outline, notes, 'sections');
   noteNearMisses(outline, notes);
-  return { members: [head, ...subtasks], notes };
+  return family;
 }

@@ -3,6 +3,7 @@ import { isBlank } from '../../model/text.js';
 import { readFieldLine } from './field-line.js';
 import {
   type Opener,
+  type Range,
   closes,
   columnAt,
   dedent,
@@ -47,6 +48,7 @@ function holdsParagraph(line: string): boolean {
 
 class Scanner {
   readonly marks: Mark[];
+  readonly hidden: Range[] = [];
   /** The column of the open list item's content; 0 outside a list. */
   private contentColumn = 0;
   private bulletColumn = 0;
@@ -129,7 +131,10 @@ class Scanner {
     this.paragraph = 'none';
     if (mark === 'underline') this.marks[at - 1] = 'heading';
     if (mark === 'item') this.openItem(line);
-    return mark === 'hidden' ? this.hide(line, at) : at;
+    if (mark !== 'hidden') return at;
+    const last = this.hide(line, at);
+    if (this.marks[at] === 'hidden') this.hidden.push({ start: at, end: last + 1 });
+    return last;
   }
 
   private blockMark(line: string, at: number): Mark {
@@ -182,14 +187,24 @@ class Scanner {
   }
 }
 
+export interface Scan {
+  readonly marks: Mark[];
+  /** Each fence and comment, since the marks do not say where one ends and the next starts. */
+  readonly hidden: readonly Range[];
+}
+
 /**
  * Finds the top-level structure of markdown in one pass. remark takes minutes over a big board,
  * so this stands in for it, and a property test holds the two to the same answers.
  */
-export function scanLines(lines: readonly string[], atFileStart: boolean = false): Mark[] {
+export function scanText(lines: readonly string[], atFileStart: boolean): Scan {
   const scanner = new Scanner(lines);
   scanner.scan(atFileStart ? scanner.scanFrontMatter() : 0);
-  return scanner.marks;
+  return scanner;
+}
+
+export function scanLines(lines: readonly string[], atFileStart: boolean = false): Mark[] {
+  return scanText(lines, atFileStart).marks;
 }
 
 /** The level of the heading that starts at a line marked `heading`. */

@@ -1,41 +1,22 @@
 // The sections layout: a card is a heading that starts with an id or has a status under it.
-import { type Block, type Heading, headingLine, linesOf, textOf } from './blocks.js';
-import { isAccepted, readLeadingId } from './leading-id.js';
+import { type Block, linesOf, textOf } from './blocks.js';
+import { headingOf } from './headings.js';
+import { isAccepted } from './leading-id.js';
 import { type Note, looseCheckbox, plainHeading } from './notes.js';
-import { afterHeading, leadingFields, regionOf } from './outline.js';
 import { KnownParts, type Part, hasBlocks, newPart } from './part.js';
 import { readPlainSection } from './plain-card.js';
 import { readSection } from './read-card.js';
 import { scanLines } from './scan.js';
 import { groupNamed } from './sub-sections.js';
-import { headingText, textIn } from './syntax.js';
 
 export const DEFAULT_CARD_LEVEL = 2;
 
-function hasStatus(block: Block): boolean {
-  const region = regionOf(linesOf([block]));
-  const fields = leadingFields(region, { start: afterHeading(region, 0), end: block.lineCount });
-  return fields.some((field) => field.name === 'status');
-}
-
-export function headingOf(block: Block): Heading {
-  if (!block.heading) {
-    const line = headingLine(block);
-    const text = textIn(line, headingText(line));
-    const lead = readLeadingId(text);
-    const isSettled = lead !== null && !lead.needsPeer;
-    const mayHaveStatus = block.level > 0 && !isSettled && /status/i.test(textOf([block]));
-    block.heading = { text, lead, hasStatus: mayHaveStatus && hasStatus(block) };
-  }
-  return block.heading;
-}
-
-export function startsCard(block: Block, shapes: ReadonlySet<string>): boolean {
+function startsCard(block: Block, shapes: ReadonlySet<string>): boolean {
   const heading = headingOf(block);
   return heading.hasStatus || isAccepted(heading.lead, shapes);
 }
 
-export function cardPart(blocks: readonly Block[], shapes: ReadonlySet<string>): Part {
+function cardPart(blocks: readonly Block[], shapes: ReadonlySet<string>): Part {
   const written = readPlainSection(textOf(blocks)) ?? readSection(linesOf(blocks), shapes);
   return newPart(blocks, written, written.notes);
 }
@@ -76,12 +57,16 @@ export function groupSections(
   return parts;
 }
 
+/** Nothing is deeper than level six, so there a sub-section has the level of its card. */
+export function isWithin(block: Block, heading: Block): boolean {
+  if (block.level === 0 || block.level > heading.level) return true;
+  return block.level === 6 && groupNamed(headingOf(block).text) !== undefined;
+}
+
 function continuesCard(
   block: Block | undefined,
   card: Block,
   shapes: ReadonlySet<string>,
 ): boolean {
-  if (!block || startsCard(block, shapes)) return false;
-  // Nothing is deeper than level six, so there a sub-section has the level of its card.
-  return block.level > card.level || (block.level === 6 && !!groupNamed(headingOf(block).text));
+  return block !== undefined && !startsCard(block, shapes) && isWithin(block, card);
 }

@@ -4,11 +4,13 @@ import { basename, dirname, join } from 'node:path';
 import { systemCode } from '../../model/errors.js';
 import { realPathOf } from '../durable.js';
 import { Document } from './document.js';
-import type { LayoutOptions } from './layout.js';
+import { detectLayout } from './layout.js';
+import type { Layout, LayoutOptions } from './settings.js';
 
 const ROTATED = /^\.archive-\d{4}-\d\d-\d\d(?:-\d+)?\.md$/;
 
 export class Shelf {
+  layout: Layout;
   readonly main: Document;
   readonly archive: Document;
   /** Newest first. */
@@ -20,13 +22,23 @@ export class Shelf {
     path: string,
     readonly options: LayoutOptions,
   ) {
-    this.main = new Document(path, false);
-    this.archive = new Document(`${path}.archive.md`, true);
+    this.layout = options.layout ?? 'sections';
+    this.main = new Document(path, false, this);
+    this.archive = new Document(`${path}.archive.md`, true, this);
   }
 
   /** In the order in which a card's copies count: the first one is the card. */
   documents(): Document[] {
     return [this.main, this.archive, ...this.rotated];
+  }
+
+  /** Follows the document's layout unless one is configured, and says whether that changed it. */
+  adoptLayout(content: Buffer): boolean {
+    const layout = this.options.layout ?? detectLayout(content);
+    if (layout === this.layout) return false;
+    this.layout = layout;
+    for (const document of this.documents()) document.setParts([]);
+    return true;
   }
 
   isRotatedName(name: string): boolean {
@@ -59,7 +71,7 @@ export class Shelf {
     const paths = [...new Set([...listed, ...unwritten])].toSorted((a, b) =>
       b.slice(0, -3).localeCompare(a.slice(0, -3), 'en', { numeric: true }),
     );
-    this.rotated = paths.map((path) => known.get(path) ?? new Document(path, true));
+    this.rotated = paths.map((path) => known.get(path) ?? new Document(path, true, this));
     return paths.length !== known.size || paths.some((path) => !known.has(path));
   }
 
@@ -70,7 +82,7 @@ export class Shelf {
     for (let count = 2; taken.has(path) || existsSync(path); count += 1) {
       path = `${this.main.path}.archive-${today}-${count}.md`;
     }
-    const dated = new Document(path, true);
+    const dated = new Document(path, true, this);
     dated.habits = this.archive.habits;
     dated.setParts(this.archive.parts);
     dated.isStaged = true;

@@ -1,51 +1,52 @@
 import { type Card, type Family, revisionOf } from '../../model/card.js';
 import { WorkflowError } from '../../model/errors.js';
 import { MAX_DOCUMENT_BYTES } from '../../model/limits.js';
-import { isBlank } from '../../model/text.js';
 import type { FamilyChange } from '../backing.js';
 import { byteLength } from '../tracked-file.js';
-import { linesOf, textOf } from './blocks.js';
+import { lengthOf, linesOf } from './blocks.js';
 import { CardText } from './card-text.js';
-import type { Catalog, Place } from './catalog.js';
-import { type Document, blocksOfText } from './document.js';
+import { type Catalog, type Place, authorsIds } from './catalog.js';
+import type { Document } from './document.js';
 import { IdDeriver, identify } from './identity.js';
+import { LanePlacer } from './lane-placer.js';
 import type { Part } from './part.js';
+import type { Placer, Rewrite } from './placer.js';
 import { scanLines } from './scan.js';
-import { DEFAULT_CARD_LEVEL, groupSections } from './sections.js';
+import { SectionPlacer } from './section-placer.js';
 import type { Shelf } from './shelf.js';
 import type { Survey } from './survey.js';
-import { writeSection } from './write-card.js';
 
 const ROTATE_PAST_BYTES = 2 * 1024 * 1024;
 
 type Change = FamilyChange & { readonly after: Family };
 
-interface Rewrite {
-  readonly before: Family | null;
-  readonly from: Place | null;
-  readonly to: Document;
-  readonly part: Part;
-  readonly family: Family;
-}
-
 export interface Staged {
   readonly movedInto: ReadonlySet<Document>;
-  /** Whether the new text has anything to report. */
+  /** Whether there may be something new to report. */
   readonly hasNotes: boolean;
 }
 
 function sizeOf(part: Part | undefined): number {
-  return part?.blocks.reduce((total, block) => total + block.length, 0) ?? 0;
-}
-
-function afterLastCard(document: Document): number {
-  return document.parts.findLastIndex((part) => part.written) + 1 || document.parts.length;
+  return lengthOf(part?.blocks ?? []);
 }
 
 function readsBackAs(got: Family, wanted: Family): boolean {
   const same = (card: Card, at: number): boolean =>
     got[at] !== undefined && revisionOf(got[at]) === revisionOf(card);
   return got.length === wanted.length && wanted.every(same);
+}
+
+function changesFile({ from, to }: Rewrite): boolean {
+  return from !== null && from.document !== to;
+}
+
+/** One id of the author's can make ids of others like it, or unmake them. */
+function changesAuthorsIds({ from, part }: Rewrite): boolean {
+  const idsIn = (each: Part | undefined): string =>
+    authorsIds([each?.blocks ?? []])
+      .map(({ id }) => id)
+      .join();
+  return idsIn(from?.part) !== idsIn(part);
 }
 
 /** Turns changes to cards into changes to the text of a shelf's documents. */
@@ -57,20 +58,37 @@ export class Stager {
   ) {}
 
   stage(changes: readonly FamilyChange[]): Staged {
+    const { shelf, catalog } = this;
+    const placer =
+      shelf.layout === 'lanes'
+        ? new LanePlacer(shelf, catalog, this.survey().conflicted)
+        : new SectionPlacer(shelf, catalog);
+    const removed = new Set(
+      changes.flatMap(({ before, after }) => (before && !after ? [before] : [])),
+    );
     const { all, pinned } = this.withReferredCards(
       changes.filter((change): change is Change => change.after !== null),
     );
-    const removed = changes.flatMap(({ before, after }) => (after || !before ? [] : [before]));
-    for (const family of removed) this.requireNoConflict(this.catalog.placeOf(family), family[0]);
-    const rewrites = all.map((change) => this.rewrite(change, pinned));
+    const rewrites = all
+      .filter(({ before }) => !before || !removed.has(before))
+      .map((change) => this.rewrite(placer, change, pinned));
+    for (const family of removed) this.requireNoConflict(catalog.placeOf(family), family[0]);
     this.requireRoom(rewrites);
-    const moves = rewrites.filter(isMove);
-    for (const rewrite of rewrites) if (!isMove(rewrite)) this.apply(rewrite);
-    const gone = removed.map((family) => this.catalog.placeOf(family));
-    if (moves.length + gone.length > 0) this.move(moves, gone);
+    const gone = [...removed].map((family) => catalog.placeOf(family));
+    this.apply(placer, rewrites, gone);
+    const moves = rewrites.filter(changesFile);
+    // Taking a card out can change which card the headings after it belong to.
+    const isRegrouped =
+      moves.length + gone.length > 0 ||
+      shelf.documents().some((document) => document.needsRegrouping) ||
+      rewrites.some(changesAuthorsIds);
+    if (isRegrouped) placer.regroup();
+    for (const { before, family, to, part } of isRegrouped ? [] : rewrites) {
+      catalog.replace(before, family, { document: to, part });
+    }
     return {
       movedInto: new Set(moves.map(({ to }) => to)),
-      hasNotes: gone.length > 0 || rewrites.some(({ part }) => part.notes.length > 0),
+      hasNotes: isRegrouped || rewrites.some(({ part }) => part.notes.length > 0),
     };
   }
 
@@ -98,34 +116,27 @@ export class Stager {
   }
 
   /** The card's new text, proven by reading it back. Nothing changes yet. */
-  private rewrite({ before, after, rewrite }: Change, pinned: ReadonlySet<string>): Rewrite {
-    const { main, archive } = this.shelf;
-    const from = before && this.catalog.placeOf(before);
-    const { archived, status } = after[0];
-    // `status: archived` can keep a card in the document, but only a card that is done.
-    const stays =
-      from && before?.[0].archived === archived && (from.document !== main || status === 'done');
-    const to = stays ? from.document : archived ? archive : main;
-    if (from) this.requireNoConflict(from, after[0]);
-    const last = main.parts[afterLastCard(main) - 1];
-    const hashes = '#'.repeat(last?.written ? levelOf(last) : DEFAULT_CARD_LEVEL);
-    const original = from ? textOf(from.part.blocks) : hashes + main.habits.eol;
-    const needsGap = from?.document !== to && afterLastCard(to) < to.parts.length;
+  private rewrite(placer: Placer, change: Change, pinned: ReadonlySet<string>): Rewrite {
+    const { before, after, rewrite } = change;
+    const { layout, main } = this.shelf;
     const { shapes, cards } = this.catalog;
+    const from = before && this.catalog.placeOf(before);
+    if (from) this.requireNoConflict(from, after[0]);
+    const plan = placer.plan({ before, after, rewrite, pinned, layout, shapes }, from, change.lane);
+    const { to, isInPlace } = plan;
     const isElsewhere = (id: string): boolean =>
       cards.named(id).some((card) => cards.familyOf(card) !== before);
     for (const strict of [false, true]) {
-      const text = new CardText(original, main.habits, strict);
-      writeSection(text, { before, after, rewrite, pinned, inArchive: to.isArchive }, shapes);
-      const gap = needsGap && !isBlank(text.lines.at(-1) ?? '') ? text.habits.eol : '';
-      const [part, ...more] = groupSections(blocksOfText(text.toString() + gap), shapes, []);
-      if (!part?.written || more.length > 0) continue;
+      const text = new CardText(plan.original, main.habits, strict);
+      const part = plan.write(text);
+      if (!part?.written) continue;
       const own = new Set(part.written.members.map(({ card }) => card.id));
       const deriver = new IdDeriver((id) => own.has(id) || isElsewhere(id));
       const family = identify(part.written, to.isArchive, deriver, null);
-      if (!readsBackAs(family, after) || this.closesEarlierBlock(to, from, text.lines)) continue;
+      if (!readsBackAs(family, after)) continue;
+      if (this.closesEarlierBlock(to, isInPlace ? from : null, text.lines)) continue;
       part.family = family;
-      return { before, from, to, part, family };
+      return { before, from, to, isInPlace, part, family };
     }
     const where = from ? ` at line ${from.document.lineOf(from.part)}` : '';
     const message = `${after[0].id}${where} would not read back as written, so nothing was changed`;
@@ -142,11 +153,11 @@ export class Stager {
   /** A fence left open further up would be closed by one in the new text, hiding all between. */
   private closesEarlierBlock(
     document: Document,
-    from: Place | null,
+    place: Place | null,
     lines: readonly string[],
   ): boolean {
-    if (!this.survey().problems.some(({ code }) => code === 'unclosed_block')) return false;
-    const end = from?.document === document ? document.parts.indexOf(from.part) : Infinity;
+    if (!this.survey().hasUnclosed) return false;
+    const end = place ? document.parts.indexOf(place.part) : Infinity;
     return document.parts.slice(0, end).some((part) =>
       part.notes.some(({ code, at }) => {
         if (code !== 'unclosed_block') return false;
@@ -171,41 +182,24 @@ export class Stager {
     throw new WorkflowError('too_large', message, 'Make room with `archive --done`.');
   }
 
-  private apply({ before, from, to, part, family }: Rewrite): void {
-    if (from) to.splice(to.parts.indexOf(from.part), 1, part);
-    else append(to, part);
-    this.catalog.replace(before, family, { document: to, part });
-  }
-
-  /** Taking a card out can change which card the headings after it belong to, so group again. */
-  private move(moves: readonly Rewrite[], gone: readonly Place[]): void {
+  private apply(placer: Placer, rewrites: readonly Rewrite[], gone: readonly Place[]): void {
     const { main, archive } = this.shelf;
-    const origins = moves.flatMap(({ from }) => from ?? []).concat(gone);
+    for (const { from, to, isInPlace, part } of rewrites) {
+      if (!from || !isInPlace) continue;
+      part.laneNote = from.part.laneNote;
+      to.splice(to.parts.indexOf(from.part), 1, [part]);
+    }
+    const arrivals = rewrites.filter(({ isInPlace }) => !isInPlace);
+    const origins = arrivals.flatMap(({ from }) => from ?? []).concat(gone);
     const leaving = new Set(origins.map(({ part }) => part));
-    for (const document of new Set(origins.map((from) => from.document))) document.remove(leaving);
-    const size = archive.parts.reduce((total, part) => total + sizeOf(part), 0);
-    if (size > ROTATE_PAST_BYTES && moves.some(({ to }) => to === archive)) {
-      this.shelf.rotate(new Date().toISOString().slice(0, 10));
+    for (const document of new Set(origins.map((from) => from.document))) {
+      placer.takeOut(document, leaving, new Set(gone.map(({ part }) => part)));
+    }
+    if (arrivals.some((rewrite) => changesFile(rewrite) && rewrite.to === archive)) {
+      const size = archive.parts.reduce((total, part) => total + sizeOf(part), 0);
+      if (size > ROTATE_PAST_BYTES) this.shelf.rotate(new Date().toISOString().slice(0, 10));
     }
     if (archive.parts.length === 0) archive.habits = main.habits;
-    for (const { to, part } of moves) append(to, part);
-    const touched = this.shelf.documents().filter((document) => document.isStaged);
-    this.catalog.rebuild(new Map(touched.map((document) => [document, document.blocks()])));
+    placer.putIn(arrivals);
   }
-}
-
-function levelOf(part: Part | undefined): number {
-  return part?.blocks[0]?.level ?? 0;
-}
-
-function append(document: Document, part: Part): void {
-  let at = afterLastCard(document);
-  // A deeper heading of the author's would become part of the card, so go past it.
-  while (levelOf(document.parts[at]) > levelOf(part)) at += 1;
-  document.leaveGapBefore(at);
-  document.splice(at, 0, part);
-}
-
-function isMove({ from, to }: Rewrite): boolean {
-  return from !== null && from.document !== to;
 }

@@ -1,7 +1,6 @@
 import type { Layout } from './layout.js';
 
-/** The opening of a new document. Its example is in a fence, so it is no card. */
-export const STARTER_TEXT: string = `# Board
+const SECTIONS_TEXT = `# Board
 
 Edit this file by hand, or with \`supercode workflow\`. A card is a heading with a status under it:
 
@@ -13,7 +12,7 @@ What has to happen, in as many lines as you like.
 \`\`\`
 `;
 
-const LANES_TEXT: string = `# Board
+const LANES_TEXT = `# Board
 
 Edit this file by hand, or with \`supercode workflow\`. A card is a list item under a lane:
 
@@ -29,6 +28,7 @@ Edit this file by hand, or with \`supercode workflow\`. A card is a list item un
 ## Done
 `;
 
+/** The opening of a new document. Its example is in a fence, so it is no card. */
 export function starterText(layout: Layout): string {
-  return layout === 'lanes' ? LANES_TEXT : STARTER_TEXT;
+  return layout === 'lanes' ? LANES_TEXT : SECTIONS_TEXT;
 }

@@ -1,3 +1,4 @@
+// Changes the lines of a card that an edit needs changed, and no others.
 import { BLANK_CARD, type Card, type Family, revisionOf } from '../../model/card.js';
 import { isBlank } from '../../model/text.js';
 import type { Stage } from '../../model/vocabulary.js';
@@ -8,19 +9,21 @@ import {
   type Outline,
   firstLineOf,
   groupItems,
-  itemsIn,
+  itemOf,
   outlineItem,
   outlineSection,
-  regionOf,
   regionUnder,
-  wholeOf,
 } from './outline.js';
 import { boxStage, readContent } from './read-card.js';
-import { fieldsNamed, writtenStage } from './read-fields.js';
-import { indentOf, withBox } from './syntax.js';
+import { fieldsNamed, readFields, writtenStage } from './read-fields.js';
+import type { Layout } from './settings.js';
+import { indentOf, textIn, withBox } from './syntax.js';
+import { writeTaggedTitle } from './tags.js';
 import {
+  type TitleLine,
   readHeadingTitle,
   readSubtaskTitle,
+  titleText,
   writeHeadingTitle,
   writeSubtaskTitle,
 } from './titles.js';
@@ -33,62 +36,109 @@ export interface FamilyEdit {
   readonly rewrite?: FamilyChange['rewrite'];
   /** Cards that are referred to, so their ids are written down even if they did not change. */
   readonly pinned: ReadonlySet<string>;
-  /** Whether the text goes in an archive, where being archived needs no word of its own. */
-  readonly inArchive: boolean;
+  readonly layout: Layout;
+  readonly shapes: ReadonlySet<string>;
 }
 
-/** Whether a status word, or the lack of one, gives the card's state. */
-function says(stage: Stage | undefined, card: Card, inArchive: boolean): boolean {
+/** A card as its field lines have it, and as they should. */
+export interface FieldEdit {
+  before: Card;
+  readonly after: Card;
+}
+
+/** Whether a stage, or the lack of one, gives the card's state. */
+export function says(stage: Stage | undefined, card: Card, inArchive: boolean): boolean {
   if (stage === 'paused') return card.status === 'todo' && card.paused !== null;
   if (stage === 'archived') return card.status === 'done' && (card.archived || inArchive);
   return (stage ?? 'todo') === card.status;
 }
 
-function writeStatusLine(target: Target, status: string | null): void {
+export function writeStatusLine(target: Target, status: string | null): void {
   const [line] = fieldsNamed(target.outline(), 'status');
   const capitalize = /^\p{Lu}/u.test(line?.value ?? '');
   const word = capitalize && status ? status.charAt(0).toUpperCase() + status.slice(1) : status;
   setField(target, 'status', word);
 }
 
-/** A pause that only the status word held needs a line of its own once that word is replaced. */
-function withoutStatusWord(target: Target, card: Card): Card {
-  return fieldsNamed(target.outline(), 'paused').length > 0 ? card : { ...card, paused: null };
+/** A pause that only the status held needs a line of its own once the status is replaced. */
+export function withoutStatusWord(target: Target, card: Card): Card {
+  return { ...card, paused: readFields(target.outline(), []).paused };
 }
 
-const BOXES: Partial<Record<Stage, string>> = { done: 'x', cancelled: '-' };
+export const BOXES: Partial<Record<Stage, string>> = { done: 'x', cancelled: '-' };
 
 /**
  * Makes plain where an item ends. Unindented, a line of its paragraph would fall out of it below
  * a new field, and the text right after it would join a new last line.
  */
-function settleEnd(text: CardText, item: Item): void {
-  if (item.region.marks[item.end] === 'text') text.insert(item.region, item.end, ['']);
+export function settleEnd(text: CardText, item: Item): void {
   const under = regionUnder(item, text.habits.indent);
-  for (const [at, line] of under.lines.entries()) {
+  const depth = indentOf(under.prefix);
+  const lines = under.lines.map((line, at) => {
     const whole = text.lines[under.offset + at] ?? '';
-    if (isBlank(line) || indentOf(whole) >= indentOf(under.prefix)) continue;
-    text.splice(under, { start: at, end: at + 1 }, [line]);
-  }
+    return isBlank(line) || indentOf(whole) >= depth ? whole : under.prefix + line;
+  });
+  text.replaceLines(under.offset, lines);
+  if (item.region.marks[item.end] === 'text') text.insert(item.region, item.end, ['']);
 }
 
-function writeSubtask(target: Target, find: () => Item, was: Card, after: Card): void {
+/** The text for a card's title range, and what that leaves to its field lines. */
+function planTitle(
+  target: Target,
+  old: string,
+  { before, after }: FieldEdit,
+  layout: Layout,
+): FieldEdit & { words: string } {
+  const { strict } = target.text;
+  if (layout === 'sections') return { before, after, words: titleText(old, after.title, strict) };
+  const { assignee, labels } = readFields(target.outline(), []);
+  const { text, fields } = writeTaggedTitle(old, after, { assignee, labels }, strict);
+  return {
+    before: { ...before, assignee, labels },
+    after: { ...after, assignee: fields.assignee, labels: fields.labels },
+    words: text,
+  };
+}
+
+function writeSubtask(target: Target, find: () => Item, cards: FieldEdit, layout: Layout): void {
   const { text } = target;
-  let before = was;
   let item = find();
   const line = firstLineOf(item);
-  const title = writeSubtaskTitle(line, readSubtaskTitle(line, item.head), after, text.strict);
+  const written = readSubtaskTitle(line, item.head);
+  const plan = planTitle(target, textIn(line, written.titleRange), cards, layout);
+  const { after } = plan;
+  const title = writeSubtaskTitle(line, written, after, plan.words);
   text.rewrite(item.region, item.start, title);
   if (text.strict) settleEnd(text, find());
   item = find();
   if (!says(boxStage(item) ?? writtenStage(target.outline()), after, false)) {
-    before = withoutStatusWord(target, before);
+    plan.before = withoutStatusWord(target, plan.before);
     const box = BOXES[after.status];
     text.rewrite(item.region, item.start, withBox(title, item.head, box ?? ' '));
     writeStatusLine(target, box || after.status === 'todo' ? null : after.status);
   }
-  writeFields(target, before, after);
-  writeContent(target, before, after);
+  writeFields(target, plan.before, after);
+  writeContent(target, plan.before, after);
+}
+
+/** `outline` is asked again only after the text has changed. */
+export function targetOf(text: CardText, outline: () => Outline, family: Family): Target {
+  const spell = (reference: string): string =>
+    family.find((card) => card.id === reference)?.key ?? reference;
+  return { text, outline: text.cached(outline), spell };
+}
+
+function subtaskTarget(text: CardText, find: () => Item, family: Family): Target {
+  return targetOf(text, () => outlineItem(find(), 'acceptance', text.habits.indent), family);
+}
+
+/** Written apart from the rest of the card, so that adding many costs no more than each alone. */
+function newSubtask(parent: CardText, bullet: string, card: Card, edit: FamilyEdit): string[] {
+  const text = new CardText(`${bullet} [ ] \n`, parent.habits, parent.strict);
+  const find = text.cached(() => itemOf(text.lines));
+  const target = subtaskTarget(text, find, edit.after);
+  writeSubtask(target, find, { before: BLANK_CARD, after: card }, edit.layout);
+  return [...text.lines];
 }
 
 function found(item: Item | undefined): Item {
@@ -96,29 +146,11 @@ function found(item: Item | undefined): Item {
   return item;
 }
 
-function spelledWithin(family: Family): Target['spell'] {
-  return (reference) => family.find((card) => card.id === reference)?.key ?? reference;
-}
-
-function subtaskTarget(text: CardText, find: () => Item, family: Family): Target {
-  const outline = (): Outline => outlineItem(find(), text.habits.indent);
-  return { text, outline, spell: spelledWithin(family) };
-}
-
-/** Written apart from the rest of the card, so that adding many costs no more than each alone. */
-function newSubtask(parent: CardText, bullet: string, card: Card, family: Family): string[] {
-  const text = new CardText(`${bullet} [ ] \n`, parent.habits, parent.strict);
-  const find = (): Item => {
-    const region = regionOf(text.lines);
-    return found(itemsIn(region, wholeOf(region))[0]);
-  };
-  writeSubtask(subtaskTarget(text, find, family), find, BLANK_CARD, card);
-  return [...text.lines];
-}
-
-function writeSubtasks(parent: Target, { before, after, rewrite, pinned }: FamilyEdit): void {
+function writeSubtasks(parent: Target, edit: FamilyEdit): void {
+  const { before, after, rewrite, pinned } = edit;
+  if ((before?.length ?? 1) === 1 && after.length === 1) return;
   const { text } = parent;
-  const items = (): Item[] => groupItems(parent.outline(), 'tasks');
+  const items = text.cached(() => groupItems(parent.outline(), 'tasks'));
   const old = before?.slice(1) ?? [];
   const wanted = new Map(after.slice(1).map((card) => [card.id, card]));
   // Derived ids and keys go by position, so those that a removal may shift are written down.
@@ -133,41 +165,51 @@ function writeSubtasks(parent: Target, { before, after, rewrite, pinned }: Famil
     const find = (): Item => found(items()[index]);
     const target = subtaskTarget(text, find, after);
     mendFields(target, now, rewrite);
-    writeSubtask(target, find, was, now);
+    writeSubtask(target, find, { before: was, after: now }, edit.layout);
   }
   const dropped = items().filter((_, index) => !wanted.has(old[index]?.id ?? ''));
   removeItems(parent, 'tasks', dropped);
   for (const was of old) wanted.delete(was.id);
   const writers = [...wanted.values()].map(
-    (card) => (bullet: string) => newSubtask(text, bullet, card, after),
+    (card) => (bullet: string) => newSubtask(text, bullet, card, edit),
   );
   appendItems(parent, 'tasks', items().at(-1), writers);
 }
 
-/** Changes the lines of a section that the edit needs changed, and no others. */
-export function writeSection(text: CardText, edit: FamilyEdit, shapes: ReadonlySet<string>): void {
-  const [after] = edit.after;
-  let before = edit.before?.[0] ?? BLANK_CARD;
-  let outlined: { lines: readonly string[]; outline: Outline } | undefined;
-  const outline = (): Outline => {
-    if (outlined?.lines !== text.lines) {
-      outlined = { lines: text.lines, outline: outlineSection(text.lines) };
-    }
-    return outlined.outline;
-  };
-  const target: Target = { text, outline, spell: spelledWithin(edit.after) };
-  const [line = ''] = text.lines;
-  const title = writeHeadingTitle(line, readHeadingTitle(line, shapes), after, text.strict);
-  if (title !== line) text.rewrite(outline().region, 0, title);
-  mendFields(target, after, edit.rewrite);
-  if (!edit.before || !says(writtenStage(outline()), after, edit.inArchive)) {
-    before = withoutStatusWord(target, before);
-    writeStatusLine(target, after.status);
-  }
+/** Writes a top-level card's first line, and gives what that leaves to its field lines. */
+export function writeFirstLine(
+  target: Target,
+  edit: FamilyEdit,
+  written: TitleLine,
+  write: typeof writeHeadingTitle,
+): FieldEdit {
+  const [line = ''] = target.text.lines;
+  const cards = { before: edit.before?.[0] ?? BLANK_CARD, after: edit.after[0] };
+  const plan = planTitle(target, textIn(line, written.titleRange), cards, edit.layout);
+  target.text.replaceLines(0, [write(line, written, cards.after, plan.words)]);
+  return plan;
+}
+
+/** Writes all of a top-level card but its first line and its status. */
+export function writeRest(target: Target, edit: FamilyEdit, { before, after }: FieldEdit): void {
   writeFields(target, before, after);
   writeContent(target, before, after);
   writeSubtasks(target, edit);
-  if (!text.strict) return;
+  if (!target.text.strict) return;
   // A rule that ended the body becomes a separator when the last sub-section below it goes.
-  writeContent(target, { ...after, body: readContent(outline(), []).body }, after);
+  writeContent(target, { ...after, body: readContent(target.outline(), []).body }, after);
+}
+
+/** `inArchive` says that the text goes where being archived needs no word of its own. */
+export function writeSection(text: CardText, edit: FamilyEdit, inArchive: boolean): void {
+  const [card] = edit.after;
+  const target = targetOf(text, () => outlineSection(text.lines), edit.after);
+  const written = readHeadingTitle(text.lines[0] ?? '', edit.shapes);
+  const fields = writeFirstLine(target, edit, written, writeHeadingTitle);
+  mendFields(target, card, edit.rewrite);
+  if (!edit.before || !says(writtenStage(target.outline()), card, inArchive)) {
+    fields.before = withoutStatusWord(target, fields.before);
+    writeStatusLine(target, card.status);
+  }
+  writeRest(target, edit, fields);
 }

@@ -56,7 +56,7 @@ function writeBody(target: Target, body: string): void {
 
 /** Where a new sub-section goes: before those that follow it in our order, else at the end. */
 function placeFor(outline: Outline, name: GroupName): number {
-  const rank = GROUP_NAMES.indexOf(name);
+  const rank = outline.checkboxesAre === name ? -1 : GROUP_NAMES.indexOf(name);
   const later = outline.groups.find((group) => GROUP_NAMES.indexOf(group.name) > rank);
   return withGapAbove(outline.region, later ?? { start: outline.content.end, end: 0 }).start;
 }
@@ -108,7 +108,7 @@ export function appendItems(
     text.insert(under, under.lines.length, lines);
   } else if (group) {
     insertBlock(target, outline, group.end, lines);
-  } else if (outline.level === 0 && name === 'acceptance') {
+  } else if (outline.checkboxesAre === name) {
     insertBlock(target, outline, placeFor(outline, name), lines);
   } else {
     addGroup(target, name, lines);
@@ -139,8 +139,7 @@ function writeAcceptance(target: Target, before: Card, after: Card): void {
   }
   const dropped = criteria.slice(kept).map(({ item }) => item);
   removeItems(target, 'acceptance', dropped);
-  const outline = target.outline();
-  const last = groupItems(outline, 'acceptance').at(-1) ?? outline.checkboxes.at(-1);
+  const last = groupItems(target.outline(), 'acceptance').at(-1);
   const writers = after.acceptance
     .slice(kept)
     .map((item) => (bullet: string) => writeCriterion(item, bullet, text.strict));

@@ -60,7 +60,9 @@ function addField({ text, outline }: Target, key: string, value: string): void {
   lines.push(`${key}: ${value}`);
   const next = region.marks[content.start];
   const needsGap = level > 0 ? next !== undefined && next !== 'blank' : body[0]?.start === 0;
-  const written = level > 0 ? lines : lines.map((line) => `${text.habits.bullet} ${line}`);
+  // With a bullet, a key such as `Result` would be a sub-section.
+  const isPlain = level > 0 || text.strict;
+  const written = isPlain ? lines : lines.map((line) => `${text.habits.bullet} ${line}`);
   text.insert(region, content.start, needsGap ? [...written, ''] : written);
 }
 

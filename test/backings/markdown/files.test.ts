@@ -4,7 +4,7 @@ import { syncBuiltinESMExports } from 'node:module';
 import { dirname, join } from 'node:path';
 import t, { type Test } from 'tap';
 import { EditedMeanwhile } from '../../../board/backings/backing.js';
-import { interruptedWrite } from '../../../board/backings/open.js';
+import { recoveryOf } from '../../../board/backings/open.js';
 import { temporaryFolder } from '../../support/folders.js';
 import { OpenBoard, boardOf } from './open-board.js';
 
@@ -54,6 +54,7 @@ function crash(board: OpenBoard, renames: number): unknown {
 }
 
 function recover(proof: unknown): boolean {
+  const interruptedWrite = recoveryOf(proof);
   const landed = interruptedWrite.landed(proof);
   if (landed) interruptedWrite.finish(proof);
   else interruptedWrite.abandon(proof);

@@ -2,8 +2,9 @@ import assert from 'node:assert/strict';
 import { mkdirSync, rmSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
 import fc from 'fast-check';
-import t from 'tap';
+import t, { type Test } from 'tap';
 import type { FamilyChange } from '../../../board/backings/backing.js';
+import type { Layout } from '../../../board/backings/markdown/layout.js';
 import type { Card } from '../../../board/model/card.js';
 import { WorkflowError } from '../../../board/model/errors.js';
 import { nextSubtaskKey } from '../../../board/model/ids.js';
@@ -24,7 +25,24 @@ const SNIPPETS = [
   '---\ntitle: front\n---',
 ];
 
-const typed = fc.oneof(fc.constantFrom(...SNIPPETS), hostileLine);
+const LANE_SNIPPETS = [
+  '## Todo\n',
+  '## Todo\n\n- [ ] Twin\n- [ ] Twin #a\n  - [ ] a\n  - [ ] a',
+  '## Doing\n\n### Group\n\n- [ ] Twin\n\n### Empty\n',
+  '## Done\n\n**Complete**\n- [x] APP-1 One\n- APP-2 Two\n',
+  '## Blocked\n1. first\n\n2. second ^abc\n',
+  '***\n\n## Archive\n\n- [ ] Old',
+  '## Notes\n\n- [ ] loose\n- prose',
+  '### APP-3: Heading\n- Source: x\n',
+  '### Twin\nWords.\n\n---\n',
+  '# TODO\n- [ ] Twin',
+  'Review\n---\n  - [ ] indented\n  - [ ] too',
+  '- [ ] Twin\n  ```\n  code\n  ```\nprose',
+  '---\nkanban-plugin: board\n---',
+  '%% kanban:settings\n```\n{}\n```\n%%',
+];
+
+const typed = fc.oneof(fc.constantFrom(...SNIPPETS, ...LANE_SNIPPETS), hostileLine);
 const index = fc.nat(40);
 const patch = fc.oneof(
   fc.record({ status: fc.constantFrom('todo', 'running', 'done', 'cancelled') }),
@@ -44,7 +62,11 @@ const step = fc.oneof(
   }),
   { arbitrary: fc.record({ kind: fc.constant('set'), at: index, patch }), weight: 2 },
   fc.record({ kind: fc.constantFrom('comment', 'create', 'subtask'), at: index, text: manyLines }),
-  fc.record({ kind: fc.constantFrom('archive', 'link', 'drop subtask'), at: index, to: index }),
+  fc.record({
+    kind: fc.constantFrom('archive', 'link', 'drop subtask', 'remove'),
+    at: index,
+    to: index,
+  }),
   fc.record({ kind: fc.constantFrom('commit', 'discard') }),
 );
 type Step = typeof step extends fc.Arbitrary<infer T> ? T : never;
@@ -80,6 +102,9 @@ function changeFor(board: OpenBoard, step: Step, id: string): FamilyChange | nul
       const link = { subtaskOf: head.id, key: nextSubtaskKey(subtasks), archived: head.archived };
       return { before, after: [...before, newCard(id, 'a', { ...link, body: step.text })] };
     }
+    case 'remove':
+      // Undo removes what a verb made. Other ids depend on their twins and peers.
+      return /^t_\w{8}$/.test(head.id) ? { before, after: null } : null;
     case 'drop subtask':
       if (before.some((each) => each.blockedBy.includes(card.id))) return null;
       return { before, after: [head, ...subtasks.filter((each) => each !== card)] };
@@ -97,7 +122,9 @@ function stage(board: OpenBoard, change: FamilyChange): void {
   // The author's headings below a card that leaves can join the card above, tasks and all.
   const counted = (cards: readonly Card[]) =>
     new Set(
-      cards.filter((card) => !change.after?.[0].archived || !card.subtaskOf).map(({ id }) => id),
+      cards
+        .filter((card) => change.after?.[0].archived === false || !card.subtaskOf)
+        .map(({ id }) => id),
     );
   const view = board.view();
   try {
@@ -113,9 +140,9 @@ function stage(board: OpenBoard, change: FamilyChange): void {
   );
 }
 
-t.test('after any writes, discards and hand edits the held board equals a fresh load', (t) => {
+function fuzz(t: Test, layout: Layout, snippets: string[]): void {
   const folder = join(temporaryFolder(t), 'board');
-  const start = fc.array(fc.oneof({ arbitrary: fc.constantFrom(...SNIPPETS), weight: 3 }, typed));
+  const start = fc.array(fc.oneof({ arbitrary: fc.constantFrom(...snippets), weight: 3 }, typed));
   const steps = fc.array(step, { maxLength: 16, size: 'max' });
   fc.assert(
     fc.property(start, fc.constantFrom('\n', '\r\n'), steps, (start, eol, steps) => {
@@ -123,7 +150,7 @@ t.test('after any writes, discards and hand edits the held board equals a fresh 
       mkdirSync(folder);
       const textOf = (lines: string[]) => (lines.join('\n') || '\n').replaceAll('\n', eol);
       writeFileSync(join(folder, 'BOARD.md'), textOf(start));
-      const board = new OpenBoard(join(folder, 'BOARD.md'));
+      const board = new OpenBoard(join(folder, 'BOARD.md'), { layout });
       for (const [at, step] of [...steps, { kind: 'commit' } as const].entries()) {
         if (step.kind === 'discard') {
           board.backing.discard();
@@ -146,4 +173,8 @@ t.test('after any writes, discards and hand edits the held board equals a fresh 
     runs(200),
   );
   t.end();
-});
+}
+
+const RULE = 'after any writes, discards and hand edits the held board equals a fresh load';
+t.test(`${RULE}: sections`, (t) => fuzz(t, 'sections', SNIPPETS));
+t.test(`${RULE}: lanes`, (t) => fuzz(t, 'lanes', LANE_SNIPPETS));

@@ -20,6 +20,17 @@ const STRUCTURE = [
   ['---', '===', '***', '___', '- - -', '--', '=', '\\---', '\\\\---', '\\# x', '\\'],
   ['<!--', '-->', '<!-- c -->', '%%', '%% c %%', '<pre>', '</pre>', '<div>', '<?php', '<script>'],
   ['<<<<<<< HEAD', '=======', '>>>>>>> theirs', '||||||| base'],
+  [
+    '#tag',
+    '@ada',
+    'x #a @b',
+    '#a x',
+    'x ^5ggylw',
+    '### x ^5ggylw',
+    '%% kanban:settings',
+    't001.1 x',
+  ],
+  ['<!-- supercode: {"lanes": {"Notes": "done"}} -->', '<!-- group -->', '**Complete**'],
   ['', '', '', '', 'plain words', 'plain words', 'more words'],
 ].flat();
 

@@ -1,8 +1,9 @@
 import { readFileSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
 import type { Test } from 'tap';
-import type { Backing, FamilyChange, Reload } from '../../../board/backings/backing.js';
-import { openBacking } from '../../../board/backings/open.js';
+import type { FamilyChange, Reload } from '../../../board/backings/backing.js';
+import type { LayoutOptions } from '../../../board/backings/markdown/layout.js';
+import { MarkdownBacking } from '../../../board/backings/markdown/markdown-backing.js';
 import { BLANK_CARD, type Card, type Family } from '../../../board/model/card.js';
 import { findLinkProblems, placeLinkProblem } from '../../../board/model/problems.js';
 import { temporaryFolder } from '../../support/folders.js';
@@ -13,11 +14,13 @@ export function newCard(id: string, title: string, rest: Partial<Card> = {}): Ca
 
 /** Drives a markdown backing the way a held board does. */
 export class OpenBoard {
-  readonly backing: Backing;
+  readonly backing: MarkdownBacking;
 
-  constructor(readonly path: string) {
-    const config = { backing: 'markdown', document: path, commit: false, checkout: null } as const;
-    this.backing = openBacking(config, 'test');
+  constructor(
+    readonly path: string,
+    readonly options: LayoutOptions = { layout: 'sections' },
+  ) {
+    this.backing = new MarkdownBacking(path, 'test', options);
     this.refresh();
   }
 
@@ -83,21 +86,28 @@ export class OpenBoard {
     const cards = this.cards.map((card) => ({
       ...card,
       at: this.backing.locate(card),
+      lane: this.backing.laneOf(card),
       blockersAt: this.backing.locate(card, 'blockers').line,
     }));
-    return { cards, count: this.backing.cards.size, problems: this.backing.problems() };
+    const { backing } = this;
+    return {
+      cards,
+      count: backing.cards.size,
+      lanes: backing.lanes(),
+      problems: backing.problems(),
+    };
   }
 
   /** What a new owner would make of the files. */
   freshView(): ReturnType<OpenBoard['view']> {
-    return new OpenBoard(this.path).view();
+    return new OpenBoard(this.path, this.options).view();
   }
 }
 
-export function boardOf(t: Test, content: string | Buffer): OpenBoard {
+export function boardOf(t: Test, content: string | Buffer, options?: LayoutOptions): OpenBoard {
   const path = join(temporaryFolder(t), 'BOARD.md');
   writeFileSync(path, content);
-  const board = new OpenBoard(path);
+  const board = new OpenBoard(path, options);
   t.teardown(() => board.backing.close());
   return board;
 }

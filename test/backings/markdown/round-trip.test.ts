@@ -56,6 +56,33 @@ Old result.
 `,
 ];
 
+const LANES_ABOVE = '# Board\n\n## Blocked\n\n* [ ]   Above @x ^t-00000001  \n\n## Todo\n\n';
+const LANES_BELOW =
+  '## Notes\n\n- [x] Below ^t-00000002\n\n```\ncode\n```\n\n<!-- c -->\n\n%% kanban:settings\n%%\n';
+
+const HAND_WRITTEN_IN_LANES = [
+  '- [ ] Mine\n\n',
+  '- Mine #a @me #b  \n\n',
+  '1. [ ] #a APP-7: Mine ^5ggylw\n\tOld body.\n\t- [ ] first @bo\n\t\t- [x] seen\n\n',
+  '  * [x] APP-7: Mine\nlazy words\n\n',
+  '### Mine #a\n- Source: here\n\n',
+  `- [ ] @me Mine
+    Labels: a, b
+    assignee: you
+    Size: 3
+
+    Old body.
+    - Comments
+        1. ada: hello
+    - [x] c5 second #x
+      A brief.
+    - Acceptance
+        - [ ] one
+    - Result: Old result.
+
+`,
+];
+
 const maybe = <T>(value: fc.Arbitrary<T>) => fc.option(value, { freq: 4 });
 const few = <T>(value: fc.Arbitrary<T>) => fc.array(value, { maxLength: 2 });
 
@@ -68,12 +95,12 @@ const content = fc.record(
     comments: few(fc.record({ author: oneLine, body: manyLines, createdAt: fc.nat() })),
     acceptance: few(fc.record({ text: fc.oneof(oneLine, manyLines), done: fc.boolean() })),
     paused: maybe(fc.record({ by: maybe(oneLine), reason: maybe(oneLine) })),
-    assignee: maybe(oneLine),
+    assignee: maybe(fc.oneof(oneLine, fc.constantFrom('me', 'bo'))),
     branch: maybe(oneLine),
     idempotencyKey: maybe(oneLine),
     metadata: maybe(oneLine.map((text) => JSON.stringify({ text }))),
     priority: fc.integer({ min: -2, max: 2 }),
-    labels: fc.uniqueArray(oneLine, { maxLength: 3 }),
+    labels: fc.uniqueArray(fc.oneof(oneLine, fc.constantFrom('a', 'b', 'x')), { maxLength: 3 }),
     fields: fc.dictionary(fc.constantFrom('Size', 'Owner', 'story points', 'Größe'), oneLine),
   },
   { requiredKeys: [] },
@@ -128,6 +155,43 @@ t.test('any text reads back as given, costs nothing to repeat and spares other c
       board.backing.close();
     }),
     runs(250),
+  );
+  t.end();
+});
+
+t.test('any text reads back as given in the lanes layout too', (t) => {
+  const path = join(temporaryFolder(t), 'BOARD.md');
+  const start = fc.option(fc.constantFrom(...HAND_WRITTEN_IN_LANES), { freq: 3 });
+  const edits = fc.array(edit, { minLength: 1, maxLength: 2 });
+  fc.assert(
+    fc.property(fileForm, start, edits, (form, mine, edits) => {
+      writeFileSync(path, encode(LANES_ABOVE + (mine ?? '') + LANES_BELOW, form));
+      const board = new OpenBoard(path, { lanes: { Notes: 'archived' }, layout: 'lanes' });
+      const isMine = ({ id }: Card) => !/^t_0+[12]$/.test(id);
+      const others = plain(board.cards.filter((card) => !isMine(card)));
+      const current = (): Family | null => {
+        const head = board.cards.find(isMine);
+        return head ? board.backing.cards.familyOf(head) : null;
+      };
+      for (const each of edits) {
+        const after = edited(current() ?? [newCard('t_00000004', 'New')], each);
+        board.write({ before: current(), after });
+        const fresh = new OpenBoard(path, board.options);
+        assert.deepEqual(plain(fresh.cards.filter(isMine)), plain(after));
+        assert.deepEqual(plain(fresh.cards.filter((card) => !isMine(card))), others);
+        assert.deepEqual(fresh.problems(), []);
+        assert.deepEqual(board.view(), fresh.view());
+
+        const text = decode(readFileSync(path), form);
+        assert.ok(text.includes('* [ ]   Above @x ^t-00000001  '));
+        assert.ok(text.endsWith(encode(LANES_BELOW, { ...form, encoding: 'utf8' }).toString()));
+        assert.doesNotMatch(text, form.eol === '\n' ? /\r/ : /[^\r]\n/);
+        board.write({ before: current(), after });
+        assert.equal(decode(readFileSync(path), form), text);
+      }
+      board.backing.close();
+    }),
+    runs(200),
   );
   t.end();
 });

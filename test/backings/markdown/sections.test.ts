@@ -2,7 +2,7 @@ import { readFileSync, rmSync } from 'node:fs';
 import { format } from 'prettier';
 import t from 'tap';
 import { splitBody } from '../../../board/backings/markdown/split-body.js';
-import { STARTER_TEXT } from '../../../board/backings/markdown/starter.js';
+import { starterText } from '../../../board/backings/markdown/starter.js';
 import { type OpenBoard, boardOf, newCard } from './open-board.js';
 
 const EXAMPLE = `Anything before the first card is the author's.
@@ -64,7 +64,12 @@ t.test('new cards are written as a person would write them', async (t) => {
   );
   board.add(newCard('t_9f8e7d6c', 'Fix the login redirect'));
   t.equal(board.text(), EXAMPLE);
-  t.same(boardOf(t, STARTER_TEXT).view(), { cards: [], count: 0, problems: [] });
+  t.same(boardOf(t, starterText('sections')).view(), {
+    cards: [],
+    count: 0,
+    lanes: [],
+    problems: [],
+  });
 });
 
 t.test('indentation, line ends and a formatter make no difference to the cards', async (t) => {

@@ -1,0 +1,85 @@
+// Tells the sub-headings of a lane that are cards from those that group cards.
+import { type Block, textOf } from './blocks.js';
+import { hasId, headingOf } from './headings.js';
+import type { LaneContext } from './lane-spans.js';
+import { isWithin } from './sections.js';
+import { groupNamed } from './sub-sections.js';
+import type { Range } from './syntax.js';
+
+/** Keeps a heading a group after a verb has taken its last checkbox away. */
+export const GROUP_MARK = '<!-- group -->';
+
+function holdsOneLine(block: Block): boolean {
+  return !/[\r\n]/.test(textOf([block]).trim());
+}
+
+/** A rule with nothing after it, which separates cards or lanes and belongs to neither. */
+export function isSeparator(block: Block | undefined): boolean {
+  return block?.kind === 'rule' && holdsOneLine(block);
+}
+
+interface Section {
+  readonly end: number;
+  /** Whether it stops at a heading with an id, which is deeper and so is one of its cards. */
+  readonly holdsCard: boolean;
+  readonly holdsBox: boolean;
+  /** Whether it has a checkbox outside any Acceptance or Tasks sub-section. */
+  readonly holdsLooseBox: boolean;
+}
+
+function sectionAt(
+  blocks: readonly Block[],
+  heading: Block,
+  { start, end }: Range,
+  shapes: ReadonlySet<string>,
+): Section {
+  const section = { end: start + 1, holdsCard: false, holdsBox: false, holdsLooseBox: false };
+  let subSectionLevel = Infinity;
+  for (; section.end < end; section.end += 1) {
+    const block = blocks[section.end];
+    if (!block || !isWithin(block, heading)) break;
+    if (hasId(block, shapes)) return { ...section, holdsCard: true };
+    const { text, hasBox } = headingOf(block);
+    if (block.level > 0 && groupNamed(text)) subSectionLevel = block.level;
+    else if (block.level > 0 && block.level <= subSectionLevel) subSectionLevel = Infinity;
+    section.holdsBox ||= hasBox;
+    section.holdsLooseBox ||= hasBox && subSectionLevel === Infinity;
+  }
+  return section;
+}
+
+/** The end of each heading card among these blocks of a lane, by its start. */
+export function findHeadingCards(
+  blocks: readonly Block[],
+  { start, end }: Range,
+  { shapes, isArchive }: LaneContext,
+): Map<number, number> {
+  const cards = new Map<number, number>();
+  const bare: number[] = [];
+  let group: Block | null = null;
+  let hasGroups = false;
+  for (let at = start; at < end; at += 1) {
+    const block = blocks[at];
+    if (!block?.level) continue;
+    if (group && !isWithin(block, group)) group = null;
+    const isNamed = hasId(block, shapes);
+    if (!isNamed && (group || isArchive)) continue;
+    const section = sectionAt(blocks, block, { start: at, end }, shapes);
+    const { lead, hasBlockId } = headingOf(block);
+    const isOurs = hasBlockId || lead?.shape === null;
+    const holdsCards = isNamed ? section.holdsLooseBox : section.holdsBox || section.holdsCard;
+    if (!isOurs && (holdsCards || textOf([block]).includes(GROUP_MARK))) {
+      group ??= block;
+      hasGroups = true;
+      continue;
+    }
+    let last = section.end - 1;
+    while (isSeparator(blocks[last])) last -= 1;
+    if (!isNamed && last === at && holdsOneLine(block)) bare.push(at);
+    cards.set(at, last + 1);
+    at = last;
+  }
+  // Beside groups, a heading with nothing under it is an empty group.
+  if (hasGroups) for (const at of bare) cards.delete(at);
+  return cards;
+}

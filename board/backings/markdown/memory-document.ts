@@ -1,0 +1,74 @@
+import type { Family } from '../../model/card.js';
+import type { Problem } from '../../model/problems.js';
+import type { FamilyChange } from '../backing.js';
+import { joined } from '../tracked-file.js';
+import { lengthOf, slicesOf } from './blocks.js';
+import { Catalog } from './catalog.js';
+import type { Document } from './document.js';
+import type { Layout, LayoutOptions } from './settings.js';
+import { Shelf } from './shelf.js';
+import { Stager } from './stager.js';
+import { type Survey, surveyShelf } from './survey.js';
+
+/** A card with its subtasks, and where its lines are in `MemoryDocument.text()`. */
+export interface PlacedFamily {
+  readonly family: Family;
+  readonly start: number;
+  /** Past the blank lines that follow the card. */
+  readonly end: number;
+  readonly lane: string | null;
+}
+
+/** One version of a board's document or archive, read and changed without touching the disk. */
+export class MemoryDocument {
+  private readonly shelf: Shelf;
+  private readonly catalog: Catalog;
+  private readonly document: Document;
+  private surveyed: Survey | null = null;
+
+  /** Give an archive the layout of its board, which its own text may not show. */
+  constructor(bytes: Buffer, options: LayoutOptions & { readonly isArchive?: boolean } = {}) {
+    this.shelf = new Shelf('board', options);
+    this.shelf.adoptLayout(bytes);
+    this.catalog = new Catalog(this.shelf);
+    this.document = options.isArchive ? this.shelf.archive : this.shelf.main;
+    this.catalog.rebuild(new Map([[this.document, this.document.recut([bytes]).blocks]]));
+  }
+
+  get layout(): Layout {
+    return this.shelf.layout;
+  }
+
+  families(): PlacedFamily[] {
+    let end = 0;
+    return this.document.parts.flatMap(({ blocks, family, lane }) => {
+      const start = end;
+      end += lengthOf(blocks);
+      return family ? [{ family, start, end, lane: lane?.level ? lane.name : null }] : [];
+    });
+  }
+
+  problems(): readonly Problem[] {
+    return this.survey().problems;
+  }
+
+  /** Changes cards as a verb would. One that now belongs in the board's other file leaves this one. */
+  apply(changes: readonly FamilyChange[]): void {
+    new Stager(this.shelf, this.catalog, () => this.survey()).stage(changes);
+    this.surveyed = null;
+  }
+
+  /** The text as UTF-8, with no byte order mark and with a last line end. */
+  text(): Buffer {
+    return joined(slicesOf(this.document.blocks()));
+  }
+
+  /** The text as the file had it, in its encoding. */
+  bytes(): Buffer {
+    return joined(this.document.content());
+  }
+
+  private survey(): Survey {
+    return (this.surveyed ??= surveyShelf(this.shelf));
+  }
+}
