@@ -9,9 +9,18 @@ export type Value = string | number | bigint | Uint8Array | null;
 
 const PRIMARY_CODES = { sql: 1, busy: 5, corrupt: 11, constraint: 19, notADatabase: 26 } as const;
 
+/** The driver's `all` throws without a code, but SQLite's words for these never change. */
+const CODES_BY_MESSAGE: Partial<Record<string, number>> = {
+  'database is locked': PRIMARY_CODES.busy,
+  'database disk image is malformed': PRIMARY_CODES.corrupt,
+  'file is not a database': PRIMARY_CODES.notADatabase,
+};
+
 /** Whether SQLite failed for one of these reasons. */
 export function failedAs(error: unknown, ...reasons: (keyof typeof PRIMARY_CODES)[]): boolean {
-  const code = error instanceof Error && 'errcode' in error ? Number(error.errcode) & 0xff : 0;
+  if (!(error instanceof Error)) return false;
+  const given = 'errcode' in error ? Number(error.errcode) & 0xff : 0;
+  const code = CODES_BY_MESSAGE[error.message] ?? given;
   return reasons.some((reason) => PRIMARY_CODES[reason] === code);
 }
 

@@ -9,6 +9,7 @@ import { isSqliteError } from './failures.js';
 
 /** Long enough for another program's commit to end, short enough for the owner's loop. */
 const BUSY_TIMEOUT_MS = 5;
+export const LONGEST_WAIT_MS = 500;
 
 /** Reads past the log, and not through `fs`, whose `close` would drop SQLite's locks. */
 function isDatabase(path: string): boolean {
@@ -67,6 +68,17 @@ export class DatabaseFile {
   isCurrent(stats: BigIntStats | undefined = statOf(this.path)): boolean {
     // While we hold the file open, no other can get its inode number.
     return contentStamp(stats) === this.stamp && (!this.hasLog || this.ownsLog());
+  }
+
+  /** For a query that nobody will try again. Without a log, any commit shuts readers out. */
+  patiently<T>(query: () => T): T {
+    if (this.hasLog) return query();
+    this.connection.exec(`PRAGMA busy_timeout = ${LONGEST_WAIT_MS}`);
+    try {
+      return query();
+    } finally {
+      this.connection.exec(`PRAGMA busy_timeout = ${BUSY_TIMEOUT_MS}`);
+    }
   }
 
   noteCommit(): void {

@@ -81,7 +81,7 @@ export class Database {
     if (state.kind === 'refused') throw state.error;
     if (!file || state.kind !== 'read' || this.outage) return undefined;
     try {
-      return query({ connection: file.connection, schema: state.schema });
+      return file.patiently(() => query({ connection: file.connection, schema: state.schema }));
     } catch (error) {
       throw this.failure(error, 'read');
     }

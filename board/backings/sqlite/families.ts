@@ -81,6 +81,21 @@ export class Families {
     return { removed, added };
   }
 
+  /** Takes new versions of cards that are here, with nothing staged. */
+  adoptEdits(edited: readonly Card[]): Reload {
+    const changed = new Map<Card, Card>();
+    for (const card of edited) {
+      const held = this.get(card.id);
+      if (held && !isSameCard(held, card)) changed.set(held, card);
+    }
+    const removed = [...new Set([...changed.keys()].map((card) => this.cards.familyOf(card)))];
+    const current = (card: Card): Card => changed.get(card) ?? card;
+    const added = removed.map(([head, ...rest]): Family => [current(head), ...rest.map(current)]);
+    for (const family of added) this.slots.set(family[0].id, family);
+    if (added.length > 0) this.cards.replace(removed, added);
+    return { removed, added };
+  }
+
   stage(changes: readonly FamilyChange[]): void {
     const removed = changes.flatMap(({ before }) => (before ? [before] : []));
     const added = changes.flatMap(({ after }) => (after ? [after] : []));

@@ -1,11 +1,21 @@
 import type { Card, Family } from '../../model/card.js';
 import { changedSince, lastChange } from './change-log.js';
 import type { Tables } from './database.js';
+import type { Families } from './families.js';
 import { type Oddity, type StoredCard, readCard } from './read-card.js';
 import { type Fetched, fetchAll, fetchNamed, parseRows } from './rows.js';
 import type { Schema } from './schema.js';
 
-export interface Loaded {
+export type Loaded = WholeBoard | Edits;
+
+/** Cards that changed, each in the place that it had. */
+interface Edits {
+  readonly kind: 'edits';
+  readonly rows: readonly StoredCard[];
+}
+
+interface WholeBoard {
+  readonly kind: 'whole';
   /** In board order. */
   readonly families: readonly Family[];
   /** By card id; those of rows that are no card are under the empty text. */
@@ -19,27 +29,44 @@ interface Known {
   readonly row: StoredCard | Oddity;
 }
 
+function onlyCard([first, second]: readonly Known[] = []): StoredCard | undefined {
+  return first && !second && 'card' in first.row ? first.row : undefined;
+}
+
+function keepsPlace(before: StoredCard, after: StoredCard, held: Card | undefined): boolean {
+  return (
+    before.age === after.age &&
+    before.seq === after.seq &&
+    before.details?.position === after.details?.position &&
+    before.card.subtaskOf === after.card.subtaskOf &&
+    held?.subtaskOf === after.card.subtaskOf
+  );
+}
+
 /** Fetches the cards that the change log names, or all of them where it cannot tell. */
 export class Loader {
   private known = new Map<string, Known[]>();
-  /** The log holds only for as long as the schema stays the same object, on the same connection. */
+  /** A new connection, or a change to the tables, gives another `Schema` and voids the cursor. */
   private read: { schema: Schema; cursor: number } | null = null;
 
-  load(tables: Tables): Loaded {
+  /** `held` has the cards of the last load with our writes since; null if it has anything else. */
+  load(tables: Tables, held: Pick<Families, 'get'> | null): Loaded {
     const { connection, schema } = tables;
     const changed =
       this.read?.schema === schema ? changedSince(connection, this.read.cursor) : null;
     this.read = null;
-    if (changed) {
-      for (const id of changed) {
-        const rows = fetchNamed(tables, id).map((each) => this.recognize(each));
-        if (rows.length > 0) this.known.set(id, rows);
-        else this.known.delete(id);
-      }
-    } else {
-      this.known = this.fetchWhole(tables);
+    const rows: StoredCard[] = [];
+    if (!changed) this.known = this.fetchWhole(tables);
+    for (const id of changed ?? []) {
+      const before = onlyCard(this.known.get(id));
+      const fetched = fetchNamed(tables, id).map((each) => this.recognize(each));
+      if (fetched.length > 0) this.known.set(id, fetched);
+      else this.known.delete(id);
+      const after = onlyCard(fetched);
+      if (before && after && keepsPlace(before, after, held?.get(id))) rows.push(after);
     }
     if (schema.logsChanges) this.read = { schema, cursor: lastChange(connection) };
+    if (held && rows.length === changed?.size) return { kind: 'edits', rows };
     return assemble(this.known.values());
   }
 
@@ -59,7 +86,7 @@ export class Loader {
   }
 }
 
-function assemble(named: Iterable<readonly Known[]>): Loaded {
+function assemble(named: Iterable<readonly Known[]>): WholeBoard {
   const oddities = new Map<string, Oddity[]>();
   const note = (id: string, oddity: Oddity): void => {
     if (!oddities.get(id)?.push(oddity)) oddities.set(id, [oddity]);
@@ -94,5 +121,5 @@ function assemble(named: Iterable<readonly Known[]>): Loaded {
   }
   subtasks.sort((a, b) => (a.details?.position ?? 0) - (b.details?.position ?? 0));
   for (const { card } of subtasks) families.get(card.subtaskOf ?? '')?.push(card);
-  return { families: [...families.values()], oddities, lastAge };
+  return { kind: 'whole', families: [...families.values()], oddities, lastAge };
 }

@@ -3,13 +3,12 @@ import { randomUUID } from 'node:crypto';
 import * as z from 'zod';
 import { type Connection, failedAs } from '../../database/connection.js';
 import { statOf } from '../stamp.js';
-import { DatabaseFile } from './database-file.js';
+import { DatabaseFile, LONGEST_WAIT_MS } from './database-file.js';
 import { isSqliteError, locked } from './failures.js';
 import { Schema } from './schema.js';
 
 /** More than one, since another home may write to the database before this one starts again. */
 const TOKENS_KEPT = 64;
-const LONGEST_WAIT_MS = 500;
 
 const proofSchema = z.object({ kind: z.literal('sqlite'), path: z.string(), token: z.string() });
 export type Proof = z.infer<typeof proofSchema>;

@@ -14,7 +14,7 @@ import {
   type Source,
 } from '../backing.js';
 import { BoardWrite, type Bookmarks } from './board-write.js';
-import { Database } from './database.js';
+import { Database, type Tables } from './database.js';
 import { Families } from './families.js';
 import { DatabaseLedger } from './ledger.js';
 import { type Loaded, Loader } from './loader.js';
@@ -46,7 +46,7 @@ export class SqliteBacking implements Backing {
       path,
       concerns: (name) =>
         [path, database.realPath].some((each) => name.replace(/-wal$/, '') === basename(each)),
-      refresh: () => database.refresh((tables) => (this.unabsorbed = this.loader.load(tables))),
+      refresh: () => database.refresh((tables) => this.load(tables)),
     };
   }
 
@@ -58,6 +58,11 @@ export class SqliteBacking implements Backing {
     const loaded = this.unabsorbed;
     if (!loaded) return { removed: [], added: [] };
     this.unabsorbed = null;
+    if (loaded.kind === 'edits') {
+      for (const { card, oddities } of loaded.rows) this.noteOddities(card.id, oddities);
+      this.bookmarks = { ...this.bookmarks, recheckAt: 0 };
+      return this.families.adoptEdits(loaded.rows.map(({ card }) => card));
+    }
     this.oddities = loaded.oddities;
     this.bookmarks = { lastAge: loaded.lastAge, recheckAt: 0 };
     return this.families.adopt(loaded.families);
@@ -109,7 +114,7 @@ export class SqliteBacking implements Backing {
         };
       });
       this.bookmarks = bookmarks;
-      for (const [id, left] of oddities) this.oddities.set(id, left);
+      for (const [id, left] of oddities) this.noteOddities(id, left);
       families.confirm();
     };
     return { proof, commit };
@@ -130,5 +135,15 @@ export class SqliteBacking implements Backing {
 
   close(): void {
     this.database.close();
+  }
+
+  private load(tables: Tables): void {
+    const isInStep = !this.unabsorbed && !this.families.isStaged;
+    this.unabsorbed = this.loader.load(tables, isInStep ? this.families : null);
+  }
+
+  private noteOddities(id: string, oddities: readonly Oddity[]): void {
+    if (oddities.length > 0) this.oddities.set(id, oddities);
+    else this.oddities.delete(id);
   }
 }

@@ -1,0 +1,100 @@
+import fs from 'node:fs';
+import { syncBuiltinESMExports } from 'node:module';
+import t from 'tap';
+import type { Backing, FamilyChange } from '../../../board/backings/backing.js';
+import { interruptedFolderWrite } from '../../../board/backings/files/files-backing.js';
+import { plain } from './any-card.js';
+import { newFolder } from './open-folder.js';
+import { adding, changing, titlesOf, write } from './storing.js';
+
+const STEPS = ['openSync', 'writevSync', 'renameSync', 'rmSync'] as const;
+
+/** Says whether `work` crashed. As in a dead process, no clean-up reaches the disk afterwards. */
+function crashAfter(steps: number, work: () => void): boolean {
+  const real = Object.fromEntries(STEPS.map((name) => [name, fs[name]]));
+  const death = new Error('the process is dead');
+  let left = steps;
+  for (const name of STEPS) {
+    const dying = (...args: unknown[]) => {
+      if ((left -= 1) < 0) throw death;
+      return Reflect.apply(real[name]!, fs, args);
+    };
+    Object.assign(fs, { [name]: dying });
+  }
+  syncBuiltinESMExports();
+  try {
+    work();
+  } catch (error) {
+    if (left >= 0) throw error;
+  } finally {
+    Object.assign(fs, real);
+    syncBuiltinESMExports();
+  }
+  return left < 0;
+}
+
+/** What the next owner does with an intent. */
+function recover(proof: unknown): boolean {
+  const landed = interruptedFolderWrite.landed(proof);
+  interruptedFolderWrite[landed ? 'finish' : 'abandon'](proof);
+  return landed;
+}
+
+const card = (id: string) => plain(id, { title: id });
+const retitle = (backing: Backing, id: string) => changing(backing, id, { title: `${id}2` });
+const WRITES: Record<string, (backing: Backing) => FamilyChange[]> = {
+  'a2 b2 c2': (backing) => ['a', 'b', 'c'].map((id) => retitle(backing, id)),
+  'a b c d e': () => adding(card('d'), card('e')),
+  'c d': (backing) => [
+    changing(backing, 'a', null),
+    changing(backing, 'b', null),
+    ...adding(card('d')),
+  ],
+  'a2 c2 d': (backing) => [
+    ...adding(card('d')),
+    changing(backing, 'b', null),
+    retitle(backing, 'a'),
+    retitle(backing, 'c'),
+  ],
+};
+
+for (const [whole, changes] of Object.entries(WRITES)) {
+  t.test(`a crash at any step leaves "a b c" or "${whole}", and no other file`, async (t) => {
+    const outcomes = new Set<string>();
+    for (let steps = 0, crashed = true; crashed; steps += 1) {
+      const folder = newFolder(t);
+      const backing = folder.open();
+      write(backing, adding(card('a'), card('b'), card('c')));
+      backing.stage(changes(backing));
+      let proof: unknown = null;
+      crashed = crashAfter(steps, () => {
+        const pending = backing.prepare()!;
+        proof = JSON.parse(JSON.stringify(pending.proof));
+        pending.commit();
+      });
+      const landed = proof !== null && interruptedFolderWrite.landed(proof);
+      // Recovery dies too, a step later each time.
+      for (let again = 0; landed && crashAfter(again, () => recover(proof));) again += 1;
+      if (proof !== null) t.equal(recover(proof), landed);
+      const titles = titlesOf(folder.open());
+      outcomes.add(`${landed}: ${titles.join(' ')}, ${folder.names().length - titles.length} more`);
+    }
+    t.same([...outcomes], ['false: a b c, 1 more', `true: ${whole}, 1 more`]);
+  });
+}
+
+t.test('recovery never writes over an edit made since the crash', async (t) => {
+  const folder = newFolder(t);
+  const backing = folder.open();
+  write(backing, adding(card('a'), card('b'), card('c')));
+  backing.stage([retitle(backing, 'a'), retitle(backing, 'b'), changing(backing, 'c', null)]);
+  const pending = backing.prepare()!;
+  for (let steps = 0; !interruptedFolderWrite.landed(pending.proof); steps += 1) {
+    crashAfter(steps, () => pending.commit());
+  }
+  for (const id of ['b', 'c']) folder.save(`${id}.json`, `{ "title": "my ${id}" }`);
+  recover(pending.proof);
+  const next = folder.open();
+  t.same(titlesOf(next).toSorted(), ['a2', 'my b', 'my c']);
+  t.match(next.problems(), [{ code: 'rescued_save', path: /b\.json\.rescued-/ }]);
+});
