@@ -35,6 +35,8 @@ export interface FamilyChange {
 export interface Reload {
   readonly removed: readonly Family[];
   readonly added: readonly Family[];
+  /** Whether text that belongs to no card changed too. */
+  readonly inProse?: boolean;
 }
 
 /** A write that is ready on disk and that nobody can see yet. */
@@ -75,9 +77,11 @@ export interface Backing {
   readonly keepsTimes: boolean;
   readonly locate: Locate;
   readonly ledger?: Ledger;
-  /** The lanes of a board that has them, in order. */
+  /** The board's lanes in order; none in the sections layout. */
   lanes?(): readonly Lane[];
   laneOf?(card: Card): string | null;
+  /** What the files say beside the cards, less what a new board starts with. */
+  prose?(): string;
   sources(): readonly Source[];
   /** Brings `cards` up to date with the sources that were read again. */
   absorb(): Reload;
