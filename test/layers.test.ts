@@ -8,6 +8,7 @@ const BOARD = join(import.meta.dirname, '..', 'board');
 const ROWS = [
   ['cli'],
   ['owner'],
+  ['feed'],
   ['verbs'],
   ['publish'],
   ['held'],

@@ -5,7 +5,7 @@ import type { Command } from '../contract/front.js';
 import { parseInput } from '../contract/inputs.js';
 import { type Output, errorLine, failure, inertLine, jsonLine } from '../contract/printing.js';
 import type { CommandLine } from '../contract/protocol.js';
-import type { Outcome, ProblemJson } from '../contract/results.js';
+import type { Frame, Outcome, ProblemJson } from '../contract/results.js';
 import { flagOf } from '../contract/verb-spec.js';
 import { VERBS, type VerbName, verbNamed } from '../contract/verbs.js';
 import { type Words, hasFlag, splitWords } from '../contract/words.js';
@@ -65,6 +65,7 @@ function invocationOf(name: VerbName, words: Words, call: CommandLine): Command 
     given[piped] = decodeInput(call.stdin);
   }
   if (name === 'list' && !json) given['top_level'] = true;
+  if (call.resume !== undefined) given['after'] = call.resume;
   const wordFor = (key: string = name): string =>
     spec.positionals.includes(key) ? `the ${key}` : `--${flagOf(key)}`;
   const input = parseInput<object>(spec.input, given, wordFor, helpHint(name));
@@ -78,8 +79,16 @@ function invocationOf(name: VerbName, words: Words, call: CommandLine): Command 
     },
     succeeded(value, warnings): Output {
       const { code, stderr } = partialFailure(name, value);
-      const stdout = json ? jsonLine(value) : render(name, value, new Style(call.terminal));
-      return { code, stdout, stderr: warningLines(warnings) + stderr };
+      const plain = (): string => render(name, value, new Style(call.terminal));
+      const output = { code, stderr: warningLines(warnings) + stderr };
+      if (name !== 'events' && name !== 'watch') {
+        return { ...output, stdout: json ? jsonLine(value) : plain() };
+      }
+      const frames = value as Frame[];
+      const last = frames.at(-1);
+      const resume = last && 'cursor' in last && !given['once'] ? last.cursor : undefined;
+      const lines = json || name === 'events' ? frames.map((frame) => jsonLine(frame)) : [plain()];
+      return { ...output, stdout: lines.join(''), resume };
     },
     failed(error, warnings): Output {
       const cause = toWorkflowError(error);

@@ -57,6 +57,7 @@ function facts(card: CardJson): Cell[][] {
     parts.filter(Boolean).join(separator);
   const known: Record<string, Cell | null> = {
     status: statusCell(card),
+    lane: card.lane,
     paused: card.paused && (joined(': ', card.paused.by, card.paused.reason) || 'yes'),
     'waiting on': card.waiting_on_all.join(', '),
     'subtask of': card.subtask_of,

@@ -1,5 +1,12 @@
 import { inertLine } from '../contract/printing.js';
-import type { BoardStatusJson, InitJson, PublishJson, Results } from '../contract/results.js';
+import type {
+  BoardStatusJson,
+  ConversionJson,
+  InitJson,
+  PublishJson,
+  RemovalJson,
+  Results,
+} from '../contract/results.js';
 import { describeLocation } from '../model/problems.js';
 import { counted } from '../model/text.js';
 import { COMMAND } from './arguments.js';
@@ -28,6 +35,30 @@ export function renderInit(board: InitJson): string[] {
       `Add a card ${board.layout ? 'by editing that file, or ' : ''}with: ${COMMAND} create "My first card"`,
   ];
   return lines.flatMap((line) => (line ? [inertLine(line)] : []));
+}
+
+function asideLines({ set_aside: paths }: RemovalJson): string[] {
+  return paths.map((path) => inertLine(`Set aside: ${path}`));
+}
+
+export function renderBoards(answer: Results['boards'], style: Style): string[] {
+  if ('created' in answer) return renderInit(answer);
+  if ('set_aside' in answer) return [`Removed board ${answer.slug}`, ...asideLines(answer)];
+  const rows = [answer]
+    .flat()
+    .map((board) => [
+      board.current ? '*' : '',
+      board.slug,
+      board.backing ?? '',
+      board.cards === null ? '' : counted(board.cards, 'card'),
+      board.error ?? board.path ?? '',
+    ]);
+  return rows.length > 0 ? style.table(rows) : [`There is no board; \`${COMMAND} init\` makes one`];
+}
+
+export function renderConversion(done: ConversionJson): string[] {
+  const line = `Board ${done.slug} is now a ${done.backing} board of ${counted(done.cards, 'card')}, in ${done.path}`;
+  return [inertLine(line), ...asideLines(done)];
 }
 
 function publishLine({ state, unpushed, since, error }: PublishJson): string {

@@ -4,7 +4,14 @@ import type { CardJson, Outcome, ProblemJson, Results, StatsJson } from '../cont
 import type { VerbName } from '../contract/verbs.js';
 import { describeLocation } from '../model/problems.js';
 import { renderList, renderRuns, renderShow, statusWord } from './render-cards.js';
-import { countsLine, renderInit, renderStatus } from './render-home.js';
+import { renderRestore, renderUndo, renderWatch } from './render-history.js';
+import {
+  countsLine,
+  renderBoards,
+  renderConversion,
+  renderInit,
+  renderStatus,
+} from './render-home.js';
 import type { Style } from './style.js';
 
 function did(action: string): (card: CardJson) => string[] {
@@ -67,7 +74,13 @@ const RENDERERS: { [Name in VerbName]: (value: Results[Name], style: Style) => s
   reopen: didEach('Reopened'),
   archive: didEach('Archived'),
   unarchive: did('Unarchived'),
+  undo: renderUndo,
+  restore: renderRestore,
+  watch: renderWatch,
+  events: renderWatch,
   init: renderInit,
+  boards: renderBoards,
+  convert: renderConversion,
   sync: () => ['Published'],
   status: renderStatus,
   serve: () => [],

@@ -17,17 +17,19 @@ import { describeTerminal, readInput, writeFully } from './stdio.js';
 
 const NEED_NO_OWNER: readonly unknown[] = [undefined, 'help', 'serve'];
 
-function print(output: Omit<Output, 'stdout'> & { stdout: string | Buffer }): number {
+/** Gives the exit code, and whether anyone still reads. */
+function print(output: Omit<Output, 'stdout'> & { stdout: string | Buffer }): [number, boolean] {
+  let isRead: boolean;
   try {
-    writeFully(1, output.stdout);
+    isRead = writeFully(1, output.stdout);
   } catch (error) {
     const message = `the answer could not be printed: ${messageOf(error)}`;
     const hint = output.code === 0 ? 'The call itself took effect.' : 'The call failed as well.';
     writeFully(2, output.stderr + errorLine({ code: 'disk_failed', message, hint }));
-    return EXIT_CODES.disk_failed;
+    return [EXIT_CODES.disk_failed, false];
   }
   writeFully(2, output.stderr);
-  return output.code;
+  return [output.code, isRead];
 }
 
 async function converse(
@@ -35,15 +37,20 @@ async function converse(
   request: CommandRequest,
   first: Answered,
 ): Promise<number> {
-  const { answer, payload } = first;
-  if (answer.type === 'need_stdin') {
-    const call = { ...request.call, stdin: readInput().toString('base64') };
-    return converse(link, request, await link.send({ ...request, call }));
+  let { call } = request;
+  for (let answered = first; ; answered = await link.send({ ...request, call })) {
+    const { answer, payload } = answered;
+    if (answer.type === 'need_stdin') {
+      call = { ...call, stdin: readInput().toString('base64') };
+      continue;
+    }
+    if (answer.type === 'error') throw WorkflowError.fromJSON(answer.error);
+    if (answer.type !== 'printed') throw new Error(`the owner answered with ${answer.type}`);
+    if (answer.stopping !== undefined) await link.awaitExit(answer.stopping);
+    const [code, isRead] = print({ ...answer, stdout: payload });
+    if (answer.resume === undefined || !isRead) return code;
+    call = { ...call, resume: answer.resume };
   }
-  if (answer.type === 'error') throw WorkflowError.fromJSON(answer.error);
-  if (answer.type !== 'printed') throw new Error(`the owner answered with ${answer.type}`);
-  if (answer.stopping !== undefined) await link.awaitExit(answer.stopping);
-  return print({ ...answer, stdout: payload });
 }
 
 function currentFolder(): string {
@@ -63,7 +70,9 @@ async function run(
   const { env } = process;
   const cwd = currentFolder();
   const root = flagValue(words, 'root');
-  const found = findHome({ root, cwd, env }, words.verb === 'init' ? 'init' : 'use');
+  const creates =
+    words.verb === 'init' || (words.verb === 'boards' && words.positionals[0] === 'create');
+  const found = findHome({ root, cwd, env }, creates ? 'init' : 'use');
   const request: CommandRequest = {
     cwd,
     namedHome: found.isNamed,
@@ -83,7 +92,7 @@ async function run(
   if (answered) return converse(link, request, answered);
   if (isLocal || isQuestion) {
     const output = await callWithoutOwner(installation, link.home, request);
-    if (output) return print(output);
+    if (output) return print(output)[0];
     // The home has just been made, so only now does it have a real path.
     link = new OwnerLink(new Home(found.path), installation);
   }
@@ -103,6 +112,6 @@ export async function runThinClient(
     }
     return await run(argv, words, installation);
   } catch (error) {
-    return print(failure(toWorkflowError(error).toJSON(), hasFlag(words, 'json')));
+    return print(failure(toWorkflowError(error).toJSON(), hasFlag(words, 'json')))[0];
   }
 }

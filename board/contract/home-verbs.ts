@@ -1,4 +1,4 @@
-import { flag, line, oneOf } from './inputs.js';
+import { flag, line, oneOf, seconds } from './inputs.js';
 import { optional, verb } from './verb-spec.js';
 
 const backing = oneOf(['markdown', 'ztrack', 'files', 'sqlite']);
@@ -16,6 +16,45 @@ const INIT_FLAGS = {
   no_commit: optional(flag, 'stop committing changes'),
 };
 
+const FOLLOW_FLAGS = {
+  after: optional(line, 'go on from this cursor, with no gap or repeat'),
+  once: optional(flag, 'print what there is now, and exit'),
+};
+
+export const HISTORY_VERBS = {
+  undo: verb(
+    {
+      summary: 'Take back your last write, and show what that changed',
+      details: 'It refuses if what you changed has changed since. Repeat it to go further back.',
+      example: 'undo',
+    },
+    {},
+  ),
+  restore: verb(
+    {
+      summary: "Put back what an editor's stale save overwrote",
+      details:
+        'The edit made in that save stays. With no stale save, it puts back the last writes that git or a hand edit undid.',
+      example: 'restore',
+    },
+    { dismiss: optional(flag, 'drop the overwritten changes instead') },
+  ),
+  watch: verb(
+    { summary: "Print a line for each change to this board's cards", example: 'watch' },
+    {
+      interval: optional(seconds, 'gather changes for this long, up to 5 s, before printing'),
+      ...FOLLOW_FLAGS,
+    },
+  ),
+  events: verb(
+    {
+      summary: 'Follow all boards: a snapshot, then each changed card, as JSON frames',
+      example: 'events --json',
+    },
+    FOLLOW_FLAGS,
+  ),
+};
+
 export const HOME_VERBS = {
   init: verb(
     {
@@ -24,6 +63,35 @@ export const HOME_VERBS = {
       example: 'init --commit',
     },
     INIT_FLAGS,
+  ),
+  boards: verb(
+    {
+      summary: 'List, create, switch to, show or remove boards',
+      details: '`create` takes the flags of `init`. `rm` sets the data aside under a dated name.',
+      example: 'boards create ops --backing sqlite',
+      positionals: ['action', 'slug'],
+    },
+    {
+      action: optional(
+        oneOf(['list', 'ls', 'create', 'switch', 'show', 'rm']),
+        'list (the default), create, switch, show or rm',
+      ),
+      slug: optional(line, "the board's name"),
+      ...INIT_FLAGS,
+    },
+  ),
+  convert: verb(
+    {
+      summary: 'Move a board to another backing',
+      details:
+        'It reads the new board back and compares each card, switches last, and sets the old data aside under a dated name.',
+      example: 'convert --to sqlite',
+    },
+    {
+      to: backing.describe('markdown, files or sqlite'),
+      ...STORE_FLAGS,
+      force: optional(flag, 'go on even if the new backing cannot hold a card exactly'),
+    },
   ),
   sync: verb(
     {

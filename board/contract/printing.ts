@@ -5,6 +5,8 @@ export interface Output {
   readonly code: number;
   readonly stdout: string;
   readonly stderr: string;
+  /** The cursor from which a verb that follows goes on. */
+  readonly resume?: string;
 }
 
 // oxlint-disable-next-line no-control-regex -- these are what it is here to find

@@ -26,6 +26,8 @@ export interface CommandLine {
   readonly terminal: Terminal;
   /** Base64; sent only once the owner has asked for it. */
   readonly stdin?: string;
+  /** What the last answer to these words gave. */
+  readonly resume?: string;
 }
 
 export interface Request {
@@ -46,6 +48,8 @@ export interface Printed {
   readonly stderr: string;
   /** The owner that is leaving because of this call. */
   readonly stopping?: number;
+  /** Set when there is more to come: send the call again with this. */
+  readonly resume?: string;
 }
 
 /** The last word on a request. Standard output follows `printed` as its payload. */

@@ -152,6 +152,68 @@ export interface InitJson {
   unplaced: ProblemJson[];
 }
 
+export interface BoardJson {
+  slug: string;
+  /** Null, like `path` and `cards`, for a board that cannot be opened. */
+  backing: string | null;
+  path: string | null;
+  current: boolean;
+  cards: number | null;
+  by_status: Partial<Record<Status, number>>;
+  error: string | null;
+}
+
+export interface RemovalJson {
+  slug: string;
+  /** Where the old data is now. */
+  set_aside: string[];
+}
+
+export interface ConversionJson extends RemovalJson {
+  from: string;
+  backing: string;
+  path: string;
+  cards: number;
+}
+
+/** What `undo` or `restore` did to one card. */
+export interface ReversalJson {
+  id: string;
+  title: string;
+  /** Null for a card that is no longer there. */
+  card: CardJson | null;
+  changes: { field: string; from: string | null; to: string | null }[];
+}
+
+type FeedTime = 'due' | 'not_before' | 'created_at' | 'started_at' | 'completed_at';
+
+/** A card with ISO times. */
+export interface FeedCard
+  extends Omit<CardJson, FeedTime | 'run'>, Record<FeedTime, string | null> {
+  run: { id: number; status: string; started_at: string } | null;
+}
+
+export interface EventFrame {
+  type: 'event';
+  /** The card's. */
+  id: string;
+  sequence: number;
+  cursor: string;
+  kind: string;
+  at: string;
+  /** Null for an edit from outside, and for a change that follows from another card's. */
+  actor: string | null;
+  payload: Record<string, unknown> | null;
+  data: { board: string; card: FeedCard | { id: string; removed: true } };
+}
+
+export type Frame =
+  | EventFrame
+  | { type: 'snapshot_begin' }
+  | { type: 'snapshot_item'; id: string; sequence: number; data: { board: string; card: FeedCard } }
+  | { type: 'snapshot_end' | 'checkpoint'; cursor: string }
+  | { type: 'resync_required'; reason: string };
+
 export type Outcome = { id: string; card: CardJson } | { id: string; error: ErrorJson };
 
 type OneCardVerb =
@@ -184,7 +246,15 @@ export interface Results extends Record<OneCardVerb, CardJson>, Record<ManyCards
   context: { id: string; context: string };
   stats: StatsJson;
   check: ProblemJson[];
+  undo: { summary: string; at: number; cards: ReversalJson[] };
+  restore: { dismissed: boolean; cards: ReversalJson[] };
+  /** The last frame has the cursor to go on from. */
+  events: Frame[];
+  watch: Frame[];
   init: InitJson;
+  /** By its action: `list`; `show` and `switch`; `create`; `rm`. */
+  boards: BoardJson[] | BoardJson | InitJson | RemovalJson;
+  convert: ConversionJson;
   sync: PublishJson;
   status: { owner: OwnerJson | null; boards: BoardStatusJson[] };
   serve: never;

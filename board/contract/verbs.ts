@@ -4,15 +4,22 @@ import { WorkflowError } from '../model/errors.js';
 import { excerpt } from '../model/text.js';
 import { likelyMeant } from '../model/vocabulary.js';
 import { EDITING_VERBS, READING_VERBS, WORKING_VERBS } from './card-verbs.js';
-import { HOME_VERBS } from './home-verbs.js';
+import { HISTORY_VERBS, HOME_VERBS } from './home-verbs.js';
 import type { VerbSpec } from './verb-spec.js';
 
-export const VERBS = { ...READING_VERBS, ...EDITING_VERBS, ...WORKING_VERBS, ...HOME_VERBS };
+export const VERBS = {
+  ...READING_VERBS,
+  ...EDITING_VERBS,
+  ...WORKING_VERBS,
+  ...HISTORY_VERBS,
+  ...HOME_VERBS,
+};
 
 export const VERB_GROUPS: Readonly<Record<string, Readonly<Record<string, VerbSpec>>>> = {
   'Read the board': READING_VERBS,
   'Write cards': EDITING_VERBS,
   'Move work along': WORKING_VERBS,
+  'Follow and take back changes': HISTORY_VERBS,
   'Set up and run': HOME_VERBS,
 };
 

@@ -4,6 +4,7 @@
 export const SWITCHES: ReadonlySet<string> = new Set([
   'archived',
   'commit',
+  'dismiss',
   'done',
   'force',
   'help',
@@ -11,6 +12,7 @@ export const SWITCHES: ReadonlySet<string> = new Set([
   'mine',
   'no-commit',
   'no-start',
+  'once',
   'top-level',
   'triage',
   'verbose',

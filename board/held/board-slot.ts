@@ -1,10 +1,12 @@
 import { isDeepStrictEqual } from 'node:util';
 import { type BoardConfig, ConfigSource } from '../backings/config.js';
+import { type Rename, prepareRenames } from '../backings/renames.js';
 import { type Home, shortHash } from '../home/paths.js';
 import { requireTrusted } from '../home/trust.js';
 import { WorkflowError } from '../model/errors.js';
+import type { Effect } from '../state/local-state.js';
 import { HeldBoard } from './held-board.js';
-import { settleIntents } from './intents.js';
+import { commitWrite, settleIntents } from './intents.js';
 import type { Surroundings } from './surroundings.js';
 
 /** Starts background work on a generation, and gives the way to end it. */
@@ -49,6 +51,26 @@ export class BoardSlot {
       if (!(error instanceof WorkflowError)) throw error;
       this.fault = error;
       this.needsReading = true;
+    }
+  }
+
+  /**
+   * Closes the board, renames its files as one write, and opens what is there then. `plan` sees the
+   * files as closing has left them.
+   */
+  rearrange<T>(
+    plan: () => { renames: readonly Rename[]; effects: readonly Effect[]; value: T },
+  ): T {
+    try {
+      this.board?.retire();
+      this.board?.close();
+      const { renames, effects, value } = plan();
+      commitWrite(prepareRenames(renames), effects, this.around);
+      return value;
+    } finally {
+      this.retire();
+      this.needsReading = true;
+      this.recheck();
     }
   }
 

@@ -2,41 +2,49 @@ import type { Backing, FamilyChange } from '../backings/backing.js';
 import type { CardSet } from '../model/card-set.js';
 import { type Card, advanceTimes, revisionOf } from '../model/card.js';
 import { WorkflowError } from '../model/errors.js';
+import { type Fact, LANE, factsOf } from '../model/facts.js';
 import { MAX_CARDS } from '../model/limits.js';
 import type { Effect, LocalState } from '../state/local-state.js';
-import { type Happening, type Occasion, effectsOf } from './history.js';
+import { type Happening, type Occasion, effectsOf, eventsIn } from './history.js';
 
 export interface CardChange extends Happening {
-  readonly after: Card;
   /** The lane to put it in, where its status alone does not decide that. */
   readonly lane?: string;
   /** The fields that were set, so that one whose line cannot be read is written over. */
   readonly sets?: readonly (keyof Card)[];
 }
 
+type Gathered = Omit<FamilyChange, 'after'> & { members: (Card | undefined)[] };
+
 /** Puts changed cards into their families. A new subtask may follow its new card in the list. */
 function familyChanges(changes: readonly CardChange[], cards: CardSet): FamilyChange[] {
-  const families = new Map<string, FamilyChange & { after: [Card, ...Card[]] }>();
+  const families = new Map<string, Gathered>();
   for (const { before, after, lane, sets } of changes) {
-    const headId = after.subtaskOf ?? after.id;
-    const member = before ?? (after.subtaskOf === null ? undefined : cards.get(headId));
+    const { id = '', subtaskOf = null } = after ?? before ?? {};
+    const member = before ?? (subtaskOf === null ? undefined : cards.get(subtaskOf));
     const stored = member ? cards.familyOf(member) : null;
-    const family = families.get(headId) ?? {
+    const family = families.get(subtaskOf ?? id) ?? {
       before: stored,
-      after: stored ? [...stored] : [after],
+      members: [...(stored ?? [])],
     };
-    const rewrite = sets ? { cardId: after.id, fields: sets } : family.rewrite;
-    families.set(headId, { ...family, lane: lane ?? family.lane, rewrite });
-    if (before && stored) family.after[stored.indexOf(before)] = after;
-    else if (after.subtaskOf !== null) family.after.push(after);
+    const rewrite = sets ? { cardId: id, fields: sets } : family.rewrite;
+    families.set(subtaskOf ?? id, { ...family, lane: lane ?? family.lane, rewrite });
+    if (before && stored) family.members[stored.indexOf(before)] = after;
+    else family.members.push(after);
   }
-  return [...families.values()];
+  return [...families.values()].map(({ members: [head, ...subtasks], ...change }) => ({
+    ...change,
+    after: head ? [head, ...subtasks.filter((subtask) => subtask !== undefined)] : null,
+  }));
 }
 
 /** One verb's write. What it puts shows at once in `cards`, and is on disk when the verb returns. */
 export class Draft {
   readonly effects: Effect[] = [];
   readonly cards: CardSet;
+  isUndoable: boolean = true;
+  /** Each card that was put, as it was before the first time. */
+  private readonly originals = new Map<string, { card: Card | undefined; lane: string | null }>();
 
   constructor(
     private readonly backing: Backing,
@@ -57,8 +65,31 @@ export class Draft {
       const message = 'the board is at its limit of 200,000 cards';
       throw new WorkflowError('too_large', message, 'Delete old archives, or start another board.');
     }
+    const originals = changes.map(({ before, after }) => ({
+      id: (before ?? after)?.id ?? '',
+      card: before,
+      lane: this.laneOf(before),
+    }));
     this.backing.stage(familyChanges(changes, this.cards));
+    for (const { id, ...was } of originals)
+      if (!this.originals.has(id)) this.originals.set(id, was);
     for (const change of changes) this.note(change);
+  }
+
+  /** Logs all that was put as one write, by what the backing made of it. */
+  close(): void {
+    const facts = [...this.originals].flatMap(([card, { card: before, lane }]): Fact[] => {
+      const after = this.cards.get(card);
+      const moved = { card, family: card, part: LANE, before: lane, after: this.laneOf(after) };
+      const hasMoved = lane !== null && after?.subtaskOf === null && lane !== moved.after;
+      return [...factsOf(before, after), ...(hasMoved ? [moved] : [])];
+    });
+    if (facts.length === 0) return;
+    const { board, actor, now: at } = this.occasion;
+    const [first = '', ...others] = eventsIn(this.effects).flatMap(({ summary }) => summary ?? []);
+    const summary = others.length > 0 ? `${first} and ${others.length} more` : first;
+    const undoer = this.isUndoable ? actor : null;
+    this.add({ board, type: 'write', write: { undoer, summary, at, facts } });
   }
 
   /** Records a happening; by itself, one that changes no card. */
@@ -73,14 +104,19 @@ export class Draft {
 
   private makesADifference({ before, after, lane, sets }: CardChange): boolean {
     const { backing } = this;
-    if (!before || revisionOf(before) !== revisionOf(after)) return true;
-    if (lane !== undefined && lane !== backing.laneOf?.(before)) return true;
+    if (!before || !after || revisionOf(before) !== revisionOf(after)) return true;
+    if (lane !== undefined && lane !== this.laneOf(before)) return true;
     return sets !== undefined && backing.problems().some(({ cardId }) => cardId === before.id);
   }
 
+  private laneOf(card: Card | undefined): string | null {
+    return (card && this.backing.laneOf?.(card)) ?? null;
+  }
+
   private withTimes(change: CardChange): CardChange {
-    if (!this.backing.keepsTimes) return change;
-    const times = advanceTimes(change.after.times, { ...change, ...this.occasion });
-    return { ...change, after: { ...change.after, times } };
+    const { after } = change;
+    if (!after || !this.backing.keepsTimes) return change;
+    const times = advanceTimes(after.times, { ...change, after, ...this.occasion });
+    return { ...change, after: { ...after, times } };
   }
 }

@@ -13,8 +13,10 @@ import {
 import type { CardEvent } from '../model/events.js';
 import { BoardRuns } from './board-runs.js';
 import { HeldSource } from './held-source.js';
-import { type Occasion, effectsOf, endOfRun, eventsIn } from './history.js';
+import { type Occasion, eventsIn } from './history.js';
+import { settleIntents } from './intents.js';
 import { OutsideEdits } from './outside-edits.js';
+import { StaleSaves } from './stale-saves.js';
 import type { Surroundings } from './surroundings.js';
 import { type Job, WriteQueue, type Written } from './write-queue.js';
 
@@ -45,14 +47,20 @@ export class HeldBoard {
   readonly backing: Backing;
   readonly cards: CardSet;
   readonly runs: BoardRuns;
+  readonly staleSaves: StaleSaves;
+  /** Called after each write and each settled edit. They must not throw. */
+  readonly observers: Set<() => void> = new Set();
   isRetired: boolean = false;
   /** Set by whoever publishes the board, before it is first read. */
   onChange: ((change: BoardChange) => void) | null = null;
+  /** Whether git has the checkout off the board's branch, or in the middle of something. */
+  isUnsettled: () => boolean = () => false;
   private readonly held = new Map<Source, HeldSource>();
   private readonly queue: WriteQueue;
-  private readonly outsideEdits = new OutsideEdits();
+  private readonly outsideEdits: OutsideEdits;
   private phase: 'unread' | 'edited' | 'settled' = 'unread';
   private links: { version: number; problems: LinkProblem[] } | null = null;
+  private isClosed = false;
   private timer: NodeJS.Timeout | null = null;
 
   constructor(
@@ -63,6 +71,8 @@ export class HeldBoard {
     const backing = (this.backing = openBacking(identity.config, identity.tag));
     this.cards = backing.cards;
     this.runs = new BoardRuns(this.slug, backing, around.state);
+    this.staleSaves = new StaleSaves(this.slug, identity.config, backing, around.state);
+    this.outsideEdits = new OutsideEdits(this, around.state);
     this.queue = new WriteQueue(
       {
         backing,
@@ -73,6 +83,11 @@ export class HeldBoard {
       },
       around,
     );
+  }
+
+  /** Whether `cards` is a whole save, and all edits up to it are in local state. */
+  get isSettled(): boolean {
+    return this.phase === 'settled' && !this.isRetired;
   }
 
   sources(): HeldSource[] {
@@ -115,9 +130,24 @@ export class HeldBoard {
     return this.isRetired ? Promise.reject(this.retirement()) : this.queue.add(job);
   }
 
+  /** Runs `work` between two writes, on files that are steady and have just been read. */
+  async betweenWrites<T>(work: () => T): Promise<T> {
+    for (const deadline = performance.now() + LONGEST_READ_WAIT_MS; performance.now() < deadline;) {
+      await this.caughtUp();
+      settleIntents(this.around.state);
+      const delayMs = this.readyToWrite();
+      if (delayMs === 0) return work();
+      await new Promise((resolve) => setTimeout(resolve, delayMs));
+    }
+    const message = `${this.identity.config.path} is being written by another program`;
+    throw new WorkflowError('unwritable', message, 'Try again when it has finished.');
+  }
+
   /** Reads the sources that have changed, and only those. */
   refresh(): void {
     const { backing } = this;
+    // Reading would open it again, and its files may be another board's by now.
+    if (this.isClosed) return;
     this.around.log.step(`load ${this.slug}`, () => {
       let hasChanged = false;
       for (const source of this.sources()) {
@@ -144,7 +174,7 @@ export class HeldBoard {
       this.links = { version: cards.linksVersion, problems: findLinkProblems(cards) };
     }
     const placed = this.links.problems.flatMap((p) => placeLinkProblem(p, cards, backing.locate));
-    return [...backing.problems(), ...placed];
+    return [...this.staleSaves.problems(), ...backing.problems(), ...placed];
   }
 
   /** What a watch cannot be relied on for: its own death, and events that were dropped. */
@@ -154,12 +184,19 @@ export class HeldBoard {
   }
 
   retire(): void {
+    try {
+      if (this.isSettled) this.staleSaves.leaveFingerprint();
+    } catch (error) {
+      this.around.log.failure(`noting how board ${this.slug} was left`, error);
+    }
     this.isRetired = true;
     if (this.timer) clearTimeout(this.timer);
     this.queue.refuseAll(this.retirement());
   }
 
   close(): void {
+    if (this.isClosed) return;
+    this.isClosed = true;
     for (const source of this.held.values()) source.close();
     this.backing.close();
   }
@@ -194,6 +231,7 @@ export class HeldBoard {
       if (files.size > 0) this.onChange?.({ events, files });
       events = [];
     }
+    this.tellObservers();
   }
 
   private refreshIn(delayMs: number): void {
@@ -210,34 +248,23 @@ export class HeldBoard {
 
   /** Takes the edits made outside as meant, once the files are steady. */
   private settle(): void {
-    const { backing, cards, slug: board } = this;
-    const { state, log } = this.around;
+    const { backing } = this;
+    const { log } = this.around;
     if (backing.unsteadyFor() > 0) return this.refreshIn(backing.unsteadyFor() + 1);
     if (backing.outage()) return;
-    const occasion = this.occasion(null);
-    const effects = this.outsideEdits
-      .happenings(cards)
-      .flatMap((happening) => effectsOf(happening, occasion, state));
-    const ended = new Set(effects.map((effect) => effect.type === 'run' && effect.run.id));
-    // A card can also have stopped running while no owner was there to see it.
-    for (const run of state.runs.open(board)) {
-      const after = cards.get(run.card);
-      if (after?.status === 'running' || ended.has(run.id)) continue;
-      const kind = after?.status === 'done' ? 'completed' : 'reclaimed';
-      effects.push({
-        board,
-        type: 'run',
-        run: endOfRun(run, { before: after, after, kind }, occasion.now),
-      });
-    }
+    let events: CardEvent[];
     try {
-      if (effects.length > 0) state.write(() => effects.forEach((effect) => state.apply(effect)));
+      events = this.outsideEdits.record(this.occasion(null));
     } catch (error) {
       // Reads go on with a full disk; the edits stay noted and are recorded later.
-      return log.failure(`recording edits to board ${board}`, error);
+      return log.failure(`recording edits to board ${this.slug}`, error);
     }
-    this.outsideEdits.clear();
     this.phase = 'settled';
-    this.onChange?.({ events: eventsIn(effects), files: backing.takeChangedFiles() });
+    this.onChange?.({ events, files: backing.takeChangedFiles() });
+    this.tellObservers();
+  }
+
+  private tellObservers(): void {
+    for (const observer of this.observers) observer();
   }
 }

@@ -46,21 +46,22 @@ export function effectsOf(happening: Happening, occasion: Occasion, state: Local
   const { before, after, kind, payload, opens } = happening;
   const { board, actor, now } = occasion;
   const card = (after ?? before)?.id ?? '';
-  const run = before?.status === 'running' ? occasion.runs.openOn(card) : opens;
+  const mayHaveRun = before && (before.status === 'running' || before.status !== after?.status);
+  const held = mayHaveRun ? occasion.runs.openOn(card) : undefined;
   const event = {
     card,
     kind,
     actor,
     summary: before === after ? null : summarize(kind, before, after),
     payload: payload ? JSON.stringify(payload) : null,
-    run: run?.id ?? null,
+    run: (opens ?? held)?.id ?? null,
     at: now,
   };
   const effects: Effect[] = [{ board, type: 'event', event }];
-  if (opens) effects.push({ board, type: 'run', run: opens });
-  if (run && after?.status !== 'running') {
-    effects.push({ board, type: 'run', run: endOfRun(run, happening, now) });
+  if (held && (opens || after?.status !== 'running')) {
+    effects.push({ board, type: 'run', run: endOfRun(held, happening, now) });
   }
+  if (opens) effects.push({ board, type: 'run', run: opens });
   if (after && !occasion.backingKeepsTimes && before?.status !== after.status) {
     const times = advanceTimes(state.times.of(board, card), { before, after, actor, now });
     effects.push({ board, type: 'times', card, times });

@@ -1,29 +1,81 @@
 import type { Reload } from '../backings/backing.js';
-import type { CardSet } from '../model/card-set.js';
 import type { Card } from '../model/card.js';
-import { kindOfChange } from '../model/events.js';
-import type { Happening } from './history.js';
+import { type CardEvent, kindOfChange } from '../model/events.js';
+import { factsOf } from '../model/facts.js';
+import type { Effect, LocalState } from '../state/local-state.js';
+import type { HeldBoard } from './held-board.js';
+import { type Happening, type Occasion, effectsOf, eventsIn } from './history.js';
+import { isMadeByGit } from './made-by-git.js';
+import { runsEndedOutside } from './outside-runs.js';
 
 /** Adds up reloads until the files are steady, so that half a save is not taken for deletions. */
 export class OutsideEdits {
+  /** Set while the edits are those of a merge that this owner made. */
+  areMerged: boolean = false;
   /** Each touched card as it was before the first of these reloads. */
   private readonly before = new Map<string, Card | undefined>();
+  private inProse = false;
+  private isFirstLoad = true;
 
-  note({ removed, added }: Reload): void {
-    for (const card of removed.flat())
+  constructor(
+    private readonly board: HeldBoard,
+    private readonly state: LocalState,
+  ) {}
+
+  note({ removed, added, inProse = false }: Reload): void {
+    this.inProse ||= inProse;
+    for (const card of removed.flat()) {
       if (!this.before.has(card.id)) this.before.set(card.id, card);
+    }
     for (const { id } of added.flat()) if (!this.before.has(id)) this.before.set(id, undefined);
   }
 
-  happenings(cards: CardSet): Happening[] {
+  /** Puts what the edits did into local state, and gives their events. */
+  record(occasion: Occasion): CardEvent[] {
+    const { state } = this;
+    const changes = this.changes();
+    const effects = [
+      ...changes
+        .flatMap((change) => effectsOf(change, occasion, state))
+        .filter(({ type }) => type !== 'run'),
+      ...this.writeLogEffects(changes, occasion),
+    ];
+    const apply = (all: readonly Effect[]): void => {
+      if (all.length > 0) state.write(() => all.forEach((effect) => state.apply(effect)));
+    };
+    apply(effects);
+    this.before.clear();
+    this.inProse = this.isFirstLoad = this.areMerged = false;
+    // Only now is it known which cards a stale save holds.
+    apply(this.endedRuns(occasion));
+    return eventsIn(effects);
+  }
+
+  private changes(): Happening[] {
     return [...this.before].flatMap(([id, before]) => {
-      const after = cards.get(id);
+      const after = this.board.cards.get(id);
       const kind = kindOfChange(before, after);
       return kind ? [{ before, after, kind }] : [];
     });
   }
 
-  clear(): void {
-    this.before.clear();
+  private writeLogEffects(changes: readonly Happening[], { board, now }: Occasion): Effect[] {
+    const { staleSaves } = this.board;
+    if (this.isFirstLoad) return staleSaves.judge({ kind: 'unseen' });
+    if (changes.length === 0) return [];
+    if (!this.areMerged) return staleSaves.judge({ kind: 'seen', changes, inProse: this.inProse });
+    const facts = changes.flatMap(({ before, after }) => factsOf(before, after));
+    return [{ board, type: 'write', write: { undoer: null, summary: 'Merge', at: now, facts } }];
+  }
+
+  private endedRuns(occasion: Occasion): Effect[] {
+    const { board } = this;
+    const { backing, path } = board.identity.config;
+    let byGit: boolean | undefined;
+    return runsEndedOutside(board.cards, occasion, {
+      isUnsettled: () => board.isUnsettled(),
+      hasError: (id) => board.problems().some((p) => p.cardId === id && p.severity === 'error'),
+      isMadeByGit: () => (byGit ??= backing !== 'sqlite' && isMadeByGit(path)),
+    });
   }
 }

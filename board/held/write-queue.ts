@@ -154,6 +154,7 @@ export class WriteQueue {
     let answer: () => void;
     try {
       const value = job.run(draft);
+      draft.close();
       answer = (): void => resolve(value);
     } catch (error) {
       // A refusal comes before any change. Anything else may have left half of one.

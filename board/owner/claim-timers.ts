@@ -9,14 +9,22 @@ const AFTER_FAILURE_MS = 5000;
 /** Wakes the owner when a claim runs out. */
 export class ClaimTimers {
   private readonly timers = new Map<HeldBoard, NodeJS.Timeout>();
+  private readonly expiries = new WeakMap<HeldBoard, number>();
 
   constructor(private readonly around: Surroundings) {}
+
+  /** For after a change, which may have opened or extended a claim. */
+  follow(board: HeldBoard): void {
+    const expiry = this.around.state.runs.nextExpiry(board.slug);
+    if (expiry !== null && expiry !== this.expiries.get(board)) this.set(board);
+  }
 
   set(board: HeldBoard, earliestMs: number = 0): void {
     this.clear(board);
     const { state, log } = this.around;
     const expiry = board.isRetired ? null : state.runs.nextExpiry(board.slug);
     if (expiry === null) return;
+    this.expiries.set(board, expiry);
     const wake = (): void => {
       returnExpiredClaims(state, board)
         .then(() => this.set(board, 10))

@@ -2,6 +2,7 @@
 import { identityOf } from '../backings/stamp.js';
 import type { ParseCommand } from '../contract/front.js';
 import type { Version } from '../contract/protocol.js';
+import { Feed } from '../feed/feed.js';
 import { Boards } from '../held/boards.js';
 import { FolderWatches } from '../held/folder-watches.js';
 import { settleIntents } from '../held/intents.js';
@@ -37,6 +38,7 @@ export class Owner {
   private readonly state: LocalState;
   private readonly boards: Boards;
   private readonly publishers: Publishers;
+  private readonly feed: Feed;
   private readonly listener: Listener;
   private readonly requests: Requests;
   private readonly stateIdentity: string | null;
@@ -62,12 +64,15 @@ export class Owner {
     const claimTimers = new ClaimTimers(around);
     const boards = (this.boards = new Boards(home, around, (board) => {
       publishers.attach(board);
+      this.feed.attach(board);
       claimTimers.set(board);
+      board.observers.add(() => claimTimers.follow(board));
       return (): Promise<void> => {
         claimTimers.clear(board);
         return publishers.detach(board);
       };
     }));
+    this.feed = new Feed({ home, boards, state }, log);
     this.requests = new Requests({
       ...options,
       log,
@@ -82,7 +87,7 @@ export class Owner {
           foreground,
         }),
         publishingOf: (board) => publishers.of(board),
-        claimsChanged: (board) => claimTimers.set(board),
+        follow: (request) => this.feed.follow(request),
         leave: () => this.leave('it was told to stop'),
       },
       isServing: () => this.keepsHome(),
@@ -179,6 +184,7 @@ export class Owner {
     if (this.isLeaving) return;
     this.isLeaving = true;
     this.listener.close();
+    this.feed.close();
     this.finishWork().then(
       () => this.exit(reason, 0),
       (error: unknown) => this.giveUp(error),

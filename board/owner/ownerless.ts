@@ -86,9 +86,11 @@ async function invoke(call: OwnerlessCall, { name, input, board }: Invocation): 
   if (name === 'stop') return stop(call);
   const given = board ?? request.board;
   const slug = given === undefined ? currentSlug(new TrackedFile(home.current)) : readSlug(given);
-  if (name === 'init') {
+  const { action, slug: named } = input as Parsed<'boards'>;
+  const creates = name === 'boards' && action === 'create' && named !== undefined;
+  if (name === 'init' || creates) {
     // An `init` that is refused leaves no home behind.
-    await planInit({ ...request, home, slug }, input);
+    await planInit({ ...request, home, slug: creates ? readSlug(named) : slug }, input);
     createHome(home);
     return NEEDS_OWNER;
   }

@@ -1,6 +1,7 @@
 // Gives each board that commits a publisher, and feeds it the board's changes.
 import { mkdirSync } from 'node:fs';
 import { join } from 'node:path';
+import type { FileContents } from '../backings/backing.js';
 import type { HeldBoard } from '../held/held-board.js';
 import type { Surroundings } from '../held/surroundings.js';
 import type { Home } from '../home/paths.js';
@@ -51,7 +52,7 @@ export class Publishers {
     const publisher = new Publisher(
       {
         path: config.path,
-        isFolder: false,
+        isFolder: config.backing === 'files',
         mode: { kind: 'checked-out', branch: config.checkout },
         pull: 'board',
         otherBoardOwning: () => null,
@@ -76,11 +77,20 @@ export class Publishers {
     );
     // What an earlier owner wrote and did not get to commit still goes under its authors' names.
     let missed = state.events.after(slug, state.counter(counter) ?? 0, MOST_RECOVERED_EDITS);
-    board.onChange = ({ events, files }): void => {
-      const edits = editsIn([...missed, ...events]);
-      missed = [];
-      publisher.record({ edits, files, cursor: state.events.lastSequence() });
+    let withheld: FileContents | null = null;
+    // What came before a stale save is still committed, so that other clones do not redo it.
+    const release = (): void => {
+      if (!withheld || board.staleSaves.heldCards().length > 0) return;
+      const snapshot = { edits: editsIn(missed), files: withheld };
+      [missed, withheld] = [[], null];
+      publisher.record({ ...snapshot, cursor: state.events.lastSequence() });
     };
+    board.onChange = ({ events, files }): void => {
+      missed = missed.concat(events);
+      withheld = withheld ? new Map([...withheld, ...files]) : files;
+      release();
+    };
+    board.observers.add(release);
     this.publishers.set(board, publisher);
   }
 

@@ -28,6 +28,7 @@ const requestSchema: z.ZodType<Request> = greetingSchema.extend({
     z.object({
       argv: z.array(z.string()),
       stdin: z.string().optional(),
+      resume: z.string().optional(),
       terminal: z.object({
         interactive: z.boolean(),
         color: z.boolean(),
@@ -53,8 +54,8 @@ export interface RequestHost {
 
 const LEAVING: Response = { reply: { type: 'leaving' } };
 
-function printed({ code, stdout, stderr }: Output, stopping?: number): Response {
-  return { reply: { type: 'printed', code, stderr, stopping }, payload: stdout };
+function printed({ stdout, ...rest }: Output, stopping?: number): Response {
+  return { reply: { type: 'printed', ...rest, stopping }, payload: stdout };
 }
 
 function shape<T>(schema: z.ZodType<T>, frame: unknown): T {

@@ -3,10 +3,13 @@ import type { CardTimes, Instant } from '../model/card.js';
 import type { CardEvent } from '../model/events.js';
 import type { Run } from '../model/run.js';
 import { Events } from './events.js';
+import { FeedLog } from './feed.js';
+import { type Overwrite, Overwrites } from './overwrites.js';
 import { type KeyedRequest, Requests } from './requests.js';
 import { Runs } from './runs.js';
 import { openState } from './schema.js';
 import { Times } from './times.js';
+import { type Write, Writes } from './writes.js';
 
 /** A change to local state, as data, so that an intent can carry it across a crash. */
 export type Effect = { readonly board: string } & (
@@ -14,6 +17,16 @@ export type Effect = { readonly board: string } & (
   | { readonly type: 'run'; readonly run: Run }
   | { readonly type: 'times'; readonly card: string; readonly times: CardTimes }
   | { readonly type: 'keyed'; readonly request: KeyedRequest }
+  | { readonly type: 'write'; readonly write: Write }
+  | { readonly type: 'undone'; readonly write: number }
+  | {
+      readonly type: 'overruled';
+      readonly parts: readonly (readonly [card: string, part: string])[];
+    }
+  | ({ readonly type: 'overwrite' } & Overwrite)
+  | { readonly type: 'overwrite_settled'; readonly id: number }
+  /** The board is now another store, known by this number. */
+  | { readonly type: 'forgotten'; readonly store: number }
   | {
       readonly type: 'answer';
       readonly request: string;
@@ -39,15 +52,24 @@ export class LocalState {
   readonly events: Events;
   readonly times: Times;
   readonly requests: Requests;
+  readonly writes: Writes;
+  readonly overwrites: Overwrites;
+  readonly feed: FeedLog;
   private readonly connection: Connection;
 
   /** Opening takes the next epoch, which displaces any owner that still has the state open. */
-  constructor(path: string, log: (line: string) => void) {
+  constructor(
+    readonly path: string,
+    log: (line: string) => void,
+  ) {
     const connection = (this.connection = openState(path, log));
     this.runs = new Runs(connection);
     this.events = new Events(connection);
     this.times = new Times(connection);
     this.requests = new Requests(connection);
+    this.writes = new Writes(connection);
+    this.overwrites = new Overwrites(connection);
+    this.feed = new FeedLog(connection);
     this.epoch = connection.transaction(() => {
       const epoch = (this.counter('epoch') ?? 0) + 1;
       this.setCounter('epoch', epoch);
@@ -108,6 +130,18 @@ export class LocalState {
         return this.times.save(board, effect.card, effect.times);
       case 'keyed':
         return this.requests.saveKeyed(board, effect.request);
+      case 'write':
+        return this.writes.add(board, effect.write);
+      case 'undone':
+        return this.writes.markUndone(effect.write);
+      case 'overruled':
+        return effect.parts.forEach(([card, part]) => this.writes.overrule(board, card, part));
+      case 'overwrite':
+        return this.overwrites.add(board, effect);
+      case 'overwrite_settled':
+        return this.overwrites.drop(effect.id);
+      case 'forgotten':
+        return this.forget(board, effect.store);
       case 'answer':
         return this.requests.saveAnswer(effect.request, effect.answer, effect.at);
     }
@@ -140,11 +174,21 @@ export class LocalState {
     this.write(() => {
       this.requests.prune(now);
       this.events.prune();
+      this.writes.prune();
+      this.feed.prune();
     });
   }
 
   close(): void {
     this.connection.close();
+  }
+
+  /** Keeps what was written to one store from being held against another of the same name. */
+  private forget(board: string, store: number): void {
+    this.setCounter(`store:${board}`, store);
+    for (const table of ['writes', 'facts', 'overwrites']) {
+      this.connection.run(`DELETE FROM ${table} WHERE board = ?`, board);
+    }
   }
 
   private requireOwnership(): void {

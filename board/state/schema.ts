@@ -22,7 +22,23 @@ const MIGRATIONS: readonly string[] = [
      started_at INTEGER, completed_at INTEGER, PRIMARY KEY (board, card)) WITHOUT ROWID;
    CREATE TABLE keyed_requests (
      board TEXT NOT NULL, key TEXT NOT NULL, card TEXT NOT NULL, hash TEXT NOT NULL,
-     PRIMARY KEY (board, key)) WITHOUT ROWID;`,
+     PRIMARY KEY (board, key)) WITHOUT ROWID;
+   CREATE TABLE writes (
+     id INTEGER PRIMARY KEY AUTOINCREMENT, board TEXT NOT NULL, undoer TEXT,
+     summary TEXT NOT NULL, at INTEGER NOT NULL);
+   CREATE TABLE facts (
+     write INTEGER NOT NULL, board TEXT NOT NULL, card TEXT NOT NULL, family TEXT NOT NULL,
+     part TEXT NOT NULL, stands INTEGER NOT NULL, change TEXT NOT NULL);
+   CREATE INDEX facts_of_card ON facts (board, card);
+   CREATE TABLE overwrites (
+     id INTEGER PRIMARY KEY AUTOINCREMENT, board TEXT NOT NULL, stale INTEGER NOT NULL,
+     cards TEXT NOT NULL, losses TEXT NOT NULL);
+   CREATE TABLE feed (
+     sequence INTEGER PRIMARY KEY AUTOINCREMENT, mark TEXT NOT NULL, board TEXT NOT NULL,
+     content TEXT NOT NULL);
+   CREATE TABLE feed_cards (
+     board TEXT NOT NULL, card TEXT NOT NULL, digest TEXT NOT NULL,
+     PRIMARY KEY (board, card)) WITHOUT ROWID;`,
 ];
 
 function migrate(connection: Connection): void {

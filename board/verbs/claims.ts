@@ -1,5 +1,6 @@
 import type { Draft, CardChange } from '../held/draft.js';
 import type { HeldBoard } from '../held/held-board.js';
+import { runsIn } from '../held/history.js';
 import type { Card } from '../model/card.js';
 import { WorkflowError } from '../model/errors.js';
 import { statusOf } from '../model/readiness.js';
@@ -7,7 +8,7 @@ import { obstacleToStart } from '../model/transitions.js';
 import type { LocalState } from '../state/local-state.js';
 import type { Run } from '../model/run.js';
 import { attempt, change, changeOne, presentNow } from './change.js';
-import type { Edit, Handlers } from './context.js';
+import type { Edit, Handlers, View } from './context.js';
 import { findTarget, requireRevision } from './find.js';
 import { isAssignedTo } from './list.js';
 import { isSameName } from './names.js';
@@ -21,6 +22,21 @@ function expiryAfter(ttl: number | null): number | null {
 
 export function runOn({ board }: Edit, card: Card): Run | undefined {
   return card.status === 'running' ? board.runs.openOn(card.id) : undefined;
+}
+
+/** The run that a card had, for when a change that ended it is taken back. */
+export function reopenedRun({ board }: Edit, card: Card): Run | undefined {
+  const run = board.runs.of(card.id).at(-1);
+  if (!run || run.endedAt === null) return undefined;
+  const ending = { endedAt: null, outcome: null, summary: null, metadata: null };
+  return { ...run, ...ending, expiresAt: expiryAfter(run.ttl) };
+}
+
+export function warnOfEndedClaims({ actor, warn }: View, draft: Draft): void {
+  for (const run of runsIn(draft.effects)) {
+    if (run.endedAt === null || isSameName(run.actor, actor)) continue;
+    warn(`this ended the claim of ${run.actor} on ${run.card}`);
+  }
 }
 
 function nextReady(edit: Edit): Card {
@@ -39,6 +55,10 @@ function nextReady(edit: Edit): Card {
 }
 
 function requireClaimable(edit: Edit, card: Card): void {
+  if (edit.board.staleSaves.heldCards().includes(card.id)) {
+    const message = `a stale save undid changes to ${card.id}, so it may be done already`;
+    throw new WorkflowError('stale_save', message, 'Run `restore`, or `restore --dismiss`.');
+  }
   if (card.status === 'running' && !card.archived) {
     const holder = runOn(edit, card)?.actor ?? card.assignee ?? 'someone';
     const hint = `Take another card, or free this one with \`reclaim ${card.id}\`.`;

@@ -1,5 +1,5 @@
 // What a verb's handler is given.
-import type { OwnerJson, PublishJson, Results } from '../contract/results.js';
+import type { Frame, OwnerJson, PublishJson, Results } from '../contract/results.js';
 import type { Parsed, VerbName } from '../contract/verbs.js';
 import type { Boards } from '../held/boards.js';
 import type { Draft } from '../held/draft.js';
@@ -26,6 +26,15 @@ export interface Publishing {
   sync(): Promise<PublishJson>;
 }
 
+export interface Following {
+  readonly after: string | undefined;
+  /** Answer with what there is, rather than wait for a change. */
+  readonly once: boolean;
+  /** One board's changes with no snapshot, instead of everything. */
+  readonly board: string | undefined;
+  readonly warn: (line: string) => void;
+}
+
 /** What verbs need of the owner. */
 export interface Services {
   readonly home: Home;
@@ -33,8 +42,7 @@ export interface Services {
   readonly state: LocalState;
   describeOwner(): OwnerJson;
   publishingOf(board: HeldBoard): Publishing | undefined;
-  /** Claims on this board may now expire at another time. */
-  claimsChanged(board: HeldBoard): void;
+  follow(request: Following): Promise<Frame[]>;
   leave(): void;
 }
 
@@ -48,6 +56,12 @@ export interface View {
   /** Empty in a read that does not depend on who asks. */
   readonly actor: string;
   readonly warn: (line: string) => void;
+}
+
+/** A view for nobody in particular. */
+export function viewOf({ home, state }: Pick<Services, 'home' | 'state'>, board: HeldBoard): View {
+  const now = Math.floor(Date.now() / 1000);
+  return { home, state, board, cards: board.cards, now, actor: '', warn: (): void => {} };
 }
 
 export interface Edit extends View {

@@ -1,5 +1,5 @@
 // Decides where a board goes and with which settings, and refuses before anything is written.
-import { dirname, relative, resolve, sep } from 'node:path';
+import { dirname, relative, resolve } from 'node:path';
 import {
   type BackingName,
   type BoardConfig,
@@ -17,6 +17,7 @@ import { requireTrusted } from '../home/trust.js';
 import { WorkflowError } from '../model/errors.js';
 import { branchToPublish } from '../publish/repository.js';
 import type { Caller } from './context.js';
+import { isInside } from './set-aside.js';
 
 export interface InitPlan {
   readonly config: BoardConfig;
@@ -35,7 +36,7 @@ export interface Site extends Pick<Caller, 'cwd' | 'namedHome'> {
 type Input = Parsed<'init'>;
 
 export function isInHome(path: string, home: Home): boolean {
-  return realPathOf(path).startsWith(home.path + sep);
+  return isInside(realPathOf(path), home.path);
 }
 
 function usage(message: string, hint: string): WorkflowError {
@@ -43,7 +44,12 @@ function usage(message: string, hint: string): WorkflowError {
 }
 
 /** The backing that the flags ask for, by name or by what only one backing takes. */
-function backingAskedFor({ backing, document, layout, folder }: Input): BackingName | undefined {
+export function backingAskedFor({
+  backing,
+  document,
+  layout,
+  folder,
+}: Input): BackingName | undefined {
   const asked = new Map<BackingName, string>();
   if (backing) asked.set(backing === 'ztrack' ? 'markdown' : backing, `the ${backing} backing`);
   if (document ?? layout) asked.set('markdown', document ? '--document' : '--layout');
@@ -55,7 +61,7 @@ function backingAskedFor({ backing, document, layout, folder }: Input): BackingN
 
 /** Relative inside the project, so that the project can be moved. */
 function stored(path: string, { home, slug }: Site): string {
-  return path.startsWith(dirname(home.path) + sep) ? relative(home.folderOf(slug), path) : path;
+  return isInside(path, dirname(home.path)) ? relative(home.folderOf(slug), path) : path;
 }
 
 function storeSettings(site: Site, backing: BackingName, before: Settings, input: Input): Settings {

@@ -10,7 +10,7 @@ import { isInHome, planInit, settingsText } from './init-plan.js';
 import { countByStatus, topLevel } from './list.js';
 
 export async function init(
-  { home, boards }: Services,
+  { home, boards, state }: Services,
   caller: Caller,
   input: Parsed<'init'>,
 ): Promise<InitJson> {
@@ -29,6 +29,7 @@ export async function init(
     );
   }
   const board = boards.board(slug);
+  if (started) state.write(() => state.apply(board.staleSaves.forgetting()));
   await board.readyToRead();
   const cards = topLevel(board.cards);
   return {

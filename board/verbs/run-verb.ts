@@ -4,23 +4,36 @@ import type { Parsed, VerbName } from '../contract/verbs.js';
 import type { HeldBoard } from '../held/held-board.js';
 import { WorkflowError, messageOf } from '../model/errors.js';
 import { describeLocation } from '../model/problems.js';
+import { boards } from './boards.js';
 import { brief } from './brief.js';
 import { check, problemWarning } from './check.js';
-import { CLAIMING, returnExpiredClaims } from './claims.js';
+import { CLAIMING, returnExpiredClaims, warnOfEndedClaims } from './claims.js';
 import { CLOSING } from './closing.js';
-import type { Caller, Edit, Handler, Handlers, Services, View } from './context.js';
+import {
+  type Caller,
+  type Edit,
+  type Handler,
+  type Handlers,
+  type Services,
+  type View,
+  viewOf,
+} from './context.js';
+import { convert } from './convert.js';
 import { create } from './create.js';
 import { EDITING } from './edit.js';
 import { goto } from './goto.js';
+import { events, watch } from './follow.js';
 import { init } from './init.js';
 import { list, stats } from './list.js';
 import { REVIEWING } from './review.js';
 import { setField } from './set-field.js';
 import { runs, show } from './show.js';
 import { status } from './status.js';
+import { restore, undo } from './undo.js';
 import { WAITING } from './waits.js';
 
-type HomeVerb = 'init' | 'sync' | 'status' | 'serve' | 'stop';
+type HomeVerb =
+  'init' | 'boards' | 'convert' | 'watch' | 'events' | 'sync' | 'status' | 'serve' | 'stop';
 type ReadVerb = 'list' | 'show' | 'runs' | 'context' | 'stats' | 'check';
 type WriteVerb = Exclude<VerbName, HomeVerb | ReadVerb>;
 
@@ -29,6 +42,8 @@ const WRITES: Handlers<Edit, WriteVerb> = {
   create,
   set: setField,
   goto,
+  undo,
+  restore,
   ...EDITING,
   ...WAITING,
   ...CLAIMING,
@@ -36,7 +51,15 @@ const WRITES: Handlers<Edit, WriteVerb> = {
   ...CLOSING,
 };
 /** The verbs that can move a card between the board and its archive. */
-const MOVING: ReadonlySet<VerbName> = new Set(['archive', 'unarchive', 'reopen', 'goto', 'set']);
+const MOVING: ReadonlySet<VerbName> = new Set([
+  'archive',
+  'unarchive',
+  'reopen',
+  'goto',
+  'set',
+  'undo',
+  'restore',
+]);
 
 async function openBoard(services: Services, caller: Caller): Promise<HeldBoard> {
   const board = services.boards.board(services.boards.slugFor(caller.board));
@@ -44,19 +67,6 @@ async function openBoard(services: Services, caller: Caller): Promise<HeldBoard>
     caller.warn(`an expired claim could not be returned: ${messageOf(error)}`),
   );
   return board;
-}
-
-function viewOf(services: Services, board: HeldBoard, actor: string, warn: View['warn']): View {
-  const { home, state } = services;
-  return {
-    home,
-    state,
-    board,
-    cards: board.cards,
-    now: Math.floor(Date.now() / 1000),
-    actor,
-    warn,
-  };
 }
 
 async function read(
@@ -75,7 +85,7 @@ async function read(
     throw new WorkflowError('board_unreadable', message, 'Nothing can be read until then.');
   }
   const handler = READS[name] as Handler<View, ReadVerb>;
-  return handler(viewOf(services, board, actor, caller.warn), input);
+  return handler({ ...viewOf(services, board), actor, warn: caller.warn }, input);
 }
 
 async function write(
@@ -97,8 +107,13 @@ async function write(
       const lines: string[] = [];
       const earlier = services.state.requests.answerTo(request);
       if (earlier) return { value: earlier.value, warnings: lines };
-      const view = viewOf(services, board, actor, (line) => lines.push(line));
+      const view = {
+        ...viewOf(services, board),
+        actor,
+        warn: (line: string): void => void lines.push(line),
+      };
       const answer = handler({ ...view, draft, isAtTerminal, revision }, input);
+      if (name !== 'reclaim') warnOfEndedClaims(view, draft);
       if (draft.effects.length > 0) {
         const saved = JSON.stringify(answer);
         draft.add({ board: board.slug, type: 'answer', request, answer: saved, at: view.now });
@@ -107,15 +122,28 @@ async function write(
     },
   });
   for (const line of warnings) caller.warn(line);
-  if (name === 'claim' || name === 'heartbeat') services.claimsChanged(board);
   return value;
+}
+
+function staleSaveIn(board: HeldBoard): WorkflowError | null {
+  const [first] = board.staleSaves.heldCards();
+  if (first === undefined) return null;
+  const message = `nothing is committed since a stale save undid changes to ${first}`;
+  return new WorkflowError('not_published', message, 'Run `restore`, or `restore --dismiss`.');
 }
 
 async function sync(services: Services, caller: Caller): Promise<PublishJson> {
   const board = await openBoard(services, caller);
   await board.readyToRead();
   const publishing = services.publishingOf(board);
-  if (publishing) return publishing.sync();
+  if (publishing) {
+    const published = await publishing.sync().catch((error: unknown) => {
+      throw staleSaveIn(board) ?? error;
+    });
+    const stale = staleSaveIn(board);
+    if (stale) throw stale;
+    return published;
+  }
   const message = `board ${board.slug} is not published through git`;
   throw new WorkflowError('cannot_publish', message, 'Turn that on with `init --commit`.');
 }
@@ -148,6 +176,7 @@ async function runOnBoard(
   input: object,
 ): Promise<unknown> {
   if (name === 'init') return init(services, caller, input);
+  if (name === 'convert') return convert(services, caller, input as Parsed<'convert'>);
   if (name === 'sync') return sync(services, caller);
   if (name in READS) {
     const answer = await read(services, caller, name as ReadVerb, input);
@@ -172,6 +201,9 @@ export async function runVerb(
   input: object,
 ): Promise<unknown> {
   if (name === 'status') return status(services);
+  if (name === 'boards') return boards(services, caller, input);
+  if (name === 'events') return events(services, caller, input);
+  if (name === 'watch') return watch(services, caller, input);
   if (name === 'serve') {
     throw new WorkflowError('usage', '`serve` runs only from the command line', 'Run it there.');
   }

@@ -1,0 +1,49 @@
+import { inert, inertLine } from '../contract/printing.js';
+import type { EventFrame, Frame, Results, ReversalJson } from '../contract/results.js';
+import { counted, excerpt } from '../model/text.js';
+import { statusWord } from './render-cards.js';
+import { type Style, localTime } from './style.js';
+
+/** What goes away is shown whole, since this may be the last that anyone sees of it. */
+function renderReversal({ id, title, changes }: ReversalJson, style: Style): string[] {
+  const side = (mark: '-' | '+', field: string, text: string | null): string[] => {
+    if (text === null) return [];
+    const shown = inert(mark === '-' ? text : excerpt(text, 200)).replaceAll('\n', '\n      ');
+    return [style.paint(mark === '-' ? 'red' : 'green', `  ${mark} ${inertLine(field)}: ${shown}`)];
+  };
+  return [
+    inertLine(`${id}  ${title}`),
+    ...changes.flatMap(({ field, from, to }) => [
+      ...side('-', field, from),
+      ...side('+', field, to),
+    ]),
+  ];
+}
+
+export function renderUndo({ summary, cards }: Results['undo'], style: Style): string[] {
+  return [inertLine(`Took back: ${summary}`), ...cards.flatMap((c) => renderReversal(c, style))];
+}
+
+export function renderRestore({ dismissed, cards }: Results['restore'], style: Style): string[] {
+  if (cards.length === 0) return ['There is nothing to restore'];
+  const count = counted(cards.length, 'card');
+  return [
+    dismissed ? `Dropped these changes to ${count}` : `Restored ${count}`,
+    ...cards.flatMap((card) => renderReversal(card, style)),
+  ];
+}
+
+function eventLine({ at, id, kind, actor, data: { card } }: EventFrame, style: Style): string {
+  const instant = Date.parse(at) / 1000;
+  const time = `[${localTime(instant)}:${String(instant % 60).padStart(2, '0')}]`;
+  const about = 'removed' in card ? '' : ` (${statusWord(card)}): ${card.title}`;
+  const by = actor === null ? '' : ` by ${actor}`;
+  return `${style.paint('dim', time)} ${inertLine(`${id} ${kind}${by}${about}`)}`;
+}
+
+export function renderWatch(frames: readonly Frame[], style: Style): string[] {
+  return frames.flatMap((frame) => {
+    if (frame.type === 'resync_required') return [`Some changes were missed: ${frame.reason}`];
+    return frame.type === 'event' ? [eventLine(frame, style)] : [];
+  });
+}

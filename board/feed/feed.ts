@@ -1,0 +1,164 @@
+// Answers followers. Each asks for what follows its cursor, so a slow one costs the owner nothing.
+import { setTimeout as sleep } from 'node:timers/promises';
+import type { Frame } from '../contract/results.js';
+import type { HeldBoard } from '../held/held-board.js';
+import type { Log } from '../held/surroundings.js';
+import { toWorkflowError } from '../model/errors.js';
+import type { Position } from '../state/feed.js';
+import { type Following, type Services, viewOf } from '../verbs/context.js';
+import { cursorOf, feedCards, frameOf, readCursor } from './frames.js';
+import { Recorder, cardsOf } from './recorder.js';
+
+const PAGE = 200;
+/** After this a follower gets a checkpoint and asks again, which shows that it is still there. */
+const LONGEST_WAIT_MS = 10_000;
+/** Comparing whole boards takes at most a tenth of the owner's time. */
+const REST_PER_COMPARISON = 10;
+const LONGEST_REST_MS = 1000;
+const HALF_SAVED_MS = 2000;
+
+export class Feed {
+  private readonly recorder: Recorder;
+  /** The boards with no change since they were last compared, and until when that holds. */
+  private readonly compared = new WeakMap<HeldBoard, number>();
+  private comparedSlugs: string | null = null;
+  private restUntil = 0;
+  private changed = new AbortController();
+  private lastAsked = 0;
+  private isClosed = false;
+
+  constructor(
+    private readonly services: Pick<Services, 'home' | 'boards' | 'state'>,
+    private readonly log: Log,
+  ) {
+    this.recorder = new Recorder(services.state);
+  }
+
+  attach(board: HeldBoard): void {
+    board.observers.add(() => {
+      this.compared.delete(board);
+      // A home that nobody has ever followed keeps no feed.
+      if (!this.services.state.feed.end()) return;
+      if (performance.now() - this.lastAsked > 2 * LONGEST_WAIT_MS) this.recorder.forget();
+      try {
+        this.write(() => this.recorder.recordEvents(viewOf(this.services, board)));
+      } catch (error) {
+        this.log.failure(`feeding board ${board.slug}, which the next change tries again`, error);
+      }
+      this.wake();
+    });
+  }
+
+  async follow(request: Following): Promise<Frame[]> {
+    const { feed } = this.services.state;
+    const after = request.after === undefined ? undefined : readCursor(request.after);
+    const deadline = performance.now() + (request.once ? 0 : LONGEST_WAIT_MS);
+    const boards = await this.catchUp(request, after !== undefined && !request.once);
+    if (!after) return this.start(boards, request);
+    for (let position = after; ; await this.catchUp(request, true)) {
+      if (!feed.has(position)) {
+        const reason = 'the history no longer reaches back to that cursor';
+        const current = await this.catchUp(request, false);
+        return [{ type: 'resync_required', reason }, ...this.start(current, request)];
+      }
+      const entries = feed.after(position.sequence, request.once ? -1 : PAGE);
+      position = entries.at(-1) ?? position;
+      const frames = entries.filter(({ board }) => board === (request.board ?? board)).map(frameOf);
+      if (frames.length > 0 || this.isClosed || performance.now() >= deadline) {
+        return [...frames, { type: 'checkpoint', cursor: cursorOf(position) }];
+      }
+      if (entries.length === 0) await this.untilChanged();
+    }
+  }
+
+  /** Sends followers on to the next owner. */
+  close(): void {
+    this.isClosed = true;
+    this.wake();
+  }
+
+  private start(boards: readonly HeldBoard[], { board: only }: Following): Frame[] {
+    const end = this.services.state.feed.end() as Position;
+    const cursor = cursorOf(end);
+    if (only !== undefined) return [{ type: 'checkpoint', cursor }];
+    const { feed } = this.services.state;
+    const leftOut = feed.boardsTold().filter((slug) => boards.every((each) => each.slug !== slug));
+    if (leftOut.length > 0) {
+      this.recorder.forget();
+      this.write(() => leftOut.forEach((slug) => feed.doubt(slug)));
+    }
+    const items = boards.flatMap((board) =>
+      feedCards(viewOf(this.services, board), cardsOf(board)).map((card): Frame => {
+        const data = { board: board.slug, card };
+        return { type: 'snapshot_item', id: card.id, sequence: end.sequence, data };
+      }),
+    );
+    return [{ type: 'snapshot_begin' }, ...items, { type: 'snapshot_end', cursor }];
+  }
+
+  /** Brings the feed up to the boards on disk, and gives those that could be read. */
+  private async catchUp(request: Following, isGoingOn: boolean): Promise<HeldBoard[]> {
+    const { state, boards } = this.services;
+    this.lastAsked = performance.now();
+    const slots = boards.all();
+    const warn = isGoingOn ? (): void => {} : request.warn;
+    for (const { slug, board, fault } of slots) {
+      const failure = board ? await this.read(board, isGoingOn).catch(toWorkflowError) : fault;
+      if (failure) warn(`board ${slug} is left out until it can be read: ${failure.message}`);
+    }
+    const readable = slots.flatMap(({ board }) => (board?.isSettled ? [board] : []));
+    const views = readable.map((board) => viewOf(this.services, board));
+    const due = views.filter(({ board, now }) => (this.compared.get(board) ?? 0) <= now);
+    const slugs = slots.map(({ slug }) => slug);
+    const isResting = isGoingOn && performance.now() < this.restUntil;
+    if (isResting || (due.length === 0 && slugs.join() === this.comparedSlugs)) return readable;
+    const start = performance.now();
+    const lasting = this.write(() => {
+      if (!state.feed.end()) this.recorder.begin(views);
+      const gone = state.feed.boardsTold().filter((slug) => !slugs.includes(slug));
+      for (const slug of gone) this.recorder.recordRemovalOfBoard(slug, Date.now() / 1000);
+      for (const view of due) this.recorder.recordEvents(view);
+      return due.map((view) => [view.board, this.recorder.compare(view)] as const);
+    });
+    for (const [board, until] of lasting) this.compared.set(board, until);
+    this.comparedSlugs = slugs.join();
+    const restMs = (performance.now() - start) * REST_PER_COMPARISON;
+    this.restUntil = performance.now() + Math.min(restMs, LONGEST_REST_MS);
+    this.wake();
+    return readable;
+  }
+
+  /** A snapshot waits out a half-saved file; later changes arrive by themselves. */
+  private async read(board: HeldBoard, isGoingOn: boolean): Promise<{ message: string } | null> {
+    await board.readyToRead();
+    const deadline = performance.now() + (isGoingOn ? 0 : HALF_SAVED_MS);
+    while (!board.isSettled && board.backing.unsteadyFor() > 0 && performance.now() < deadline) {
+      await sleep(board.backing.unsteadyFor());
+      await board.readyToRead();
+    }
+    return board.backing.outage();
+  }
+
+  /** Boards that come and go, and times that pass, tell nobody, so it never waits long. */
+  private async untilChanged(): Promise<void> {
+    const restMs = this.restUntil - performance.now();
+    const { signal } = this.changed;
+    await sleep(restMs > 0 ? restMs : LONGEST_REST_MS, null, { signal }).catch((error: unknown) => {
+      if (!signal.aborted) throw error;
+    });
+  }
+
+  private wake(): void {
+    this.changed.abort();
+    this.changed = new AbortController();
+  }
+
+  private write<T>(work: () => T): T {
+    try {
+      return this.services.state.write(work);
+    } catch (error) {
+      this.recorder.forget();
+      throw error;
+    }
+  }
+}

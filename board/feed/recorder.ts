@@ -1,0 +1,128 @@
+// Writes the feed: an entry for each event, and one for each card that changed without an event.
+import type { HeldBoard } from '../held/held-board.js';
+import type { Card } from '../model/card.js';
+import { instantOf, isoTime } from '../model/dates.js';
+import type { CardEvent } from '../model/events.js';
+import type { LocalState } from '../state/local-state.js';
+import type { View } from '../verbs/context.js';
+import { type Content, digestOf, feedCards } from './frames.js';
+
+type Cause = Pick<CardEvent, 'card' | 'actor' | 'payload' | 'at'> & { kind: string };
+
+const KIND_ON_BECOMING: Readonly<Record<string, string>> = {
+  ready: 'promoted',
+  running: 'claimed',
+  review: 'review_requested',
+  blocked: 'blocked',
+  done: 'completed',
+  archived: 'archived',
+};
+
+function kindBetween(told: string | undefined, digest: string): string {
+  if (!told) return 'created';
+  const [status = ''] = digest.split(' ', 1);
+  return told.startsWith(`${status} `) ? 'edited' : (KIND_ON_BECOMING[status] ?? 'edited');
+}
+
+/** Call inside a transaction. */
+export class Recorder {
+  /** What local state has, kept while someone follows so that a comparison reads no rows. */
+  private readonly told = new Map<string, Map<string, string>>();
+
+  constructor(private readonly state: LocalState) {}
+
+  /** Starts the history, with the boards as they are now. */
+  begin(views: readonly View[]): void {
+    const { state } = this;
+    state.feed.add('', '');
+    state.setCounter('fed', state.events.lastSequence());
+    for (const view of views) {
+      for (const card of cardsOf(view.board))
+        this.tell(view.board.slug, card.id, digestOf(view, card));
+    }
+  }
+
+  /** The events of a board that are not in the feed yet, each with its card as it is now. */
+  recordEvents(view: View): void {
+    const { state } = this;
+    const counter = `fed:${view.board.slug}`;
+    const since = state.counter(counter) ?? state.counter('fed') ?? 0;
+    const last = state.events.lastSequence();
+    if (last === since) return;
+    this.record(view, state.events.after(view.board.slug, since, -1));
+    state.setCounter(counter, last);
+  }
+
+  /**
+   * What no event told of: edits made while no owner was up, and statuses that follow from other
+   * cards or from the time. Gives the next time at which a card can change by itself.
+   */
+  compare(view: View): number {
+    const { board, now } = view;
+    const told = this.toldOf(board.slug);
+    const causes: Cause[] = [];
+    const quiet = { actor: null, payload: null, at: now };
+    let next = Infinity;
+    for (const card of cardsOf(board)) {
+      const [was, digest] = [told.get(card.id), digestOf(view, card)];
+      if (was !== digest) causes.push({ ...quiet, card: card.id, kind: kindBetween(was, digest) });
+      const start = card.notBefore === null ? 0 : instantOf(card.notBefore);
+      if (start > now) next = Math.min(next, start);
+    }
+    const gone = [...told.keys()].filter((id) => board.cards.get(id)?.id !== id);
+    for (const id of gone) this.recordRemoval(board.slug, { ...quiet, card: id, kind: 'removed' });
+    this.record(view, causes);
+    return next;
+  }
+
+  recordRemovalOfBoard(slug: string, at: number): void {
+    for (const card of this.state.feed.told(slug).keys()) {
+      this.recordRemoval(slug, { card, kind: 'removed', actor: null, payload: null, at });
+    }
+  }
+
+  /** Frees memory; also needed after a transaction has failed. */
+  forget(): void {
+    this.told.clear();
+  }
+
+  private toldOf(slug: string): Map<string, string> {
+    const told = this.told.get(slug) ?? this.state.feed.told(slug);
+    this.told.set(slug, told);
+    return told;
+  }
+
+  private record(view: View, causes: readonly Cause[]): void {
+    const { slug, cards } = view.board;
+    const present = [...new Set(causes.flatMap(({ card }) => cards.get(card) ?? []))];
+    const shown = new Map(feedCards(view, present).map((card) => [card.id, card]));
+    for (const cause of causes) {
+      const card = shown.get(cause.card);
+      if (card) this.add(slug, cause, card);
+      else this.recordRemoval(slug, cause);
+    }
+    for (const card of present) this.tell(slug, card.id, digestOf(view, card));
+  }
+
+  private recordRemoval(slug: string, cause: Cause): void {
+    this.add(slug, { ...cause, kind: 'removed' }, { id: cause.card, removed: true });
+    this.tell(slug, cause.card, undefined);
+  }
+
+  private add(slug: string, { kind, at, actor, payload }: Cause, card: Content['card']): void {
+    const details = JSON.parse(payload ?? 'null') as Content['payload'];
+    const content: Content = { kind, at: isoTime(at), actor, payload: details, card };
+    this.state.feed.add(slug, JSON.stringify(content));
+  }
+
+  private tell(slug: string, id: string, digest: string | undefined): void {
+    this.state.feed.tell(slug, id, digest);
+    if (digest === undefined) this.told.get(slug)?.delete(id);
+    else this.told.get(slug)?.set(id, digest);
+  }
+}
+
+/** Followers key cards by id, so of two with one id they get the one that the id finds. */
+export function cardsOf({ cards }: HeldBoard): Card[] {
+  return cards.all().filter((card) => cards.get(card.id) === card);
+}

@@ -1,0 +1,184 @@
+// Notices a save that took back what verbs or merges wrote, and keeps what it overwrote.
+import { hash } from 'node:crypto';
+import { dirname, relative } from 'node:path';
+import type { Backing } from '../backings/backing.js';
+import type { BoardConfig } from '../backings/config.js';
+import { differingParts, partsOf } from '../model/card-parts.js';
+import { type Card, revisionOf } from '../model/card.js';
+import { Comparison, type LoggedFact, type Loss, grouped } from '../model/facts.js';
+import { mergeCard } from '../model/merge-card.js';
+import type { Problem } from '../model/problems.js';
+import type { Effect, LocalState } from '../state/local-state.js';
+import type { Happening } from './history.js';
+import { isMadeByGit } from './made-by-git.js';
+
+/** What a status word or a lane can set. */
+const STATUS_PARTS: ReadonlySet<string> = new Set(['status', 'paused', 'archived']);
+
+/** A hash that fits in a counter of local state. */
+function numberFor(text: string): number {
+  return Number.parseInt(hash('sha1', text).slice(0, 12), 16);
+}
+
+/** What is known of a save. An owner that has just started did not see the text before it. */
+export type Save =
+  | { readonly kind: 'unseen' }
+  | { readonly kind: 'seen'; readonly changes: readonly Happening[]; readonly inProse: boolean };
+
+/** The card once a loss is put back into it; undefined for one that should not be there. */
+export function restored({ base, wrote }: Loss, current: Card | undefined): Card | undefined {
+  if (current && wrote) return mergeCard(base ?? undefined, current, wrote);
+  if (!base) return wrote ?? current;
+  // One side removed it. An edit made since beats the removal.
+  return current && revisionOf(current) !== revisionOf(base) ? current : undefined;
+}
+
+export class StaleSaves {
+  constructor(
+    private readonly board: string,
+    private readonly config: BoardConfig,
+    private readonly backing: Backing,
+    private readonly state: LocalState,
+  ) {}
+
+  /** The cards that wait for `restore`. */
+  heldCards(): string[] {
+    return this.state.overwrites.staleCards(this.board);
+  }
+
+  problems(): Problem[] {
+    return this.heldCards().map((cardId) => {
+      const card = this.backing.cards.get(cardId);
+      const place = card ? this.backing.locate(card) : { path: this.config.path, line: null };
+      const message = `a stale save, from an editor with an older text, undid changes to ${cardId}; \`restore\` puts them back and keeps your edit, and \`restore --dismiss\` drops them`;
+      return { code: 'stale_save', severity: 'error', message, cardId, ...place };
+    });
+  }
+
+  /** What local state should keep of a save, once its files are steady. */
+  judge(save: Save): Effect[] {
+    const { board, backing, state } = this;
+    if (save.kind === 'unseen' && state.counter(`store:${board}`) !== this.storeNumber()) {
+      return [this.forgetting()];
+    }
+    // Nobody edits a database in a buffer.
+    if (backing.ledger) return [];
+    const changes = save.kind === 'seen' ? save.changes : [];
+    const earlier = new Map(
+      changes.map(({ before, after }) => [(before ?? after)?.id ?? '', before]),
+    );
+    const comparison = new Comparison(
+      (id) => backing.cards.get(id),
+      (id) => earlier.get(id),
+    );
+    const touched = state.writes.standing(
+      board,
+      save.kind === 'seen' ? [...earlier.keys()] : undefined,
+    );
+    const broken = comparison.broken(touched);
+    if (broken.length === 0) return this.madeGood();
+    const all = save.kind === 'seen' ? state.writes.standing(board) : touched;
+    const byFile = grouped(all, ({ family }) => this.fileKeyOf(family));
+    const brokenByFile = grouped(broken, ([fact]) => this.fileKeyOf(fact?.family ?? ''));
+    const stale: Loss[] = [];
+    const meant: Loss[] = [];
+    for (const [file, chains] of brokenByFile) {
+      const losses = this.staleLosses(comparison, byFile.get(file) ?? [], save);
+      const takenBack = chains.filter((chain) => comparison.isTakenBack(chain));
+      for (const loss of losses) stale.push(loss);
+      if (losses.length === 0)
+        for (const loss of comparison.losses(takenBack, false)) meant.push(loss);
+    }
+    const parts = broken.flatMap(([fact]) => (fact ? [[fact.card, fact.part] as const] : []));
+    return [
+      ...this.madeGood(),
+      { board, type: 'overruled', parts },
+      ...[stale, meant]
+        .filter((losses) => losses.length > 0)
+        .map((losses): Effect => ({ board, type: 'overwrite', isStale: losses === stale, losses })),
+    ];
+  }
+
+  /** What was written to an earlier store of this board says nothing about this one. */
+  forgetting(): Effect {
+    return { board: this.board, type: 'forgotten', store: this.storeNumber() };
+  }
+
+  /** Lets the next owner tell whether a save made meanwhile changed one card alone. */
+  leaveFingerprint(): void {
+    const { board, state } = this;
+    if (this.backing.ledger || !state.writes.hasStanding(board)) return;
+    const fingerprint = this.fingerprint([]);
+    state.write(() => state.setCounter(`fingerprint:${board}`, fingerprint));
+  }
+
+  private storeNumber(): number {
+    return numberFor(relative(dirname(this.state.path), this.config.path));
+  }
+
+  /** An editor holds one file: the whole document, or one card of a folder. */
+  private fileKeyOf(family: string): string {
+    return this.config.backing === 'files' ? family : '';
+  }
+
+  private staleLosses(comparison: Comparison, facts: readonly LoggedFact[], save: Save): Loss[] {
+    const losses = comparison.losses(comparison.broken(comparison.unseen(facts)), true);
+    const [first] = losses;
+    if (!first || this.isMeant(losses, save)) return [];
+    const card = this.backing.cards.get(first.id);
+    const isInFolder = this.config.backing === 'files' && card !== undefined;
+    return isMadeByGit(isInFolder ? this.backing.locate(card).path : this.config.path)
+      ? []
+      : losses;
+  }
+
+  /** Whether the save changed nothing but one card's status, or removed one card and no more. */
+  private isMeant(losses: readonly Loss[], save: Save): boolean {
+    const { cards } = this.backing;
+    const familyOf = (card: Card): string => card.subtaskOf ?? card.id;
+    const lost = losses.flatMap(({ id, wrote }) => (wrote ? [{ id, before: wrote }] : []));
+    const [first] = lost;
+    if (!first || lost.length < losses.length) return false;
+    const family = familyOf(first.before);
+    const isRemoved = !cards.get(family);
+    if (isRemoved && this.config.backing === 'files') return true;
+    if (save.kind === 'seen' ? save.inProse : !this.isAsLeft(losses)) return false;
+    const changes = (
+      save.kind === 'seen'
+        ? save.changes
+        : lost.map(({ id, before }) => ({ before, after: cards.get(id) }))
+    ).filter(({ before = undefined, after }) => {
+      const card = before ?? after;
+      return card && this.fileKeyOf(familyOf(card)) === this.fileKeyOf(family);
+    });
+    if (isRemoved) return changes.every(({ before }) => before && familyOf(before) === family);
+    const [{ before, after } = {}, another] = changes;
+    if (!before || another) return false;
+    const parts = after ? differingParts(partsOf(before), partsOf(after)) : [];
+    return parts.every((part) => STATUS_PARTS.has(part));
+  }
+
+  private isAsLeft(losses: readonly Loss[]): boolean {
+    return this.fingerprint(losses) === this.state.counter(`fingerprint:${this.board}`);
+  }
+
+  /** Of the board as it would be with these losses undone. */
+  private fingerprint(losses: readonly Loss[]): number {
+    const lost = new Set(losses.map(({ id }) => id));
+    const others = this.backing.cards.all().filter(({ id }) => !lost.has(id));
+    const revisions = [...others, ...losses.flatMap(({ wrote }) => wrote ?? [])].map(revisionOf);
+    return numberFor(`${revisions.toSorted().join()}\n${this.backing.prose?.() ?? ''}`);
+  }
+
+  /** Stale saves whose losses a later save has brought back. */
+  private madeGood(): Effect[] {
+    const isBack = (loss: Loss): boolean => {
+      const current = this.backing.cards.get(loss.id);
+      return restored(loss, current) === current;
+    };
+    return this.state.overwrites
+      .of(this.board, 'stale')
+      .filter(({ losses }) => losses.every(isBack))
+      .map(({ id }) => ({ board: this.board, type: 'overwrite_settled', id }));
+  }
+}

@@ -1,0 +1,84 @@
+// A card as a map of the parts that change by themselves, for undo, restore and merging.
+import { hash } from 'node:crypto';
+import { isDeepStrictEqual } from 'node:util';
+import { BLANK_CARD, type Card, type Comment } from './card.js';
+
+/** By key of `Card`, `field:<key>` or `comment:<hash>`. What is absent has no entry. */
+export type Parts = Map<string, unknown>;
+
+const OWN_FIELD = 'field:';
+const COMMENT = 'comment:';
+const WHOLE_KEYS = (Object.keys(BLANK_CARD) as (keyof Card)[]).filter(
+  (key) => !['id', 'times', 'fields', 'comments'].includes(key),
+);
+
+const commentKeys = new WeakMap<Comment, string>();
+
+function keyOf(comment: Comment): string {
+  let key = commentKeys.get(comment);
+  if (key === undefined) {
+    const text = JSON.stringify([comment.author, comment.createdAt, comment.body]);
+    commentKeys.set(comment, (key = COMMENT + hash('sha1', text).slice(0, 16)));
+  }
+  return key;
+}
+
+export function partsOf(card: Card): Parts {
+  const parts: Parts = new Map();
+  for (const key of WHOLE_KEYS) if (card[key] !== null) parts.set(key, card[key]);
+  for (const [key, value] of Object.entries(card.fields)) parts.set(OWN_FIELD + key, value);
+  const copies = new Map<string, number>();
+  for (const comment of card.comments) {
+    const key = keyOf(comment);
+    const earlier = copies.get(key) ?? 0;
+    copies.set(key, earlier + 1);
+    parts.set(earlier === 0 ? key : `${key}:${earlier}`, comment);
+  }
+  return parts;
+}
+
+/** The card with some parts set; null or undefined takes one away. */
+export function withParts(card: Card, values: Iterable<readonly [string, unknown]>): Card {
+  const parts = partsOf(card);
+  for (const [name, value] of values) {
+    if (value === null || value === undefined) parts.delete(name);
+    else parts.set(name, value);
+  }
+  const under = (prefix: string): [string, unknown][] =>
+    [...parts].flatMap(([name, value]) =>
+      name.startsWith(prefix) ? [[name.slice(prefix.length), value]] : [],
+    );
+  return {
+    ...card,
+    ...Object.fromEntries(WHOLE_KEYS.map((key) => [key, parts.get(key) ?? BLANK_CARD[key]])),
+    fields: Object.fromEntries(under(OWN_FIELD)) as Card['fields'],
+    comments: under(COMMENT).map(([, comment]) => comment as Comment),
+  };
+}
+
+export function isSameValue(one: unknown, other: unknown): boolean {
+  return one === other || isDeepStrictEqual(one ?? null, other ?? null);
+}
+
+export function differingParts(one: Parts, other: Parts): string[] {
+  const names = new Set([...one.keys(), ...other.keys()]);
+  return [...names].filter((name) => !isSameValue(one.get(name), other.get(name)));
+}
+
+/** What a person would call a part. */
+export function labelOf(part: string): string {
+  if (part.startsWith(OWN_FIELD)) return part.slice(OWN_FIELD.length);
+  if (part.startsWith(COMMENT)) return 'comment';
+  return part.replaceAll(/[A-Z]/g, (letter) => ` ${letter.toLowerCase()}`);
+}
+
+/** A part's value as text for a person. */
+export function textOf(value: unknown): string {
+  if (value === null || value === undefined) return 'none';
+  if (Array.isArray(value)) return value.map(textOf).join(', ') || 'none';
+  if (typeof value !== 'object') return typeof value === 'string' ? value : JSON.stringify(value);
+  if ('text' in value)
+    return `[${'done' in value && value.done ? 'x' : ' '}] ${textOf(value.text)}`;
+  if ('body' in value) return textOf(value.body);
+  return Object.values(value).filter(Boolean).map(textOf).join(': ') || 'yes';
+}

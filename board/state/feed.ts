@@ -1,0 +1,80 @@
+// The change feed's bounded history, and what it last said of each card.
+import { randomBytes } from 'node:crypto';
+import type { Connection } from '../database/connection.js';
+
+const KEPT_ENTRIES = 20_000;
+const KEPT_BYTES = 64 * 1024 * 1024;
+
+/** A place in the feed. The mark tells it from the same number in a history that was lost. */
+export interface Position {
+  readonly sequence: number;
+  readonly mark: string;
+}
+
+export interface Entry extends Position {
+  readonly board: string;
+  /** JSON text. */
+  readonly content: string;
+}
+
+export class FeedLog {
+  private readonly mark = randomBytes(6).toString('hex');
+
+  constructor(private readonly connection: Connection) {}
+
+  /** Undefined until someone has followed this home. */
+  end(): Position | undefined {
+    return this.connection.get('SELECT sequence, mark FROM feed ORDER BY sequence DESC LIMIT 1');
+  }
+
+  has({ sequence, mark }: Position): boolean {
+    const sql = 'SELECT 1 FROM feed WHERE sequence = ? AND mark = ?';
+    return this.connection.get(sql, sequence, mark) !== undefined;
+  }
+
+  add(board: string, content: string): void {
+    this.connection.run('INSERT INTO feed VALUES (NULL, ?, ?, ?)', this.mark, board, content);
+  }
+
+  after(sequence: number, limit: number): Entry[] {
+    const sql = 'SELECT * FROM feed WHERE sequence > ? ORDER BY sequence LIMIT ?';
+    return this.connection.all(sql, sequence, limit);
+  }
+
+  boardsTold(): string[] {
+    const rows = this.connection.all<{ board: string }>('SELECT DISTINCT board FROM feed_cards');
+    return rows.map(({ board }) => board);
+  }
+
+  /** A digest of each card as followers have it. */
+  told(board: string): Map<string, string> {
+    const sql = 'SELECT card, digest FROM feed_cards WHERE board = ?';
+    const rows = this.connection.all<{ card: string; digest: string }>(sql, board);
+    return new Map(rows.map(({ card, digest }) => [card, digest]));
+  }
+
+  tell(board: string, card: string, digest: string | undefined): void {
+    if (digest === undefined) {
+      this.connection.run('DELETE FROM feed_cards WHERE board = ? AND card = ?', board, card);
+    } else {
+      this.connection.run(
+        'INSERT OR REPLACE INTO feed_cards VALUES (?, ?, ?)',
+        board,
+        card,
+        digest,
+      );
+    }
+  }
+
+  /** Has every card of a board told again, for a follower whose snapshot lacked them. */
+  doubt(board: string): void {
+    this.connection.run("UPDATE feed_cards SET digest = '' WHERE board = ?", board);
+  }
+
+  prune(): void {
+    const sql = `DELETE FROM feed WHERE sequence <= (SELECT max(sequence) FROM (
+      SELECT sequence, count(*) OVER newer AS entries, sum(octet_length(content)) OVER newer AS bytes
+      FROM feed WINDOW newer AS (ORDER BY sequence DESC)) WHERE entries > ? OR bytes > ?)`;
+    this.connection.run(sql, KEPT_ENTRIES, KEPT_BYTES);
+  }
+}

@@ -1,0 +1,161 @@
+// Builds the board anew beside where it will be, and only then switches to it.
+import { readdirSync, rmSync } from 'node:fs';
+import { basename, dirname, join } from 'node:path';
+import { type BoardConfig, ConfigSource } from '../backings/config.js';
+import { copyInto } from '../backings/copy.js';
+import { datedSuffix, saveFile } from '../backings/durable.js';
+import { suffixesOf } from '../backings/open.js';
+import { type Rename, labelled } from '../backings/renames.js';
+import { statOf } from '../backings/stamp.js';
+import type { ConversionJson } from '../contract/results.js';
+import type { Parsed } from '../contract/verbs.js';
+import type { HeldBoard } from '../held/held-board.js';
+import type { Card, Family } from '../model/card.js';
+import { WorkflowError } from '../model/errors.js';
+import { describeLocation } from '../model/problems.js';
+import { counted, excerpt } from '../model/text.js';
+import type { Effect } from '../state/local-state.js';
+import { type Caller, type Services, type View, viewOf } from './context.js';
+import { type InitPlan, backingAskedFor, isInHome, planStore, settingsText } from './init-plan.js';
+import { topLevel } from './list.js';
+import { timesReader } from './present.js';
+import { asideRenames, storeRenames } from './set-aside.js';
+
+/** Errors that every backing can hold just as they are. */
+const PORTABLE: ReadonlySet<string> = new Set(['dangling_blocker', 'ambiguous_blocker', 'cycle']);
+
+function refusal(message: string, hint: string): WorkflowError {
+  return new WorkflowError('cannot_convert', `${message}, so nothing was converted`, hint);
+}
+
+function unfinished(path: string): string {
+  return join(dirname(path), `.converting-${basename(path)}`);
+}
+
+function clearAway(config: BoardConfig): void {
+  for (const suffix of suffixesOf(config)) rmSync(config.path + suffix, { recursive: true });
+}
+
+function requireConvertible(board: HeldBoard, target: BoardConfig): void {
+  const error = board.problems().find((p) => p.severity === 'error' && !PORTABLE.has(p.code));
+  if (error) {
+    const message = `there is an error at ${describeLocation(error)} (${error.message})`;
+    throw refusal(message, 'Correct what `check` reports first.');
+  }
+  const isEmptyFolder = statOf(target.path)?.isDirectory() && readdirSync(target.path).length === 0;
+  const [taken] = suffixesOf(target);
+  if (taken === undefined || (isEmptyFolder && target.backing === 'files')) return;
+  const hint = 'Move it away, or name another place with --document or --folder.';
+  throw refusal(`${target.path}${taken} is there already`, hint);
+}
+
+function familiesOf(view: View): Family[] {
+  const timesOf = timesReader(view, view.cards.size);
+  const timed = (card: Card): Card => {
+    const { createdBy, createdAt, startedAt, completedAt } = timesOf(card);
+    const times = { createdBy, createdAt, startedAt, completedAt };
+    return { ...card, times: card.status === 'done' ? times : { ...times, completedAt: null } };
+  };
+  return topLevel(view.cards).map((head) => [
+    timed(head),
+    ...view.cards.subtasksOf(head).map(timed),
+  ]);
+}
+
+/** Makes the new store and its settings under hidden names, and gives the renames into place. */
+function build(
+  view: View,
+  plan: Omit<InitPlan, 'isNew'>,
+  families: Family[],
+  force: boolean,
+): Rename[] {
+  const { board } = view;
+  const hidden = { ...plan.config, path: unfinished(plan.config.path) };
+  clearAway(hidden);
+  try {
+    const history = { events: [], runs: board.runs.open() };
+    const [first, ...others] = copyInto(hidden, board.identity.tag, families, history);
+    const more = others.length > 0 ? ` and ${others.length} more` : '';
+    const inexact = `a ${hidden.backing} board cannot hold ${first}${more} exactly`;
+    if (first && !force) throw refusal(inexact, 'Change that, or pass --force.');
+    if (first) view.warn(`${inexact}; the data that is set aside has it`);
+  } catch (error) {
+    clearAway(hidden);
+    throw error;
+  }
+  const renames = storeRenames(hidden, plan.config.path);
+  if (plan.settingsPath === null) return renames;
+  saveFile(unfinished(plan.settingsPath), settingsText(plan.after));
+  return [...renames, [unfinished(plan.settingsPath), plan.settingsPath]];
+}
+
+async function planTarget(
+  { home }: Services,
+  caller: Caller,
+  board: HeldBoard,
+  { to, force: _force, ...store }: Parsed<'convert'>,
+): Promise<Omit<InitPlan, 'isNew'>> {
+  const backing = backingAskedFor({ backing: to, ...store }) ?? 'markdown';
+  const { slug, config } = board.identity;
+  const site = { ...caller, home, slug };
+  const source = new ConfigSource(home, slug);
+  const quiet = await planStore(site, source, { backing, before: {}, input: store });
+  if (!config.commit || backing === 'sqlite' || isInHome(quiet.config.path, home)) return quiet;
+  const { commit, checkout, branch, pull } = config;
+  const before = { commit, checkout, branch, pull };
+  return planStore(site, source, { backing, before, input: store });
+}
+
+function warnOfWhatStays(view: View, target: BoardConfig, aside: string): void {
+  const { backing, identity } = view.board;
+  const prose = backing.prose?.().trim();
+  if (prose) {
+    const lines = counted(prose.split(/\n+/).length, 'line');
+    view.warn(`${lines} of prose that no card holds ("${excerpt(prose)}") stay in ${aside}`);
+  }
+  if (!identity.config.commit) return;
+  const ending = target.commit ? '' : ', and the new board is not committed';
+  view.warn(`git still has ${identity.config.path}, which is gone from here${ending}`);
+}
+
+export async function convert(
+  services: Services,
+  caller: Caller,
+  input: Parsed<'convert'>,
+): Promise<ConversionJson> {
+  const { home, boards, state } = services;
+  const earlier = state.requests.answerTo(caller.requestId);
+  if (earlier) return earlier.value as ConversionJson;
+  const board = boards.board(boards.slugFor(caller.board));
+  const { slug, config: old } = board.identity;
+  const plan = await planTarget(services, caller, board, input);
+  const { backing, path } = plan.config;
+  if (backing === old.backing) {
+    throw refusal(`board ${slug} is a ${backing} board already`, 'Give --to another backing.');
+  }
+  return board.betweenWrites(() => {
+    requireConvertible(board, plan.config);
+    const view = { ...viewOf(services, board), warn: caller.warn };
+    const slot = boards.slot(slug);
+    const [families, loads] = [familiesOf(view), slot.loads];
+    const intoPlace = build(view, plan, families, input.force ?? false);
+    for (const { source } of board.sources()) {
+      if (!source.refresh(true) && slot.loads === loads) continue;
+      clearAway({ ...plan.config, path: unfinished(path) });
+      throw refusal(`${source.path} was changed meanwhile`, 'Run it again.');
+    }
+    const date = datedSuffix();
+    warnOfWhatStays(view, plan.config, labelled(old.path, date));
+    return slot.rearrange(() => {
+      const aside = asideRenames(new ConfigSource(home, slug), old, date);
+      const about = { slug, from: old.backing, backing, path, cards: families.length };
+      const value = { ...about, set_aside: aside.map(([, to]) => to) };
+      const answer = { request: caller.requestId, answer: JSON.stringify(value), at: view.now };
+      const effects: Effect[] = (backing === 'markdown' ? families.flat() : []).map(
+        ({ id, times }) => ({ board: slug, type: 'times', card: id, times }),
+      );
+      effects.push({ board: slug, type: 'answer', ...answer });
+      return { renames: [...intoPlace, ...aside], effects, value };
+    });
+  });
+}

@@ -1,0 +1,180 @@
+import { cpSync, existsSync, readFileSync, readdirSync, renameSync, rmSync } from 'node:fs';
+import t from 'tap';
+import { prepareRenames } from '../../board/backings/renames.js';
+import type { Client } from '../../board/client/typed-client.js';
+import { LocalState } from '../../board/state/local-state.js';
+import { temporaryFolder } from '../support/folders.js';
+import { newRepo } from '../support/git.js';
+import { Hermes } from '../support/hermes.js';
+import { Project, boardOf, idOf, newProject, refusal } from '../support/project.js';
+import { AWKWARD_LINES } from '../support/texts.js';
+
+const slugs = async (project: Project) =>
+  (await project.json('boards list')).map(({ slug }: { slug: string }) => slug);
+
+t.test('boards are created, switched to, shown and set aside', async (t) => {
+  const project = new Project(t, temporaryFolder(t));
+  t.match(await project.json('boards create Ops --backing sqlite'), {
+    slug: 'ops',
+    backing: 'sqlite',
+  });
+  await project.json('boards create web');
+  await project.json('boards switch web');
+  const { id } = await project.json('create Styles');
+  t.match(await project.json('boards show'), { slug: 'web', current: true, cards: 1 });
+  t.same(await project.json('list --board ops'), []);
+  t.match(await project.run('boards switch nope'), { code: 1, stderr: /no board "nope"/ });
+  t.match(await project.run('boards create ../x'), { code: 2, stderr: /not a board name/ });
+  t.match(await project.run('init --backing files'), { code: 1, stderr: /convert --to files/ });
+
+  const { set_aside: aside } = await project.json('boards rm web');
+  t.match(readFileSync(aside.at(-1), 'utf8'), id);
+  t.same(await slugs(project), ['ops']);
+  t.notOk(existsSync(project.path('.supercode/kanban/current')));
+  t.match(await project.json('boards create web'), { cards: 0 });
+  t.same(await project.json('check --board web'), []);
+});
+
+t.test(
+  'boards that come and go on disk are noticed, and a broken one stops no other',
+  async (t) => {
+    const project = await newProject(t, boardOf('One'));
+    await project.json('boards create a --backing files');
+    await project.json('create Copied --board a');
+    const folder = (name: string) => project.path(`.supercode/kanban/boards/${name}`);
+    cpSync(folder('a'), folder('b'), { recursive: true });
+    rmSync(folder('b/files.json'));
+    rmSync(folder('a'), { recursive: true });
+    project.write('.supercode/kanban/boards/c/kanban.db', 'not a database, '.repeat(100));
+    t.same(await slugs(project), ['default', 'b', 'c']);
+    t.match(await project.json('list --board b'), [{ title: 'Copied' }]);
+    t.match(await project.run('list --board c'), { code: 1, stderr: /kanban\.db/ });
+    project.write('.supercode/kanban/boards/c/ztrack.json', '{"document": "x.md"}');
+    await project.stop();
+    t.match(await project.run('list --board c'), {
+      code: 1,
+      stderr: /ztrack.json and .*kanban.db/,
+    });
+    t.match(await project.json('list'), [{ title: 'One' }]);
+  },
+);
+
+t.test("a Hermes home opens as it is, and Hermes's own files are left alone", async (t) => {
+  const project = new Project(t, temporaryFolder(t));
+  project.write('.supercode/state.db', 'sessions');
+  const hermes = new Hermes(t, project.path('.supercode/kanban.db')).installEarly();
+  hermes.insert('tasks', { id: idOf(1), title: 'Theirs', status: 'ready', created_at: 1 });
+  t.match(await project.json('claim'), { id: idOf(1), status: 'running' });
+  t.equal(project.read('.supercode/state.db'), 'sessions');
+});
+
+t.test('only a board that git can merge and track is committed', async (t) => {
+  const project = new Project(t, newRepo(t).root);
+  t.match(await project.run('init --backing sqlite --commit'), {
+    code: 1,
+    stderr: /diff nor merge/,
+  });
+  t.match(await project.run('init --backing files --commit'), { code: 1, stderr: /--folder/ });
+  t.match(await project.run('init --backing sqlite --folder x'), { code: 2 });
+  t.notOk(existsSync(project.path('.supercode')));
+  t.match(await project.json('init --folder cards --commit'), { backing: 'files', commit: true });
+});
+
+async function everything(call: Client['call']) {
+  const cards = await call('list', { archived: true });
+  const shown = await Promise.all(cards.map(({ id }) => call('show', { id })));
+  return shown.map(
+    ({ task: { source: _source, lane: _lane, ...task }, comments, children, runs }) => ({
+      task,
+      comments,
+      children: children.toSorted(),
+      runs,
+    }),
+  );
+}
+
+t.test('converting between all three backings loses nothing', async (t) => {
+  const written = '# Plan\n\nSome prose.\n\n## APP-12 — Own id\nstatus: review\nCustomer: Acme\n\n';
+  const project = await newProject(
+    t,
+    `${written}## No id\nstatus: todo\nBlocked by: "Own id", t_00000bad\n`,
+  );
+  const client = await project.connect();
+  const call = client.call.bind(client);
+  const body = `${AWKWARD_LINES.join('\n')}`;
+  const { id } = await call('create', {
+    title: 'Everything',
+    body: 'Why.\n\n## Acceptance\n- [x] a\n\n## Tasks\n- [ ] one\n- [ ] two\n  - blocked-by: c1',
+    parent: ['APP-12'],
+    label: ['a b'],
+    due: '2027-03-04',
+    readable_id: 'all',
+    workspace: 'worktree',
+    idempotency_key: 'k',
+    no_start: true,
+  });
+  await call('comment', { id: `${id}:c1`, text: body });
+  await call('claim', { id: (await call('create', { title: 'Running', body })).id, ttl: 3600 });
+  const done = await call('create', { title: 'Archived' });
+  await call('complete', { ids: [done.id], result: body, metadata: { n: 1 } });
+  await call('archive', { ids: [done.id] });
+  const before = await everything(call);
+  t.equal(before.length, 7);
+  const warnings: string[] = [];
+  for (const to of ['files', 'sqlite', 'markdown', 'sqlite', 'files', 'markdown']) {
+    const answer = await call('convert', { to }, { onWarning: (line) => warnings.push(line) });
+    t.match(answer, { backing: to, cards: 5 });
+    t.ok(answer.set_aside.every(existsSync));
+    await call('stop');
+    t.strictSame(await everything(call), before, `to ${to}`);
+  }
+  t.match(
+    warnings.filter((line) => /prose/.test(line)),
+    [/Some prose/],
+  );
+  t.equal(warnings.filter((line) => /prose/.test(line)).length, 1);
+});
+
+t.test('writers carry on through a conversion', async (t) => {
+  const project = await newProject(t, boardOf('One'));
+  const client = await project.connect();
+  const write = async (writer: number) => {
+    for (let at = 0; at < 10; at += 1)
+      await client.call('comment', { id: idOf(1), text: `${writer}.${at}` });
+  };
+  await Promise.all([write(1), write(2), client.call('convert', { to: 'sqlite' }), write(3)]);
+  t.equal((await client.call('show', { id: idOf(1) })).comments.length, 30);
+});
+
+t.test('a conversion that would lose or overwrite something changes nothing', async (t) => {
+  const project = await newProject(t, undefined, 'init --backing sqlite');
+  const client = await project.connect();
+  const convert = (more = {}) => client.call('convert', { to: 'markdown', ...more });
+  project.write('BOARD.md', 'Mine');
+  t.equal(await refusal(convert()), 'cannot_convert');
+  t.equal(project.read(), 'Mine');
+  rmSync(project.path('BOARD.md'));
+  const hermes = new Hermes(t, project.path('.supercode/kanban.db'));
+  hermes.insert('tasks', { id: 'no such id', title: 'Odd', status: 'ready', created_at: 1 });
+  hermes.close();
+  t.equal(await refusal(convert()), 'cannot_convert');
+  t.same(readdirSync(project.root), ['.supercode']);
+  t.match(await client.call('boards'), [{ backing: 'sqlite', cards: 1 }]);
+});
+
+t.test('a crash half way through the switch is finished by the next owner', async (t) => {
+  const project = await newProject(t, boardOf('Old'));
+  await project.json('boards create new --backing files');
+  await project.json('create New --board new');
+  await project.stop();
+  const kanban = (name: string) => project.path(`.supercode/kanban/${name}`);
+  const renames = [
+    [kanban('boards/new/board'), kanban('board')],
+    [kanban('ztrack.json'), kanban('ztrack.old.json')],
+  ] as const;
+  const state = new LocalState(project.path('.supercode/local-state.db'), () => {});
+  state.recordIntent(prepareRenames(renames).proof, []);
+  state.close();
+  renameSync(...renames[0]);
+  t.match(await project.json('list'), [{ title: 'New' }]);
+});

@@ -1,0 +1,86 @@
+import t from 'tap';
+import type { CardJson } from '../../board/contract/results.js';
+import { BACKINGS, retitleOutside } from '../support/backings.js';
+import { boardOf, idOf, newProject, refusal } from '../support/project.js';
+
+const stored = (cards: CardJson[]) =>
+  cards
+    .map(({ id, revision, lane, run }) => ({ id, revision, lane, run: run?.id }))
+    .toSorted((a, b) => a.id.localeCompare(b.id));
+
+for (const [name, settings] of Object.entries(BACKINGS)) {
+  t.test(`undo on ${name}`, async (t) => {
+    const project = await newProject(t);
+    const client = await project.connect({ board: 'b' });
+    const call = client.call.bind(client);
+    await call('init', settings);
+    const everything = async () => stored(await call('list', { archived: true }));
+    const add = async (title: string, more = {}) => (await call('create', { title, ...more })).id;
+
+    await t.test('takes back each kind of write, newest first, across a restart', async (t) => {
+      let [id, other] = ['', ''];
+      const writes = [
+        async () => (other = await add('Other')),
+        async () =>
+          (id = await add('Card', { body: '## Acceptance\n- [ ] a\n\n## Tasks\n- [ ] s' })),
+        () => call('create', { title: 'Second step', subtask_of: id }),
+        () => call('edit', { id, title: 'Renamed', body: 'Two\nlines', priority: 2 }),
+        () => call('set', { id, field: 'Customer', value: 'Acme' }),
+        () => call('link', { parent: id, child: other }),
+        () => call('tick', { id, item: 1 }),
+        () => call('comment', { id, text: 'Twice' }),
+        () => call('comment', { id, text: 'Twice' }),
+        () => call('claim', { id }),
+        () => call('request-review', { id, reviewer: 'bob', summary: 'Look' }),
+        () => call('complete', { ids: [id, other], force: true }),
+        () => call('archive', { done: true }),
+      ];
+      const before = [];
+      for (const write of writes) {
+        before.push(await everything());
+        await write();
+      }
+      await call('stop');
+      for (const expected of before.toReversed()) {
+        const { summary } = await call('undo');
+        t.strictSame(await everything(), expected, summary);
+      }
+      t.equal(await refusal(call('undo')), 'nothing_to_undo');
+    });
+
+    await t.test("is for the caller's own write, and leaves later changes alone", async (t) => {
+      const id = await add('Shared');
+      await call('assign', { id, name: 'coder' });
+      await call('comment', { id, text: 'From Bob' }, { actor: 'bob' });
+      const { cards } = await call('undo');
+      t.match(cards, [{ id, changes: [{ field: 'assignee', from: 'coder', to: null }] }]);
+      t.match(await call('show', { id }), {
+        task: { assignee: null },
+        comments: [{ author: 'bob' }],
+      });
+      t.equal(await refusal(call('undo')), 'changed_since', 'removing the card would lose that');
+    });
+
+    await t.test('is refused once what it changed has changed', async (t) => {
+      const id = await add('First name');
+      retitleOutside(t, await call('edit', { id, title: 'Second name' }), 'Third name');
+      t.equal(await refusal(call('undo')), 'changed_since');
+      t.equal((await call('show', { id })).task.title, 'Third name');
+
+      const blocker = await add('Blocker');
+      await call('link', { parent: blocker, child: id }, { actor: 'bob' });
+      t.equal(await refusal(call('undo')), 'changed_since', 'another card waits for it now');
+    });
+  });
+}
+
+t.test('undo prints what it took back, and leaves the file as it was', async (t) => {
+  const project = await newProject(t, boardOf('One', 'Two'));
+  await project.json(['complete', idOf(1), '--result', 'All\ndone']);
+  t.equal(
+    (await project.run('undo')).stdout,
+    `Took back: Complete ${idOf(1)}: One\n${idOf(1)}  One\n` +
+      '  - status: done\n  + status: todo\n  - result: All\n      done\n',
+  );
+  t.equal(project.read(), boardOf('One', 'Two'));
+});
