@@ -1,13 +1,19 @@
 import { createHash } from 'node:crypto';
-import { dirname, join } from 'node:path';
-import { realPathOf } from '../backings/durable.js';
+import { join } from 'node:path';
+import { statOf } from '../backings/stamp.js';
 import { messageOf } from '../model/errors.js';
-import { Backlog, type Draft, planCommits } from './backlog.js';
-import { GitFolder, duringOperation } from './git-folder.js';
-import { DONE, type LaneJob, type Outcome, type Reason, type Wait } from './lane.js';
-import { type Entries, isSameEntry, moveBranch, stageEntries, writeCommits } from './plumbing.js';
+import { Backlog, type Draft, filesOf, planCommits } from './backlog.js';
+import { boardEntriesIn } from './board-files.js';
+import { CheckedOut } from './checked-out.js';
+import { type Incoming, combine } from './combine.js';
+import { differenceBetween, isSameEntry } from './entries.js';
+import { type Advance, type Footing, type Glance, type Mode, waitForBoard } from './footing.js';
+import { advance } from './intake.js';
+import { DONE, type LaneJob, type Outcome, type Wait } from './lane.js';
+import { OwnBranch } from './own-branch.js';
+import { writeCommits } from './plumbing.js';
 import { Repository } from './repository.js';
-import { type Survey, isAllCommitted, prepareCommits, surveyFiles } from './survey.js';
+import { isOnDisk, prepareCommits, stillCurrent, surveyFiles } from './survey.js';
 import type { PublishedBoard, Snapshot } from './types.js';
 
 export interface CommitterOptions {
@@ -18,112 +24,144 @@ export interface CommitterOptions {
   onCommitted(drafts: readonly Draft[], commitsMade: number): void;
 }
 
-/** What the held snapshots were taken on top of. */
-type Base =
-  | { readonly kind: 'unread'; readonly history: string | null }
-  | { readonly kind: 'read'; readonly entries: Entries };
-
-const OVERTAKEN: Wait = {
-  kind: 'waiting',
-  cause: 'git is in use in this checkout',
-  hint: 'The board is committed as soon as git is done.',
-  isBrief: true,
-  isOver: () => true,
-};
-
-const DETACHED: Reason = { cause: 'HEAD is detached', hint: 'Check out a branch.' };
-
-function unsettledBy(
-  operation: string | null,
-  checkedOut: string | null,
-  branch: string | null,
-): Reason | null {
-  if (operation !== null) return duringOperation(operation);
-  if (branch === null) return DETACHED;
-  if (checkedOut === branch) return null;
-  const state = checkedOut === null ? DETACHED.cause : `${checkedOut} is checked out`;
-  return {
-    cause: `the board is committed on ${branch}, and ${state}`,
-    hint: `Run \`git switch ${branch}\`.`,
-  };
-}
-
-function waitForLock(folder: GitFolder): Wait {
-  return {
-    kind: 'waiting',
-    cause: `git's index is locked by ${folder.indexLock}`,
-    hint: 'If no git command is running, remove that file.',
-    isBrief: true,
-    isOver: () => !folder.isIndexLocked(),
-  };
-}
-
-/** Turns snapshots into commits on the checked-out branch. */
+/** Moves the board's branch, one thing at a time: by commits of snapshots, or to incoming ones. */
 export class Committer implements LaneJob {
   readonly name: string = 'commit';
   readonly hint: string = 'Fix that, then run `supercode workflow sync`.';
   readonly backlog: Backlog = new Backlog();
-  branch: string | null;
-  private folder: GitFolder | null = null;
-  private base: Base;
+  readonly mode: Mode;
+  /** The commit that the held snapshots were taken on top of; undefined until git is asked. */
+  tip: string | null | undefined;
+  private readonly scratch: string;
+  private turn: Promise<unknown> = Promise.resolve();
+  private isTakingIn = false;
+  private hasCommitted = false;
 
   constructor(
     private readonly board: PublishedBoard,
     private readonly options: CommitterOptions,
   ) {
-    this.branch = board.mode.branch;
-    const history = this.glance(() => {
-      this.folder = GitFolder.above(dirname(realPathOf(board.path)));
-      return this.folder?.history(board.mode.branch);
-    });
-    this.base = { kind: 'unread', history };
-  }
-
-  get isUnsettled(): boolean {
-    return this.folder?.isAwayFrom(this.branch) ?? false;
+    const key = createHash('sha256').update(board.path).digest('hex').slice(0, 16);
+    this.scratch = join(options.scratch, `commit-${key}`);
+    const { backlog } = this;
+    const log = (line: string): void => options.log(line);
+    const glance: Glance = (look) => {
+      try {
+        return look() ?? null;
+      } catch (error) {
+        log(`cannot look at the repository: ${messageOf(error)}`);
+        return null;
+      }
+    };
+    const salvage = this.salvage.bind(this);
+    this.mode =
+      board.mode.kind === 'own-branch'
+        ? new OwnBranch(board, board.mode.branch, { backlog, glance, log, salvage })
+        : new CheckedOut(board, backlog, glance);
   }
 
   record(snapshot: Snapshot): void {
-    const position = this.glance(() => this.folder?.position());
-    this.backlog.add(snapshot, position, Date.now());
+    const isIncoming = this.isTakingIn && snapshot.edits.length === 0;
+    this.backlog.add(snapshot, { position: this.mode.notePosition(), now: Date.now(), isIncoming });
   }
 
-  async run(): Promise<Outcome> {
-    const repository = await Repository.holding(this.board.path, this.options);
-    const { folder } = repository;
-    this.folder = folder;
-    const hasMoved = folder.watch(this.branch);
-    const named = this.branch;
-    const history = folder.history(named);
-    const checkedOut = await repository.checkedOutBranch();
-    const tip = await repository.commitAt('HEAD');
-    const isUndisturbed = (): boolean => folder.history(named) === history;
-    if (!isUndisturbed()) return OVERTAKEN;
-    const branch = (this.branch ??= checkedOut);
+  /** Runs `work` while nothing else here moves the branch. */
+  exclusively<T>(work: () => Promise<T>): Promise<T> {
+    const result = this.turn.then(work);
+    this.turn = Promise.allSettled([result]);
+    return result;
+  }
 
-    const obstacle = this.board.obstacle();
-    const unsettled = unsettledBy(folder.operation(), checkedOut, branch);
-    if (obstacle !== null) {
-      const reason = unsettled ?? { cause: obstacle, hint: 'Fix the file and save it.' };
-      const isOver = (): boolean => this.board.obstacle() !== obstacle || hasMoved();
-      // Another branch may simply not have the document.
-      const isHarmless = unsettled !== null && !this.backlog.hasEdits;
-      return { kind: 'waiting', ...reason, isBrief: !unsettled, isHarmless, isOver };
-    }
-    const surveying = surveyFiles(repository, this.board, tip, new Map(this.backlog.latest));
-    if (unsettled || branch === null) {
-      const isHarmless = await isAllCommitted(await surveying);
-      return { kind: 'waiting', ...(unsettled ?? DETACHED), isHarmless, isOver: hasMoved };
-    }
+  run(): Promise<Outcome> {
+    return this.exclusively(async () => {
+      const footing = await this.footing();
+      return footing.kind === 'ready' ? this.commitBacklog(footing) : footing;
+    });
+  }
 
-    if (this.base.kind === 'unread' && this.base.history !== history) {
-      this.base = { kind: 'read', entries: new Map() };
+  /** Makes the branch and the working files contain an incoming commit. */
+  integrate(incoming: Incoming): Promise<Outcome> {
+    return this.exclusively(async () => {
+      const footing = await this.footing();
+      if (footing.kind !== 'ready') return footing;
+      const isOver = footing.repository.folder.watch(footing.branch);
+      const to = await combine(footing, incoming);
+      if (typeof to !== 'string') return { kind: 'waiting', ...to, isOver };
+      if (to === footing.tip) return DONE;
+      return (await this.advance(footing, { base: footing.tip, to })) ?? DONE;
+    });
+  }
+
+  private async footing(): Promise<Footing | Wait> {
+    const { board, scratch } = this;
+    const repository = await Repository.holding(board.path, this.options);
+    let refused: { to: string; wait: Wait } | null = null;
+    for (;;) {
+      const footing = await this.mode.prepare({ repository, board, scratch });
+      if (footing.kind !== 'ready') return footing;
+      if (this.tip === undefined) this.tip = footing.tip;
+      const { unfinished } = footing;
+      if (unfinished === null) return footing;
+      if (refused && refused.to === unfinished.to) return refused.wait;
+      const wait = await this.advance(footing, unfinished);
+      if (wait?.isBrief) return wait;
+      // An advance that was refused has been given up, unless the branch is there already.
+      if (wait) refused = { to: unfinished.to, wait };
     }
-    // No await since `obstacle`, so the newest draft is the text that it vetted.
-    const drafts = this.backlog.take();
+  }
+
+  private async advance(footing: Footing, step: Advance): Promise<Wait | null> {
+    this.isTakingIn = true;
+    try {
+      return await advance(footing, step);
+    } finally {
+      this.isTakingIn = false;
+    }
+  }
+
+  private async commitBacklog(footing: Footing): Promise<Outcome> {
+    const { repository, tip } = footing;
+    const { backlog, board } = this;
+    const moved = [...(await differenceBetween(repository, this.tip ?? null, tip)).keys()]
+      .map((name) => repository.pathOf(name))
+      .filter((path) => backlog.latest.has(path) || board.owns(path));
+    // Cards that were deleted while no owner ran are in no snapshot.
+    const mayLackCards = board.isFolder && !this.hasCommitted;
+    const tracked = mayLackCards ? await boardEntriesIn(repository, board, tip) : new Map();
+
+    const wait = waitForBoard(board);
+    if (wait) return wait;
+    // No await from here to `take`, so the newest draft is the text that was just vetted.
+    const vanished = [...tracked.keys()]
+      .map((name: string) => repository.pathOf(name))
+      .filter((path) => !backlog.latest.has(path) && !statOf(path));
+    backlog.include([...moved.filter((path) => backlog.latest.has(path)), ...vanished], Date.now());
+    // Content taken on top of another history could revert what this one has gained.
+    if (moved.length > 0 || footing.isStale(backlog.drafts)) backlog.collapse();
+    // Where git has changed a file and the owner has yet to notice, another snapshot follows.
+    const unseen = new Set(moved.filter((path) => !isOnDisk(path, backlog.latest.get(path) ?? [])));
+    const drafts = backlog.take();
+    const paths = stillCurrent(filesOf(drafts)).filter((path) => !unseen.has(path));
+    const outcome = await this.commitTaken(footing, drafts, paths);
+    if (outcome.kind === 'done') this.hasCommitted = true;
+    return outcome;
+  }
+
+  private async salvage(footing: Footing, isTrusted: (draft: Draft) => boolean): Promise<void> {
+    // Drafts from before a move of the branch are safe only with the newest, which is in doubt.
+    if (this.tip !== undefined && this.tip !== footing.tip) return;
+    const drafts = this.backlog.take(isTrusted);
+    await this.commitTaken(footing, drafts, [...filesOf(drafts).keys()]);
+  }
+
+  private async commitTaken(
+    footing: Footing,
+    drafts: readonly Draft[],
+    paths: readonly string[],
+  ): Promise<Outcome> {
     let made: number | Wait | undefined;
     try {
-      made = await this.commit(await surveying, drafts, branch, isUndisturbed);
+      made = await this.commit(footing, drafts, paths);
     } finally {
       this.backlog.settle(typeof made === 'number');
     }
@@ -134,63 +172,28 @@ export class Committer implements LaneJob {
 
   /** Gives the number of commits made, or what they wait for. */
   private async commit(
-    survey: Survey,
+    footing: Footing,
     drafts: readonly Draft[],
-    branch: string,
-    isUndisturbed: () => boolean,
+    paths: readonly string[],
   ): Promise<number | Wait> {
-    const { repository, tip, latest, names, committed, staged } = survey;
-    const { git, folder } = repository;
+    const { repository, tip, branch } = footing;
+    const survey = await surveyFiles(footing, tip, paths);
+    const { staged } = survey;
     const unmerged = [...staged].find(([, entry]) => entry.isUnmerged)?.[0];
     if (unmerged !== undefined) {
       const cause = `${unmerged} is unmerged in git`;
       const hint = 'Resolve the conflict and `git add` the file.';
-      return { kind: 'waiting', cause, hint, isOver: folder.watch(branch) };
+      return { kind: 'waiting', cause, hint, isOver: repository.folder.watch(branch) };
     }
-    const { base } = this;
-    const isOvertaken =
-      base.kind === 'read' &&
-      [...names.values()].some((name) => !isSameEntry(base.entries.get(name), committed.get(name)));
-    const plan = planCommits({ drafts, latest, position: folder.position(), isOvertaken });
-    const { commits, entries } = await prepareCommits(survey, plan);
-    const newTip = await writeCommits(git, tip, commits, this.privateFolder());
-
+    const { commits, entries } = await prepareCommits(survey, planCommits(drafts));
+    const newTip = await writeCommits(footing, tip, commits);
     const stale = new Map([...entries].filter(([name, to]) => !isSameEntry(staged.get(name), to)));
-    const interruption = (): Wait | null => {
-      if (folder.isIndexLocked()) return waitForLock(folder);
-      return isUndisturbed() ? null : OVERTAKEN;
-    };
     if (commits.length > 0 || stale.size > 0) {
-      const wait = interruption();
+      const wait =
+        footing.interruption() ?? (await footing.move(newTip, stale, 'commit the board'));
       if (wait) return wait;
-      try {
-        // The index goes first: left behind HEAD, it would make the user's next commit a revert.
-        await stageEntries(git, stale);
-        if (!isUndisturbed()) return OVERTAKEN;
-        if (newTip !== null && newTip !== tip) await moveBranch(git, branch, tip, newTip);
-      } catch (error) {
-        const lostRace = messageOf(error).includes("index.lock': File exists");
-        const later = lostRace ? waitForLock(folder) : interruption();
-        if (later) return later;
-        throw error;
-      }
     }
-    this.base = { kind: 'read', entries };
+    this.tip = newTip;
     return commits.length;
-  }
-
-  private privateFolder(): string {
-    const key = createHash('sha256').update(this.board.path).digest('hex').slice(0, 16);
-    return join(this.options.scratch, `commit-${key}`);
-  }
-
-  /** Git must not fail a verb. An unknown stamp matches none, which only joins commits. */
-  private glance(look: () => string | undefined): string | null {
-    try {
-      return look() ?? null;
-    } catch (error) {
-      this.options.log(`cannot look at the repository: ${messageOf(error)}`);
-      return null;
-    }
   }
 }

@@ -1,6 +1,7 @@
 import { readFileSync } from 'node:fs';
-import { dirname, join, resolve } from 'node:path';
-import { fullStamp, statOf } from '../backings/stamp.js';
+import { dirname, join, relative, resolve } from 'node:path';
+import { realPathOf } from '../backings/durable.js';
+import { fullStamp, identityOf, statOf } from '../backings/stamp.js';
 import type { Reason } from './lane.js';
 
 /** What git leaves in its folder while an operation waits for the user. */
@@ -24,21 +25,38 @@ function pointerIn(file: string): string {
   return resolve(dirname(file), target.trimEnd());
 }
 
+/** The path itself if it is a folder, else the closest one above it that exists. */
+export function nearestFolder(path: string): string {
+  let folder = realPathOf(path);
+  while (!statOf(folder)?.isDirectory()) folder = dirname(folder);
+  return folder;
+}
+
 /** What can be told about a checkout from a few stats, without running git. */
 export class GitFolder {
   /** Where branches and configuration are; a linked worktree shares them. */
   private readonly common: string;
 
-  constructor(private readonly path: string) {
+  constructor(readonly path: string) {
     const pointer = join(path, 'commondir');
     this.common = statOf(pointer) ? pointerIn(pointer) : path;
   }
 
-  static above(folder: string): GitFolder | null {
+  static holding(path: string): GitFolder | null {
+    const folder = nearestFolder(path);
     const entry = join(folder, '.git');
     const stats = statOf(entry);
     if (stats) return new GitFolder(stats.isFile() ? pointerIn(entry) : entry);
-    return dirname(folder) === folder ? null : GitFolder.above(dirname(folder));
+    return dirname(folder) === folder ? null : GitFolder.holding(dirname(folder));
+  }
+
+  /** Empty for the main working tree. */
+  get worktreeId(): string {
+    return relative(this.common, this.path);
+  }
+
+  get excludeFile(): string {
+    return join(this.common, 'info', 'exclude');
   }
 
   get indexLock(): string {
@@ -47,6 +65,22 @@ export class GitFolder {
 
   isIndexLocked(): boolean {
     return statOf(this.indexLock) !== undefined;
+  }
+
+  /** Tells one lock on the index from the next. */
+  lockStamp(): string | null {
+    return identityOf(this.indexLock);
+  }
+
+  /** The stamp of the lock on the index, if this file has changed while it was held. */
+  lockTakenBefore(path: string): string | null {
+    const lock = statOf(this.indexLock);
+    return lock && lock.mtimeNs <= (statOf(path)?.ctimeNs ?? 0n) ? this.lockStamp() : null;
+  }
+
+  /** Changes whenever git may have written working files, or is about to. */
+  checkoutStamp(): string {
+    return `${stampsOf(this.path, ['index', 'HEAD', 'logs/HEAD'])} ${this.lockStamp()}`;
   }
 
   operation(): string | null {
@@ -73,17 +107,22 @@ export class GitFolder {
     return `${this.position()} ${stampsOf(this.common, refs)}`;
   }
 
+  /** A test for whether the branch, these refs or the configuration have changed since. */
+  watchRefs(branch: string | null, otherRefs: readonly string[]): () => boolean {
+    return watching(() => this.history(branch) + stampsOf(this.common, ['config', ...otherRefs]));
+  }
+
   /** A test for whether the user has done something in git that could end a wait. */
   watch(branch: string | null, otherRefs: readonly string[] = []): () => boolean {
-    const stamp = (): string =>
-      [
-        this.history(branch),
-        stampsOf(this.path, ['index', 'logs/HEAD', 'FETCH_HEAD']),
-        stampsOf(this.common, ['config', ...otherRefs]),
-      ].join(' ');
-    const before = stamp();
-    return () => stamp() !== before;
+    const refsMoved = this.watchRefs(branch, otherRefs);
+    const worked = watching(() => stampsOf(this.path, ['index', 'logs/HEAD', 'FETCH_HEAD']));
+    return () => refsMoved() || worked();
   }
+}
+
+function watching(stamp: () => string): () => boolean {
+  const before = stamp();
+  return () => stamp() !== before;
 }
 
 function stampsOf(folder: string, names: readonly string[]): string {

@@ -74,6 +74,11 @@ export class Git {
     private readonly limits: GitLimits,
   ) {}
 
+  /** The same limits in another folder. */
+  in(folder: string): Git {
+    return new Git(folder, this.limits);
+  }
+
   /** The command's output without its last newline. */
   async run(args: readonly string[], call: GitCall = {}): Promise<string> {
     const { signal } = this.limits;
@@ -126,7 +131,11 @@ export class Git {
     };
     const { promise: child, resolve: found } = deferred<ChildProcess | undefined>();
     subscribe('child_process', onSpawn);
-    git.outputHandler((_name, stdout) => found(spawned.find((each) => each.stdout === stdout)));
+    git.outputHandler((_name, stdout) => {
+      found(spawned.find((each) => each.stdout === stdout));
+      // simple-git waits 50 ms more for a command that printed nothing, as half of ours do.
+      stdout.once('end', () => stdout.emit('data', Buffer.alloc(0)));
+    });
     return {
       output: Promise.resolve(git.raw([...args])).finally(() => found(undefined)),
       child: child.finally(() => unsubscribe('child_process', onSpawn)),

@@ -4,6 +4,7 @@ import type { GitConfig } from './repository.js';
 
 const SUBJECT_LENGTH = 72;
 const LINE_LENGTH = 200;
+const MOST_NAMED = 3;
 
 export interface Identity {
   readonly name: string;
@@ -15,7 +16,8 @@ export interface CommitText {
   readonly message: string;
 }
 
-function oneLine(text: string, length: number = LINE_LENGTH): string {
+/** Safe to show, though it came by git. */
+export function oneLine(text: string, length: number = LINE_LENGTH): string {
   return excerpt(text.replaceAll(/\p{Cc}/gu, ' ').trim(), length);
 }
 
@@ -39,7 +41,11 @@ function describe({ edits, editCount }: PlannedCommit, names: readonly string[])
   // Each save by hand may have the same summary; saying it once is enough.
   const summaries = [...new Set(edits.map((edit) => oneLine(edit.summary)))].filter(Boolean);
   const unlisted = editCount - edits.length;
-  const [first = oneLine(`Update ${names.join(', ')}`)] = summaries;
+  const [
+    first = oneLine(
+      `Update ${names.length > MOST_NAMED ? counted(names.length, 'file') : names.join(', ')}`,
+    ),
+  ] = summaries;
   const others = Math.max(0, summaries.length - 1) + unlisted;
   if (others === 0) {
     return first.length > SUBJECT_LENGTH ? [excerpt(first, SUBJECT_LENGTH), first] : [first];

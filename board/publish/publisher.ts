@@ -2,9 +2,10 @@ import { setTimeout as sleep } from 'node:timers/promises';
 import { WorkflowError } from '../model/errors.js';
 import { counted } from '../model/text.js';
 import type { Draft } from './backlog.js';
+import type { Incoming } from './combine.js';
 import { Committer } from './committer.js';
+import { Exchange } from './exchange.js';
 import { DONE, Lane, type Outcome } from './lane.js';
-import { Pusher } from './pusher.js';
 import {
   DEFAULT_TIMING,
   type PublishReading,
@@ -20,13 +21,16 @@ const PATIENT_RETRY_MS = 100;
 
 type Trouble = Exclude<Outcome, { kind: 'done' }>;
 
-/** Commits and pushes one board. Each has its own lane, so a hanging remote holds up no commit. */
+/** Shares one board through git. Commits have their own lane, so no remote can hold them up. */
 export class Publisher {
   private readonly timing: Timing;
   private readonly committer: Committer;
-  private readonly pusher: Pusher;
+  private readonly exchange: Exchange;
   private readonly commits: Lane;
   private readonly pushes: Lane;
+  private readonly timers: readonly NodeJS.Timeout[];
+  /** The tip for which an exchange was last asked. */
+  private offeredTip: string | null | undefined;
   private burst: { readonly timer: NodeJS.Timeout; readonly start: number } | null = null;
   /** Time spent on another branch with nothing to commit does not count as late. */
   private harmlessUntil = 0;
@@ -46,12 +50,28 @@ export class Publisher {
       log,
       onCommitted: (drafts, count) => this.afterCommit(drafts, count),
     });
-    this.pusher = new Pusher(board, () => this.committer.branch, timing);
-    this.commits = new Lane(this.committer, timing, log, ({ kind }) => {
-      // What an earlier owner committed can be pushed even while the next commit waits.
-      if (kind === 'done' || this.pushes.outcome === null) this.pushes.request();
-    });
-    this.pushes = new Lane(this.pusher, timing, log);
+    this.exchange = new Exchange(
+      board,
+      {
+        branch: () => this.committer.mode.branch,
+        exclusively: (work) => this.committer.exclusively(work),
+        catchUp: (incoming) => this.catchUp(incoming),
+      },
+      timing,
+    );
+    this.commits = new Lane(this.committer, timing, log, () => this.offerCommits());
+    this.pushes = new Lane(this.exchange, timing, log);
+    const fetch = (): void => {
+      if (!this.pushes.isBusy) this.pushes.request();
+    };
+    const look = (): void => {
+      const isIdle = !this.commits.isBusy && (this.commits.outcome ?? DONE).kind === 'done';
+      if (isIdle && this.committer.mode.needsRound) this.commits.request();
+    };
+    this.timers = [
+      setInterval(fetch, timing.fetchMs).unref(),
+      setInterval(look, timing.pollMs).unref(),
+    ];
   }
 
   /** On the verb's time, so it only keeps the snapshot. The first call gives all files. */
@@ -79,7 +99,7 @@ export class Publisher {
     const since = this.since();
     return {
       state: trouble?.kind ?? this.progress(),
-      unpushed: this.pusher.unpushed,
+      unpushed: this.exchange.lag.unpushed,
       since: since === null ? null : Math.floor(since / 1000),
       error: trouble?.cause ?? null,
     };
@@ -87,7 +107,8 @@ export class Publisher {
 
   /** One line with the cause and the next step, once a publish is late. */
   warning(): string | null {
-    const since = this.since();
+    const unpublished = this.since();
+    const since = unpublished ?? this.exchange.lag.behindSince;
     if (since === null || Date.now() - since < this.timing.lateMs) return null;
     const minutes = Math.max(1, Math.floor((Date.now() - since) / 60_000));
     const age =
@@ -96,7 +117,8 @@ export class Publisher {
       cause: 'git has not finished yet',
       hint: 'Run `supercode workflow sync` to wait for it.',
     };
-    return `the board has not been published for ${age}: ${cause}. ${hint}`;
+    const state = unpublished === null ? 'been behind the remote' : 'not been published';
+    return `the board has ${state} for ${age}: ${cause}. ${hint}`;
   }
 
   /**
@@ -105,25 +127,35 @@ export class Publisher {
    * on its own branch. It never runs git.
    */
   get isUnsettled(): boolean {
-    return this.committer.isUnsettled;
+    return this.committer.mode.isUnsettled;
   }
 
   /** Whether time alone can publish something. A wait for the user is left to the next owner. */
   get hasWork(): boolean {
     if (this.isFinished) return false;
     const isActive = ({ isBusy, outcome }: Lane): boolean => isBusy || outcome?.kind === 'failing';
-    return this.burst !== null || isActive(this.commits) || isActive(this.pushes);
+    if (this.burst !== null || isActive(this.commits)) return true;
+    // With nothing to push, that lane only fetches.
+    return this.exchange.lag.unpushed !== 0 && isActive(this.pushes);
   }
 
-  /** Commits and pushes what has been recorded so far, or rejects with the reason. */
+  /** Commits, fetches, merges and pushes now. Rejects with the reason unless that publishes. */
   async sync(): Promise<PublishReading> {
     this.requireOpen();
-    const committed = await this.commitNow();
-    this.requireOpen();
-    const pushed = await this.pushes.now();
-    const trouble = [committed, pushed].find((outcome) => outcome.kind !== 'done');
-    if (trouble) throw new WorkflowError('not_published', trouble.cause, trouble.hint);
-    return this.reading();
+    this.exchange.syncs += 1;
+    try {
+      const committed = await this.commitNow();
+      this.requireOpen();
+      const pushed = await this.patiently(this.pushes);
+      // Code that cannot be pulled is shown in the reading, but the board is published.
+      const outcomes = isHarmless(pushed) ? [committed] : [committed, pushed];
+      const trouble = outcomes.find((outcome) => outcome.kind !== 'done');
+      if (trouble) throw new WorkflowError('not_published', trouble.cause, trouble.hint);
+      return this.reading();
+    } finally {
+      this.exchange.syncs -= 1;
+      if (this.exchange.lag.unpushed !== 0 && this.pushes.outcome === DONE) this.pushes.request();
+    }
   }
 
   /** Makes the local commits that can be made, then ends git's children and every timer. */
@@ -133,7 +165,8 @@ export class Publisher {
 
   private async windDown(): Promise<void> {
     this.endBurst();
-    this.pusher.abort();
+    for (const timer of this.timers) clearInterval(timer);
+    this.exchange.abort();
     await Promise.all([this.pushes.stop(), this.commits.stop()]);
     if (this.committer.backlog.since !== null) await this.commitNow();
     this.isFinished = true;
@@ -145,21 +178,43 @@ export class Publisher {
     throw new WorkflowError('not_published', 'the board is being closed', 'Run it again.');
   }
 
-  private async commitNow(): Promise<Outcome> {
+  private offerCommits(): void {
+    const { tip } = this.committer;
+    // What an earlier owner committed can be pushed even while the next commit waits.
+    const isNews = tip !== this.offeredTip || this.pushes.outcome === null;
+    this.offeredTip = tip;
+    if (isNews && this.exchange.syncs === 0) this.pushes.request();
+  }
+
+  private async catchUp(incoming?: Incoming): Promise<Outcome> {
+    // Committed first, each author's edits keep their own commit.
+    const committed = await this.commitNow();
+    if (committed.kind !== 'done' || !incoming) return committed;
+    const outcome = await this.committer.integrate(incoming);
+    // What was written during the merge goes out with it. The lane reports how this ends.
+    if (outcome.kind === 'done') await this.commitNow();
+    return outcome;
+  }
+
+  private commitNow(): Promise<Outcome> {
     this.endBurst();
-    let outcome = await this.commits.now();
+    return this.patiently(this.commits);
+  }
+
+  private async patiently(lane: Lane): Promise<Outcome> {
+    let outcome = await lane.now();
     const deadline = performance.now() + this.timing.patienceMs;
     while (outcome.kind === 'waiting' && outcome.isBrief && performance.now() < deadline) {
       // Unlike the background timers, this one has a caller waiting on it.
       await sleep(PATIENT_RETRY_MS);
       if (this.isFinished) break;
-      if (outcome.isOver()) outcome = await this.commits.now();
+      if (outcome.isOver()) outcome = await lane.now();
     }
     return outcome;
   }
 
   private afterCommit(drafts: readonly Draft[], count: number): void {
-    if (count > 0) this.pusher.noteCommits(count, drafts[0]?.since ?? Date.now());
+    if (count > 0) this.exchange.lag.noteCommits(count, drafts[0]?.since ?? Date.now());
     const last = drafts.at(-1);
     if (last) this.options.onCommitted(last.cursor);
   }
@@ -183,15 +238,16 @@ export class Publisher {
 
   private progress(): PublishReading['state'] {
     const { backlog } = this.committer;
-    if (backlog.hasEdits || this.pusher.since !== null) return 'pending';
-    if (this.commits.outcome === null || this.pusher.unpushed === null) return 'unknown';
-    return backlog.since !== null || this.pushes.isBusy ? 'pending' : 'published';
+    const { lag } = this.exchange;
+    if (backlog.hasEdits || (lag.unpushedSince ?? lag.behindSince) !== null) return 'pending';
+    if (!this.commits.outcome || !this.pushes.outcome || lag.unpushed === null) return 'unknown';
+    return backlog.since === null ? 'published' : 'pending';
   }
 
   private since(): number | null {
     const held = isHarmless(this.commits.outcome) ? null : this.committer.backlog.since;
     const uncommitted = held === null ? null : Math.max(held, this.harmlessUntil);
-    const times = [uncommitted, this.pusher.since].filter((time) => time !== null);
+    const times = [uncommitted, this.exchange.lag.unpushedSince].filter((time) => time !== null);
     return times.length === 0 ? null : Math.min(...times);
   }
 }

@@ -39,6 +39,10 @@ export function destinationOf(config: GitConfig, branch: string): DestinationPla
   };
 }
 
+export function pullCommand({ remote, branch }: Destination): string {
+  return `git pull --rebase ${remote} ${branch}`;
+}
+
 export interface Unpushed {
   /** Unix seconds. */
   readonly time: number;
@@ -50,8 +54,6 @@ export interface Unpushed {
 export interface PushView {
   readonly destination: Destination;
   readonly commits: readonly Unpushed[];
-  /** Whether the remote's branch has commits that ours lacks. */
-  readonly isBehind: boolean;
   /** The files that the push would change on the remote's branch. */
   readonly changed: readonly string[];
   readonly isBoardFile: (name: string) => boolean;
@@ -61,12 +63,6 @@ export interface PushView {
 export function objectionToPush(view: PushView): Reason | null {
   const { commits, isBoardFile } = view;
   const { remote, branch } = view.destination;
-  if (view.isBehind) {
-    return {
-      cause: `${remote}/${branch} has commits that are not here, so the push waits for a pull`,
-      hint: `Run \`git pull --rebase ${remote} ${branch}\`.`,
-    };
-  }
   // A clean merge adds nothing of its own, and is what `git pull` leaves. No empty commit is ours.
   const others = commits.filter(
     ({ files, isMerge }) => !files.every(isBoardFile) || (files.length === 0 && !isMerge),

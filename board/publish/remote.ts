@@ -1,68 +1,85 @@
-import { type Git, type GitCall, fieldsOf, inputOf } from './git.js';
-import type { Destination, Unpushed } from './push-plan.js';
-import type { GitConfig } from './repository.js';
+import { messageOf } from '../model/errors.js';
+import { type GitCall, fieldsOf } from './git.js';
+import type { Destination } from './push-plan.js';
+import { updateRefs } from './refs.js';
+import type { GitConfig, Repository } from './repository.js';
 
 /** A remote's commits, by branch. */
 export type Tips = ReadonlyMap<string, string>;
 
-const NAMES_ONLY = ['-r', '-z', '--name-only', '--no-renames', '--ignore-submodules=none'];
+/** One ref changes, and nothing that the user's settings would add. */
+const FETCH = [
+  'fetch',
+  '--refmap=',
+  '--no-write-fetch-head',
+  '--no-tags',
+  '--no-prune',
+  '--no-recurse-submodules',
+  '--no-auto-gc',
+  '--no-write-commit-graph',
+];
 
 function tipsIn(output: string, prefix: string): Tips {
   const pairs = fieldsOf(output, '\n').map((line) => line.split('\t'));
   return new Map(pairs.map(([commit = '', ref = '']) => [ref.slice(prefix.length), commit]));
 }
 
-/** One branch on a remote, and how a local commit stands to it. */
+/** One branch on a remote. */
 export class Remote {
+  readonly trackingRef: string;
   private readonly overNetwork: GitCall;
 
   constructor(
-    private readonly git: Git,
+    private readonly repository: Repository,
     readonly destination: Destination,
-    config: GitConfig,
+    private readonly config: GitConfig,
     timeoutMs: number,
   ) {
     const { GIT_SSH_COMMAND, GIT_SSH } = process.env;
     const hasOwnSsh = GIT_SSH_COMMAND || GIT_SSH || config.has('core.sshcommand');
     const env: GitCall['env'] = hasOwnSsh ? {} : { GIT_SSH_COMMAND: 'ssh -o BatchMode=yes' };
     this.overNetwork = { env, timeoutMs, isRemote: true };
+    this.trackingRef = `refs/remotes/${destination.remote}/${destination.branch}`;
   }
 
   /** As of the last fetch or push. */
   async rememberedTips(): Promise<Tips> {
     const prefix = `refs/remotes/${this.destination.remote}/`;
     const args = ['for-each-ref', '--format=%(objectname)%09%(refname)', prefix];
-    return tipsIn(await this.git.run(args), prefix);
+    return tipsIn(await this.repository.git.run(args), prefix);
   }
 
   async actualTips(): Promise<Tips> {
     const args = ['ls-remote', '--heads', '--', this.destination.remote];
-    return tipsIn(await this.git.run(args, this.overNetwork), 'refs/heads/');
+    return tipsIn(await this.repository.git.run(args, this.overNetwork), 'refs/heads/');
   }
 
-  /** The commits up to `tip` that none of `published` contains. Those may be unknown here. */
-  async commitsBeyond(published: readonly string[], tip: string): Promise<Unpushed[]> {
-    const range = inputOf([tip, ...published.map((commit) => `^${commit}`)], '\n');
-    const listArgs = ['rev-list', '--timestamp', '--parents', '--ignore-missing', '--stdin'];
-    const commits = new Map(
-      fieldsOf(await this.git.run(listArgs, { input: range }), '\n').map((line) => {
-        const [time, id = '', ...parents] = line.split(' ');
-        return [id, { time: Number(time), isMerge: parents.length > 1, files: [] as string[] }];
-      }),
-    );
-    if (commits.size === 0) return [];
-    const ids = [...commits.keys()];
-    const diffArgs = ['diff-tree', '--stdin', '--always', '--root', '-c', ...NAMES_ONLY];
-    let index = -1;
-    for (const field of fieldsOf(await this.git.run(diffArgs, { input: inputOf(ids, '\n') }))) {
-      if (field === ids[index + 1]) index += 1;
-      else commits.get(ids[index] ?? '')?.files.push(field);
+  /**
+   * Says whether the remote has the branch. It goes to a ref of ours: moving the tracking ref behind
+   * the user's back would let their `push --force-with-lease` overwrite commits they never saw.
+   */
+  async fetch(into: string): Promise<boolean> {
+    const { remote, branch } = this.destination;
+    try {
+      const args = [...FETCH, '--', remote, `+refs/heads/${branch}:${into}`];
+      await this.repository.git.run(args, this.overNetwork);
+      return true;
+    } catch (error) {
+      if (messageOf(error).includes("couldn't find remote ref")) return false;
+      throw error;
     }
-    return [...commits.values()];
   }
 
-  async filesBetween(from: string, to: string): Promise<string[]> {
-    return fieldsOf(await this.git.run(['diff-tree', ...NAMES_ONLY, from, to]));
+  /** Moves the tracking ref up to a commit that the local branch contains, as a pull would have. */
+  async noteTakenIn(commit: string): Promise<void> {
+    const { repository, trackingRef: ref } = this;
+    const { remote } = this.destination;
+    const from = await repository.commitAt(ref);
+    const isMapped = this.config.get(`remote.${remote}.fetch`)?.endsWith(`/${remote}/*`) ?? false;
+    const isBehind = from === null ? isMapped : await repository.contains(commit, from);
+    if (from !== commit && isBehind) {
+      await updateRefs(repository.git, 'fetch', [{ ref, from, to: commit }]);
+    }
   }
 
   /** Sends this commit, whatever the branch has gained since, and nothing that settings would add. */
@@ -70,6 +87,6 @@ export class Remote {
     const { remote, branch } = this.destination;
     const flags = ['--no-follow-tags', '--recurse-submodules=no', '--signed=no'];
     const args = ['push', ...flags, '--', remote, `${commit}:refs/heads/${branch}`];
-    await this.git.run(args, this.overNetwork);
+    await this.repository.git.run(args, this.overNetwork);
   }
 }

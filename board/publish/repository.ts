@@ -1,30 +1,31 @@
-import { dirname, isAbsolute, relative } from 'node:path';
+import { createHash } from 'node:crypto';
+import { isAbsolute, join, relative } from 'node:path';
 import { realPathOf } from '../backings/durable.js';
-import { statOf } from '../backings/stamp.js';
 import { WorkflowError, messageOf } from '../model/errors.js';
-import { GitFolder } from './git-folder.js';
+import { GitFolder, nearestFolder } from './git-folder.js';
 import { Git, type GitLimits, fieldsOf, inputOf } from './git.js';
 import { DEFAULT_TIMING } from './types.js';
 
 /** Git's settings, by key as `git config --list` spells it. */
 export type GitConfig = ReadonlyMap<string, string>;
 
-/** The working tree that holds a board's document. */
+/** The working tree that holds a board. */
 export class Repository {
   private constructor(
     readonly root: string,
     readonly git: Git,
     readonly folder: GitFolder,
+    private readonly hashName: string,
   ) {}
 
   static async holding(path: string, limits: GitLimits): Promise<Repository> {
-    let start = dirname(realPathOf(path));
-    while (!statOf(start)) start = dirname(start);
+    const start = nearestFolder(path);
     try {
-      const args = ['rev-parse', '--show-toplevel', '--absolute-git-dir'];
-      const [top = '', gitDir = ''] = fieldsOf(await new Git(start, limits).run(args), '\n');
+      const args = ['rev-parse', '--show-toplevel', '--absolute-git-dir', '--show-object-format'];
+      const output = await new Git(start, limits).run(args);
+      const [top = '', gitDir = '', hashName = ''] = fieldsOf(output, '\n');
       const root = realPathOf(top);
-      return new Repository(root, new Git(root, limits), new GitFolder(gitDir));
+      return new Repository(root, new Git(root, limits), new GitFolder(gitDir), hashName);
     } catch (error) {
       const [cause, hint] = messageOf(error).includes('not a git repository')
         ? [`${path} is not in a git repository`, 'Run `git init` there, or do without commits.']
@@ -36,7 +37,19 @@ export class Repository {
   /** Git's name for a file; null for one outside the working tree. */
   nameOf(realPath: string): string | null {
     const name = relative(this.root, realPath);
-    return name.startsWith('../') || isAbsolute(name) ? null : name;
+    return name === '..' || name.startsWith('../') || isAbsolute(name) ? null : name;
+  }
+
+  pathOf(name: string): string {
+    return join(this.root, name);
+  }
+
+  /** The id that git gives an object with exactly this content. */
+  idOf(type: 'blob' | 'tree', content: readonly Buffer[]): string {
+    const size = content.reduce((sum, slice) => sum + slice.length, 0);
+    const hash = createHash(this.hashName).update(`${type} ${size}\0`);
+    for (const slice of content) hash.update(slice);
+    return hash.digest('hex');
   }
 
   /** Null when HEAD is detached. */
@@ -51,8 +64,14 @@ export class Repository {
     return (await this.git.run(args, { mayFindNothing: true })) || null;
   }
 
+  /** Null for unrelated histories. */
+  async mergeBase(first: string, second: string): Promise<string | null> {
+    if (first === second) return first;
+    return (await this.git.run(['merge-base', first, second], { mayFindNothing: true })) || null;
+  }
+
   async contains(tip: string, commit: string): Promise<boolean> {
-    return (await this.git.run(['merge-base', tip, commit], { mayFindNothing: true })) === commit;
+    return (await this.mergeBase(tip, commit)) === commit;
   }
 
   async config(): Promise<GitConfig> {
@@ -80,11 +99,11 @@ export function ignoredError(path: string): WorkflowError {
   return new WorkflowError('cannot_publish', `git ignores ${path}`, hint);
 }
 
-/** The branch on which a document at this path would be committed. The file need not exist yet. */
+/** The branch on which a board at this path would be committed. It need not exist yet. */
 export async function branchToPublish(path: string): Promise<string> {
   const repository = await Repository.holding(path, { timeoutMs: DEFAULT_TIMING.localTimeoutMs });
   const name = relative(repository.root, realPathOf(path));
-  if ((await repository.ignoredAmong([name])).size > 0) throw ignoredError(path);
+  if (name !== '' && (await repository.ignoredAmong([name])).size > 0) throw ignoredError(path);
   const branch = await repository.checkedOutBranch();
   if (branch !== null) return branch;
   const hint = 'Check out the branch that the board should be committed on.';

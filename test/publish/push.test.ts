@@ -130,12 +130,10 @@ for (const pull of ['--rebase', '--no-rebase']) {
     const board = new Board(t, repo);
     board.verb('ada', 'Create t_1');
     await board.reaches('waiting', /waits for a pull/);
-    repo.git('fetch');
-    await t.rejects(board.publisher.sync(), {
-      code: 'not_published',
-      hint: /git pull --rebase origin main/,
-    });
+    t.match(board.publisher.warning(), /`git pull --rebase origin main`/);
     t.equal(remote.tip(), theirs);
+    t.notOk(existsSync(repo.path('code.js')));
+    t.not(repo.tip('origin/main'), theirs, 'a lease still guards the unseen commit');
 
     repo.git('pull', pull);
     await board.reaches('published');

@@ -1,0 +1,81 @@
+// Questions about the commits that a branch has and the remote lacks.
+import { type Git, fieldsOf, inputOf } from './git.js';
+import type { CommitText } from './message.js';
+import type { Unpushed } from './push-plan.js';
+import { REFLOG_MARK } from './refs.js';
+
+/** Each replayed commit costs a merge of the board, so more than this get one merge commit. */
+const MOST_REPLAYED = 32;
+const REFLOG_DEPTH = 1000;
+
+const LOG = ['log', '-z', '--no-show-signature', '--no-notes', '--encoding=UTF-8'];
+
+export interface OwnCommit extends CommitText {
+  readonly id: string;
+  readonly date: string;
+}
+
+/** The commits up to `tip` that none of `published` contains. Those may be unknown here. */
+export async function commitsBeyond(
+  git: Git,
+  published: readonly string[],
+  tip: string | null,
+): Promise<Unpushed[]> {
+  if (tip === null || published.includes(tip)) return [];
+  const range = inputOf([tip, ...published.map((commit) => `^${commit}`)], '\n');
+  const listArgs = ['rev-list', '--timestamp', '--parents', '--ignore-missing', '--stdin'];
+  const commits = new Map(
+    fieldsOf(await git.run(listArgs, { input: range }), '\n').map((line) => {
+      const [time, id = '', ...parents] = line.split(' ');
+      return [id, { time: Number(time), isMerge: parents.length > 1, files: [] as string[] }];
+    }),
+  );
+  if (commits.size === 0) return [];
+  const ids = [...commits.keys()];
+  const namesOnly = ['-r', '-z', '--name-only', '--no-renames', '--ignore-submodules=none'];
+  const diffArgs = ['diff-tree', '--stdin', '--always', '--root', '-c', ...namesOnly];
+  let index = -1;
+  for (const field of fieldsOf(await git.run(diffArgs, { input: inputOf(ids, '\n') }))) {
+    if (field === ids[index + 1]) index += 1;
+    else commits.get(ids[index] ?? '')?.files.push(field);
+  }
+  return [...commits.values()];
+}
+
+/** Where a branch has been, newest first, and whether a publisher put it there. */
+export async function movesOf(
+  git: Git,
+  branch: string,
+): Promise<{ commit: string; isOurs: boolean }[]> {
+  const flags = ['--walk-reflogs', `--max-count=${REFLOG_DEPTH}`, '--format=%H %gs'];
+  return fieldsOf(await git.run([...LOG, ...flags, `refs/heads/${branch}`, '--'])).map((line) => {
+    const [commit = ''] = line.split(' ', 1);
+    return { commit, isOurs: line.startsWith(REFLOG_MARK, commit.length + 1) };
+  });
+}
+
+/** The commits that `theirs` lacks, oldest first, if all are ours to rewrite; otherwise null. */
+export async function commitsToReplay(
+  git: Git,
+  branch: string,
+  tip: string,
+  theirs: string,
+): Promise<OwnCommit[] | null> {
+  const format = '--format=%H%n%P%n%an%n%ae%n%ad%n%B';
+  const flags = ['--topo-order', `--max-count=${MOST_REPLAYED + 1}`, '--date=raw', format];
+  const records = fieldsOf(await git.run([...LOG, ...flags, tip, `^${theirs}`, '--']));
+  const commits = records.toReversed().map((record) => {
+    const [id = '', parents = '', name = '', email = '', date = '', ...lines] = record.split('\n');
+    return { id, parents, author: { name, email }, date, message: lines.join('\n') };
+  });
+  if (commits.length > MOST_REPLAYED) return null;
+  if (commits.some(({ parents }) => parents.includes(' '))) return null;
+
+  const moves = await movesOf(git, branch);
+  const users = new Set(moves.filter(({ isOurs }) => !isOurs).map(({ commit }) => commit));
+  if (moves[0]?.commit !== tip || commits.some(({ id }) => users.has(id))) return null;
+  // A branch or tag that was made from one of them would be left with a stale copy.
+  const args = ['for-each-ref', '--format=%(refname)', `--contains=${commits[0]?.id ?? tip}`];
+  const holders = await git.run([...args, 'refs/heads', 'refs/tags', 'refs/remotes']);
+  return holders === `refs/heads/${branch}` ? commits : null;
+}

@@ -1,0 +1,151 @@
+// What `init` does in git for a board that is kept on a branch of its own.
+import { appendFileSync, mkdirSync, mkdtempSync, readFileSync, rmSync } from 'node:fs';
+import { tmpdir } from 'node:os';
+import { basename, dirname, extname, join } from 'node:path';
+import { realPathOf } from '../backings/durable.js';
+import { statOf } from '../backings/stamp.js';
+import { WorkflowError, messageOf } from '../model/errors.js';
+import { splitLines } from '../model/text.js';
+import { type OwnedPlace, anchorOf, boardEntriesIn, trackedEntries } from './board-files.js';
+import { escapeGlob } from './entries.js';
+import { destinationOf } from './push-plan.js';
+import { BoardRefs } from './refs.js';
+import { Remote } from './remote.js';
+import { Repository } from './repository.js';
+import { restoreFiles } from './restore.js';
+import { DEFAULT_TIMING, type Joined, type OwnBranchRequest } from './types.js';
+
+/** Short, since someone waits for `init`, and the publisher can fetch later. */
+const FETCH_TIMEOUT_MS = 10_000;
+
+const LIMITS = { timeoutMs: DEFAULT_TIMING.localTimeoutMs };
+
+function placeOf({ path, isFolder, companions }: OwnBranchRequest): OwnedPlace {
+  const real = realPathOf(path);
+  const folder = isFolder ? real : realPathOf(dirname(path));
+  const fits = (name: string): boolean =>
+    isFolder
+      ? /^[^.].*\.json$/is.test(name)
+      : companions.some(({ prefix, suffix }) => name.startsWith(prefix) && name.endsWith(suffix));
+  const owns = (file: string): boolean =>
+    file === real || (dirname(file) === folder && fits(basename(file)));
+  return { path, isFolder, owns };
+}
+
+async function isBranchName({ git }: Repository, branch: string): Promise<boolean> {
+  // Git allows a ref of these names, but no branch.
+  if (/^(-|HEAD$|@$)|\0/.test(branch)) return false;
+  const ref = `refs/heads/${branch}`;
+  return (
+    (await git.run(['check-ref-format', '--normalize', ref], { mayFindNothing: true })) === ref
+  );
+}
+
+function trackedError(name: string, { isFolder, branch }: OwnBranchRequest): WorkflowError {
+  const extension = isFolder ? '' : extname(name);
+  const moved = `${name.slice(0, name.length - extension.length)}-shared${extension}`;
+  const hint =
+    `Older branches would overwrite it, so move it to a path that git never tracked: ` +
+    `\`mv ${name} ${moved}\`${isFolder ? '' : ' (and its archives likewise)'}, commit the removal, ` +
+    `then run \`supercode workflow init --commit --branch ${branch} ` +
+    `--${isFolder ? 'folder' : 'document'} ${moved}\`.`;
+  return new WorkflowError('cannot_publish', `git tracks ${name} on this branch`, hint);
+}
+
+/** Throws if the board cannot be kept on this branch. It writes nothing. */
+export async function checkOwnBranch(request: OwnBranchRequest): Promise<void> {
+  const { path, branch } = request;
+  const repository = await Repository.holding(path, LIMITS);
+  if (!(await isBranchName(repository, branch))) {
+    const cause = `${JSON.stringify(branch)} is not a valid branch name`;
+    throw new WorkflowError('usage', cause, 'Try `--branch board`.');
+  }
+  const { worktree } = await new BoardRefs(repository, request, 'own-branch', branch).read();
+  if (worktree !== null || (await repository.checkedOutBranch()) === branch) {
+    const cause = `${branch} is checked out in ${worktree ?? repository.root}`;
+    const hint = 'Name a branch for the board alone, or leave out --branch to commit on this one.';
+    throw new WorkflowError('cannot_publish', cause, hint);
+  }
+  const name = repository.nameOf(realPathOf(path));
+  if (!name) {
+    const hint = 'Give the board a folder of its own, or leave out --branch.';
+    throw new WorkflowError('cannot_publish', `${path} is the top of the repository`, hint);
+  }
+  const [tracked] = (await trackedEntries(repository, placeOf(request))).keys();
+  if (tracked !== undefined) throw trackedError(request.isFolder ? name : tracked, request);
+}
+
+function patternsFor(repository: Repository, request: OwnBranchRequest): string[] {
+  const patternOf = (path: string, rest: string = ''): string[] => {
+    const name = repository.nameOf(path);
+    return name === null ? [] : [`/${escapeGlob(name)}${rest}`];
+  };
+  const { path, isFolder, companions } = request;
+  if (isFolder) return patternOf(realPathOf(path), '/');
+  const archives = companions.flatMap(({ prefix, suffix }) =>
+    patternOf(join(realPathOf(dirname(path)), prefix), `*${escapeGlob(suffix)}`),
+  );
+  return [...patternOf(realPathOf(path)), ...archives];
+}
+
+function exclude(repository: Repository, patterns: readonly string[]): void {
+  const path = repository.folder.excludeFile;
+  const text = statOf(path) ? readFileSync(path, 'utf8') : '';
+  const listed = new Set(splitLines(text));
+  const lines = patterns.filter((pattern) => !listed.has(pattern)).map((line) => `${line}\n`);
+  if (lines.length === 0) return;
+  mkdirSync(dirname(path), { recursive: true });
+  appendFileSync(path, (text === '' || text.endsWith('\n') ? '' : '\n') + lines.join(''));
+}
+
+/** The branch as the remote has it, or as last seen if the remote cannot be asked. */
+async function fetchBranch(
+  repository: Repository,
+  refs: BoardRefs,
+  branch: string,
+): Promise<{ commit: string | null; warning: string | null }> {
+  const config = await repository.config();
+  const plan = destinationOf(config, branch);
+  if (plan.kind === 'none') return { commit: null, warning: null };
+  if (plan.kind === 'unclear') return { commit: null, warning: `${plan.cause}. ${plan.hint}` };
+  const remote = new Remote(repository, plan, config, FETCH_TIMEOUT_MS);
+  try {
+    const hasBranch = await remote.fetch(refs.fullName('fetched'));
+    return { commit: hasBranch ? (await refs.read()).fetched : null, warning: null };
+  } catch (error) {
+    const warning = `cannot fetch from ${plan.remote}: ${messageOf(error)}. What it has on ${branch} is merged later.`;
+    return { commit: await repository.commitAt(remote.trackingRef), warning };
+  }
+}
+
+/** Hides the board from the code branches, and writes its files if only the branch has them. */
+export async function joinOwnBranch(request: OwnBranchRequest): Promise<Joined> {
+  const repository = await Repository.holding(request.path, LIMITS);
+  exclude(repository, patternsFor(repository, request));
+  const refs = new BoardRefs(repository, request, 'own-branch', request.branch);
+  const { commit: published, warning } = await fetchBranch(repository, refs, request.branch);
+
+  const { held, branch } = await refs.read();
+  // What is here may have commits that were never pushed. The publisher merges the rest.
+  const commit = held ?? branch ?? published;
+  const place = placeOf(request);
+  const anchor = anchorOf(place);
+  const isAbsent = (path: string): boolean => !statOf(path)?.size;
+  const entries = await boardEntriesIn(repository, place, commit);
+  if (commit === null || !entries.has(repository.nameOf(anchor) ?? '') || !isAbsent(anchor)) {
+    return { written: [], warning };
+  }
+  // Beside files of another origin, the board is not known to descend from that commit.
+  const isAlone = [...entries.keys()].every((name) => isAbsent(repository.pathOf(name)));
+  const scratch = mkdtempSync(join(tmpdir(), 'supercode-join-'));
+  try {
+    const bench = { repository, scratch: join(scratch, 'work') };
+    const written = await restoreFiles(bench, place, commit, isAbsent);
+    if (held === null && isAlone) {
+      await refs.set('join the board', { branch: branch ?? commit, held: commit }, branch);
+    }
+    return { written, warning };
+  } finally {
+    rmSync(scratch, { recursive: true, force: true });
+  }
+}
