@@ -27,9 +27,13 @@ export class BenchBoard implements Disposable {
   readonly root = realpathSync(mkdtempSync(join(tmpdir(), 'supercode-bench-')));
   readonly document = join(this.root, 'BOARD.md');
 
-  constructor(readonly size: number) {
+  constructor(
+    readonly size: number,
+    backing = 'markdown',
+  ) {
     writeFileSync(this.document, documentOf(size));
     this.call('init');
+    if (backing !== 'markdown') this.call('convert', '--to', backing);
   }
 
   /** A different card each round, spread over the board. */

@@ -1,7 +1,9 @@
 // `npm run bench [-- NAME…]`. Exits 1 if a figure is over its target.
+import { backings } from './backings.js';
 import { calls } from './calls.js';
+import { publishing } from './publishing.js';
 
-const BENCHMARKS: Record<string, () => unknown> = { calls };
+const BENCHMARKS: Record<string, () => unknown> = { calls, backings, publishing };
 
 const asked = process.argv.slice(2);
 for (const name of asked.length > 0 ? asked : Object.keys(BENCHMARKS)) {
