@@ -12,7 +12,12 @@ const STORE_FLAGS = {
 const INIT_FLAGS = {
   backing: optional(backing, 'markdown (the default; also ztrack), files or sqlite'),
   ...STORE_FLAGS,
-  commit: optional(flag, 'commit and push changes on the branch that is checked out now'),
+  commit: optional(flag, 'commit, push and fetch changes, on the branch that is checked out now'),
+  branch: optional(line, 'keep the board on this branch of its own, whatever is checked out'),
+  pull: optional(
+    oneOf(['board', 'always']),
+    'which incoming commits to take unasked: board, or always',
+  ),
   no_commit: optional(flag, 'stop committing changes'),
 };
 
@@ -95,7 +100,7 @@ export const HOME_VERBS = {
   ),
   sync: verb(
     {
-      summary: 'Commit and push now, and wait',
+      summary: 'Commit, fetch, merge and push now, and wait',
       details: 'Exits 0 only when the board is published.',
       example: 'sync',
     },

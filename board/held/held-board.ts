@@ -7,6 +7,7 @@ import { MAX_CARDS } from '../model/limits.js';
 import {
   type LinkProblem,
   type Problem,
+  describeLocation,
   findLinkProblems,
   placeLinkProblem,
 } from '../model/problems.js';
@@ -165,6 +166,23 @@ export class HeldBoard {
       throw new WorkflowError('too_large', message, 'Move some of its cards to another board.');
     }
     if (this.phase === 'edited' && !this.isRetired) this.settle();
+  }
+
+  /** Reads files that a merge has just replaced, without waiting for the watch to tell of them. */
+  readMerged(names: readonly string[]): void {
+    for (const source of this.backing.sources()) for (const name of names) source.concerns(name);
+    this.outsideEdits.areMerged = true;
+    this.phase = 'edited';
+    this.refresh();
+  }
+
+  /** Why the files may be neither committed nor merged into just now. */
+  obstacleToGit(): string | null {
+    const { backing } = this;
+    const problem =
+      backing.outage() ?? backing.problems().find(({ code }) => code === 'conflict_marker');
+    if (problem) return `${describeLocation(problem)}: ${problem.message}`;
+    return backing.unsteadyFor() > 0 ? 'the board looks half saved' : null;
   }
 
   /** Errors and warnings in the files and between cards. */

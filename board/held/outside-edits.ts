@@ -8,6 +8,12 @@ import { type Happening, type Occasion, effectsOf, eventsIn } from './history.js
 import { isMadeByGit } from './made-by-git.js';
 import { runsEndedOutside } from './outside-runs.js';
 
+/** What a merge brought has its commits already, so it gives no subject for one. */
+function withoutSummary(effect: Effect): Effect {
+  if (effect.type !== 'event') return effect;
+  return { ...effect, event: { ...effect.event, summary: null, payload: '{"merged":true}' } };
+}
+
 /** Adds up reloads until the files are steady, so that half a save is not taken for deletions. */
 export class OutsideEdits {
   /** Set while the edits are those of a merge that this owner made. */
@@ -37,7 +43,8 @@ export class OutsideEdits {
     const effects = [
       ...changes
         .flatMap((change) => effectsOf(change, occasion, state))
-        .filter(({ type }) => type !== 'run'),
+        .filter(({ type }) => type !== 'run')
+        .map((effect) => (this.areMerged ? withoutSummary(effect) : effect)),
       ...this.writeLogEffects(changes, occasion),
     ];
     const apply = (all: readonly Effect[]): void => {

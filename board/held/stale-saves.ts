@@ -147,7 +147,7 @@ export class StaleSaves {
       save.kind === 'seen'
         ? save.changes
         : lost.map(({ id, before }) => ({ before, after: cards.get(id) }))
-    ).filter(({ before = undefined, after }) => {
+    ).filter(({ before, after }) => {
       const card = before ?? after;
       return card && this.fileKeyOf(familyOf(card)) === this.fileKeyOf(family);
     });

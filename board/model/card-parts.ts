@@ -1,6 +1,5 @@
 // A card as a map of the parts that change by themselves, for undo, restore and merging.
 import { hash } from 'node:crypto';
-import { isDeepStrictEqual } from 'node:util';
 import { BLANK_CARD, type Card, type Comment } from './card.js';
 
 /** By key of `Card`, `field:<key>` or `comment:<hash>`. What is absent has no entry. */
@@ -57,7 +56,11 @@ export function withParts(card: Card, values: Iterable<readonly [string, unknown
 }
 
 export function isSameValue(one: unknown, other: unknown): boolean {
-  return one === other || isDeepStrictEqual(one ?? null, other ?? null);
+  if ((one ?? null) === (other ?? null)) return true;
+  if (!one || !other || typeof one !== 'object' || typeof other !== 'object') return false;
+  const theirs = new Map(Object.entries(other));
+  const ours = Object.entries(one);
+  return ours.length === theirs.size && ours.every(([key, v]) => isSameValue(v, theirs.get(key)));
 }
 
 export function differingParts(one: Parts, other: Parts): string[] {

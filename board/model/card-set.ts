@@ -65,6 +65,8 @@ export class CardSet {
     for (const family of removed) this.index(family, 'delete');
     for (const family of added) this.index(family, 'add');
     this.ordered = null;
+    const [[lone, subtask] = [], another] = added;
+    if (lone && !subtask && !another && removed.length === 0 && this.isHarmless(lone)) return;
     const many = removed.length > 1 || added.length > 1;
     if (many || linksOf(removed[0]) !== linksOf(added[0])) this.linksVersion += 1;
   }
@@ -140,6 +142,16 @@ export class CardSet {
     for (const index of [this.byId, this.byName]) {
       for (const entry of index.entries) if (entry[1].length > 1) yield entry;
     }
+  }
+
+  /** Whether a new card neither has a problem with its links nor makes or ends one of another's. */
+  private isHarmless(card: Card): boolean {
+    const keys = [card.id.toLowerCase(), ...otherNames(card)];
+    return (
+      keys.every((key) => this.byId.get(key).length + this.byName.get(key).length === 1) &&
+      [...keys, titleKey(card)].every((key) => this.byBlocker.get(key).length === 0) &&
+      card.blockedBy.every((reference) => this.resolve(reference))
+    );
   }
 
   private subtasksNamed(key: string, find: (parent: string) => readonly Card[]): readonly Card[] {

@@ -17,8 +17,11 @@ function mergeSets({ base, kept, other }: Sides<readonly string[]>): string[] {
   return [...new Set([...staying, ...other.filter((each) => !base.includes(each))])];
 }
 
-function mergeAcceptance(sides: Sides<readonly AcceptanceItem[]>): AcceptanceItem[] {
-  const [base = [], kept = [], other = []] = [sides.base, sides.kept, sides.other];
+function mergeAcceptance({
+  base,
+  kept,
+  other,
+}: Sides<readonly AcceptanceItem[]>): AcceptanceItem[] {
   const texts = (items: readonly AcceptanceItem[]): string[] => items.map(({ text }) => text);
   const isKnown = new Set([...texts(base), ...texts(kept)]);
   const tick = (items: readonly AcceptanceItem[], text: string, nth: number): boolean | undefined =>

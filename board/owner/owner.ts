@@ -60,7 +60,9 @@ export class Owner {
     const state = (this.state = new LocalState(home.state, (line) => log.line(line)));
     this.stateIdentity = identityOf(home.state);
     const around = { state, log, watches: new FolderWatches(home.scratch) };
-    const publishers = (this.publishers = new Publishers(home, around));
+    const publishers = (this.publishers = new Publishers(home, around, () =>
+      this.boards.all().flatMap(({ board }) => board ?? []),
+    ));
     const claimTimers = new ClaimTimers(around);
     const boards = (this.boards = new Boards(home, around, (board) => {
       publishers.attach(board);

@@ -2,12 +2,13 @@
 import { mkdirSync } from 'node:fs';
 import { join } from 'node:path';
 import type { FileContents } from '../backings/backing.js';
+import { mergeFiles } from '../backings/merge/merge-files.js';
 import type { HeldBoard } from '../held/held-board.js';
 import type { Surroundings } from '../held/surroundings.js';
+import { Intake } from '../held/take-in.js';
 import type { Home } from '../home/paths.js';
-import { describeLocation } from '../model/problems.js';
-import { type Edit, Publisher } from '../publish/publisher.js';
 import type { CardEvent } from '../model/events.js';
+import { type Edit, type PublishedBoard, Publisher } from '../publish/publisher.js';
 
 const MOST_RECOVERED_EDITS = 1000;
 
@@ -17,21 +18,14 @@ function editsIn(events: readonly CardEvent[]): Edit[] {
   );
 }
 
-function obstacleIn(board: HeldBoard): string | null {
-  board.refresh();
-  const { backing } = board;
-  const problem =
-    backing.outage() ?? backing.problems().find(({ code }) => code === 'conflict_marker');
-  if (problem) return `${describeLocation(problem)}: ${problem.message}`;
-  return backing.unsteadyFor() > 0 ? 'the document looks half saved' : null;
-}
-
 export class Publishers {
   private readonly publishers = new Map<HeldBoard, Publisher>();
+  private readonly described = new WeakMap<HeldBoard, PublishedBoard>();
 
   constructor(
     private readonly home: Home,
     private readonly around: Surroundings,
+    private readonly openBoards: () => HeldBoard[],
   ) {}
 
   get haveWork(): boolean {
@@ -49,32 +43,18 @@ export class Publishers {
     const counter = `committed:${slug}`;
     const scratch = join(this.home.scratch, `${slug}-${generation % 2}`);
     mkdirSync(scratch, { recursive: true });
-    const publisher = new Publisher(
-      {
-        path: config.path,
-        isFolder: config.backing === 'files',
-        mode: { kind: 'checked-out', branch: config.checkout },
-        pull: 'board',
-        otherBoardOwning: () => null,
-        merge(): never {
-          throw new Error('this board cannot be merged');
-        },
-        takeIn: () => Promise.reject(new Error('this board cannot be merged')),
-        owns: (path) => board.backing.owns(path),
-        obstacle: () => obstacleIn(board),
+    const published = this.describe(board);
+    const publisher = new Publisher(published, {
+      scratch,
+      log: (line) => log.line(`publishing ${slug}: ${line}`),
+      onCommitted(cursor): void {
+        try {
+          state.write(() => state.setCounter(counter, cursor));
+        } catch (error) {
+          log.failure('noting a commit', error);
+        }
       },
-      {
-        scratch,
-        log: (line) => log.line(`publishing ${slug}: ${line}`),
-        onCommitted(cursor): void {
-          try {
-            state.write(() => state.setCounter(counter, cursor));
-          } catch (error) {
-            log.failure('noting a commit', error);
-          }
-        },
-      },
-    );
+    });
     // What an earlier owner wrote and did not get to commit still goes under its authors' names.
     let missed = state.events.after(slug, state.counter(counter) ?? 0, MOST_RECOVERED_EDITS);
     let withheld: FileContents | null = null;
@@ -91,7 +71,9 @@ export class Publishers {
       release();
     };
     board.observers.add(release);
+    board.isUnsettled = (): boolean => publisher.isUnsettled;
     this.publishers.set(board, publisher);
+    this.described.set(board, published);
   }
 
   async detach(board: HeldBoard): Promise<void> {
@@ -100,5 +82,31 @@ export class Publishers {
     } finally {
       this.publishers.delete(board);
     }
+  }
+
+  private describe(board: HeldBoard): PublishedBoard {
+    const { config } = board.identity;
+    const intake = new Intake(board, this.around);
+    return {
+      path: config.path,
+      isFolder: config.backing === 'files',
+      mode:
+        config.branch === null
+          ? { kind: 'checked-out', branch: config.checkout }
+          : { kind: 'own-branch', branch: config.branch },
+      pull: config.pull,
+      owns: (path) => board.backing.owns(path),
+      otherBoardOwning: (path): PublishedBoard | null => {
+        const others = this.openBoards().filter(({ slug }) => slug !== board.slug);
+        const committing = others.flatMap((other) => this.described.get(other) ?? []);
+        return committing.find((other) => other.owns(path)) ?? null;
+      },
+      obstacle(): string | null {
+        board.refresh();
+        return board.obstacleToGit();
+      },
+      merge: (base, ours, theirs) => mergeFiles(config, { base, ours, theirs }),
+      takeIn: (base, incoming) => intake.takeIn(base, incoming),
+    };
   }
 }

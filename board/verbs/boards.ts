@@ -39,7 +39,7 @@ function removalRenames({ home }: Services, { slug, board, fault }: BoardSlot): 
   const folder = home.folderOf(slug);
   if (slug === DEFAULT_BOARD) {
     // Its folder holds the other boards, so it has to be known which of the files are its own.
-    if (!config) throw fault;
+    if (!config) throw fault ?? home.noBoard();
     return asideRenames(new ConfigSource(home, slug), config, date);
   }
   const isElsewhere = config && !isInside(config.path, folder);
@@ -74,7 +74,7 @@ function remove(services: Services, caller: Caller, slug: string): RemovalJson {
   return removal;
 }
 
-export async function boards(
+export async function manageBoards(
   services: Services,
   caller: Caller,
   { action = 'list', slug: given, ...flags }: Parsed<'boards'>,

@@ -101,8 +101,9 @@ async function planTarget(
   const source = new ConfigSource(home, slug);
   const quiet = await planStore(site, source, { backing, before: {}, input: store });
   if (!config.commit || backing === 'sqlite' || isInHome(quiet.config.path, home)) return quiet;
-  const { commit, checkout, branch, pull } = config;
-  const before = { commit, checkout, branch, pull };
+  // A branch of its own holds the old files, and other clones would go on writing to those.
+  if (config.branch !== null) return quiet;
+  const before = { commit: true, checkout: config.checkout, pull: config.pull };
   return planStore(site, source, { backing, before, input: store });
 }
 

@@ -1,5 +1,5 @@
 // Decides where a board goes and with which settings, and refuses before anything is written.
-import { dirname, relative, resolve } from 'node:path';
+import { basename, dirname, relative, resolve } from 'node:path';
 import {
   type BackingName,
   type BoardConfig,
@@ -15,7 +15,9 @@ import type { Parsed } from '../contract/verbs.js';
 import { DEFAULT_BOARD, type Home } from '../home/paths.js';
 import { requireTrusted } from '../home/trust.js';
 import { WorkflowError } from '../model/errors.js';
+import { checkOwnBranch } from '../publish/join.js';
 import { branchToPublish } from '../publish/repository.js';
+import type { OwnBranchRequest } from '../publish/types.js';
 import type { Caller } from './context.js';
 import { isInside } from './set-aside.js';
 
@@ -89,26 +91,45 @@ function requirePublishable({ backing, path }: BoardConfig, home: Home): void {
   }
 }
 
+export function ownBranchOf({
+  backing,
+  path,
+  commit,
+  branch,
+}: BoardConfig): OwnBranchRequest | null {
+  if (!commit || branch === null) return null;
+  const isFolder = backing === 'files';
+  const companions = isFolder ? [] : [{ prefix: `${basename(path)}.archive`, suffix: '.md' }];
+  return { path, isFolder, branch, companions };
+}
+
 /** The plan for a board of this backing, whatever the board's folder holds now. */
 export async function planStore(
   site: Site,
   source: ConfigSource,
   { backing, before, input }: { backing: BackingName; before: Settings; input: Input },
 ): Promise<Omit<InitPlan, 'isNew'>> {
-  const turnsOn = input.commit === true;
+  const turnsOn = input.commit === true || input.branch !== undefined;
   const turnsOff = input.commit === false || input.no_commit === true;
   if (turnsOn && turnsOff)
-    throw usage('--commit and --no-commit contradict each other', 'Give one.');
+    throw usage('--no-commit contradicts --commit and --branch', 'Give one.');
   const settingsPath = backing === 'sqlite' ? null : source.files[backing].path;
   const marker = { backing, path: settingsPath ?? source.databaseInUse() };
   const store = storeSettings(site, backing, before, input);
   const commit = turnsOn || (!turnsOff && before['commit'] === true);
   let after: Settings = { format: FORMAT_VERSION, ...before, ...store, commit };
+  for (const key of ['branch', 'pull'] as const)
+    if (input[key]) after = { ...after, [key]: input[key] };
   const config = source.configFrom(marker, after);
   if (turnsOn || (commit && (input.document ?? input.folder) !== undefined)) {
     requirePublishable(config, site.home);
-    const checkedOut = await branchToPublish(config.path);
-    after = { ...after, checkout: turnsOn ? checkedOut : (config.checkout ?? checkedOut) };
+    const request = ownBranchOf(config);
+    if (request) {
+      await checkOwnBranch(request);
+    } else {
+      const checkedOut = await branchToPublish(config.path);
+      after = { ...after, checkout: turnsOn ? checkedOut : (config.checkout ?? checkedOut) };
+    }
   }
   return { config: source.configFrom(marker, after), settingsPath, before, after };
 }

@@ -4,9 +4,10 @@ import { saveFile } from '../backings/durable.js';
 import { ensureStore } from '../backings/open.js';
 import type { InitJson } from '../contract/results.js';
 import type { Parsed } from '../contract/verbs.js';
+import { joinOwnBranch } from '../publish/join.js';
 import { presentProblems } from './check.js';
 import type { Caller, Services } from './context.js';
-import { isInHome, planInit, settingsText } from './init-plan.js';
+import { isInHome, ownBranchOf, planInit, settingsText } from './init-plan.js';
 import { countByStatus, topLevel } from './list.js';
 
 export async function init(
@@ -15,7 +16,15 @@ export async function init(
   input: Parsed<'init'>,
 ): Promise<InitJson> {
   const slug = boards.slugFor(caller.board);
-  const plan = await planInit({ ...caller, home, slug }, input);
+  const site = { ...caller, home, slug };
+  let plan = await planInit(site, input);
+  const ownBranch = ownBranchOf(plan.config);
+  if (ownBranch) {
+    const { written, warning } = await joinOwnBranch(ownBranch);
+    if (warning !== null) caller.warn(warning);
+    // The layout is that of the document which has just arrived.
+    if (written.length > 0) plan = await planInit(site, input);
+  }
   const { config, settingsPath, before, after, isNew } = plan;
   mkdirSync(home.folderOf(slug), { recursive: true, mode: 0o700 });
   const started = ensureStore(config);

@@ -4,7 +4,7 @@ import type { Parsed, VerbName } from '../contract/verbs.js';
 import type { HeldBoard } from '../held/held-board.js';
 import { WorkflowError, messageOf } from '../model/errors.js';
 import { describeLocation } from '../model/problems.js';
-import { boards } from './boards.js';
+import { manageBoards } from './boards.js';
 import { brief } from './brief.js';
 import { check, problemWarning } from './check.js';
 import { CLAIMING, returnExpiredClaims, warnOfEndedClaims } from './claims.js';
@@ -151,8 +151,12 @@ async function sync(services: Services, caller: Caller): Promise<PublishJson> {
 function configProblems(services: Services, slug: string): ProblemJson[] {
   const { fault, configPath: path } = services.boards.slot(slug);
   if (!fault) return [];
-  const message = `${fault.message.replace(`${path}: `, '')}; the last good settings stay in use`;
-  return [{ code: fault.code, severity: 'error', message, path, line: null }];
+  const place =
+    fault.message.startsWith(path) && /^(?::(\d+))?: /.exec(fault.message.slice(path.length));
+  const cause = place ? fault.message.slice(path.length + place[0].length) : fault.message;
+  const message = `${cause}; the last good settings stay in use`;
+  const line = place && place[1] !== undefined ? Number(place[1]) : null;
+  return [{ code: fault.code, severity: 'error', message, path, line }];
 }
 
 /** What is wrong with the board, whatever the verb was about. */
@@ -162,7 +166,7 @@ function warnOfTrouble(services: Services, caller: Caller, name: VerbName): void
   if (!board) return;
   const [config] = configProblems(services, slug);
   const lines = [
-    name !== 'check' && config && `${config.path}: ${config.message}`,
+    name !== 'check' && config && `${describeLocation(config)}: ${config.message}`,
     name !== 'check' && problemWarning(board),
     name !== 'sync' && services.publishingOf(board)?.warning(),
   ];
@@ -201,7 +205,7 @@ export async function runVerb(
   input: object,
 ): Promise<unknown> {
   if (name === 'status') return status(services);
-  if (name === 'boards') return boards(services, caller, input);
+  if (name === 'boards') return manageBoards(services, caller, input);
   if (name === 'events') return events(services, caller, input);
   if (name === 'watch') return watch(services, caller, input);
   if (name === 'serve') {

@@ -162,7 +162,7 @@ t.test(
       stdout: /Other/,
       stderr: /^warning: .*ztrack.json.*JSON.*\n$/,
     });
-    t.match(await project.run('check'), { code: 1, stdout: /ztrack.json: not valid JSON/ });
+    t.match(await project.run('check'), { code: 1, stdout: /ztrack.json:1: not valid JSON/ });
   },
 );
 

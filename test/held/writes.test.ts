@@ -3,6 +3,7 @@ import { setTimeout } from 'node:timers/promises';
 import fc from 'fast-check';
 import t from 'tap';
 import { boardOf, idOf, newProject, refusal } from '../support/project.js';
+import { until } from '../support/until.js';
 
 const sixteen = <T>(each: (n: number) => Promise<T>) =>
   Promise.all(Array.from({ length: 16 }, (_, n) => each(n)));
@@ -43,9 +44,9 @@ t.test('O3: through kills at any moment, every write is acknowledged and there o
   });
   const killer = await project.connect();
   for (const delay of fc.sample(fc.nat(60), { seed: 3, numRuns: 20 })) {
-    const { owner } = await killer.call('status');
+    const owner = await until('an owner is up', async () => (await killer.call('status')).owner);
     await setTimeout(delay);
-    process.kill(owner!.pid, 'SIGKILL');
+    process.kill(owner.pid, 'SIGKILL');
   }
   isKilling = false;
   await Promise.all(writers);

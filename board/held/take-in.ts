@@ -1,0 +1,80 @@
+// Merges what arrived through git into a board's working files.
+import { mkdirSync, rmSync } from 'node:fs';
+import { basename, dirname } from 'node:path';
+import { EditedMeanwhile } from '../backings/backing.js';
+import { syncFolder } from '../backings/durable.js';
+import { LateSaves } from '../backings/late-saves.js';
+import { type FileSet, isSameFile, mergeFiles } from '../backings/merge/merge-files.js';
+import { statOf } from '../backings/stamp.js';
+import { TrackedFile, joined } from '../backings/tracked-file.js';
+import { WorkflowError } from '../model/errors.js';
+import type { HeldBoard } from './held-board.js';
+import { commitWrite } from './intents.js';
+import type { Surroundings } from './surroundings.js';
+
+const MOST_ATTEMPTS = 20;
+/** As long as a backing watches a file that it has replaced for a late save. */
+const LATE_SAVE_MS = 1000;
+
+export class Intake {
+  private readonly lateSaves: LateSaves;
+
+  constructor(
+    private readonly board: HeldBoard,
+    private readonly around: Surroundings,
+  ) {
+    this.lateSaves = new LateSaves(board.identity.tag);
+  }
+
+  /** Resolves once the board has settled on the merged files. */
+  async takeIn(base: FileSet, incoming: FileSet): Promise<void> {
+    for (let attempt = 1; ; attempt += 1) {
+      try {
+        await this.board.betweenWrites(() => this.write(base, incoming));
+        break;
+      } catch (error) {
+        if (!(error instanceof EditedMeanwhile) || attempt === MOST_ATTEMPTS) throw error;
+      }
+    }
+    for (const delayMs of [LATE_SAVE_MS / 10, LATE_SAVE_MS]) {
+      setTimeout(() => this.collectLateSaves(), delayMs).unref();
+    }
+    await this.board.betweenWrites(() => {});
+  }
+
+  private collectLateSaves(): void {
+    try {
+      this.lateSaves.collect();
+    } catch (error) {
+      this.around.log.failure(`keeping a save made during a merge of ${this.board.slug}`, error);
+    }
+  }
+
+  private write(base: FileSet, incoming: FileSet): void {
+    const { board } = this;
+    const obstacle = board.obstacleToGit() ?? board.staleSaves.problems()[0]?.message;
+    if (obstacle) throw new WorkflowError('not_published', obstacle, 'The merge waits for that.');
+    const paths = [...new Set([...base.keys(), ...incoming.keys()])];
+    const files = paths.map((path) => new TrackedFile(path));
+    const ours = new Map<string, Buffer>();
+    for (const file of files) {
+      file.refresh();
+      if (file.content) ours.set(file.path, joined(file.content));
+    }
+    const merged = mergeFiles(board.identity.config, { base, ours, theirs: incoming });
+    const changed = files.filter(({ path }) => !isSameFile(ours.get(path), merged.get(path)));
+    const writes = changed.flatMap((file) => {
+      const content = merged.get(file.path);
+      return content ? [{ file, base: file.content, content: [content] }] : [];
+    });
+    for (const folder of new Set(writes.map(({ file }) => dirname(file.path)))) {
+      mkdirSync(folder, { recursive: true });
+    }
+    if (writes.length > 0) commitWrite(this.lateSaves.replacer.prepare(writes, 0), [], this.around);
+    const removed = changed.filter((file) => !merged.has(file.path));
+    // One that has been edited since it was read stays: an edit beats a deletion.
+    for (const file of removed) if (file.matches(statOf(file.path), true)) rmSync(file.path);
+    for (const folder of new Set(removed.map(({ path }) => dirname(path)))) syncFolder(folder);
+    if (changed.length > 0) board.readMerged(changed.map(({ path }) => basename(path)));
+  }
+}
