@@ -104,8 +104,7 @@ export class Backlog {
   }
 
   add({ edits, files, cursor }: Snapshot, { position, now, isIncoming }: Occasion): void {
-    const isByHand =
-      edits.length === 0 ? files.size > 0 && !isIncoming : edits.some((e) => e.author === null);
+    const isByHand = edits.length === 0 ? files.size > 0 : edits.some((e) => e.author === null);
     // Whoever is credited with the first snapshot, it is what was found on disk.
     const isSave = isByHand || this.latest.size === 0;
     const shrank = isSave
@@ -115,7 +114,7 @@ export class Backlog {
     const draft: Draft = {
       edits: edits.slice(0, MAX_LISTED_EDITS),
       editCount: edits.length,
-      authors: authors.length === 0 && isByHand ? [null] : authors,
+      authors: authors.length === 0 && isByHand && !isIncoming ? [null] : authors,
       files: new Map(files),
       cursor,
       since: now,

@@ -3,6 +3,7 @@ import { copyFile, mkdir, readFile, writeFile } from 'node:fs/promises';
 import { dirname, join } from 'node:path';
 import { statOf } from '../backings/stamp.js';
 import { WorkflowError } from '../model/errors.js';
+import { inBatches } from './batches.js';
 import type { Changes, IndexEntries } from './entries.js';
 import { fieldsOf, inputOf } from './git.js';
 import { setEntries } from './plumbing.js';
@@ -36,9 +37,9 @@ function hashBatch(
       const source = repository.pathOf(attributes);
       if (statOf(source)) await copyFile(source, join(scratch, attributes));
     }
-    for (const [name, content] of contents) {
-      await writeFile(join(scratch, name), Buffer.concat(content));
-    }
+    await inBatches([...contents], ([name, content]) =>
+      writeFile(join(scratch, name), Buffer.concat(content)),
+    );
     const quoted = names.map((name) => JSON.stringify(name));
     const env = { GIT_DIR: repository.folder.path, GIT_WORK_TREE: scratch };
     const call = { input: inputOf(quoted, '\n'), config, env };
@@ -97,9 +98,10 @@ export async function readFiles(bench: Bench, entries: Changes): Promise<FileSet
     await setEntries(repository, present, aside);
     await repository.git.run(['checkout-index', '--all', `--prefix=${folder}/`], aside);
     const files = new Map<string, Buffer>();
-    for (const name of present.keys()) {
+    await inBatches([...present.keys()], async (name) => {
       files.set(repository.pathOf(name), await readFile(join(folder, name)));
-    }
-    return files;
+    });
+    // The same order in every clone, whichever read finished first.
+    return new Map([...files].toSorted(([first], [second]) => (first < second ? -1 : 1)));
   });
 }

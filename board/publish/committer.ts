@@ -32,7 +32,7 @@ export class Committer implements LaneJob {
   readonly mode: Mode;
   /** The commit that the held snapshots were taken on top of; undefined until git is asked. */
   tip: string | null | undefined;
-  private readonly scratch: string;
+  private readonly scratchName: string;
   private turn: Promise<unknown> = Promise.resolve();
   private isTakingIn = false;
   private hasCommitted = false;
@@ -42,7 +42,7 @@ export class Committer implements LaneJob {
     private readonly options: CommitterOptions,
   ) {
     const key = createHash('sha256').update(board.path).digest('hex').slice(0, 16);
-    this.scratch = join(options.scratch, `commit-${key}`);
+    this.scratchName = `supercode-${key}`;
     const { backlog } = this;
     const log = (line: string): void => options.log(line);
     const glance: Glance = (look) => {
@@ -93,8 +93,13 @@ export class Committer implements LaneJob {
   }
 
   private async footing(): Promise<Footing | Wait> {
-    const { board, scratch } = this;
-    const repository = await Repository.holding(board.path, this.options);
+    const { board, options } = this;
+    const repository = await Repository.holding(board.path, options);
+    // `git clean -x` takes the home too. The last edits are still committed, and it stays deleted.
+    const scratch = join(
+      statOf(options.scratch) ? options.scratch : repository.folder.path,
+      this.scratchName,
+    );
     let refused: { to: string; wait: Wait } | null = null;
     for (;;) {
       const footing = await this.mode.prepare({ repository, board, scratch });

@@ -32,6 +32,9 @@ export interface OwnBranchOptions {
   salvage(footing: Footing, isTrusted: (draft: Draft) => boolean): Promise<void>;
 }
 
+/** How long a folder must be left alone before git is believed to have finished removing it. */
+const QUIET_MS = 300;
+
 /** What someone else's move of the branch has added, be it the user's or another board's. */
 async function outsideMove(
   { repository }: Site,
@@ -188,6 +191,9 @@ export class OwnBranch implements Mode {
     commit: string | null,
   ): Promise<Wait | null> {
     const { repository, board } = site;
+    // Cards that git removed after the anchor was back would look deleted on purpose.
+    const sinceChange = Date.now() - Number(statOf(board.path)?.ctimeMs ?? 0);
+    if (board.isFolder && this.isGone() && Math.abs(sinceChange) < QUIET_MS) return OVERTAKEN;
     if (commit !== null) {
       const written = new Set(await restoreFiles(site, board, commit, (path) => !statOf(path)));
       if (written.size > 0) {

@@ -1,7 +1,8 @@
-import { mkdirSync, renameSync } from 'node:fs';
+import { mkdirSync, renameSync, rmSync } from 'node:fs';
+import { writeFile } from 'node:fs/promises';
 import { basename, dirname, join } from 'node:path';
-import { setImmediate } from 'node:timers/promises';
-import { syncFolder, writeNewFile } from '../backings/durable.js';
+import { syncFolder } from '../backings/durable.js';
+import { inBatches } from './batches.js';
 import { readFiles } from './blobs.js';
 import { type OwnedPlace, anchorOf, boardEntriesIn } from './board-files.js';
 import type { Bench } from './scratch.js';
@@ -22,17 +23,18 @@ export async function restoreFiles(
   // Until the anchor is back, nobody takes the rest for a board from which cards were deleted.
   for (const isAnchor of [false, true]) {
     const group = files.filter(([path]) => (path === anchor) === isAnchor);
-    for (const [path, content] of group) {
-      // Thousands of files must not hold up other boards' verbs.
-      await setImmediate();
-      if (!isAbsent(path)) continue;
+    const folders = new Set(group.map(([path]) => dirname(path)));
+    for (const folder of folders) mkdirSync(folder, { recursive: true });
+    await inBatches(group, async ([path, content]) => {
       const temporary = join(dirname(path), `.${basename(path)}.restoring`);
-      mkdirSync(dirname(path), { recursive: true });
-      writeNewFile(temporary, [content]);
+      rmSync(temporary, { force: true });
+      await writeFile(temporary, content, { flag: 'wx', flush: true });
+      // An editor that saves by rename may have put the file back meanwhile.
+      if (!isAbsent(path)) return rmSync(temporary);
       renameSync(temporary, path);
       written.push(path);
-    }
-    for (const folder of new Set(group.map(([path]) => dirname(path)))) syncFolder(folder);
+    });
+    for (const folder of folders) syncFolder(folder);
   }
   return written;
 }

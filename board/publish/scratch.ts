@@ -16,7 +16,7 @@ export async function inScratch<T>(
 ): Promise<T> {
   // An owner that was killed may have left its files here.
   await rm(scratch, { recursive: true, force: true });
-  await mkdir(scratch, { recursive: true });
+  await mkdir(scratch);
   try {
     return await work({
       env: { GIT_INDEX_FILE: join(scratch, 'index') },

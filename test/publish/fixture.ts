@@ -89,6 +89,7 @@ export class Board {
   readonly published: PublishedBoard;
   readonly path: string;
   readonly archive: string;
+  readonly scratch = mkdtempSync(join(tmpdir(), 'supercode-test-'));
   committedCursor = -1;
   cursor = 0;
   obstacle: string | null = null;
@@ -109,7 +110,6 @@ export class Board {
     this.archive = repo.path(name.endsWith('BOARD.md') ? 'BOARD.archive.md' : `${name}.archive`);
     const isFolder = !name.endsWith('.md');
     const anchor = isFolder ? join(this.path, '_board.json') : this.path;
-    const scratch = mkdtempSync(join(tmpdir(), 'supercode-test-'));
     this.published = {
       path: this.path,
       isFolder,
@@ -132,14 +132,14 @@ export class Board {
       takeIn: async (base, incoming) => this.takeIn(base, incoming),
     };
     this.publisher = new Publisher(this.published, {
-      scratch,
+      scratch: this.scratch,
       log: () => {},
       onCommitted: (cursor) => (this.committedCursor = cursor),
       timing: { ...QUICK, ...timing },
     });
     t.teardown(async () => {
       await this.publisher.finish();
-      rmSync(scratch, { recursive: true });
+      rmSync(this.scratch, { recursive: true, force: true });
     });
     this.record([]);
   }

@@ -51,10 +51,12 @@ t.test('G5: after `git clean -fdx` the document is back, with its last edits', a
   board.save(`${board.text}Three\n`);
   const { text } = board;
   repo.git('clean', '-fdx');
+  rmSync(board.scratch, { recursive: true });
   t.ok(board.publisher.isUnsettled);
   await until('it is back', () => existsSync(board.path) && !board.publisher.isUnsettled);
   t.equal(board.text, text);
   t.same(versions(), [`${START}One\n`, `${START}One\nTwo\n`, text]);
+  t.notOk(existsSync(board.scratch), 'a home that went too is not made again');
 });
 
 t.test('G5: a folder that git removed comes back, and no card is deleted', async (t) => {
