@@ -1,6 +1,6 @@
 // The keys of one card, top-level or subtask.
 import type { Card, CardTimes } from '../../model/card.js';
-import { fieldNamed, misspelledKey, readWorkspace } from '../../model/fields.js';
+import { KEY_PATTERN, fieldNamed, misspelledKey, readWorkspace } from '../../model/fields.js';
 import type { Stage } from '../../model/vocabulary.js';
 import * as codecs from './codecs.js';
 import { type Json, type JsonObject, isList } from './json-text.js';
@@ -99,18 +99,48 @@ function noteStrayKey(key: string, json: Json | undefined, notes: Notes): void {
   notes.add('misspelled_field', `"${key}" is not a field; did you mean "${meant}"?`);
 }
 
+const OWN_KEY = new RegExp(`^${KEY_PATTERN}$`, 'u');
+
+/** Keys of the author's that stand beside ours, rather than in "fields". They are own fields too. */
+function looseFields(record: JsonObject, written: WrittenCard): [string, string][] {
+  return Object.keys(record)
+    .filter((key) => !CARD.knows(key) && !Object.hasOwn(written.fields, key))
+    .filter((key) => record[key] !== null && key !== 'subtask_of' && OWN_KEY.test(key))
+    .map((key) => [key, codecs.textOf(record[key] ?? null)]);
+}
+
+/** As `CARD.write`, with each loose field changed where it stands. */
+export function writeRecord(
+  record: JsonObject | undefined,
+  wanted: WrittenCard,
+  mend: readonly PropertyKey[],
+): JsonObject {
+  const loose = new Map(record && looseFields(record, CARD.read(record)));
+  if (!record || loose.size === 0) return CARD.write(record, wanted, mend);
+  const entries = Object.entries(record).flatMap(([key, json]): [string, Json][] => {
+    const text = Object.hasOwn(wanted.fields, key) ? wanted.fields[key] : undefined;
+    if (!loose.has(key) || text === loose.get(key)) return [[key, json]];
+    return text === undefined ? [] : [[key, text]];
+  });
+  const fields = Object.fromEntries(
+    Object.entries(wanted.fields).filter(([key]) => !loose.has(key)),
+  );
+  return CARD.write(Object.fromEntries(entries), { ...wanted, fields }, mend);
+}
+
 export function readRecord(record: JsonObject, notes: Notes): WrittenCard {
   const written = CARD.read(record, notes);
-  for (const key of Object.keys(record)) {
-    if (!CARD.knows(key)) notes.within(key, () => noteStrayKey(key, record[key], notes));
-  }
+  const strays = Object.keys(record).filter((key) => !CARD.knows(key));
+  for (const key of strays) notes.within(key, () => noteStrayKey(key, record[key], notes));
   const workspace = workspaceOf(written);
   const reading = workspace === null ? null : readWorkspace(workspace);
   if (reading && 'problem' in reading) {
     const [key = 'workspace_path'] = CARD.keysFor(record, 'workspaceKind');
     notes.within(key, () => notes.bad(reading.problem));
   }
-  return written;
+  if (strays.length === 0) return written;
+  const loose = Object.fromEntries(looseFields(record, written));
+  return { ...written, fields: { ...written.fields, ...loose } };
 }
 
 /** `head` is the top-level card, for a subtask. */

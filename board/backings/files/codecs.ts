@@ -11,7 +11,7 @@ import { type Codec, Notes, Shape, isSame } from './shape.js';
 const END_OF_TIME = 253_402_300_800;
 const ISO_DATE = /^\d{4}-\d\d-\d\d(?:T\d\d:\d\d(?::\d\d(?:\.\d+)?)?(?:Z|[+-]\d\d:\d\d)?)?$/;
 
-function textOf(json: Json): string {
+export function textOf(json: Json): string {
   return typeof json === 'string' ? json : JSON.stringify(json);
 }
 

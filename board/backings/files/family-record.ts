@@ -2,7 +2,14 @@
 import type { Card, Family } from '../../model/card.js';
 import { derivedId } from '../../model/ids.js';
 import type { FamilyChange } from '../backing.js';
-import { CARD, type WrittenCard, fromCard, readRecord, toCard } from './card-record.js';
+import {
+  CARD,
+  type WrittenCard,
+  fromCard,
+  readRecord,
+  toCard,
+  writeRecord,
+} from './card-record.js';
 import { type Json, type JsonObject, isObject } from './json-text.js';
 import type { Notes } from './shape.js';
 
@@ -90,7 +97,11 @@ function writeSubtasks(
     const at = left.findIndex(({ id }) => id === card.id);
     const [found] = at < 0 ? [] : left.splice(at, 1);
     const record = found && asRecord(found.json);
-    return CARD.write(record, fromCard(card, CARD.read(record ?? {}), head), toMend(card, rewrite));
+    return writeRecord(
+      record,
+      fromCard(card, CARD.read(record ?? {}), head),
+      toMend(card, rewrite),
+    );
   });
 }
 
@@ -114,5 +125,5 @@ export function changedFamilyRecord(
     id: head.id === before[0].id ? current.id : head.id,
     subtasks: writeSubtasks(current.subtasks, before, after, rewrite),
   };
-  return CARD.write(record, written, toMend(head, rewrite));
+  return writeRecord(record, written, toMend(head, rewrite));
 }
