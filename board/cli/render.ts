@@ -81,7 +81,7 @@ const RENDERERS: { [Name in VerbName]: (value: Results[Name], style: Style) => s
   init: renderInit,
   boards: renderBoards,
   convert: renderConversion,
-  sync: () => ['Published'],
+  sync: ({ error }) => [inertLine(error === null ? 'Published' : `Published; ${error}`)],
   status: renderStatus,
   serve: () => [],
   stop: ({ pid }) => [pid === null ? 'No owner was running' : `Stopped the owner, process ${pid}`],

@@ -180,6 +180,8 @@ export class LocalState {
   }
 
   close(): void {
+    // The driver leaves the log as it is, and the next owner would have to read through it.
+    this.connection.exec('PRAGMA wal_checkpoint(TRUNCATE)');
     this.connection.close();
   }
 

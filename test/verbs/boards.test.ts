@@ -135,6 +135,23 @@ t.test('converting between all three backings loses nothing', async (t) => {
   t.equal(warnings.filter((line) => /prose/.test(line)).length, 1);
 });
 
+t.test(
+  "a JSON card's own keys are fields, which verbs change in place and `convert` keeps",
+  async (t) => {
+    const project = await newProject(t, undefined, 'init --folder cards');
+    project.write('cards/APP-1.json', '{"title": "Mine", "customer": "Acme", "size": 3, "old": 1}');
+    await project.json('set APP-1 customer Zenith');
+    await project.json('set APP-1 old none');
+    t.same(JSON.parse(project.read('cards/APP-1.json')), {
+      title: 'Mine',
+      customer: 'Zenith',
+      size: 3,
+    });
+    await project.json('convert --to markdown');
+    t.same((await project.json('show APP-1')).task.fields, { customer: 'Zenith', size: '3' });
+  },
+);
+
 t.test('writers carry on through a conversion', async (t) => {
   const project = await newProject(t, boardOf('One'));
   const client = await project.connect();
@@ -156,10 +173,17 @@ t.test('a conversion that would lose or overwrite something changes nothing', as
   rmSync(project.path('BOARD.md'));
   const hermes = new Hermes(t, project.path('.supercode/kanban.db'));
   hermes.insert('tasks', { id: 'no such id', title: 'Odd', status: 'ready', created_at: 1 });
+  const loose = { title: 'Loose\nends ', body: 'One\r\nTwo\n', result: '' };
+  hermes.insert('tasks', { id: idOf(1), ...loose, status: 'ready', created_at: 2 });
   hermes.close();
   t.equal(await refusal(convert()), 'cannot_convert');
   t.same(readdirSync(project.root), ['.supercode']);
-  t.match(await client.call('boards'), [{ backing: 'sqlite', cards: 1 }]);
+  t.match(await client.call('boards'), [{ backing: 'sqlite', cards: 2 }]);
+  t.match(await project.run('convert --to markdown --force'), {
+    code: 0,
+    stderr: /cannot hold the card no such id exactly/,
+  });
+  t.match(await client.call('list'), [{ title: 'Loose ends', body: 'One\nTwo' }]);
 });
 
 t.test('a crash half way through the switch is finished by the next owner', async (t) => {

@@ -1,0 +1,74 @@
+// What a release has stored opens whole in every later one. Never change a `version-*` folder.
+import { cpSync, readFileSync } from 'node:fs';
+import { join } from 'node:path';
+import t, { type Test } from 'tap';
+import { temporaryFolder } from '../support/folders.js';
+import { Hermes } from '../support/hermes.js';
+import { Project } from '../support/project.js';
+
+const FIXTURE = join(import.meta.dirname, 'version-1');
+
+function copyOfFixture(t: Test): Project {
+  const project = new Project(t, temporaryFolder(t));
+  cpSync(FIXTURE, project.root, { recursive: true, filter: (path) => !path.endsWith('/home') });
+  cpSync(join(FIXTURE, 'home'), project.path('.supercode'), { recursive: true });
+  return project;
+}
+
+t.test('boards and local state of version 1 open whole, and take writes', async (t) => {
+  const project = copyOfFixture(t);
+  const stored = project.read('expected.json').replaceAll('"/home/', '"/.supercode/');
+  const expected: Record<string, { task: { id: string } }[]> = JSON.parse(
+    stored.replaceAll('"path":"', `"path":"${project.root}`),
+  );
+  const frames = await (
+    await project.connect()
+  ).call('events', { after: '1-f83c30cb0fb8', once: true });
+  t.equal(frames.filter(({ type }) => type === 'event').length, 48, 'the feed goes on');
+  for (const [board, cards] of Object.entries(expected)) {
+    const client = await project.connect({ board });
+    const listed = await client.call('list', { archived: true });
+    t.equal(listed.length, 6);
+    t.hasStrict(
+      await Promise.all(listed.map(({ id }) => client.call('show', { id }))),
+      cards,
+      board,
+    );
+    t.same(await client.call('check'), []);
+    t.match(await client.call('undo'), { summary: /^Comment on/ });
+    t.match(await client.call('complete', { ids: ['format'] }), [{ card: { status: 'done' } }]);
+  }
+});
+
+const NEWER: Record<string, [board: string, path: string, change: string]> = {
+  'a markdown board': ['default', 'kanban/ztrack.json', ''],
+  "a files board's settings": ['files', 'kanban/boards/files/files.json', ''],
+  'a files board': ['files', 'kanban/boards/files/board/_board.json', ''],
+  'a SQLite board': [
+    'sqlite',
+    'kanban/boards/sqlite/kanban.db',
+    'UPDATE supercode_meta SET value = 99',
+  ],
+  'local state': ['default', 'local-state.db', 'PRAGMA board.user_version = 99'],
+};
+
+for (const [what, [board, name, sql]] of Object.entries(NEWER)) {
+  t.test(`${what} of a newer version is refused untouched`, async (t) => {
+    const project = copyOfFixture(t);
+    const path = project.path(`.supercode/${name}`);
+    if (sql) {
+      const database = new Hermes(t, path);
+      database.exec(sql);
+      database.close();
+    } else {
+      project.edit('"format": 1', '"format": 99', `.supercode/${name}`);
+    }
+    const before = readFileSync(path);
+    for (const verb of ['list', 'create New', 'init']) {
+      const ran = await project.run(`${verb} --board ${board}`);
+      t.match(ran, { code: 1, stderr: /format 99.*Upgrade supercode\.\n$/ }, verb);
+    }
+    await project.stop();
+    t.ok(readFileSync(path).equals(before));
+  });
+}
