@@ -48,11 +48,15 @@ export class CardText {
     this.splice(region, { start: at, end: at }, lines);
   }
 
+  /** Adds lines that are indented as the region's line `model` is. */
+  insertLike(region: Region, model: number, at: number, lines: readonly string[]): void {
+    const prefix = model < region.hanging ? this.hiddenIndent(region, model) : region.prefix;
+    this.insert({ ...region, prefix }, at, lines);
+  }
+
   /** Changes one line as a region sees it, keeping the indentation that the region hides. */
   rewrite(region: Region, at: number, line: string): void {
-    const whole = this.lines[region.offset + at] ?? '';
-    const indent = whole.slice(0, whole.length - (region.lines[at] ?? '').length);
-    this.lines = this.lines.with(region.offset + at, indent + line);
+    this.lines = this.lines.with(region.offset + at, this.hiddenIndent(region, at) + line);
   }
 
   /** Replaces as many whole lines as are given, keeping their line ends. */
@@ -83,5 +87,10 @@ export class CardText {
 
   toString(): string {
     return this.lines.map((line, at) => line + (this.ends[at] ?? '')).join('');
+  }
+
+  private hiddenIndent(region: Region, at: number): string {
+    const whole = this.lines[region.offset + at] ?? '';
+    return whole.slice(0, whole.length - (region.lines[at] ?? '').length);
   }
 }

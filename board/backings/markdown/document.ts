@@ -1,7 +1,15 @@
 import { isBlank } from '../../model/text.js';
 import { type Encoding, fromUtf8, isForeign, toUtf8 } from '../text-encoding.js';
 import { TrackedFile, byteLength, joined } from '../tracked-file.js';
-import { type Block, bytesOf, linesOf, moveBlocks, slicesOf, textOf } from './blocks.js';
+import {
+  type Block,
+  bytesOf,
+  firstLineIn,
+  linesOf,
+  moveBlocks,
+  slicesOf,
+  textOf,
+} from './blocks.js';
 import { type Habits, habitsOf } from './card-text.js';
 import { blocksOfText } from './cut.js';
 import { closedGap, gapOf, setGap } from './gaps.js';
@@ -11,10 +19,6 @@ import { recutBlocks } from './recut.js';
 import type { Layout } from './settings.js';
 
 const SPACE = 32;
-const HASH = 35;
-const NO_BREAK_LEAD = 0xc2;
-/** Markdown's usual way to end a list. */
-const LIST_END = '<!-- -->';
 const HABITS_SAMPLE_BYTES = 64 * 1024;
 /** Past this many slices, one copy of the whole text is cheaper than writing them one by one. */
 const MAX_SLICES = 512;
@@ -123,8 +127,8 @@ export class Document {
     const [above, part] = [this.parts[at - 1], this.parts[at]];
     const first = part?.blocks[0];
     if (!above || !part || !first) return;
-    const lead = first.buffer[first.start];
-    if (first.kind === 'item' ? lead !== SPACE && lead !== NO_BREAK_LEAD : lead === HASH) return;
+    if (/^#{1,6}\s/.test(firstLineIn(first))) return;
+    if (first.kind === 'item' && /^\S/.test(firstLineIn(first))) return;
     const { layout } = this.shelf;
     const isApart = (): boolean =>
       blocksOfText(textOf([...above.blocks.slice(-1), first]), layout).at(-1)?.length ===
@@ -138,10 +142,21 @@ export class Document {
       const flush = { ...first, start: first.start + indent, length: first.length - indent };
       part.blocks = part.blocks.with(0, flush);
     } else {
-      const { eol } = this.habits;
-      above.blocks = above.blocks.concat(blocksOfText(LIST_END + eol + eol, layout));
+      // An empty comment is markdown's usual way to end a list.
+      above.blocks = above.blocks.concat(blocksOfText(this.comment('') + this.habits.eol, layout));
       this.needsRegrouping = true;
     }
+  }
+
+  /** A comment line, in a form that does not close one which the author left open. */
+  comment(text: string): string {
+    const hasOpenHtml = this.parts.some((part) =>
+      part.notes.some(
+        ({ code, at }) => code === 'unclosed_block' && linesOf(part.blocks)[at]?.includes('<!--'),
+      ),
+    );
+    const words = hasOpenHtml ? ['%%', text, '%%'] : ['<!--', text, '-->'];
+    return words.filter((word) => word !== '').join(' ') + this.habits.eol;
   }
 
   lineOf(part: Part): number {

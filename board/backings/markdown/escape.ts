@@ -11,7 +11,9 @@ import { groupNamed, readGroupItem } from './sub-sections.js';
 import {
   hashLevel,
   headingText,
+  indentOf,
   isConflictMarker,
+  isLetterAt,
   isRule,
   readItemLine,
   readOpener,
@@ -51,8 +53,8 @@ export interface Setting {
   readonly afterFields: boolean;
   /** Whether checkboxes, `- Comments` and the like are read there. */
   readonly amongItems: boolean;
-  /** Whether spaces at its end are dropped when it is read. */
-  readonly trimsEnd?: boolean;
+  /** After a checkbox, spaces at its end and the indent of its first two lines are dropped when read. */
+  readonly afterBox?: boolean;
   /** Escape all that can be escaped, for the rare text that reads back wrong otherwise. */
   readonly strict: boolean;
 }
@@ -75,6 +77,7 @@ function looksLikeStructure(text: string): boolean {
 function escapePoint(line: string): { at: number; backslashes: number; isField: boolean } | null {
   const textAt = skipSpaces(line);
   const colon = line.indexOf(':', textAt);
+  if (colon < 0 && isLetterAt(line, textAt)) return null;
   let keyEnd = colon;
   while (line[keyEnd - 1] === '\\') keyEnd -= 1;
   const field = colon < 0 ? null : readFieldLine(line.slice(0, keyEnd) + line.slice(colon));
@@ -141,8 +144,12 @@ export function encodeBlock(text: string, setting: Setting): string[] {
   // A NUL would make git treat the whole board as binary.
   let safe = text.replaceAll(BLOCK_HIDDEN, reference);
   if (setting.strict) safe = safe.replace(/^[ \t\u00a0]/, reference);
-  if (setting.trimsEnd) safe = safe.replace(/[ \t\u00a0]$/, reference);
-  const lines = escapeLines(safe.split('\n'), setting);
+  if (setting.afterBox) safe = safe.replace(/[ \t\u00a0]$/, reference);
+  const given = safe.split('\n');
+  for (const [at, line] of setting.afterBox ? given.slice(0, 2).entries() : []) {
+    if (indentOf(line) > 0 && !isBlank(line)) given[at] = reference(line) + line.slice(1);
+  }
+  const lines = escapeLines(given, setting);
   if (setting.strict || !/<|%%/.test(safe)) return lines;
   const setsBoard = lines.some(
     (line) => SETTINGS_COMMENT.test(line) || OBSIDIAN_SETTINGS.test(line),

@@ -7,7 +7,7 @@ import { groupNamed } from './sub-sections.js';
 import type { Range } from './syntax.js';
 
 /** Keeps a heading a group after a verb has taken its last checkbox away. */
-export const GROUP_MARK = '<!-- group -->';
+const GROUP_MARK = /^(?:<!--|%%) group (?:-->|%%)/m;
 
 function holdsOneLine(block: Block): boolean {
   return !/[\r\n]/.test(textOf([block]).trim());
@@ -68,7 +68,7 @@ export function findHeadingCards(
     const { lead, hasBlockId } = headingOf(block);
     const isOurs = hasBlockId || lead?.shape === null;
     const holdsCards = isNamed ? section.holdsLooseBox : section.holdsBox || section.holdsCard;
-    if (!isOurs && (holdsCards || textOf([block]).includes(GROUP_MARK))) {
+    if (!isOurs && (holdsCards || GROUP_MARK.test(textOf([block])))) {
       group ??= block;
       hasGroups = true;
       continue;

@@ -3,9 +3,9 @@ import type { AcceptanceItem, Comment } from '../../model/card.js';
 import { instantOf, isoTime, readDate } from '../../model/dates.js';
 import { isBlank, withoutOuterBlanks } from '../../model/text.js';
 import { decodeBlock, decodeInline, encodeBlock, encodeInline } from './escape.js';
-import { type Item, firstLineOf, itemsIn, regionUnder, wholeOf } from './outline.js';
+import { type Item, firstLineOf, hangingLines, itemsIn, regionUnder, wholeOf } from './outline.js';
 import { scanLines } from './scan.js';
-import { dedent, trimmedRange } from './syntax.js';
+import { dedent, indentOf, trimmedRange } from './syntax.js';
 
 const COMMENT_LEAD =
   /^(?:(\d{4}-\d\d-\d\d(?:[T ]\d\d:\d\d(?::\d\d(?:\.\d+)?)?(?:Z|[+-]\d\d:?\d\d)?)?)(?:[ \t]+([^:]{1,4000}))?|([^\s:]{1,40}(?: [^\s:]{1,40})?)):(?:[ \t\u00a0]|$)/;
@@ -19,7 +19,11 @@ function linesOfItem(item: Item, from: number, rest?: readonly string[]): string
   const first = firstLineOf(item).slice(from);
   if (item.end === item.start + 1) return isBlank(first) ? [] : [first];
   const lines = rest ?? item.region.lines.slice(item.start + 1, item.end);
-  const under = lines.map((line) => dedent(line, item.head.contentColumn));
+  const column = Math.max(item.head.contentColumn, indentOf(lines[0] ?? ''));
+  const count = from === item.head.textAt ? hangingLines(item, lines, column) : 0;
+  const under = lines.map((line, at) =>
+    dedent(line, at < count ? column : item.head.contentColumn),
+  );
   return withoutOuterBlanks([first, ...under]);
 }
 
@@ -30,6 +34,11 @@ function textOfCriterion(item: Item, rest?: readonly string[]): string {
   return decodeBlock([...lines, last.slice(0, trimmedRange(last, 0).end)]);
 }
 
+function startsWithText(lines: readonly string[]): boolean {
+  // Only a fence or a comment depends on more than the line below it.
+  return scanLines(lines.slice(0, 2))[0] === 'text';
+}
+
 /** `lead` and then the text, which starts on a line of its own if it would not render after it. */
 export function itemWithText(
   bullet: string,
@@ -37,10 +46,10 @@ export function itemWithText(
   text: string,
   { strict, isCriterion = false }: { strict: boolean; isCriterion?: boolean },
 ): string[] {
-  const setting = { level: 0, afterFields: false, amongItems: isCriterion, trimsEnd: isCriterion };
+  const setting = { level: 0, afterFields: false, amongItems: isCriterion, afterBox: isCriterion };
   const lines = encodeBlock(text, { ...setting, strict });
   const [first = ''] = lines;
-  const startsBlock = lines.length > 1 && scanLines(lines)[0] !== 'text';
+  const startsBlock = lines.length > 1 && !startsWithText(lines);
   // With no author, text such as `note: x` on the first line would be read as having one.
   const inline = lead === '' ? !COMMENT_LEAD.test(first) : !startsBlock && !/^\s/.test(first);
   const indent = ' '.repeat(bullet.length + 1);

@@ -3,7 +3,7 @@ import { textOf } from './blocks.js';
 import { blocksOfText } from './cut.js';
 import type { Document } from './document.js';
 import { type Gap, gapOf, setGap } from './gaps.js';
-import { GROUP_MARK, isSeparator } from './heading-cards.js';
+import { isSeparator } from './heading-cards.js';
 import { rankOf } from './lane-choice.js';
 import { ARCHIVE_FILE, type DocumentLane } from './lane-spans.js';
 import { type Part, levelOf, newPart } from './part.js';
@@ -140,9 +140,12 @@ export function addLane(document: Document, lane: DocumentLane): void {
 
 /** Marks a heading as a group, where it has come to be read as a card. */
 export function markGroup(document: Document, part: Part): void {
-  const { eol } = document.habits;
   const text = textOf(part.blocks);
-  const [heading = ''] = /^ {0,3}#.*?(?:\r\n|\n|\r)|^(?:.*?(?:\r\n|\n|\r)){2}/s.exec(text) ?? [];
-  const marked = proseParts(heading + GROUP_MARK + eol + text.slice(heading.length), part.lane);
+  const [heading = ''] =
+    /^ {0,3}#{1,6}(?=\s).*?(?:\r\n|\n|\r)|^(?:.*?(?:\r\n|\n|\r)){2}/s.exec(text) ?? [];
+  const marked = proseParts(
+    heading + document.comment('group') + text.slice(heading.length),
+    part.lane,
+  );
   document.splice(document.parts.indexOf(part), 1, marked);
 }

@@ -1,5 +1,5 @@
 // The lanes layout: a card is a list item or a sub-heading, and its lane gives its status.
-import { type Block, linesOf } from './blocks.js';
+import { type Block, linesOf, textOf } from './blocks.js';
 import { findHeadingCards } from './heading-cards.js';
 import { headingOf } from './headings.js';
 import {
@@ -11,6 +11,7 @@ import {
 } from './lane-spans.js';
 import { type Note, buriedCheckbox, unknownLane } from './notes.js';
 import { KnownParts, type Part, hasBlocks, newPart } from './part.js';
+import { readPlainItem } from './plain-card.js';
 import { readLaneCard } from './read-lane-card.js';
 import { scanLines } from './scan.js';
 import { indentOf, readItemLine } from './syntax.js';
@@ -34,7 +35,8 @@ function isItemCard(block: Block, lane: DocumentLane): boolean {
 }
 
 function cardPart(blocks: readonly Block[], lane: DocumentLane, context: LaneContext): Part {
-  const written = readLaneCard(blocks, lane, context.shapes);
+  const { shapes } = context;
+  const written = readPlainItem(textOf(blocks), lane, shapes) ?? readLaneCard(blocks, lane, shapes);
   return newPart(blocks, written, written.notes, lane);
 }
 

@@ -19,9 +19,11 @@ import type { Block } from './blocks.js';
 import { Catalog } from './catalog.js';
 import type { Document } from './document.js';
 import type { Note } from './notes.js';
+import { authorsProse, proseOf } from './prose.js';
 import type { LayoutOptions } from './settings.js';
 import { Shelf } from './shelf.js';
 import { Stager } from './stager.js';
+import { starterText } from './starter.js';
 import { type Survey, outageOf, placeNote, surveyShelf } from './survey.js';
 
 /** How long a file that looks half saved must stay unchanged before it is believed. */
@@ -77,6 +79,12 @@ export class MarkdownBacking implements Backing {
     return lane?.level ? lane.name : null;
   }
 
+  prose(): string {
+    const starter = starterText(this.shelf.layout);
+    const texts = this.shelf.documents().map((document) => authorsProse(document, starter));
+    return texts.filter((text) => text !== '').join('\n');
+  }
+
   sources(): Source[] {
     return this.shelf.documents().map((document) => {
       const source = this.sourceOf.get(document) ?? this.newSource(document);
@@ -97,6 +105,7 @@ export class MarkdownBacking implements Backing {
         .documents()
         .map(outageOf)
         .find((outage) => outage) ?? null;
+    const proseBefore = proseOf(main);
     const isReadable = this.reread.has(main) && !outageOf(main);
     if (isReadable && this.shelf.adoptLayout(joined(main.file.content ?? []))) {
       for (const document of this.shelf.documents()) this.reread.add(document);
@@ -116,7 +125,7 @@ export class MarkdownBacking implements Backing {
     this.halfSaved = looksCut ? { until: performance.now() + QUIET_MS, cardsBefore } : null;
     this.reread.clear();
     this.isRelisted = false;
-    return reload;
+    return proseOf(main) === proseBefore ? reload : { ...reload, inProse: true };
   }
 
   unsteadyFor(): number {

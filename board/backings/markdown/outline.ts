@@ -6,10 +6,12 @@ import { type GroupName, groupNamed, readGroupItem } from './sub-sections.js';
 import {
   type ItemLine,
   type Range,
+  columnAt,
   dedent,
   headingText,
   indentOf,
   readItemLine,
+  skipSpaces,
   textIn,
 } from './syntax.js';
 
@@ -21,6 +23,8 @@ export interface Region {
   readonly offset: number;
   /** The indentation that a new line here gets. */
   readonly prefix: string;
+  /** How many of the first lines are indented further, to stand under a checkbox's text. */
+  readonly hanging: number;
 }
 
 /** A list item with the lines under it. */
@@ -56,8 +60,8 @@ export interface Outline {
   readonly checkboxesAre: 'tasks' | 'acceptance' | null;
 }
 
-export function regionOf(lines: readonly string[], offset = 0, prefix = ''): Region {
-  return { lines, marks: scanLines(lines), offset, prefix };
+export function regionOf(lines: readonly string[], offset = 0, prefix = '', hanging = 0): Region {
+  return { lines, marks: scanLines(lines), offset, prefix, hanging };
 }
 
 export function trimBlankLines(region: Region, start: number, end: number): Range {
@@ -98,6 +102,13 @@ export function firstLineOf(item: Item): string {
   return item.region.lines[item.start] ?? '';
 }
 
+/** How many lines go on with a checkbox's first paragraph, indented to this column or further. */
+export function hangingLines({ head }: Item, under: readonly string[], column: number): number {
+  if (head.box === null || readItemLine(under[0] ?? '')) return 0;
+  const end = under.findIndex((line) => indentOf(line) < column || isBlank(line));
+  return end < 0 ? under.length : end;
+}
+
 /** The lines under an item, however deep their author indents. `unit` is the file's habit. */
 export function regionUnder(item: Item, unit: string = '  '): Region {
   const { region, head } = item;
@@ -105,16 +116,21 @@ export function regionUnder(item: Item, unit: string = '  '): Region {
   const own = indentOf(firstLineOf(item));
   let shallowest: string | undefined;
   let columns = Infinity;
-  for (const line of lines) {
-    const indent = isBlank(line) ? 0 : indentOf(line);
+  // Formatters line up the rest of the first paragraph with the text after the checkbox.
+  const textColumn = head.contentColumn + '[ ] '.length;
+  const hanging = hangingLines(item, lines, textColumn);
+  for (let at = hanging; at < lines.length; at += 1) {
+    const line = lines[at] ?? '';
+    const textAt = skipSpaces(line);
+    const indent = textAt === line.length ? 0 : columnAt(line, textAt);
     if (indent >= own + 2 && indent < columns) [shallowest, columns] = [line, indent];
   }
   const isDeepEnough = own + indentOf(unit) >= head.contentColumn;
   const indent =
     shallowest?.slice(0, shallowest.length - dedent(shallowest, columns).length) ??
     (isDeepEnough ? ' '.repeat(own) + unit : ' '.repeat(head.contentColumn));
-  const inner = lines.map((line) => dedent(line, columns));
-  return regionOf(inner, region.offset + item.start + 1, region.prefix + indent);
+  const inner = lines.map((line, at) => dedent(line, at < hanging ? textColumn : columns));
+  return regionOf(inner, region.offset + item.start + 1, region.prefix + indent, hanging);
 }
 
 function fieldAt(region: Region, at: number, inItem: boolean): FieldLine | null {

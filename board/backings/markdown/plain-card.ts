@@ -1,11 +1,15 @@
 // A short cut for cards in the plainest form, which halves the time to load a big board.
-// `readSection` is the definition, and a property test holds the two to the same answers.
+// `readSection` and `readLaneCard` are the definitions, and property tests hold these to them.
 import { type AcceptanceItem, BLANK_CARD, type Comment } from '../../model/card.js';
 import { instantOf, readDate } from '../../model/dates.js';
 import { stageOf } from '../../model/vocabulary.js';
 import { readFieldLine } from './field-line.js';
-import type { WrittenFamily } from './read-card.js';
+import type { DocumentLane } from './lane-spans.js';
+import { type WrittenFamily, readTitle } from './read-card.js';
 import { type CardDraft, applyStage, readKnownField } from './read-fields.js';
+import { stageInLane } from './read-lane-card.js';
+import { readItemLine } from './syntax.js';
+import { readItemTitle } from './titles.js';
 
 const MAX_CHARACTERS = 8192;
 
@@ -13,17 +17,24 @@ const MAX_CHARACTERS = 8192;
 const REST = String.raw`[^\r\n\\&]*(?<!\s)\n`;
 /** Starts with a letter, so it is no heading, list, fence or rule. */
 const PROSE = String.raw`(?:[A-Za-z][^\r\n\\&:]*(?<!\s)\n+)*`;
+const COMMENT = String.raw`- [\d-]{10}T[\d:]{8}Z \w[\w .-]{0,40}: \w${REST}`;
 const PLAIN_CARD = new RegExp(
   String.raw`^#{1,5} (t_[0-9a-f]{6,12}) — (\w${REST})(?<!#\n)` +
     String.raw`((?:\n*[A-Za-z][A-Za-z ]{0,20}: (?=\S)${REST})*)\n*(${PROSE})` +
     String.raw`(?:#{2,6} Acceptance\n+((?:- \[[ x]\] \w${REST})+)\n*)?` +
     String.raw`(?:#{2,6} Result\n+(${PROSE}))?` +
-    String.raw`(?:#{2,6} Comments\n+((?:- [\d-]{10}T[\d:]{8}Z \w[\w .-]{0,40}: \w${REST})+)\n*)?$`,
+    String.raw`(?:#{2,6} Comments\n+((?:${COMMENT})+)\n*)?$`,
+);
+const PLAIN_ITEM = new RegExp(
+  String.raw`^([-*+] \[[ x]\] [^\r\n]*)\n((?: {2}- [A-Za-z][A-Za-z ]{0,20}: (?=\S)${REST})*)\n*(?!\n)` +
+    String.raw`((?:(?<=\n\n|^[^\n]*\n)(?: {2}[A-Za-z][^\r\n\\&:]*(?<!\s)\n+(?!\n))+)?)` +
+    String.raw`(?: {2}- Result: (\w${REST}))?(?: {2}- Comments\n((?: {4}${COMMENT})+))?\n*$`,
 );
 const NO_NOTES = [] as const;
 
-function linesIn(text: string): string[] {
-  return text === '' ? [] : text.slice(0, -1).split('\n');
+function linesIn(text: string, indent: number = 0): string[] {
+  const lines = text === '' ? [] : text.slice(0, -1).split('\n');
+  return indent === 0 ? lines : lines.map((line) => line.slice(indent));
 }
 
 function criterionOf(line: string): AcceptanceItem {
@@ -39,11 +50,22 @@ function commentOf(line: string): Comment | null {
   return { author, body: line.slice(colon + 2), createdAt: instantOf(time.value) };
 }
 
-/** Gives the line of the blockers, 0 without one, or null if a field needs a closer look. */
-function readPlainFields(card: CardDraft, lines: readonly string[]): number | null {
+/** Says whether all of them could be read. */
+function readPlainComments(card: CardDraft, lines: readonly string[]): boolean {
+  const comments = lines.map(commentOf);
+  if (!comments.every((comment) => comment !== null)) return false;
+  card.comments = comments;
+  return true;
+}
+
+/** Null if a field needs a closer look. `blockersAt` is 0 for a card with no blockers. */
+function readPlainFields(
+  card: CardDraft,
+  lines: readonly string[],
+): { blockersAt: number; status: string | null } | null {
   const seen: string[] = [];
   let blockersAt = 0;
-  let status = 'todo';
+  let status: string | null = null;
   for (let at = 0; at < lines.length; at += 1) {
     if (lines[at] === '') continue;
     const field = readFieldLine(lines[at] ?? '');
@@ -53,10 +75,7 @@ function readPlainFields(card: CardDraft, lines: readonly string[]): number | nu
     if (field.name === 'status') status = field.value;
     else if (readKnownField(card, field.name, field.value) !== undefined) return null;
   }
-  const stage = stageOf(status);
-  if (!stage) return null;
-  applyStage(card, stage);
-  return blockersAt;
+  return { blockersAt, status };
 }
 
 /** Null for a card that is in any other form, or has anything to report. */
@@ -65,17 +84,37 @@ export function readPlainSection(text: string): WrittenFamily | null {
   if (!match) return null;
   const [, id = '', title = '', fields = '', body = '', acceptance, result, comments] = match;
   const card: CardDraft = { ...BLANK_CARD };
-  const blockersAt = readPlainFields(card, linesIn(fields));
-  if (blockersAt === null) return null;
+  const read = readPlainFields(card, linesIn(fields));
+  const stage = read && stageOf(read.status ?? 'todo');
+  if (!stage) return null;
+  applyStage(card, stage);
   card.id = id;
   card.title = title.trimEnd();
   card.body = body.trimEnd();
   if (acceptance) card.acceptance = linesIn(acceptance).map(criterionOf);
   if (result) card.result = result.trimEnd();
-  if (comments) {
-    const read = linesIn(comments).map(commentOf);
-    if (!read.every((comment) => comment !== null)) return null;
-    card.comments = read;
-  }
-  return { members: [{ card, at: 0, blockersAt }], notes: NO_NOTES };
+  if (comments && !readPlainComments(card, linesIn(comments))) return null;
+  return { members: [{ card, at: 0, blockersAt: read.blockersAt }], notes: NO_NOTES };
+}
+
+/** As `readPlainSection`, for a card that is a list item. */
+export function readPlainItem(
+  text: string,
+  lane: DocumentLane,
+  shapes: ReadonlySet<string>,
+): WrittenFamily | null {
+  const match = text.length <= MAX_CHARACTERS ? PLAIN_ITEM.exec(text) : null;
+  const [, line = '', fields = '', body = '', result, comments] = match ?? [];
+  const item = readItemLine(line);
+  if (!item) return null;
+  const card: CardDraft = { ...BLANK_CARD };
+  const read = readPlainFields(card, linesIn(fields, 2));
+  if (read?.status !== null) return null;
+  applyStage(card, stageInLane(lane, item.box === 'x' ? 'done' : undefined));
+  card.archived = lane.stage === 'archived';
+  readTitle(card, line, readItemTitle(line, item, shapes), 'lanes');
+  card.body = body.slice(2).replaceAll('\n  ', '\n').trimEnd();
+  if (result) card.result = result.trimEnd();
+  if (comments && !readPlainComments(card, linesIn(comments, 4))) return null;
+  return { members: [{ card, at: 0, blockersAt: read.blockersAt }], notes: NO_NOTES };
 }

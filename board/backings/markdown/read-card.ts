@@ -80,8 +80,11 @@ export function readTitle(card: CardDraft, line: string, title: TitleLine, layou
   card.id = title.id ?? '';
   card.alias = title.alias;
   card.key = title.key;
-  if (layout === 'lanes') Object.assign(card, readTaggedTitle(text, card));
-  else card.title = decodeInline(text);
+  const tagged = layout === 'lanes' ? readTaggedTitle(text, card) : null;
+  card.title = tagged?.title ?? decodeInline(text);
+  if (!tagged) return;
+  card.assignee = tagged.assignee;
+  card.labels = tagged.labels;
 }
 
 function placed(card: Card, outline: Outline, at: number): WrittenCard {

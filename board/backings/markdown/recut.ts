@@ -1,10 +1,11 @@
 // Cuts a new version of a file, keeping the blocks that an edit left alone.
-import { type Block, lengthOf, moveBlocks } from './blocks.js';
+import { type Block, CR, LF, lengthOf, moveBlocks } from './blocks.js';
 import { cutBlocks } from './cut.js';
 import type { Layout } from './settings.js';
+import type { Range } from './syntax.js';
 
-/** How many blocks may leave one place at once without those after them being read again. */
-const LOOK_AHEAD = 64;
+/** With fewer blocks between two edits, scanning them is as quick as looking for them. */
+const FEW_BLOCKS = 4;
 
 /** Blocks whose reading reaches past their own end. */
 function isEntangled(block: Block): boolean {
@@ -39,56 +40,81 @@ function countWithin(blocks: readonly Block[], bytes: number): number {
   return first < 0 ? blocks.length : first;
 }
 
-function isSame(a: Block | undefined, b: Block): a is Block {
-  if (a?.length !== b.length || a.kind !== b.kind || a.flaws.length + b.flaws.length > 0) {
-    return false;
-  }
-  return a.buffer.compare(b.buffer, b.start, b.start + b.length, a.start, a.start + a.length) === 0;
+/** A run of old blocks with their bytes, and the range of the new text that replaces them. */
+interface Stretch {
+  readonly old: readonly Block[];
+  readonly oldBytes: Buffer;
+  readonly range: Range;
 }
 
-/** A card that is moved changes two places, and all the cards between them are as they were. */
-function withOldBlocks(fresh: readonly Block[], old: readonly Block[]): Block[] {
-  let next = 0;
-  return fresh.map((block) => {
-    // Prose can be front matter in one place and not in another.
-    if (block.kind === 'prose') return block;
-    for (let at = next; at < Math.min(old.length, next + LOOK_AHEAD); at += 1) {
-      const known = old[at];
-      if (!isSame(known, block)) continue;
-      next = at + 1;
-      return known;
-    }
-    return block;
-  });
+/** Whether a scan came to this unchanged block with nothing left open, so that what follows stands. */
+function endsWith(scanned: readonly Block[], block: Block): boolean {
+  const last = scanned.at(-1);
+  // A rule that opens the file may be the start of front matter.
+  if (last?.start === 0 && last.kind === 'rule') return false;
+  const isSame = last?.length === block.length && last.kind === block.kind;
+  return isSame && last.level === block.level && !scanned.some(isEntangled);
 }
 
+/** A card that is moved changes two places, so look for an unchanged block between them. */
+function recutHalves(stretch: Stretch, next: Buffer, layout: Layout): Block[] | null {
+  const { old, oldBytes, range } = stretch;
+  const at = old.length >> 1;
+  const pivot = old[at];
+  if (!pivot || old.length <= FEW_BLOCKS) return null;
+  const oldStart = lengthOf(old.slice(0, at));
+  const oldEnd = oldStart + pivot.length;
+  const found = next.subarray(range.start, range.end).indexOf(oldBytes.subarray(oldStart, oldEnd));
+  const start = range.start + found;
+  if (found <= 0 || (next[start - 1] !== LF && next[start - 1] !== CR)) return null;
+  const above = recutStretch(
+    {
+      old: old.slice(0, at + 1),
+      oldBytes: oldBytes.subarray(0, oldEnd),
+      range: { start: range.start, end: start + pivot.length },
+    },
+    next,
+    layout,
+  );
+  if (!endsWith(above, pivot)) return null;
+  const below = {
+    old: old.slice(at),
+    oldBytes: oldBytes.subarray(oldStart),
+    range: { start, end: range.end },
+  };
+  return above.slice(0, -1).concat(recutStretch(below, next, layout));
+}
+
+function recutStretch({ old, oldBytes, range }: Stretch, next: Buffer, layout: Layout): Block[] {
+  const { prefix, suffix } = commonEnds(oldBytes, next.subarray(range.start, range.end));
+  const entangled = old.findIndex(isEntangled);
+  // An edit to a heading joins its lines to the block before, so start one block early.
+  const untouched = Math.max(0, countWithin(old, prefix) - 1);
+  const head = old.slice(0, entangled < 0 ? untouched : Math.min(untouched, entangled));
+  const anchorAt = old.length - (entangled < 0 ? countWithin(old.toReversed(), suffix) : 0);
+  const [anchor, tail] = [old[anchorAt], old.slice(anchorAt + 1)];
+  const [skipped, kept] = [lengthOf(head), lengthOf(tail)];
+  const changed = {
+    old: old.slice(head.length, anchorAt + 1),
+    oldBytes: oldBytes.subarray(skipped, oldBytes.length - kept),
+    range: { start: range.start + skipped, end: range.end - kept },
+  };
+  const halves = entangled < 0 ? recutHalves(changed, next, layout) : null;
+  const middle = halves ?? cutBlocks(next, changed.range, layout);
+  if (anchor && endsWith(middle, anchor)) return head.concat(middle.slice(0, -1), anchor, tail);
+  const rest = { start: changed.range.start, end: range.end };
+  return head.concat(tail.length > 0 ? cutBlocks(next, rest, layout) : middle);
+}
+
+/** The blocks of a new version of a file. Those that an edit left alone are the old objects. */
 export function recutBlocks(
   old: readonly Block[],
   oldBytes: Buffer,
   next: Buffer,
   layout: Layout,
 ): Block[] {
-  const { prefix, suffix } = commonEnds(oldBytes, next);
-  const entangled = old.findIndex(isEntangled);
-  // An edit to a heading joins its lines to the block before, so start one block early.
-  const untouched = Math.max(0, countWithin(old, prefix) - 1);
-  const head = old.slice(0, entangled < 0 ? untouched : Math.min(untouched, entangled));
-  const start = lengthOf(head);
-  const anchorAt = old.length - (entangled < 0 ? countWithin(old.toReversed(), suffix) : 0);
-  const [anchor, tail] = [old[anchorAt], old.slice(anchorAt + 1)];
-  let middle = cutBlocks(next, { start, end: next.length - lengthOf(tail) }, layout);
-  const last = middle.at(-1);
-  // The tail stands only if the scan came to the unchanged block before it with nothing left open.
-  const inStep =
-    last?.length === anchor?.length && last?.kind === anchor?.kind && last?.level === anchor?.level;
-  let blocks: Block[];
-  if (anchor && inStep && !middle.some(isEntangled)) {
-    const between = withOldBlocks(middle.slice(0, -1), old.slice(head.length, anchorAt));
-    blocks = head.concat(between, anchor, tail);
-  } else {
-    if (tail.length > 0) middle = cutBlocks(next, { start, end: next.length }, layout);
-    blocks = head.concat(withOldBlocks(middle, old.slice(head.length)));
-  }
+  const whole = { old, oldBytes, range: { start: 0, end: next.length } };
+  const blocks = recutStretch(whole, next, layout);
   moveBlocks(blocks, next);
   return blocks;
 }

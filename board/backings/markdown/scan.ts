@@ -10,6 +10,7 @@ import {
   hashLevel,
   indentOf,
   isConflictMarker,
+  isLetterAt,
   isRule,
   readItemLine,
   readOpener,
@@ -70,9 +71,14 @@ class Scanner {
       if (textAt === line.length) {
         this.marks[at] = 'blank';
         this.paragraph = 'none';
-      } else if (this.contentColumn > 0 && this.belongsToItem(line, columnAt(line, textAt))) {
+        continue;
+      }
+      const column = columnAt(line, textAt);
+      if (this.contentColumn > 0 && this.belongsToItem(line, column)) {
         this.marks[at] = 'nested';
-        this.followItemContent(dedent(line, this.contentColumn), columnAt(line, textAt));
+        this.followItemLine(line, textAt, column);
+      } else if (this.paragraph === 'lines' && isLetterAt(line, textAt)) {
+        this.marks[at] = 'text';
       } else {
         at = this.scanTopLevel(line, at, line[textAt] ?? '');
       }
@@ -94,6 +100,12 @@ class Scanner {
     if (column >= this.contentColumn) return true;
     // People indent by two under `1.` as well, where CommonMark wants three.
     return column >= this.bulletColumn + 2 && readItemLine(line) !== null;
+  }
+
+  private followItemLine(line: string, textAt: number, column: number): void {
+    if (!this.itemFence && column >= this.contentColumn + 4) return;
+    if (!this.itemFence && isLetterAt(line, textAt)) this.paragraph = 'contained';
+    else this.followItemContent(dedent(line, this.contentColumn), column);
   }
 
   /** Only a paragraph can go on in a line that is not indented, so keep track of what is open. */

@@ -6,7 +6,7 @@ export interface Range {
 }
 
 /** A no-break space counts as a space: editors and keyboards slip them in unseen. */
-function isSpace(character: string | undefined): boolean {
+export function isSpace(character: string | undefined): boolean {
   return character === ' ' || character === '\t' || character === '\u00a0';
 }
 
@@ -16,15 +16,22 @@ function nextColumn(column: number, character: string | undefined): number {
 
 export function skipSpaces(line: string, from: number = 0): number {
   let at = from;
-  while (isSpace(line[at])) at += 1;
+  while (at < line.length && isSpace(line[at])) at += 1;
   return at;
 }
 
 /** The column that the first `length` characters reach, with tab stops of four. */
 export function columnAt(line: string, length: number): number {
+  if (length === 0 || line.lastIndexOf('\t', length - 1) < 0) return length;
   let column = 0;
   for (let at = 0; at < length; at += 1) column = nextColumn(column, line[at]);
   return column;
+}
+
+/** Most lines start with a letter, and none that does is a heading, an item, a rule or a fence. */
+export function isLetterAt(line: string, at: number): boolean {
+  const lower = line.charCodeAt(at) | 0x20;
+  return lower >= 0x61 && lower <= 0x7a;
 }
 
 export function indentOf(line: string): number {

@@ -1,7 +1,7 @@
 // `@name` and `#label` before or after a title, in the lanes layout.
 import type { Card } from '../../model/card.js';
 import { decodeInline, reference } from './escape.js';
-import { skipSpaces, trimmedRange } from './syntax.js';
+import { isSpace, skipSpaces, trimmedRange } from './syntax.js';
 import { titleText } from './titles.js';
 
 const MAX_TAG_LENGTH = 200;
@@ -30,7 +30,7 @@ interface Tagged {
 
 function endOfWord(text: string, from: number, step: 1 | -1): number {
   let at = from;
-  while (at >= 0 && at < text.length && skipSpaces(text.charAt(at)) === 0) at += step;
+  while (at >= 0 && at < text.length && !isSpace(text[at])) at += step;
   return at;
 }
 

@@ -68,15 +68,18 @@ export function withoutStatusWord(target: Target, card: Card): Card {
 export const BOXES: Partial<Record<Stage, string>> = { done: 'x', cancelled: '-' };
 
 /**
- * Makes plain where an item ends. Unindented, a line of its paragraph would fall out of it below
- * a new field, and the text right after it would join a new last line.
+ * Makes plain where an item ends. Unindented or hanging, a line of its paragraph would read otherwise
+ * below a new field, and the text right after it would join a new last line.
  */
 export function settleEnd(text: CardText, item: Item): void {
   const under = regionUnder(item, text.habits.indent);
-  const depth = indentOf(under.prefix);
+  const least = item.region.prefix + ' '.repeat(item.head.contentColumn);
+  const isShallow = indentOf(under.prefix) < indentOf(least);
+  const prefix = isShallow ? least : under.prefix;
   const lines = under.lines.map((line, at) => {
     const whole = text.lines[under.offset + at] ?? '';
-    return isBlank(line) || indentOf(whole) >= depth ? whole : under.prefix + line;
+    const isDeep = !isShallow && at >= under.hanging && indentOf(whole) >= indentOf(prefix);
+    return isDeep || isBlank(line) ? whole : prefix + line;
   });
   text.replaceLines(under.offset, lines);
   if (item.region.marks[item.end] === 'text') text.insert(item.region, item.end, ['']);

@@ -84,6 +84,15 @@ function bulletAfter({ head }: Item, count: number): string {
 
 export type ItemWriter = (bullet: string) => string[];
 
+/** A loop, since `flatMap` takes a tenth of a second for half a million lines. */
+function linesFrom(writers: readonly ItemWriter[], bulletAt: (index: number) => string): string[] {
+  const lines: string[] = [];
+  for (const [index, write] of writers.entries()) {
+    for (const line of write(bulletAt(index))) lines.push(line);
+  }
+  return lines;
+}
+
 /** Adds items after `last`, in its style, or else starts the list. */
 export function appendItems(
   target: Target,
@@ -95,13 +104,13 @@ export function appendItems(
   if (writers.length === 0) return;
   if (last) {
     const indent = firstLineOf(last).slice(0, last.head.bulletAt);
-    const lines = writers.flatMap((write, index) => write(bulletAfter(last, index + 1)));
+    const lines = linesFrom(writers, (index) => bulletAfter(last, index + 1));
     // Text right below would be read as the rest of the new item.
     if (last.region.marks[last.end] === 'text') lines.push('');
     return text.insert({ ...last.region, prefix: last.region.prefix + indent }, last.end, lines);
   }
   const outline = target.outline();
-  const lines = writers.flatMap((write) => write(text.habits.bullet));
+  const lines = linesFrom(writers, () => text.habits.bullet);
   const group = outline.groups.findLast((candidate) => candidate.name === name);
   if (group?.item) {
     const under = regionUnder(group.item, text.habits.indent);

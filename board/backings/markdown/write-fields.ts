@@ -4,7 +4,7 @@ import { isMessageId } from '../../model/ids.js';
 import type { FamilyChange } from '../backing.js';
 import type { CardText } from './card-text.js';
 import { encodeInline } from './escape.js';
-import { leadsFields } from './field-line.js';
+import { leadsFields, readFieldLine } from './field-line.js';
 import {
   type Entry,
   readLabels,
@@ -51,13 +51,16 @@ function addField({ text, outline }: Target, key: string, value: string): void {
   const model = name === 'status' ? fields[0] : fields.at(leads && second > 0 ? second - 1 : -1);
   if (model) {
     const line = lineLike(region.lines[model.at] ?? '', model, key, value);
-    if (name === 'status') return text.insert(region, model.at, [line]);
+    if (name === 'status') return text.insertLike(region, model.at, model.at, [line]);
     const isFirstOther = !leads && second < 0 && fields.every((field) => staysFirst(field.key));
     const isParagraph = isFirstOther && name !== undefined && level > 0 && !model.bulleted;
-    return text.insert(region, model.at + 1, isParagraph ? ['', line] : [line]);
+    return text.insertLike(region, model.at, model.at + 1, isParagraph ? ['', line] : [line]);
   }
   const lines = leadsFields(key) ? [] : [`${FIELD_KEYS.labels}: none`];
   lines.push(`${key}: ${value}`);
+  if (region.hanging > 0 && !readFieldLine(region.lines[0] ?? '')) {
+    return text.insertLike(region, 0, 0, lines);
+  }
   const next = region.marks[content.start];
   const needsGap = level > 0 ? next !== undefined && next !== 'blank' : body[0]?.start === 0;
   // With a bullet, a key such as `Result` would be a sub-section.

@@ -36,7 +36,8 @@ function writeState(target: Target, find: () => Item | null, edit: LaneEdit): vo
   const box = BOXES[card.status];
   const isSettled = edit.before?.[0].status === card.status && isRight();
   // A list without boxes stays so where the lane says it all.
-  if (item && !isSettled && (item.head.box !== null || (box && !isRight()))) {
+  const needsBox = item?.head.box === null && (!edit.lane.takesAll || (!!box && !isRight()));
+  if (item && (needsBox || (!isSettled && item.head.box !== null))) {
     text.replaceLines(0, [withBox(text.lines[0] ?? '', item.head, box ?? ' ')]);
   }
   const written = stageOf(fieldsNamed(target.outline(), 'status')[0]?.value ?? '');

@@ -9,38 +9,8 @@ import type { Card } from '../../../board/model/card.js';
 import { WorkflowError } from '../../../board/model/errors.js';
 import { nextSubtaskKey } from '../../../board/model/ids.js';
 import { temporaryFolder } from '../../support/folders.js';
-import { hostileLine, manyLines, oneLine, runs } from './hostile-text.js';
+import { LANE_SNIPPETS, SNIPPETS, hostileLine, manyLines, oneLine, runs } from './hostile-text.js';
 import { OpenBoard, newCard } from './open-board.js';
-
-const SNIPPETS = [
-  '## Twin\nstatus: todo\n',
-  '## Twin\nstatus: blocked',
-  '# APP-1 Top\n\n### Tasks\n\n- [ ] a\n- [ ] a\n  - status: on hold\n- [x] c7 b\n',
-  '## APP-2 Peer\nBlocked by: APP-1, m-12, "Twin"',
-  '### t_abcdef12 Deep\nstatus: archived\n',
-  'Underlined\n---\nstatus: doing\n',
-  '  ## APP-3: Indented',
-  '###### APP-4: Six',
-  '## Notes\n\n- [ ] loose',
-  '---\ntitle: front\n---',
-];
-
-const LANE_SNIPPETS = [
-  '## Todo\n',
-  '## Todo\n\n- [ ] Twin\n- [ ] Twin #a\n  - [ ] a\n  - [ ] a',
-  '## Doing\n\n### Group\n\n- [ ] Twin\n\n### Empty\n',
-  '## Done\n\n**Complete**\n- [x] APP-1 One\n- APP-2 Two\n',
-  '## Blocked\n1. first\n\n2. second ^abc\n',
-  '***\n\n## Archive\n\n- [ ] Old',
-  '## Notes\n\n- [ ] loose\n- prose',
-  '### APP-3: Heading\n- Source: x\n',
-  '### Twin\nWords.\n\n---\n',
-  '# TODO\n- [ ] Twin',
-  'Review\n---\n  - [ ] indented\n  - [ ] too',
-  '- [ ] Twin\n  ```\n  code\n  ```\nprose',
-  '---\nkanban-plugin: board\n---',
-  '%% kanban:settings\n```\n{}\n```\n%%',
-];
 
 const typed = fc.oneof(fc.constantFrom(...SNIPPETS, ...LANE_SNIPPETS), hostileLine);
 const index = fc.nat(40);

@@ -88,3 +88,33 @@ export function decode(bytes: Buffer, { encoding }: FileForm): string {
   if (encoding === 'utf16be') return Buffer.from(bytes).swap16().toString('utf16le');
   return bytes.toString(encoding === 'utf16le' ? encoding : 'utf8');
 }
+
+export const SNIPPETS = [
+  '## Twin\nstatus: todo\n',
+  '## Twin\nstatus: blocked',
+  '# APP-1 Top\n\n### Tasks\n\n- [ ] a\n- [ ] a\n  - status: on hold\n- [x] c7 b\n',
+  '## APP-2 Peer\nBlocked by: APP-1, m-12, "Twin"',
+  '### t_abcdef12 Deep\nstatus: archived\n',
+  'Underlined\n---\nstatus: doing\n',
+  '  ## APP-3: Indented',
+  '###### APP-4: Six',
+  '## Notes\n\n- [ ] loose',
+  '---\ntitle: front\n---',
+];
+
+export const LANE_SNIPPETS = [
+  '## Todo\n',
+  '## Todo\n\n- [ ] Twin\n- [ ] Twin #a\n  - [ ] a\n  - [ ] a',
+  '## Doing\n\n### Group\n\n- [ ] Twin\n\n### Empty\n',
+  '## Done\n\n**Complete**\n- [x] APP-1 One\n- APP-2 Two\n',
+  '## Blocked\n1. first\n\n2. second ^abc\n',
+  '***\n\n## Archive\n\n- [ ] Old',
+  '## Notes\n\n- [ ] loose\n- prose',
+  '### APP-3: Heading\n- Source: x\n',
+  '### Twin\nWords.\n\n---\n',
+  '# TODO\n- [ ] Twin',
+  'Review\n---\n  - [ ] indented\n  - [ ] too',
+  '- [ ] Twin\n  ```\n  code\n  ```\nprose',
+  '---\nkanban-plugin: board\n---',
+  '%% kanban:settings\n```\n{}\n```\n%%',
+];

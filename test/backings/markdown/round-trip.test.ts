@@ -65,6 +65,8 @@ const HAND_WRITTEN_IN_LANES = [
   '- Mine #a @me #b  \n\n',
   '1. [ ] #a APP-7: Mine ^5ggylw\n\tOld body.\n\t- [ ] first @bo\n\t\t- [x] seen\n\n',
   '  * [x] APP-7: Mine\nlazy words\n\n',
+  '- [ ] Mine\n      Priority: 1\n      Old body.\n  - [ ] first\n        Note: a brief.\n\n',
+  '1. Mine\n  Old body.\n  - [ ] first\n\n',
   '### Mine #a\n- Source: here\n\n',
   `- [ ] @me Mine
     Labels: a, b

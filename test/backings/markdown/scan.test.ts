@@ -1,8 +1,11 @@
 import assert from 'node:assert/strict';
 import fc from 'fast-check';
-import t from 'tap';
-import { readPlainSection } from '../../../board/backings/markdown/plain-card.js';
+import t, { type Test } from 'tap';
+import { blocksOfText } from '../../../board/backings/markdown/cut.js';
+import { ARCHIVE_FILE } from '../../../board/backings/markdown/lane-spans.js';
+import { readPlainItem, readPlainSection } from '../../../board/backings/markdown/plain-card.js';
 import { readSection } from '../../../board/backings/markdown/read-card.js';
+import { readLaneCard } from '../../../board/backings/markdown/read-lane-card.js';
 import { parseCapped } from '../../../board/backings/markdown/render-check.js';
 import { headingLevel, scanLines } from '../../../board/backings/markdown/scan.js';
 import { indentOf, readItemLine } from '../../../board/backings/markdown/syntax.js';
@@ -105,26 +108,56 @@ Shipped.
 - 2026-02-28T09:00:00Z Bo Li: Note: done
 `.split('\n');
 
-t.test('the short cut for plain cards reads what the full reader does', (t) => {
-  const typed = fc.oneof(hostileLine, fc.constantFrom(...PLAIN_LINES, '30', ' ', '#', ':'));
-  const edit = fc.tuple(fc.nat(PLAIN_LINES.length - 2), fc.nat(40), fc.nat(2), typed);
+const PLAIN_ITEM_LINES = `- [ ] Export invoices @coder #billing ^t-1a2b3c4d
+  - Blocked by: t_9f8e7d6c, m-12
+  - Labels: a
+
+  Finance wants a file.
+
+  Every month.
+  - Result: Shipped.
+  - Comments
+    - 2026-12-25T09:00:00Z ada: Keep the tax column.
+
+`.split('\n');
+
+type Reader = (text: string) => unknown;
+
+function checkShortCut(t: Test, plain: string[], shortCut: Reader, full: Reader): void {
+  const typed = fc.oneof(hostileLine, fc.constantFrom(...plain, '30', ' ', '#', ':'));
+  const edit = fc.tuple(fc.nat(plain.length - 2), fc.nat(40), fc.nat(2), typed);
   let taken = 0;
   fc.assert(
     fc.property(fc.array(edit, { maxLength: 3 }), (edits) => {
-      const lines = [...PLAIN_LINES];
+      const lines = [...plain];
       for (const [at, column, kind, text] of edits) {
         const old = lines[at]!;
         lines[at] = ['', text, old.slice(0, column) + text + old.slice(column + text.length)][
           kind
         ]!;
       }
-      const quick = readPlainSection(lines.join('\n'));
+      const quick = shortCut(lines.join('\n'));
       if (!quick) return;
       taken += 1;
-      assert.deepEqual(quick, readSection(lines.slice(0, -1), new Set()));
+      assert.deepEqual(quick, full(lines.join('\n')));
     }),
     runs(5000),
   );
   t.ok(taken > 1000, 'the short cut is taken often enough to be tested');
   t.end();
+}
+
+t.test('the short cut for plain cards reads what the full reader does', (t) => {
+  const full: Reader = (text) => readSection(text.split('\n').slice(0, -1), new Set());
+  checkShortCut(t, PLAIN_LINES, readPlainSection, full);
+});
+
+t.test('so does the short cut for plain list items', (t) => {
+  const lane = { ...ARCHIVE_FILE, stage: 'paused' } as const;
+  checkShortCut(
+    t,
+    PLAIN_ITEM_LINES,
+    (text) => readPlainItem(text, lane, new Set()),
+    (text) => readLaneCard(blocksOfText(text, 'lanes'), lane, new Set()),
+  );
 });
