@@ -10,11 +10,11 @@ const ROWS = [
   ['owner'],
   ['feed'],
   ['verbs'],
-  ['publish'],
+  ['dispatch', 'publish'],
   ['held'],
   ['backings', 'state'],
   ['client'],
-  ['contract', 'home', 'database'],
+  ['contract', 'home', 'database', 'git'],
   ['model'],
 ];
 

@@ -5,7 +5,7 @@ import { statOf } from '../backings/stamp.js';
 import { WorkflowError } from '../model/errors.js';
 import { inBatches } from './batches.js';
 import type { Changes, IndexEntries } from './entries.js';
-import { fieldsOf, inputOf } from './git.js';
+import { fieldsOf, inputOf } from '../git/git.js';
 import { setEntries } from './plumbing.js';
 import { type Bench, inScratch } from './scratch.js';
 import type { FileSet } from './types.js';

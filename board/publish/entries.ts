@@ -1,6 +1,6 @@
 // Reads what git holds for some files: in a commit, in the index, and between two commits.
 import { dirname } from 'node:path';
-import { type Git, fieldsOf } from './git.js';
+import { type Git, fieldsOf } from '../git/git.js';
 import type { Repository } from './repository.js';
 
 export interface Entry {

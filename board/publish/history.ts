@@ -1,5 +1,5 @@
 // Questions about the commits that a branch has and the remote lacks.
-import { type Git, fieldsOf, inputOf } from './git.js';
+import { type Git, fieldsOf, inputOf } from '../git/git.js';
 import type { CommitText } from './message.js';
 import type { Unpushed } from './push-plan.js';
 import { REFLOG_MARK } from './refs.js';

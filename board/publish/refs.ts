@@ -1,6 +1,6 @@
 import { createHash } from 'node:crypto';
 import { realPathOf } from '../backings/durable.js';
-import { type Git, fieldsOf, inputOf } from './git.js';
+import { type Git, fieldsOf, inputOf } from '../git/git.js';
 import type { Repository } from './repository.js';
 import type { BoardPlace, PublishMode } from './types.js';
 

@@ -3,7 +3,7 @@ import { isAbsolute, join, relative } from 'node:path';
 import { realPathOf } from '../backings/durable.js';
 import { WorkflowError, messageOf } from '../model/errors.js';
 import { GitFolder, nearestFolder } from './git-folder.js';
-import { Git, type GitLimits, fieldsOf, inputOf } from './git.js';
+import { Git, type GitLimits, fieldsOf, inputOf } from '../git/git.js';
 import { DEFAULT_TIMING } from './types.js';
 
 /** Git's settings, by key as `git config --list` spells it. */

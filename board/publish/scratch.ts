@@ -1,6 +1,6 @@
 import { mkdir, rm } from 'node:fs/promises';
 import { join } from 'node:path';
-import type { GitCall } from './git.js';
+import type { GitCall } from '../git/git.js';
 import type { Repository } from './repository.js';
 
 /** A repository, with a private folder that one piece of work at a time may fill. */
