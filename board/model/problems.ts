@@ -92,7 +92,8 @@ export function findOddities(cards: CardSet, locate: Locate): Problem[] {
           .map(({ id }) => id),
       ];
       if (open.length > 0) {
-        warn(card, 'done_early', `${card.id} is done while ${excerpt(open.join(', '))} is not`);
+        const cause = `${card.id} is done while ${excerpt(open.join(', '))} is not`;
+        warn(card, 'done_early', `${cause}; finish or cancel that, or run \`reopen ${card.id}\``);
       }
     } else if (isOpen(card)) {
       for (const id of blockers.filter((blocker) => cards.get(blocker)?.status === 'cancelled')) {

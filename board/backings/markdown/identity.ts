@@ -32,7 +32,7 @@ export class IdDeriver {
 }
 
 /** A subtask with no key gets the number of its position, or the next that is free. */
-export function keysOf(subtasks: readonly Card[]): string[] {
+function keysOf(subtasks: readonly Card[]): string[] {
   const taken = new Set(subtasks.map((subtask) => subtask.key));
   let number = 0;
   return subtasks.map(({ key }, index) => {

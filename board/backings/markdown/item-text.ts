@@ -83,7 +83,7 @@ export function writeComment(comment: Comment, bullet: string, strict: boolean):
   return itemWithText(bullet, lead === '' ? '' : `${lead}:`, comment.body, { strict });
 }
 
-export function isTicked(item: Item): boolean {
+function isTicked(item: Item): boolean {
   return item.head.box?.toLowerCase() === 'x';
 }
 

@@ -56,7 +56,7 @@ export function unknownLane({ name, stage }: Lane): Note {
   const message =
     name === ''
       ? `the checkboxes from here on are under no lane, so the open ones are ${stage}; move them under a lane's heading`
-      : `the heading "${excerpt(name)}" names no status, so its open cards are ${stage}; to give it one, add the line <!-- supercode: ${mapping.replaceAll('-->', '--\\u003e')} --> to the file`;
+      : `the heading "${excerpt(name)}" names no status, so its open cards are ${stage}; to give it one, put the line <!-- supercode: ${mapping.replaceAll('-->', '--\\u003e')} --> above the first lane`;
   return { code: 'unknown_lane', severity: 'warning', message, at: 0 };
 }
 

@@ -90,11 +90,18 @@ export function wholeOf(region: Region): Range {
   return { start: 0, end: region.lines.length };
 }
 
+/** An edit has made a list item read as something else. Stricter writing may avoid that. */
+export class MissingItem extends Error {
+  constructor() {
+    super('a list item went missing while its card was read or edited');
+  }
+}
+
 /** The item that these lines are. */
 export function itemOf(lines: readonly string[]): Item {
   const region = regionOf(lines);
   const [item] = itemsIn(region, wholeOf(region));
-  if (!item) throw new Error('a list item went missing while its card was read or edited');
+  if (!item) throw new MissingItem();
   return item;
 }
 

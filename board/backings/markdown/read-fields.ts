@@ -75,7 +75,7 @@ export function readFields(outline: Outline, notes: Note[]): CardDraft {
       const problem = readKnownField(card, name, value);
       if (problem === undefined) continue;
       if (name === 'status') report('unknown_status', problem);
-      else report('bad_field', `${FIELD_KEYS[name]}: ${problem}`);
+      else report('bad_field', `${FIELD_KEYS[name]}: ${problem}; correct or remove the line`);
     }
   }
   if (own) card.fields = Object.fromEntries(own);

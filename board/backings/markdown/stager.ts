@@ -9,8 +9,9 @@ import { type Catalog, type Place, authorsIds } from './catalog.js';
 import type { Document } from './document.js';
 import { IdDeriver, identify } from './identity.js';
 import { LanePlacer } from './lane-placer.js';
+import { MissingItem } from './outline.js';
 import type { Part } from './part.js';
-import type { Placer, Rewrite } from './placer.js';
+import type { Placer, Plan, Rewrite } from './placer.js';
 import { scanLines } from './scan.js';
 import { SectionPlacer } from './section-placer.js';
 import type { Shelf } from './shelf.js';
@@ -34,6 +35,15 @@ function readsBackAs(got: Family, wanted: Family): boolean {
   const same = (card: Card, at: number): boolean =>
     got[at] !== undefined && revisionOf(got[at]) === revisionOf(card);
   return got.length === wanted.length && wanted.every(same);
+}
+
+function attempt(plan: Plan, text: CardText): Part | undefined {
+  try {
+    return plan.write(text);
+  } catch (error) {
+    if (error instanceof MissingItem) return undefined;
+    throw error;
+  }
 }
 
 function changesFile({ from, to }: Rewrite): boolean {
@@ -128,7 +138,7 @@ export class Stager {
       cards.named(id).some((card) => cards.familyOf(card) !== before);
     for (const strict of [false, true]) {
       const text = new CardText(plan.original, main.habits, strict);
-      const part = plan.write(text);
+      const part = attempt(plan, text);
       if (!part?.written) continue;
       const own = new Set(part.written.members.map(({ card }) => card.id));
       const deriver = new IdDeriver((id) => own.has(id) || isElsewhere(id));

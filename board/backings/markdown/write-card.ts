@@ -6,6 +6,7 @@ import type { FamilyChange } from '../backing.js';
 import { CardText } from './card-text.js';
 import {
   type Item,
+  MissingItem,
   type Outline,
   firstLineOf,
   groupItems,
@@ -79,7 +80,9 @@ export function settleEnd(text: CardText, item: Item): void {
   const lines = under.lines.map((line, at) => {
     const whole = text.lines[under.offset + at] ?? '';
     const isDeep = !isShallow && at >= under.hanging && indentOf(whole) >= indentOf(prefix);
-    return isDeep || isBlank(line) ? whole : prefix + line;
+    const isInside =
+      indentOf(item.region.lines[item.start + 1 + at] ?? '') >= item.head.contentColumn;
+    return (isDeep && isInside) || isBlank(line) ? whole : prefix + line;
   });
   text.replaceLines(under.offset, lines);
   if (item.region.marks[item.end] === 'text') text.insert(item.region, item.end, ['']);
@@ -145,7 +148,7 @@ function newSubtask(parent: CardText, bullet: string, card: Card, edit: FamilyEd
 }
 
 function found(item: Item | undefined): Item {
-  if (!item) throw new Error('a subtask went missing while its card was edited');
+  if (!item) throw new MissingItem();
   return item;
 }
 

@@ -48,6 +48,8 @@ function writeBody(target: Target, body: string): void {
   const { level, region } = outline;
   const setting = { level, afterFields: true, amongItems: level === 0, strict: text.strict };
   const lines = encodeBlock(body, setting);
+  // A rule right below would underline a body of one line.
+  if (lead && region.marks[lead.end] === 'rule') lines.push('');
   const field = outline.fields.at(-1);
   const joinsFields = field && (field.bulleted || readFieldLine(lines[0] ?? '') !== null);
   if (lead) text.splice(region, lead, joinsFields && lead.start === start ? ['', ...lines] : lines);

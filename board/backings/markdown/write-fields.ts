@@ -75,7 +75,11 @@ function removeField({ text, outline }: Target, field: Field): void {
   const follower = fields.find((other) => other.at === at + 1);
   if (leadsParagraph && follower && !leadsFields(follower.key)) {
     // The user's own keys count only in a paragraph that a known key leads.
-    return text.rewrite(region, at, withValue(region.lines[at] ?? '', field, 'none'));
+    const line = region.lines[at] ?? '';
+    const empty = field.name
+      ? withValue(line, field, 'none')
+      : lineLike(line, field, FIELD_KEYS.labels, 'none');
+    return text.rewrite(region, at, empty);
   }
   const standsAlone =
     region.marks[at - 1] === 'blank' && (region.marks[at + 1] ?? 'blank') === 'blank';
