@@ -1,9 +1,10 @@
 // `npm run bench [-- NAME…]`. Exits 1 if a figure is over its target.
 import { backings } from './backings.js';
 import { calls } from './calls.js';
+import { hostile } from './hostile.js';
 import { publishing } from './publishing.js';
 
-const BENCHMARKS: Record<string, () => unknown> = { calls, backings, publishing };
+const BENCHMARKS: Record<string, () => unknown> = { calls, backings, publishing, hostile };
 
 const asked = process.argv.slice(2);
 for (const name of asked.length > 0 ? asked : Object.keys(BENCHMARKS)) {

@@ -2,10 +2,9 @@
 import t, { type Test } from 'tap';
 import type { Client } from '../../board/client/typed-client.js';
 import type { Outcome } from '../../board/contract/results.js';
+import { BACKINGS } from '../support/backings.js';
 import { newProject, refusal } from '../support/project.js';
 import { until } from '../support/until.js';
-
-const BACKINGS = { markdown: {}, files: { backing: 'files' }, sqlite: { backing: 'sqlite' } };
 
 const codes = (outcomes: Outcome[]) =>
   outcomes.map((o) => ('error' in o ? o.error.code : o.card.status));
@@ -191,7 +190,7 @@ const RULES: Record<string, Rule> = {
   },
 
   async 'a claim expires unless heartbeats extend it, and `goto running` never does'(t, call, add) {
-    const [kept, lost, manual] = [await add('Kept'), await add('Lost'), await add('Manual')];
+    const [manual, kept, lost] = [await add('Manual'), await add('Kept'), await add('Lost')];
     t.equal((await call('goto', { id: manual, status: 'In Progress' })).run, null);
     await call('claim', { id: kept, ttl: 2 });
     await call('claim', { id: lost, ttl: 2 });
@@ -201,7 +200,7 @@ const RULES: Record<string, Rule> = {
     });
     t.same(
       (await call('list', { status: 'running' })).map(({ id }) => id),
-      [kept, manual],
+      [manual, kept],
     );
     t.match(await call('runs', { id: lost }), [{ outcome: 'reclaimed' }]);
   },
@@ -281,15 +280,15 @@ const RULES: Record<string, Rule> = {
   },
 
   async 'list filters and orders, and stats counts'(t, call, add) {
+    await add('a', { triage: true, due: '2027-01-01' });
     await add('b', { label: ['x'], assignee: 'ada' });
     await add('c', { priority: 1, assignee: 'bob' });
-    await add('a', { triage: true, due: '2027-01-01' });
     const titles = async (input = {}) =>
       (await call('list', input)).map(({ title }) => title).join('');
-    t.equal(await titles(), 'cba');
+    t.equal(await titles(), 'cab');
     t.equal(await titles({ sort: 'title', limit: 2 }), 'ab');
     t.equal(await titles({ sort: 'due' }), 'acb');
-    t.equal(await titles({ sort: 'created-desc' }), 'acb');
+    t.equal(await titles({ sort: 'created-desc' }), 'cba');
     t.equal(await titles({ status: 'todo' }), 'cb');
     t.equal(await titles({ mine: true }), 'b');
     t.equal(await titles({ assignee: 'bob' }), 'c');

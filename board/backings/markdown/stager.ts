@@ -3,7 +3,7 @@ import { WorkflowError } from '../../model/errors.js';
 import { MAX_DOCUMENT_BYTES } from '../../model/limits.js';
 import type { FamilyChange } from '../backing.js';
 import { byteLength } from '../tracked-file.js';
-import { lengthOf, linesOf } from './blocks.js';
+import { lengthOf, linesOf, textOf } from './blocks.js';
 import { CardText } from './card-text.js';
 import { type Catalog, type Place, authorsIds } from './catalog.js';
 import type { Document } from './document.js';
@@ -84,7 +84,9 @@ export class Stager {
       .map((change) => this.rewrite(placer, change, pinned));
     for (const family of removed) this.requireNoConflict(catalog.placeOf(family), family[0]);
     this.requireRoom(rewrites);
-    const gone = [...removed].map((family) => catalog.placeOf(family));
+    const gone = [...removed]
+      .map((family) => catalog.placeOf(family))
+      .concat(this.twinsOf(rewrites));
     this.apply(placer, rewrites, gone);
     const moves = rewrites.filter(changesFile);
     // Taking a card out can change which card the headings after it belong to.
@@ -100,6 +102,21 @@ export class Stager {
       movedInto: new Set(moves.map(({ to }) => to)),
       hasNotes: isRegrouped || rewrites.some(({ part }) => part.notes.length > 0),
     };
+  }
+
+  /** A stale save can bring back an archived card. Archiving it again must not leave it twice. */
+  private twinsOf(rewrites: readonly Rewrite[]): Place[] {
+    const wordsOf = ({ blocks }: Part): string => textOf(blocks).trim();
+    const arriving = rewrites.filter((rewrite) => changesFile(rewrite) && rewrite.to.isArchive);
+    if (arriving.length === 0) return [];
+    const texts = new Set(arriving.map(({ part }) => wordsOf(part)));
+    return this.shelf
+      .documents()
+      .flatMap((document) =>
+        document.parts
+          .filter((part) => part.written && !part.family && texts.has(wordsOf(part)))
+          .map((part) => ({ document, part })),
+      );
   }
 
   /** A derived id is written down once a card refers to it, or a new title would break the link. */
