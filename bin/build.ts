@@ -16,7 +16,7 @@ const common: BuildOptions = {
 const results = await Promise.all([
   build({
     ...common,
-    entryPoints: ['bin/supercode.ts'],
+    entryPoints: ['bin/supercode.ts', 'bin/supervisor.ts'],
     format: 'cjs',
     outExtension: { '.js': '.cjs' },
   }),

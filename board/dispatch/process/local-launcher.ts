@@ -1,0 +1,77 @@
+import { rmSync } from 'node:fs';
+import type { Home } from '../../home/paths.js';
+import { messageOf } from '../../model/errors.js';
+import type { Ending, Launch, Launcher, LogPage } from '../launcher.js';
+import { Follower } from './follower.js';
+import { LaunchFiles } from './launch-files.js';
+import { readLogPage } from './log-segments.js';
+
+export interface LocalLauncherOptions {
+  readonly home: Home;
+  /** The built `supervisor.cjs`. */
+  readonly supervisorScript: string;
+  readonly log: (line: string) => void;
+}
+
+/** Runs each launch on this machine, under a supervisor that outlives the owner. */
+export class LocalLauncher implements Launcher {
+  private readonly followed: Map<string, { follower: Follower; ended: Promise<Ending> }> =
+    new Map();
+
+  constructor(private readonly options: LocalLauncherOptions) {}
+
+  start(launch: Launch): Promise<Ending> {
+    const { home, supervisorScript } = this.options;
+    const order = { home: home.path, launch };
+    return this.follow(launch.key, (follower) => follower.start(supervisorScript, order));
+  }
+
+  adopt(key: string): Promise<Ending> {
+    return this.follow(key, (follower) => follower.adopt());
+  }
+
+  stop(key: string): void {
+    this.followed.get(key)?.follower.send('stop');
+  }
+
+  heartbeat(key: string): void {
+    this.followed.get(key)?.follower.send('heartbeat');
+  }
+
+  readLog(key: string, from: number): LogPage {
+    return readLogPage(this.filesOf(key).logs, from);
+  }
+
+  forget(key: string): void {
+    this.filesOf(key).forget();
+  }
+
+  removeLog(key: string): void {
+    rmSync(this.filesOf(key).logs, { recursive: true, force: true });
+  }
+
+  /** The promises of the launches that it lets go of never resolve. */
+  close(): void {
+    for (const { follower } of this.followed.values()) follower.close();
+    this.followed.clear();
+  }
+
+  private filesOf(key: string): LaunchFiles {
+    return new LaunchFiles(this.options.home, key);
+  }
+
+  private follow(key: string, begin: (follower: Follower) => Promise<Ending>): Promise<Ending> {
+    const existing = this.followed.get(key);
+    if (existing) return existing.ended;
+    let files: LaunchFiles;
+    try {
+      files = this.filesOf(key);
+    } catch (error) {
+      return Promise.resolve({ kind: 'spawn_failed', cause: messageOf(error) });
+    }
+    const follower = new Follower(files, (line) => this.options.log(`launch ${key}: ${line}`));
+    const ended = begin(follower).finally(() => this.followed.delete(key));
+    this.followed.set(key, { follower, ended });
+    return ended;
+  }
+}
