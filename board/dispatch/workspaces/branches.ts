@@ -1,0 +1,132 @@
+// What a repository's branches are, and which of them hold which work.
+import { type Git, fieldsOf } from '../../git/git.js';
+import { BRANCH_PREFIX } from './names.js';
+import { quoted } from './places.js';
+import { WorkspaceRefused } from './types.js';
+
+const LOCAL = 'refs/heads/';
+const REMOTE = 'refs/remotes/';
+const USUAL_DEFAULTS = ['main', 'master', 'trunk'];
+
+/** For the commits that we make, whether or not git knows its user. */
+export const IDENTITY: Readonly<Record<string, string>> = {
+  GIT_AUTHOR_NAME: 'supercode',
+  GIT_AUTHOR_EMAIL: 'supercode@localhost',
+  GIT_COMMITTER_NAME: 'supercode',
+  GIT_COMMITTER_EMAIL: 'supercode@localhost',
+};
+
+export interface Branch {
+  /** Such as `main` or `origin/main`. */
+  readonly name: string;
+  readonly commit: string;
+  /** These three are empty where there is none. */
+  readonly target: string;
+  readonly upstream: string;
+  readonly checkedOutAt: string;
+  readonly isCurrent: boolean;
+}
+
+export interface DefaultBranch {
+  readonly name: string;
+  /** The local branch and its upstream, since work may have landed on either. */
+  readonly tips: readonly [Branch, ...Branch[]];
+}
+
+/** A repository's branches at one moment. */
+export class Branches {
+  private constructor(
+    private readonly git: Git,
+    private readonly byRef: ReadonlyMap<string, Branch>,
+  ) {}
+
+  static async read(git: Git): Promise<Branches> {
+    const fields = ['refname', 'objectname', 'symref', 'upstream', 'HEAD', 'worktreepath'];
+    const format = `--format=${fields.map((field) => `%(${field})`).join('%00')}`;
+    const lines = fieldsOf(await git.run(['for-each-ref', format, LOCAL, REMOTE]), '\n');
+    const entries = lines.map((line): [string, Branch] => {
+      const [ref = '', commit = '', target = '', upstream = '', head, checkedOutAt = ''] =
+        line.split('\0');
+      const name = ref.replace(/^refs\/\w+\//, '');
+      return [ref, { name, commit, target, upstream, checkedOutAt, isCurrent: head === '*' }];
+    });
+    return new Branches(git, new Map(entries));
+  }
+
+  local(name: string): Branch | undefined {
+    return this.byRef.get(LOCAL + name);
+  }
+
+  /** The local one, or else one that was pushed from elsewhere. */
+  find(name: string): Branch | undefined {
+    return this.local(name) ?? this.remote(name);
+  }
+
+  /** A branch beside which git cannot have one of this name, or would confuse the two. */
+  clashWith(name: string): Branch | undefined {
+    const nested = this.locals().find(
+      (other) => other.name.startsWith(`${name}/`) || name.startsWith(`${other.name}/`),
+    );
+    return nested ?? this.byRef.get(REMOTE + name);
+  }
+
+  async defaultBranch(): Promise<DefaultBranch> {
+    const name = this.remote('HEAD')?.target.replace(/^refs\/remotes\/[^/]+\//, '');
+    const chosen = name || (await this.guessDefault());
+    const first = chosen === undefined ? undefined : this.find(chosen);
+    if (chosen === undefined || !first) {
+      throw new WorkspaceRefused(
+        'the repository has no default branch to start from. Make a first commit on main, or run `git remote set-head origin --auto`.',
+      );
+    }
+    const upstream = this.byRef.get(first.upstream) ?? this.remote(chosen);
+    const differs = upstream !== undefined && upstream.commit !== first.commit;
+    return { name: chosen, tips: differs ? [first, upstream] : [first] };
+  }
+
+  private async guessDefault(): Promise<string | undefined> {
+    const current = this.locals().find(({ isCurrent }) => isCurrent)?.name;
+    if (current !== undefined && USUAL_DEFAULTS.includes(current)) return current;
+    const configured = await this.git.run(['config', '--default=', '--get', 'init.defaultBranch']);
+    const candidates = [...USUAL_DEFAULTS, configured, current ?? ''];
+    return candidates.find((name) => !name.startsWith(BRANCH_PREFIX) && this.find(name));
+  }
+
+  private locals(): Branch[] {
+    return [...this.byRef].filter(([ref]) => ref.startsWith(LOCAL)).map(([, branch]) => branch);
+  }
+
+  private remote(name: string): Branch | undefined {
+    const isIt = (ref: string): boolean => ref.replace(/^refs\/remotes\/[^/]+\//, '') === name;
+    const ref = [`${REMOTE}origin/${name}`, ...this.byRef.keys()].find(
+      (each) => this.byRef.has(each) && isIt(each),
+    );
+    return ref === undefined ? undefined : this.byRef.get(ref);
+  }
+}
+
+export function refuseDefault(branch: string, { name }: DefaultBranch, fix: string): void {
+  // On macOS, `Main` is the same file as `main`.
+  if (branch.toLowerCase() !== name.toLowerCase()) return;
+  throw new WorkspaceRefused(`a worktree cannot be on the default branch ${quoted(name)}. ${fix}`);
+}
+
+/** Whether `base` has all the work of `tip`: merged, rebased or squashed. Both are commit ids. */
+export async function holdsWorkOf(git: Git, base: string, tip: string): Promise<boolean> {
+  if (base === tip) return true;
+  const fork = await git.run(['merge-base', base, tip], { mayFindNothing: true });
+  if (fork === tip) return true;
+  if (fork === '' || fork === base) return false;
+  const isPicked = async (commit: string): Promise<boolean> =>
+    !/^\+/m.test(await git.run(['cherry', base, commit]));
+  // `cherry` passes over merges, which can have changes of their own.
+  const inMerges = ['log', '--merges', '--cc', '--format=', `${base}..${tip}`, '--'];
+  if ((await isPicked(tip)) && (await git.run(inMerges)).trim() === '') return true;
+  const squash = ['commit-tree', '--no-gpg-sign', '-p', fork, '-m', 'Squash', `${tip}^{tree}`];
+  return isPicked(await git.run(squash, { env: IDENTITY }));
+}
+
+export async function hasLanded(git: Git, { tips }: DefaultBranch, tip: string): Promise<boolean> {
+  for (const { commit } of tips) if (await holdsWorkOf(git, commit, tip)) return true;
+  return false;
+}

@@ -1,0 +1,75 @@
+import { randomBytes } from 'node:crypto';
+import { existsSync } from 'node:fs';
+import { chmod, mkdir, readdir, rename, rm } from 'node:fs/promises';
+import { dirname, join } from 'node:path';
+import { systemCode } from '../../model/errors.js';
+import { digestOf } from './names.js';
+
+async function makeWritable(folder: string): Promise<void> {
+  await chmod(folder, 0o700);
+  for (const entry of await readdir(folder, { withFileTypes: true })) {
+    if (entry.isDirectory()) await makeWritable(join(folder, entry.name));
+  }
+}
+
+export async function removeTree(path: string): Promise<void> {
+  const options = { recursive: true, force: true, maxRetries: 3 };
+  try {
+    await rm(path, options);
+  } catch (error) {
+    // Some tools, such as Go, leave folders read-only.
+    if (systemCode(error) !== 'EACCES') throw error;
+    await makeWritable(path);
+    await rm(path, options);
+  }
+}
+
+export async function namesIn(folder: string): Promise<string[]> {
+  return existsSync(folder) ? readdir(folder) : [];
+}
+
+/**
+ * A workspace's place and what is kept beside it. A workspace comes and goes by a rename from or to
+ * the staging folder, so whatever is at `path` is whole, wherever an owner was killed.
+ */
+export class Site {
+  readonly doneMark: string;
+  readonly staging: string;
+  /** Starts the name of each of its staged folders, and so of git's record of a worktree. */
+  readonly tag: string;
+
+  constructor(
+    root: string,
+    readonly path: string,
+  ) {
+    this.tag = `supercode-${digestOf(path)}`;
+    this.doneMark = join(root, '.marks', this.tag);
+    this.staging = join(root, '.staging');
+  }
+
+  async makeMarkFolder(): Promise<void> {
+    await mkdir(dirname(this.doneMark), { recursive: true, mode: 0o700 });
+  }
+
+  async clearMark(): Promise<void> {
+    await rm(this.doneMark, { force: true });
+  }
+
+  /** Never the same twice: a git that outlived its owner may still be writing to the last one. */
+  async newStagedPath(): Promise<string> {
+    await mkdir(this.staging, { recursive: true, mode: 0o700 });
+    return join(this.staging, `${this.tag}-${randomBytes(4).toString('hex')}`);
+  }
+
+  async clearStaged(): Promise<void> {
+    for (const name of await namesIn(this.staging)) {
+      if (name.startsWith(this.tag)) await removeTree(join(this.staging, name));
+    }
+  }
+
+  async remove(): Promise<void> {
+    await this.clearMark();
+    if (existsSync(this.path)) await rename(this.path, await this.newStagedPath());
+    await this.clearStaged();
+  }
+}

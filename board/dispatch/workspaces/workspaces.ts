@@ -1,0 +1,129 @@
+// The folders that workers run in: checking, making and removing them.
+import { existsSync } from 'node:fs';
+import { mkdir } from 'node:fs/promises';
+import { basename, join } from 'node:path';
+import { realPathOf } from '../../backings/durable.js';
+import { Git } from '../../git/git.js';
+import { checkoutAround } from '../../home/repository.js';
+import type { Workspace } from '../../model/fields.js';
+import { branchOfCard, digestOf, folderNameOf, isBranchName } from './names.js';
+import { allowedPath, isWithin, namedPath, quoted, workspacesFolder } from './places.js';
+import { Site } from './site.js';
+import { type Grounds, type Prepared, WorkspaceRefused, type WorkspaceRequest } from './types.js';
+import { unsavedWorkUnder } from './unsaved-work.js';
+import { Worktree } from './worktree.js';
+
+/** Long enough to check out a large repository. */
+const GIT_LIMITS = { timeoutMs: 10 * 60_000 };
+
+/** The last call on each repository or folder. Git's worktree commands take no lock of their own. */
+const lastCalls: Map<string, Promise<unknown>> = new Map();
+
+async function inTurn<T>(key: string, work: () => Promise<T>): Promise<T> {
+  const call = (lastCalls.get(key) ?? Promise.resolve()).then(work, work);
+  lastCalls.set(key, call);
+  try {
+    return await call;
+  } finally {
+    if (lastCalls.get(key) === call) lastCalls.delete(key);
+  }
+}
+
+function withWorktree<T>(
+  repository: string,
+  site: Site,
+  use: (worktree: Worktree) => Promise<T>,
+): Promise<T> {
+  const gitFolder = realPathOf(checkoutAround(repository)?.gitFolder ?? join(repository, '.git'));
+  const worktree = new Worktree(new Git(repository, GIT_LIMITS), gitFolder, site);
+  return inTurn(gitFolder, () => use(worktree));
+}
+
+/** What per-repository caps count by. It goes by the text alone, and follows no symlink. */
+export function repositoryKeyOf(workspace: Workspace, grounds: Grounds): string | null {
+  const path = workspace.kind === 'scratch' ? null : namedPath(workspace, grounds);
+  const { repository } = grounds;
+  if (path === null || repository === null || workspace.kind === 'worktree') return path;
+  return isWithin(path, repository) ? repository : path;
+}
+
+function requireBranchName(branch: string | null, whose: string): void {
+  if (branch === null || isBranchName(branch)) return;
+  throw new WorkspaceRefused(
+    `${quoted(branch)} cannot be the name of a branch. Change the Branch of ${whose} to a name such as fix/login, or remove it.`,
+  );
+}
+
+/** The folder or repository that the request names; null for scratch. Throws if it is refused. */
+function accept(request: WorkspaceRequest, grounds: Grounds): string | null {
+  const { workspace, branch, blockers } = request;
+  requireBranchName(branch, 'the card');
+  for (const blocker of workspace.kind === 'worktree' ? blockers : []) {
+    requireBranchName(blocker.branch, `its blocker ${quoted(blocker.cardId)}`);
+  }
+  return workspace.kind === 'scratch' ? null : allowedPath(workspace, grounds);
+}
+
+/** Why the request would be refused, with the fix. What only git can tell is left to `prepare`. */
+export function checkWorkspace(request: WorkspaceRequest, grounds: Grounds): string | null {
+  try {
+    accept(request, grounds);
+    return null;
+  } catch (error) {
+    if (error instanceof WorkspaceRefused) return error.message;
+    throw error;
+  }
+}
+
+async function prepareFolder(kind: 'scratch' | 'dir', site: Site): Promise<Prepared> {
+  const { path, doneMark } = site;
+  await inTurn(path, async () => {
+    await site.makeMarkFolder();
+    if (existsSync(path)) return;
+    await site.clearMark();
+    await mkdir(path, { recursive: true });
+  });
+  return { kind, path, repository: null, branch: null, doneMark };
+}
+
+export async function prepareWorkspace(
+  request: WorkspaceRequest,
+  grounds: Grounds,
+): Promise<Prepared> {
+  const named = accept(request, grounds);
+  const root = workspacesFolder(grounds);
+  const ownPath = join(root, folderNameOf(request.board), folderNameOf(request.cardId));
+  if (named === null) return prepareFolder('scratch', new Site(root, ownPath));
+  if (request.workspace.kind === 'dir') return prepareFolder('dir', new Site(root, named));
+
+  // A card that moves to another repository gets another folder.
+  const label = basename(named).replaceAll(/\W+/g, '-').slice(0, 30);
+  const site = new Site(root, `${ownPath}@${label}-${digestOf(named).slice(0, 8)}`);
+  const branch = await withWorktree(named, site, async (worktree) => {
+    await site.makeMarkFolder();
+    return worktree.prepare(request.branch ?? branchOfCard(request.cardId), request.blockers);
+  });
+  return { kind: 'worktree', path: site.path, repository: named, branch, doneMark: site.doneMark };
+}
+
+/** Null if it is gone; else why it is kept. */
+export async function removeWorkspace(
+  { kind, path, repository, branch }: Prepared,
+  grounds: Grounds,
+): Promise<string | null> {
+  if (kind === 'dir') return 'a dir: workspace is never removed';
+  const root = workspacesFolder(grounds);
+  if (path === root || !isWithin(path, root)) {
+    return existsSync(path) ? `it is outside ${root}, where workspaces now are` : null;
+  }
+  const site = new Site(root, path);
+  if (repository !== null && existsSync(join(repository, '.git'))) {
+    return withWorktree(repository, site, (worktree) => worktree.remove(branch));
+  }
+  return inTurn(path, async () => {
+    const git = new Git(root, GIT_LIMITS);
+    const reason = existsSync(path) ? await unsavedWorkUnder(git, path, null) : null;
+    if (reason === null) await site.remove();
+    return reason;
+  });
+}

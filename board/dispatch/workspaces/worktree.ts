@@ -1,0 +1,143 @@
+import { existsSync, lstatSync } from 'node:fs';
+import { cp, mkdir, rename } from 'node:fs/promises';
+import { dirname, join } from 'node:path';
+import type { Git } from '../../git/git.js';
+import { Branches, type DefaultBranch, hasLanded, refuseDefault } from './branches.js';
+import { BRANCH_PREFIX } from './names.js';
+import { quoted } from './places.js';
+import { registeredPath, registrationOf, unregister } from './registration.js';
+import { type Site, namesIn, removeTree } from './site.js';
+import { mergeStart, planStart } from './starting-point.js';
+import { WorkspaceRefused, type WorkspaceRequest } from './types.js';
+import { hasChanges, unsavedWorkUnder } from './unsaved-work.js';
+
+const OTHER_BRANCH = "Change the card's Branch.";
+
+function isFolder(path: string): boolean | undefined {
+  return lstatSync(path, { throwIfNoEntry: false })?.isDirectory();
+}
+
+/** One card's worktree. `git` runs in the repository, and `gitFolder` is that one's `.git`. */
+export class Worktree {
+  constructor(
+    private readonly git: Git,
+    private readonly gitFolder: string,
+    private readonly site: Site,
+  ) {}
+
+  /** Gives the branch that it is on, which an earlier run may have changed. */
+  async prepare(branch: string, blockers: WorkspaceRequest['blockers']): Promise<string> {
+    const registration = registrationOf(this.site.path);
+    if (registration !== null) return this.reuse(registration, branch);
+    if (isFolder(join(this.site.path, '.git'))) {
+      const message = `${quoted(this.site.path)} has become a repository of its own. Move it away.`;
+      throw new WorkspaceRefused(message);
+    }
+    await this.clearLeftovers();
+    try {
+      await this.make(branch, blockers);
+    } catch (error) {
+      if (registrationOf(this.site.path) === null) await this.clearLeftovers();
+      throw error;
+    }
+    return branch;
+  }
+
+  /** Gives the reason if it is kept. */
+  async remove(branch: string | null): Promise<string | null> {
+    const { path } = this.site;
+    const branches = await Branches.read(this.git);
+    const base = await branches.defaultBranch();
+    const own = branch === null ? undefined : branches.local(branch);
+    const reason = existsSync(path) ? await this.reasonToKeep(base) : null;
+    if (reason !== null) return reason;
+    if (own && !(await hasLanded(this.git, base, own.commit))) {
+      return `${quoted(own.name)} has commits that are not on ${quoted(base.name)}`;
+    }
+    await this.site.remove();
+    await unregister(this.gitFolder, this.site);
+    if (own?.name.startsWith(BRANCH_PREFIX) && ['', path].includes(own.checkedOutAt)) {
+      await this.git.run(['update-ref', '-d', `refs/heads/${own.name}`, own.commit]);
+    }
+    return null;
+  }
+
+  private async reasonToKeep(base: DefaultBranch): Promise<string | null> {
+    const { path } = this.site;
+    const registration = registrationOf(path);
+    if (registration === null) return 'git no longer knows it, so its files could not be checked';
+    if (existsSync(join(registration, 'locked'))) return 'it is locked by `git worktree lock`';
+    if (await hasChanges(this.git, path)) return 'it has uncommitted changes';
+    const head = await this.git.in(path).run(['rev-parse', 'HEAD']);
+    if (!(await hasLanded(this.git, base, head))) {
+      return `it has commits that are not on ${quoted(base.name)}`;
+    }
+    return unsavedWorkUnder(this.git, path, path);
+  }
+
+  private async reuse(registration: string, branch: string): Promise<string> {
+    const { path } = this.site;
+    // A move is a rename and then a write, and may have been cut off between them.
+    if (registeredPath(registration) !== path) await this.git.run(['worktree', 'repair', path]);
+    const current = await this.git.in(path).run(['branch', '--show-current']);
+    if (current === '') return branch;
+    const base = await (await Branches.read(this.git)).defaultBranch();
+    refuseDefault(current, base, `Switch ${quoted(path)} to another branch.`);
+    return current;
+  }
+
+  private async clearLeftovers(): Promise<void> {
+    await unregister(this.gitFolder, this.site);
+    await this.site.clearStaged();
+  }
+
+  private async make(branch: string, blockers: WorkspaceRequest['blockers']): Promise<void> {
+    const branches = await Branches.read(this.git);
+    const base = await branches.defaultBranch();
+    refuseDefault(branch, base, OTHER_BRANCH);
+    requireFree(branches, branch);
+    const plan = await planStart(this.git, branches, base, branch, blockers);
+
+    const staged = await this.site.newStagedPath();
+    await this.git.run(['worktree', 'add', '--quiet', '--detach', staged, plan[0].commit]);
+    const git = this.git.in(staged);
+    await mergeStart(git, plan, branch);
+    // Unlike `checkout -B`, this refuses a branch that is being rebased elsewhere.
+    await git.run(['branch', '--force', '--no-track', branch, 'HEAD']);
+    await git.run(['symbolic-ref', 'HEAD', `refs/heads/${branch}`]);
+    await this.site.clearMark();
+    await this.moveIn(staged);
+  }
+
+  private async moveIn(staged: string): Promise<void> {
+    const { path } = this.site;
+    if ((await namesIn(path)).length === 0) {
+      await removeTree(path);
+      await mkdir(dirname(path), { recursive: true, mode: 0o700 });
+      await this.git.run(['worktree', 'move', staged, path]);
+      return;
+    }
+    // Git lost track of these files, and they may be work: only what is missing is added.
+    const filter = (from: string, to: string): boolean =>
+      from !== join(staged, '.git') &&
+      (isFolder(to) === undefined || (isFolder(to) === true && isFolder(from) === true));
+    await cp(staged, path, { recursive: true, verbatimSymlinks: true, filter });
+    await rename(join(staged, '.git'), join(path, '.git'));
+    await this.site.clearStaged();
+    await this.git.run(['worktree', 'repair', path]);
+  }
+}
+
+function requireFree(branches: Branches, branch: string): void {
+  const own = branches.local(branch);
+  if (own?.checkedOutAt) {
+    throw new WorkspaceRefused(
+      `${quoted(branch)} is checked out in ${quoted(own.checkedOutAt)}. Switch that to another branch, or change the card's Branch.`,
+    );
+  }
+  const clash = own ? undefined : branches.clashWith(branch);
+  if (clash) {
+    const message = `${quoted(branch)} cannot be a branch beside ${quoted(clash.name)}.`;
+    throw new WorkspaceRefused(`${message} ${OTHER_BRANCH}`);
+  }
+}
