@@ -2,9 +2,10 @@
 import { mkdirSync, rmSync } from 'node:fs';
 import { basename, dirname } from 'node:path';
 import { EditedMeanwhile } from '../backings/backing.js';
-import { syncFolder } from '../backings/durable.js';
+import { realPathOf, syncFolder } from '../backings/durable.js';
 import { LateSaves } from '../backings/late-saves.js';
-import { type FileSet, isSameFile, mergeFiles } from '../backings/merge/merge-files.js';
+import { mergeFiles } from '../backings/merge/merge-files.js';
+import { type FileSet, isSameFile } from '../backings/merge/versions.js';
 import { statOf } from '../backings/stamp.js';
 import { TrackedFile, joined } from '../backings/tracked-file.js';
 import { WorkflowError } from '../model/errors.js';
@@ -54,12 +55,21 @@ export class Intake {
     const { board } = this;
     const obstacle = board.obstacleToGit() ?? board.staleSaves.problems()[0]?.message;
     if (obstacle) throw new WorkflowError('not_published', obstacle, 'The merge waits for that.');
-    const paths = [...new Set([...base.keys(), ...incoming.keys()])];
-    const files = paths.map((path) => new TrackedFile(path));
+    const paths = new Set([...base.keys(), ...incoming.keys()]);
+    const files: TrackedFile[] = [];
     const ours = new Map<string, Buffer>();
-    for (const file of files) {
+    const read = (path: string): void => {
+      const file = new TrackedFile(path);
       file.refresh();
-      if (file.content) ours.set(file.path, joined(file.content));
+      files.push(file);
+      if (file.content) ours.set(path, joined(file.content));
+    };
+    paths.forEach(read);
+    // A change that is not committed yet may have moved a card to a file that did not arrive.
+    if ([...paths].some((path) => !isSameFile(base.get(path), ours.get(path)))) {
+      const documents = board.backing.sources().filter(({ isFolder }) => !isFolder);
+      const others = documents.map(({ path }) => realPathOf(path));
+      others.filter((path) => !paths.has(path)).forEach(read);
     }
     const merged = mergeFiles(board.identity.config, { base, ours, theirs: incoming });
     const changed = files.filter(({ path }) => !isSameFile(ours.get(path), merged.get(path)));

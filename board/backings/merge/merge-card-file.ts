@@ -1,0 +1,162 @@
+// Gives a merged card of a files board its bytes, with the keys that no field holds.
+import type { Card, Family } from '../../model/card.js';
+import { WorkflowError } from '../../model/errors.js';
+import { changedTwice, withConflict } from '../../model/merge-card.js';
+import { mergeText } from '../../model/merge-lines.js';
+import { type Version, nextVersion, readVersion } from '../files/card-file.js';
+import { CARD } from '../files/card-record.js';
+import { subtasksKey } from '../files/family-record.js';
+import { patchJson } from '../files/json-patch.js';
+import {
+  type Json,
+  type JsonObject,
+  type JsonText,
+  isObject,
+  readJson,
+} from '../files/json-text.js';
+import { Notes, isSame } from '../files/shape.js';
+import { decodeLossless, encodeLossless, fromUtf8, toUtf8 } from '../text-encoding.js';
+import { joined } from '../tracked-file.js';
+import { type Slot, type Slots, isSameFamily } from './merge-family.js';
+import { type Arbiter, mergeObjects } from './merge-json.js';
+import { type Trio, type Versions, each, pick, splitAfterLineEnds } from './versions.js';
+
+export interface CardFile {
+  readonly path: string;
+  readonly bytes: Buffer;
+  readonly version: Version;
+}
+
+export function jsonIn(bytes: Buffer | undefined): JsonText | undefined {
+  const json = bytes && readJson(bytes);
+  return json && !('code' in json) ? json : undefined;
+}
+
+function textIn(bytes: Buffer | undefined): string {
+  return bytes ? decodeLossless(toUtf8(bytes).utf8) : '';
+}
+
+function encoded(text: string, files: Trio<Buffer>): Buffer {
+  const encoding = pick(each(files, (bytes) => bytes && toUtf8(bytes).encoding)) ?? 'utf-8';
+  return joined(fromUtf8([encodeLossless(text)], encoding));
+}
+
+export function mergedByLine(
+  files: Trio<Buffer>,
+  meeting: 'apart' | 'both',
+): { bytes: Buffer; clean: boolean } {
+  const { base, ours, theirs } = each(files, (bytes) => splitAfterLineEnds(textIn(bytes)));
+  const { lines, clean } = mergeText(base, theirs, ours, meeting);
+  return { bytes: encoded(lines.join(''), files), clean };
+}
+
+/** Null when the file cannot be made to hold the family. */
+function rewritten(path: string, old: Version, family: Family): Buffer | null {
+  try {
+    return joined(nextVersion(path, old, family).content ?? []);
+  } catch (error) {
+    if (error instanceof WorkflowError) return null;
+    throw error;
+  }
+}
+
+/** For files that cannot be merged as cards: no text is lost, even if the result is broken. */
+export function mergeAsText(path: string, files: Trio<CardFile>): Buffer {
+  const bytes = each(files, (file) => file?.bytes);
+  const byLine = mergedByLine(bytes, 'apart');
+  if (byLine.clean) return byLine.bytes;
+  const { ours, theirs } = files;
+  const [good, other] = theirs?.version.family ? [theirs, ours] : [ours, theirs];
+  const [head, ...subtasks] = good?.version.family ?? [];
+  if (good && head) {
+    const text = textIn(other?.bytes).toWellFormed();
+    const noted = withConflict(head, changedTwice('file'), text);
+    const written = rewritten(path, good.version, [noted, ...subtasks]);
+    if (written) return written;
+  }
+  return mergedByLine(bytes, 'both').bytes;
+}
+
+/** Whether the merge of the card's fields sees this value, and so keeps it if it gives way. */
+function isHeld(key: string, value: Json): boolean {
+  const [record, notes] = [{ [key]: value }, new Notes()];
+  CARD.read(record, notes);
+  return CARD.knows(key) && CARD.keysFor(record, 'fields').length === 0 && notes.all.length === 0;
+}
+
+/** The records of a family's members. That of the top-level card has an empty list of subtasks. */
+function recordsIn(json: JsonText | undefined): JsonObject[] {
+  if (!json) return [];
+  const { value } = json;
+  const subtasks = CARD.read(value).subtasks.map((one) => (isObject(one) ? one : { title: one }));
+  return [subtasks.length > 0 ? { ...value, [subtasksKey(value)]: [] } : value, ...subtasks];
+}
+
+function mergeRecord(
+  slot: Slot,
+  records: Versions<JsonObject[]>,
+): { record: JsonObject; card: Card } {
+  const {
+    base = {},
+    ours,
+    theirs,
+  } = each(slot.members, (one, name) => one && records[name][one.at]);
+  let { card } = slot;
+  const arbiter: Arbiter = (path, own, published) => {
+    const [key = ''] = path;
+    const isOursHeld = isHeld(key, ours?.[key] ?? null);
+    if (isOursHeld && isHeld(key, theirs?.[key] ?? null)) return published;
+    const [stands, yields] = isOursHeld ? [own, published] : [published, own];
+    const text = typeof yields === 'string' ? yields : JSON.stringify(yields);
+    card = withConflict(card, changedTwice(`key "${path.join('.')}"`), text);
+    return stands;
+  };
+  const record =
+    ours && theirs ? mergeObjects({ base, ours, theirs }, arbiter) : (theirs ?? ours ?? {});
+  return { record, card };
+}
+
+/** Own fields and times are merged as JSON, so they are taken from `read`. */
+function completed(card: Card, read: Card | undefined): Card {
+  if (!read) return card;
+  const completedAt = card.status === 'done' ? read.times.completedAt : null;
+  const times = card.status === read.status ? read.times : { ...read.times, completedAt };
+  const whole = { ...card, fields: read.fields, times };
+  return isSameFamily([whole], [read]) && isSame(times, read.times) ? read : whole;
+}
+
+/** At least one side has the file, and no side's is broken. */
+export function mergeCardFile(path: string, files: Trio<CardFile>, slots: Slots): Buffer {
+  const bytes = each(files, (file) => file?.bytes);
+  const texts = each(bytes, jsonIn);
+  const start = texts.theirs ?? texts.ours;
+  const records = each(texts, recordsIn);
+  const [head, ...subtasks] = slots
+    .filter(({ isKept }) => isKept)
+    .map((slot) => mergeRecord(slot, records));
+  if (!start || !head) return mergeAsText(path, files);
+  const list = subtasks.map(({ record }) => record);
+  const value =
+    list.length > 0 ? { ...head.record, [subtasksKey(head.record)]: list } : head.record;
+  const draft = readVersion(path, [encoded(patchJson(start.text, start.value, value), bytes)]);
+  if (!draft.family) return mergeAsText(path, files);
+  const [readHead, ...readSubtasks] = draft.family;
+  const wanted: Family = [
+    completed(head.card, readHead),
+    ...subtasks.map(({ card }, at) => completed(card, readSubtasks[at])),
+  ];
+  // The draft has the subtasks in the order wanted, though a derived id may have changed in it.
+  const before: Family = [
+    readHead,
+    ...readSubtasks.map((card, at) => {
+      const id = wanted[at + 1]?.id ?? card.id;
+      return id === card.id ? card : { ...card, id };
+    }),
+  ];
+  const written = rewritten(path, { ...draft, family: before }, wanted);
+  if (!written) return mergeAsText(path, files);
+  // A text that says the same is better, for it has our side's layout and long numbers too.
+  const result = jsonIn(written)?.value;
+  const better = [mergedByLine(bytes, 'apart').bytes, bytes.ours];
+  return better.find((text) => text && isSame(jsonIn(text)?.value, result)) ?? written;
+}

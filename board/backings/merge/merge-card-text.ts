@@ -1,0 +1,149 @@
+// Gives a merged card its place and its text, keeping as much of its authors' bytes as it can.
+import type { Family } from '../../model/card.js';
+import { withConflict } from '../../model/merge-card.js';
+import { includesEdit, mergeText } from '../../model/merge-lines.js';
+import { readItemLine } from '../markdown/syntax.js';
+import { byPlace } from './assemble.js';
+import { CardWriter } from './card-writer.js';
+import { type Slots, isSameFamily } from './merge-family.js';
+import type { Piece } from './read-markdown.js';
+import { type Trio, each, splitAfterLineEnds, wordsIn } from './versions.js';
+
+export interface MergedCard {
+  /** The version whose place it takes. */
+  readonly place: Piece;
+  readonly text: string;
+}
+
+export function isSamePiece(one: Piece | undefined, other: Piece | undefined): boolean {
+  return one?.text === other?.text && one?.standing === other?.standing;
+}
+
+function linesOf(piece: Piece | undefined): string[] {
+  return splitAfterLineEnds(piece?.text ?? '');
+}
+
+/** In the lanes layout a place gives a status, so first come the places that give the merged one. */
+function placesFor(trio: Trio<Piece>, [wanted]: Family): Piece[] {
+  const misfit = ({ card }: Piece): number =>
+    4 * Number(card.archived !== wanted.archived) +
+    2 * Number(card.status !== wanted.status) +
+    Number(!card.paused !== !wanted.paused);
+  const places = byPlace(trio, ({ entry }) => entry);
+  const isAlike = trio.ours?.standing === trio.theirs?.standing;
+  return isAlike ? places : places.toSorted((a, b) => misfit(a) - misfit(b));
+}
+
+function countOf(lines: readonly string[]): Map<string, number> {
+  const counts = new Map<string, number>();
+  for (const line of lines) counts.set(line, (counts.get(line) ?? 0) + 1);
+  return counts;
+}
+
+/** The lines of both sides, unless putting them together doubles one or makes a new problem. */
+function mergedByLine(
+  writer: CardWriter,
+  base: Piece | undefined,
+  first: Piece,
+  second: Piece,
+): string[] {
+  const { lines } = mergeText(linesOf(base), linesOf(first), linesOf(second), 'apart');
+  const counts = [first, second].map((piece) => countOf(linesOf(piece)));
+  const isDoubled = ([line, count]: [string, number]): boolean =>
+    line.trim() !== '' && counts.every((side) => count > (side.get(line) ?? 0));
+  if ([...countOf(lines)].some(isDoubled)) return [];
+  const text = lines.join('');
+  const known = new Set(
+    [first, second].flatMap(({ entry }) => entry.part?.notes ?? []).map(({ code }) => code),
+  );
+  return writer.read(text)?.notes.every(({ code }) => known.has(code)) ? [text] : [];
+}
+
+/** Lines that a side wrote, that no field holds, and whose words are not in the merged text. */
+function strandedLines(trio: Trio<Piece>, slots: Slots, text: string): string[] {
+  const words = wordsIn(text);
+  const has = each(trio, (piece) => new Set(linesOf(piece)));
+  const isWanted = (line: string): boolean =>
+    !has.base.has(line) || (has.ours.has(line) && has.theirs.has(line));
+  const stranded = [trio.theirs, trio.ours].flatMap((piece) => {
+    if (!piece) return [];
+    const reader = new CardWriter(piece, slots);
+    const lines = linesOf(piece);
+    const whole = reader.read(piece.text);
+    const isUnread = (at: number): boolean => {
+      if (whole?.notes.some((note) => note.at === at && note.severity === 'error')) return true;
+      const without = reader.read(lines.toSpliced(at, 1).join(''));
+      return !!whole && !!without && isSameFamily(whole.family, without.family);
+    };
+    return lines.filter(
+      (line, at) =>
+        at > 0 &&
+        isWanted(line) &&
+        [...wordsIn(line)].some((word) => !words.has(word)) &&
+        isUnread(at),
+    );
+  });
+  return [...new Set(stranded)];
+}
+
+function writeIn(
+  place: Piece,
+  trio: Trio<Piece>,
+  slots: Slots,
+  wanted: Family,
+): string | undefined {
+  const { base, ours = place, theirs = place } = trio;
+  const writer = new CardWriter(place, slots);
+  // The side that the place is from has the box that goes with its lane.
+  const startsWithOurs =
+    ours.standing === place.standing &&
+    (theirs.standing !== place.standing || writer.holds(ours.text, wanted));
+  const [first, second] = startsWithOurs ? [ours, theirs] : [theirs, ours];
+  const starts = [...mergedByLine(writer, base, first, second), first.text, second.text];
+  const ready = starts.slice(0, -1).filter((start) => writer.holds(start, wanted));
+  for (const start of [...ready, ...starts]) {
+    const text = writer.write(start, wanted);
+    if (text === undefined) continue;
+    const stranded = strandedLines(trio, slots, text).join('');
+    if (stranded === '') return text;
+    const [head, ...subtasks] = wanted;
+    const cause = 'lines that hold no field met a change made in another place';
+    const noted = writer.write(text, [withConflict(head, cause, stranded), ...subtasks]);
+    if (noted !== undefined) return noted;
+  }
+  return undefined;
+}
+
+/** For a card that cannot be written as merged: nothing in a quotation is structure. */
+function withQuotation({ base, ours, theirs }: Trio<Piece>, place: Piece): MergedCard {
+  if (!ours || !theirs || isSamePiece(base, ours) || isSamePiece(base, theirs)) {
+    const changed = [theirs, ours].find((piece) => piece && !isSamePiece(base, piece)) ?? place;
+    return { place: changed, text: changed.text };
+  }
+  const lines = each({ base, ours, theirs }, linesOf);
+  if (includesEdit(lines.base, lines.theirs, lines.ours)) return { place: ours, text: ours.text };
+  const { eol } = theirs.file.form.habits;
+  const indent = ' '.repeat(readItemLine(lines.theirs[0]?.trimEnd() ?? '')?.contentColumn ?? 0);
+  const lead = `Conflict: this card was changed in two places. The version that gave way:${eol}`;
+  const quoted = [lead, eol, ...lines.ours].map((line) => `${indent}> ${line}`);
+  return { place: theirs, text: theirs.text + eol + quoted.join('') };
+}
+
+/** Null if neither side has the card. */
+export function mergeCardText(trio: Trio<Piece>, slots: Slots, wanted: Family): MergedCard | null {
+  const { base, ours, theirs } = trio;
+  const places = placesFor(trio, wanted);
+  const [best] = places;
+  if (!best) return null;
+  const isOursOnly = !theirs || isSamePiece(base, theirs) || isSamePiece(ours, theirs);
+  const only = isOursOnly && ours ? ours : !ours || isSamePiece(base, ours) ? theirs : undefined;
+  if (only && isSameFamily(only.family, wanted)) {
+    const place = places.find(({ standing }) => standing === only.standing) ?? only;
+    return { place, text: only.text };
+  }
+  for (const place of places) {
+    const text = writeIn(place, trio, slots, wanted);
+    if (text !== undefined) return { place, text };
+  }
+  return withQuotation(trio, best);
+}

@@ -1,0 +1,132 @@
+// The three-way merge of a top-level card with its subtasks, whatever they are stored in.
+import { type Card, type Family, revisionOf } from '../../model/card.js';
+import { nextSubtaskKey } from '../../model/ids.js';
+import { changedTwice, mergeCard, withConflict } from '../../model/merge-card.js';
+import { mergeOrder } from '../../model/merge-order.js';
+import { type Likeness, isDerived, triosOf } from './pairing.js';
+import { SIDES, type Trio, each, pick, sidesOf } from './versions.js';
+
+/** One version of a family. */
+export interface Copy {
+  readonly family: Family;
+  /** For each member, whether its id is written down. */
+  readonly named: readonly boolean[];
+}
+
+/** One version of a card. `card` leaves out what follows from its place, and `original` does not. */
+export interface Member extends Likeness {
+  readonly original: Card;
+  /** Its index in its family. */
+  readonly at: number;
+}
+
+/** One card in all three versions, and what becomes of it. */
+export interface Slot {
+  readonly members: Trio<Member>;
+  card: Card;
+  isKept: boolean;
+  /** Whether a side has written its id down. */
+  readonly isNamed: boolean;
+}
+
+/** The top-level card, then the subtasks in their order; deleted ones too. */
+export type Slots = readonly [Slot, ...Slot[]];
+
+/** A subtask's `archived` says whether it differs from its card, so archiving does not edit it. */
+function membersOf(copy: Copy | undefined): Member[] {
+  return (copy?.family ?? []).map((original, at, [head]) => {
+    const archived = original.archived !== head?.archived;
+    const card = at === 0 ? original : { ...original, subtaskOf: null, key: null, archived };
+    const text = at === 0 ? '' : revisionOf({ ...card, id: '' });
+    return { original, at, card, isNamed: copy?.named[at] ?? false, text, place: '' };
+  });
+}
+
+function mergeSlot(members: Trio<Member>, isKept: boolean): Slot[] {
+  const { base, ours, theirs } = each(members, (member) => member?.card);
+  const either = theirs ?? ours;
+  if (!either) return [];
+  let card = ours && theirs ? mergeCard(base, theirs, ours) : either;
+  const written = each(members, (member) => (member?.isNamed ? member.card.id : undefined));
+  if (ours && theirs) {
+    const id = pick(written) ?? pick({ base: base?.id, ours: ours.id, theirs: theirs.id });
+    card = { ...card, id: id ?? card.id };
+    const lost = written.ours === written.base ? undefined : written.ours;
+    if (lost && lost !== id && !isDerived(lost))
+      card = withConflict(card, changedTwice('id'), lost);
+  }
+  const isNamed = SIDES.some((side) => written[side] === card.id);
+  return [{ members, card, isKept, isNamed }];
+}
+
+/** An edit beats a deletion. */
+function isSubtaskKept({ base, ours, theirs }: Trio<Member>): boolean {
+  return (
+    !base || (ours !== undefined && theirs !== undefined) || (ours ?? theirs)?.text !== base.text
+  );
+}
+
+/** Published keys stand, and a subtask of ours that has the same gets the next free one. */
+function giveKeys(subtasks: readonly Slot[]): void {
+  const keysOf = ({ members }: Slot): Trio<string | null> =>
+    each(members, (member) => member?.original.key);
+  const wanted = new Map(
+    subtasks.map((slot) => {
+      const keys = keysOf(slot);
+      const key = keys.ours && keys.theirs ? pick(keys) : (keys.theirs ?? keys.ours);
+      return [slot, key ?? null];
+    }),
+  );
+  const rank = (slot: Slot): number =>
+    slot.isKept ? Number(keysOf(slot).theirs !== wanted.get(slot)) : 2;
+  const holders = new Map<string | null, Slot>();
+  for (const slot of subtasks.toSorted((a, b) => rank(a) - rank(b))) {
+    let key = wanted.get(slot) ?? null;
+    const holder = key === null ? undefined : holders.get(key);
+    // A key that an author wrote twice is theirs to mend.
+    const isShared = SIDES.some(
+      (side) => holder && keysOf(holder)[side] === key && keysOf(slot)[side] === key,
+    );
+    if (holder && !isShared) {
+      const taken = [...wanted].flatMap(([{ isKept }, one]) => (isKept ? [one] : []));
+      key = nextSubtaskKey([...taken, ...holders.keys()].map((one) => ({ key: one })));
+    }
+    holders.set(key, slot);
+    slot.card = { ...slot.card, key };
+  }
+}
+
+/** `isEdited` decides for a family that one side deleted. Null if both did. */
+export function mergeFamily(copies: Trio<Copy>, isEdited: boolean): Slots | null {
+  const members = each(copies, membersOf);
+  const isOnBoth = copies.ours !== undefined && copies.theirs !== undefined;
+  const heads = each(members, ([head]) => head);
+  const [head] = mergeSlot(heads, isOnBoth || isEdited);
+  if (!head) return null;
+  const lists = each(members, (list) => list.slice(1));
+  const slots = triosOf(lists).flatMap((trio) => mergeSlot(trio, !isOnBoth || isSubtaskKept(trio)));
+  const orders = each(lists, (list, name) => {
+    const slotOf = new Map(slots.map((slot) => [slot.members[name], slot]));
+    return list.flatMap((member) => slotOf.get(member) ?? []);
+  });
+  const subtasks = mergeOrder(sidesOf(orders), () => true);
+  giveKeys(subtasks);
+  const { id: subtaskOf, archived } = head.card;
+  for (const slot of subtasks) {
+    slot.card = { ...slot.card, subtaskOf, archived: slot.card.archived !== archived };
+  }
+  return [head, ...subtasks];
+}
+
+/** Null for a family that stays deleted. */
+export function familyIn([head, ...subtasks]: Slots): Family | null {
+  if (!head.isKept) return null;
+  return [head.card, ...subtasks.filter(({ isKept }) => isKept).map(({ card }) => card)];
+}
+
+export function isSameFamily(one: Family, other: Family): boolean {
+  return (
+    one.length === other.length &&
+    one.every((card, at) => revisionOf(card) === revisionOf(other[at] ?? card))
+  );
+}

@@ -1,0 +1,109 @@
+// The three-way merge of a files board.
+import { basename } from 'node:path';
+import type { Card, Family } from '../../model/card.js';
+import { readVersion } from '../files/card-file.js';
+import { BOARD_FILE } from '../files/file-names.js';
+import { printJson } from '../files/json-patch.js';
+import type { Json } from '../files/json-text.js';
+import {
+  type CardFile,
+  jsonIn,
+  mergeAsText,
+  mergeCardFile,
+  mergedByLine,
+} from './merge-card-file.js';
+import { type Copy, familyIn, isSameFamily, mergeFamily } from './merge-family.js';
+import { mergeObjects } from './merge-json.js';
+import { mergeLinks } from './merge-links.js';
+import { Pairing, isDerived } from './pairing.js';
+import { type FileSet, type Trio, type Versions, each, isSameFile, pick } from './versions.js';
+
+function filesIn(set: FileSet): CardFile[] {
+  return [...set].map(([path, bytes]) => ({ path, bytes, version: readVersion(path, [bytes]) }));
+}
+
+/** By name, and then by id for a file that was renamed. */
+function pairFiles(first: readonly CardFile[], second: readonly CardFile[]): Pairing<CardFile> {
+  return new Pairing(first, second)
+    .by(({ path }) => path)
+    .by(({ version }) => version.family?.[0].id);
+}
+
+function triosIn(versions: Versions<FileSet>): Trio<CardFile>[] {
+  const { base, ours, theirs } = each(versions, filesIn);
+  const [own, published] = [pairFiles(ours, base), pairFiles(theirs, base)];
+  const added = pairFiles(own.left[0], published.left[0]);
+  return [
+    ...base.map((file) => ({
+      base: file,
+      ours: own.pairs.get(file),
+      theirs: published.pairs.get(file),
+    })),
+    ...published.left[0].map((file) => ({
+      base: undefined,
+      ours: added.pairs.get(file),
+      theirs: file,
+    })),
+    ...added.left[0].map((file) => ({ base: undefined, ours: file, theirs: undefined })),
+  ];
+}
+
+/** Own fields are left out, since they are merged as JSON. */
+function copyOf(file: CardFile | undefined): Copy | undefined {
+  if (!file?.version.family) return undefined;
+  const bare = (card: Card): Card => ({ ...card, fields: {} });
+  const [head, ...subtasks] = file.version.family;
+  const family: Family = [bare(head), ...subtasks.map(bare)];
+  const text = subtasks.some(({ id }) => isDerived(id)) ? jsonIn(file.bytes)?.text : '';
+  return {
+    family,
+    named: family.map(({ id }, at) => at === 0 || !isDerived(id) || !!text?.includes(id)),
+  };
+}
+
+/** The side whose file says all that there is to say, if one does. */
+function soleChange({ base, ours, theirs }: Trio<CardFile>): CardFile | undefined {
+  if (!ours || !theirs) return ours ?? theirs;
+  if (isSameFile(base?.bytes, ours.bytes) || ours.bytes.equals(theirs.bytes)) return theirs;
+  return isSameFile(base?.bytes, theirs.bytes) ? ours : undefined;
+}
+
+/** `_board.json` has no comments, so a value that gives way gets a key of its own. */
+function mergeBoardFile(files: Trio<CardFile>): Buffer {
+  const bytes = each(files, (file) => file?.bytes);
+  const { base = {}, ours, theirs } = each(bytes, (text) => jsonIn(text)?.value);
+  if (!ours || !theirs) return mergedByLine(bytes, 'both').bytes;
+  const yielded: Record<string, Json> = {};
+  const merged = mergeObjects({ base, ours, theirs }, (path, own, published) => {
+    yielded[`${path.join('.')} (gave way)`] = own;
+    return published;
+  });
+  return Buffer.from(printJson({ ...merged, ...yielded }));
+}
+
+export function mergeFolder(versions: Versions<FileSet>): FileSet {
+  const merges = triosIn(versions).map((files) => {
+    const { base, ours, theirs } = files;
+    const isKept = (!!ours && !!theirs) || !isSameFile(base?.bytes, (ours ?? theirs)?.bytes);
+    const isBroken = [ours, theirs].some((file) => file && !file.version.family);
+    const copies = each(files, copyOf);
+    return { files, isKept, copies, slots: isBroken ? null : mergeFamily(copies, isKept) };
+  });
+  mergeLinks(
+    merges.map(({ slots }) => slots).filter((slots) => slots !== null),
+    () => [],
+  );
+  const merged = new Map<string, Buffer>();
+  for (const { files, isKept, copies, slots } of merges) {
+    const paths = each(files, (file) => file?.path);
+    const path = pick(paths) ?? paths.theirs ?? paths.ours;
+    const wanted = slots && familyIn(slots);
+    if (path === undefined || (slots ? !wanted : !isKept)) continue;
+    const sole = soleChange(files);
+    const said = copies[sole === files.ours ? 'ours' : 'theirs']?.family;
+    if (sole && (!wanted || (said && isSameFamily(said, wanted)))) merged.set(path, sole.bytes);
+    else if (basename(path) === BOARD_FILE) merged.set(path, mergeBoardFile(files));
+    else merged.set(path, slots ? mergeCardFile(path, files, slots) : mergeAsText(path, files));
+  }
+  return merged;
+}

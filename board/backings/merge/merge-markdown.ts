@@ -1,0 +1,131 @@
+// The three-way merge of a markdown board: its document and its archives as one.
+import { basename } from 'node:path';
+import type { Family } from '../../model/card.js';
+import { grouped } from '../../model/facts.js';
+import { detectLayout } from '../markdown/layout.js';
+import type { Layout, LayoutOptions } from '../markdown/settings.js';
+import { assemble, byPlace } from './assemble.js';
+import { type MergedCard, isSamePiece, mergeCardText } from './merge-card-text.js';
+import { familyIn, mergeFamily } from './merge-family.js';
+import { mergeLinks } from './merge-links.js';
+import { matchProse } from './merge-prose.js';
+import { type CutFile, type Piece, type Reading, cutFile, readFiles } from './read-markdown.js';
+import { inForm } from './text-form.js';
+import {
+  type FileSet,
+  SIDES,
+  type Trio,
+  type Versions,
+  each,
+  isSameFile,
+  pathsIn,
+  pick,
+} from './versions.js';
+
+export const ARCHIVE_SUFFIX: RegExp = /\.archive(?:-[\d-]+)?\.md$/;
+
+interface File {
+  readonly path: string;
+  readonly isArchive: boolean;
+  readonly bytes: Trio<Buffer>;
+}
+
+function isContested({ bytes: { base, ours, theirs } }: File): boolean {
+  return !isSameFile(base, ours) && !isSameFile(base, theirs);
+}
+
+function isUnchanged({ base, ours, theirs }: Trio<Piece>): boolean {
+  return base !== undefined && isSamePiece(base, ours) && isSamePiece(base, theirs);
+}
+
+/** Whether a side may have moved this card to a file that has not been read. */
+function mayHaveLeft(trio: Trio<Piece>): boolean {
+  const { base } = trio;
+  return !!base && SIDES.some((side) => !trio[side]?.isNamed && trio[side]?.text !== base.text);
+}
+
+/** A text with no cards shows no layout, and is taken for sections. */
+function layoutOf(files: readonly File[]): Layout {
+  const [{ bytes } = { bytes: undefined }] = files;
+  const texts = [bytes?.theirs, bytes?.ours].filter((text) => text !== undefined);
+  return texts.some((text) => detectLayout(text) === 'lanes') ? 'lanes' : 'sections';
+}
+
+function mergeCards({ cards }: Reading, unchanged: () => Family[]): MergedCard[] {
+  for (const [at, { base, ours, theirs }] of cards.entries()) {
+    for (const piece of [base, ours, theirs]) if (piece) piece.entry.key = `card ${at}`;
+  }
+  const merges = cards.flatMap((trio) => {
+    const isEdited = !isSamePiece(trio.base, trio.ours ?? trio.theirs);
+    const slots = isUnchanged(trio) ? null : mergeFamily(trio, isEdited);
+    return slots ? [{ trio, slots }] : [];
+  });
+  mergeLinks(
+    merges.map(({ slots }) => slots),
+    unchanged,
+  );
+  const asTheyAre = cards
+    .filter(isUnchanged)
+    .flatMap((trio) => byPlace(trio, ({ entry }) => entry).slice(0, 1))
+    .map((place) => ({ place, text: place.text }));
+  const changed = merges.flatMap(({ trio, slots }) => {
+    const wanted = familyIn(slots);
+    return (wanted && mergeCardText(trio, slots, wanted)) ?? [];
+  });
+  return asTheyAre.concat(changed);
+}
+
+/** `board.path` is the document's; the other paths are told from it by their names. */
+export function mergeMarkdown(
+  board: LayoutOptions & { readonly path: string },
+  versions: Versions<FileSet>,
+): FileSet {
+  const files = pathsIn(versions)
+    .map((path): File => {
+      const isArchive = ARCHIVE_SUFFIX.test(path) && basename(path) !== basename(board.path);
+      return { path, isArchive, bytes: each(versions, (set) => set.get(path)) };
+    })
+    .toSorted((a, b) => Number(a.isArchive) - Number(b.isArchive));
+  const merged = new Map<string, Buffer>();
+  for (const { path, bytes } of files) {
+    const content = isSameFile(bytes.base, bytes.theirs) ? bytes.ours : bytes.theirs;
+    if (content) merged.set(path, content);
+  }
+  if (!files.some(isContested)) return merged;
+
+  const options = { layout: board.layout ?? layoutOf(files), lanes: board.lanes };
+  const cuts = new Map<File, CutFile>();
+  const read = (chosen: readonly File[], mayFold: boolean): Reading => {
+    for (const file of chosen) {
+      if (!cuts.has(file)) cuts.set(file, cutFile(file, file.bytes, options.layout));
+    }
+    return readFiles(
+      chosen.flatMap((file) => cuts.get(file) ?? []),
+      options,
+      mayFold,
+    );
+  };
+  let chosen = files.filter(isContested);
+  let reading = read(chosen, true);
+  if (chosen.length < files.length && reading.cards.some(mayHaveLeft)) {
+    reading = read((chosen = files), true);
+  }
+  for (const [{ path }, entries] of reading.entries) matchProse(path, entries);
+  const unchanged = (): Family[] =>
+    read(chosen, false).cards.flatMap((trio) =>
+      isUnchanged(trio) && trio.base ? [trio.base.family] : [],
+    );
+  const cardsOf = grouped(mergeCards(reading, unchanged), ({ place }) => place.file);
+  for (const [file, entries] of reading.entries) {
+    const { path, form } = file;
+    const cards = (cardsOf.get(file) ?? []).map(({ place, text }) => ({
+      entry: place.entry,
+      text,
+    }));
+    const slices = assemble(entries, cards, form.habits.eol);
+    const isWanted = pick(each(versions, (set) => set.has(path)));
+    if (slices.length > 0 || isWanted) merged.set(path, inForm(slices, form));
+    else merged.delete(path);
+  }
+  return merged;
+}

@@ -1,0 +1,197 @@
+// Finds which card of one version is which card of another.
+import type { Card } from '../../model/card.js';
+import { grouped } from '../../model/facts.js';
+import { type Trio, type Versions, wordsIn } from './versions.js';
+
+/** What a card is recognised by. */
+export interface Likeness {
+  readonly card: Card;
+  /** Whether its id is written down, rather than derived from its title. */
+  readonly isNamed: boolean;
+  /** Equal for cards that say the same. */
+  readonly text: string;
+  /** Its file and lane. */
+  readonly place: string;
+  /** Shared by versions that are known to be the same card. */
+  readonly origin?: object | undefined;
+  readonly subtasks?: readonly Card[];
+}
+
+/** Pairs the items of two lists in passes; each pass takes those that earlier ones left. */
+export class Pairing<T> {
+  /** The item of the first list for each of the second that has one. */
+  readonly pairs: Map<T, T> = new Map();
+  private readonly taken = new Set<T>();
+
+  constructor(
+    private readonly first: readonly T[],
+    private readonly second: readonly T[],
+  ) {}
+
+  get left(): [T[], T[]] {
+    return [
+      this.first.filter((item) => !this.taken.has(item)),
+      this.second.filter((item) => !this.pairs.has(item)),
+    ];
+  }
+
+  join(one: T, other: T): void {
+    if (this.taken.has(one) || this.pairs.has(other)) return;
+    this.taken.add(one);
+    this.pairs.set(other, one);
+  }
+
+  /** Items with equal keys pair up in order. One whose key is falsy sits the pass out. */
+  by(keyOf: (item: T) => unknown, secondKeyOf: (item: T) => unknown = keyOf): this {
+    const [first, second] = this.left;
+    const waiting = grouped(first.toReversed(), keyOf);
+    for (const item of second) {
+      const key = secondKeyOf(item);
+      const match = key ? waiting.get(key)?.pop() : undefined;
+      if (match !== undefined) this.join(match, item);
+    }
+    return this;
+  }
+}
+
+/** True also once a verb has written the id down. */
+export function isDerived(id: string): boolean {
+  return /^t_[0-9a-f]{12}$/.test(id);
+}
+
+function overlap(one: ReadonlySet<string>, other: ReadonlySet<string>): number {
+  const shared = [...one].filter((word) => other.has(word)).length;
+  return shared === 0 ? 0 : (2 * shared) / (one.size + other.size);
+}
+
+/** A card that has no pair yet, between two that have. */
+interface Stray {
+  readonly item: Likeness;
+  readonly title: ReadonlySet<string>;
+  readonly content: ReadonlySet<string>;
+  readonly above: Likeness | undefined;
+  below: Likeness | undefined;
+  /** The strays between the same two cards. */
+  readonly run: readonly Likeness[];
+}
+
+function straysIn(
+  list: readonly Likeness[],
+  candidates: ReadonlySet<Likeness>,
+  landmarkOf: (item: Likeness) => Likeness | undefined,
+): Stray[] {
+  const strays: Stray[] = [];
+  let above: Likeness | undefined;
+  let run: Likeness[] = [];
+  for (const item of list) {
+    const landmark = landmarkOf(item);
+    if (landmark) {
+      for (const stray of strays.slice(strays.length - run.length)) stray.below = landmark;
+      [above, run] = [landmark, []];
+    } else if (candidates.has(item)) {
+      const { title, body, acceptance, comments } = item.card;
+      const texts = [
+        body,
+        ...acceptance.map(({ text }) => text),
+        ...comments.map((comment) => comment.body),
+        ...(item.subtasks ?? []).map((subtask) => subtask.title),
+      ];
+      run.push(item);
+      const words = { title: wordsIn(title), content: wordsIn(texts.join('\n')) };
+      strays.push({ item, ...words, above, below: undefined, run });
+    }
+  }
+  return strays;
+}
+
+/** Reached by the very same place, by a title or a text that is much alike, or by some of each. */
+const SAME_CARD = 0.75;
+const MOST_COMPARISONS = 250_000;
+
+function resemblance(old: Stray, now: Stray): number {
+  const isInLane = old.item.place === now.item.place;
+  const neighbours = Number(old.above === now.above) + Number(old.below === now.below);
+  const isInPlace =
+    neighbours === 2 &&
+    old.run.length === now.run.length &&
+    old.run.indexOf(old.item) === now.run.indexOf(now.item);
+  const place = !isInLane || neighbours === 0 ? 0 : isInPlace ? 1 : 0.4;
+  const content = overlap(old.content, now.content);
+  const isUnlike = content === 0 && old.content.size > 0 && now.content.size > 0;
+  return place + overlap(old.title, now.title) + (isUnlike ? -0.5 : 2 * content);
+}
+
+/** A card with no id gets another when its title changes, so it is known by all the rest. */
+function pairRetitled(
+  pairing: Pairing<Likeness>,
+  base: readonly Likeness[],
+  side: readonly Likeness[],
+): void {
+  const [gone, come] = pairing.left;
+  const lost = new Set(gone.filter(({ isNamed }) => !isNamed));
+  const found = new Set(come.filter(({ card }) => isDerived(card.id)));
+  if (lost.size * found.size === 0 || lost.size * found.size > MOST_COMPARISONS) return;
+  const paired = new Set(pairing.pairs.values());
+  const olds = straysIn(base, lost, (item) => (paired.has(item) ? item : undefined));
+  const nows = straysIn(side, found, (item) => pairing.pairs.get(item));
+  const likely = olds
+    .flatMap((old) => nows.map((now) => ({ old, now, score: resemblance(old, now) })))
+    .filter(({ score }) => score >= SAME_CARD)
+    .toSorted((a, b) => b.score - a.score);
+  for (const { old, now } of likely) pairing.join(old.item, now.item);
+}
+
+function idAndTitle({ card }: Likeness): string {
+  return `${card.id} ${card.title}`;
+}
+
+function derivedTitle({ card }: Likeness): string | false {
+  return isDerived(card.id) && card.title;
+}
+
+function pairWithBase<T extends Likeness>(base: readonly T[], side: readonly T[]): Map<T, T> {
+  const pairing = new Pairing(base, side)
+    .by(({ origin }) => origin)
+    .by((item) => item.isNamed && idAndTitle(item))
+    .by(({ isNamed, card }) => isNamed && card.id)
+    .by(({ isNamed, place, text }) => !isNamed && `${place}\n${text}`)
+    .by(({ isNamed, text }) => !isNamed && text)
+    .by(({ card }) => card.id)
+    .by(derivedTitle, ({ card }) => card.title);
+  pairRetitled(pairing, base, side);
+  return pairing.pairs;
+}
+
+/** Two authors can give one number to different cards, so an id of theirs is not enough. */
+function pairAdded<T extends Likeness>(ours: readonly T[], theirs: readonly T[]): Map<T, T> {
+  return new Pairing(ours, theirs)
+    .by(({ text }) => text)
+    .by((item) => (item.card.id.startsWith('t_') ? item.card.id : idAndTitle(item)))
+    .by(derivedTitle).pairs;
+}
+
+/** Every card of the three lists, once. */
+export function triosOf<T extends Likeness>({
+  base,
+  ours,
+  theirs,
+}: Versions<readonly T[]>): Trio<T>[] {
+  const inverse = (pairs: Map<T, T>): Map<T, T> => new Map([...pairs].map(([a, b]) => [b, a]));
+  const [ourBases, theirBases] = [pairWithBase(base, ours), pairWithBase(base, theirs)];
+  const [ourCopies, theirCopies] = [inverse(ourBases), inverse(theirBases)];
+  const ourNew = ours.filter((item) => !ourBases.has(item));
+  const theirNew = theirs.filter((item) => !theirBases.has(item));
+  const twins = pairAdded(ourNew, theirNew);
+  const twinned = new Set(twins.values());
+  return [
+    ...base.map((item) => ({
+      base: item,
+      ours: ourCopies.get(item),
+      theirs: theirCopies.get(item),
+    })),
+    ...theirNew.map((item) => ({ base: undefined, ours: twins.get(item), theirs: item })),
+    ...ourNew
+      .filter((item) => !twinned.has(item))
+      .map((item) => ({ base: undefined, ours: item, theirs: undefined })),
+  ];
+}

@@ -1,0 +1,124 @@
+// Reads the three versions of a board's documents, sharing the work for what they have in common.
+import type { Family } from '../../model/card.js';
+import { type Block, settingsIn } from '../markdown/blocks.js';
+import { authorsIds } from '../markdown/catalog.js';
+import { cutBlocks } from '../markdown/cut.js';
+import { IdDeriver, identify } from '../markdown/identity.js';
+import { mappingOf } from '../markdown/lane-names.js';
+import type { LaneContext } from '../markdown/lane-spans.js';
+import { groupLanes } from '../markdown/lanes.js';
+import { sharedShapes } from '../markdown/leading-id.js';
+import type { Part } from '../markdown/part.js';
+import { recutBlocks } from '../markdown/recut.js';
+import { groupSections } from '../markdown/sections.js';
+import { type Layout, type LayoutOptions, overridden } from '../markdown/settings.js';
+import { type Entry, entriesOf } from './entries.js';
+import { type Folds, NO_FOLDS, folded, foldsIn } from './folds.js';
+import type { Copy } from './merge-family.js';
+import { type Likeness, triosOf } from './pairing.js';
+import { type Form, inOneForm } from './text-form.js';
+import { type Trio, type Versions, each } from './versions.js';
+
+/** The three versions of one file, cut into blocks. An unchanged block is one object in all. */
+export interface CutFile {
+  readonly path: string;
+  readonly isArchive: boolean;
+  readonly form: Form;
+  readonly blocks: Versions<readonly Block[]>;
+}
+
+/** One version of a card, and where it is. */
+export interface Piece extends Copy, Likeness {
+  readonly file: CutFile;
+  readonly entry: Entry;
+  readonly context: LaneContext;
+  /** What its place says of its status. */
+  readonly standing: string;
+}
+
+export interface Reading {
+  readonly entries: ReadonlyMap<CutFile, Versions<readonly Entry[]>>;
+  readonly cards: readonly Trio<Piece>[];
+}
+
+export function cutFile(
+  file: Pick<CutFile, 'path' | 'isArchive'>,
+  bytes: Trio<Buffer>,
+  layout: Layout,
+): CutFile {
+  const { form, texts } = inOneForm(bytes);
+  const base = cutBlocks(texts.base, { start: 0, end: texts.base.length }, layout);
+  const blocks = each(texts, (text, name) =>
+    name === 'base' ? base : recutBlocks(base, texts.base, text, layout),
+  );
+  return { ...file, form, blocks };
+}
+
+function piecesIn(
+  files: readonly { file: CutFile; entries: readonly Entry[]; context: LaneContext }[],
+): Piece[] {
+  const written = files.flatMap(({ entries }) =>
+    entries.flatMap(({ part }) => part?.written?.members ?? []),
+  );
+  const stored = new Set(written.map(({ card }) => card.id));
+  const deriver = new IdDeriver((id) => stored.has(id));
+  return files.flatMap(({ file, entries, context }) =>
+    entries.flatMap((entry): Piece[] => {
+      const { part, lane, text } = entry;
+      if (!part?.written) return [];
+      const family: Family = identify(part.written, file.isArchive, deriver, null);
+      const named = part.written.members.map(({ card }) => card.id !== '');
+      const [card, ...subtasks] = family;
+      const standing = `${file.isArchive} ${lane?.stage} ${lane?.isPlaced}`;
+      const likeness = { card, subtasks, isNamed: named[0] ?? false, text, place: standing };
+      return [
+        { ...likeness, origin: part.blocks[0], family, named, file, entry, context, standing },
+      ];
+    }),
+  );
+}
+
+/** Whether each fold follows a card and no part of one, as a checklist in a heading card would. */
+function foldsBetweenCards(parts: readonly Part[], folds: Folds): boolean {
+  const ends = parts.flatMap(({ written, blocks }) => (written ? blocks.slice(-1) : []));
+  return ends.filter((block) => folds.has(block)).length === folds.size;
+}
+
+/** With `mayFold`, cards that lie far from any change are not read, and are not among `cards`. */
+export function readFiles(
+  files: readonly CutFile[],
+  options: LayoutOptions & { readonly layout: Layout },
+  mayFold: boolean,
+): Reading {
+  const { layout } = options;
+  const views = files.map((file) => {
+    const folds = mayFold ? foldsIn(file.blocks, layout) : NO_FOLDS;
+    return { file, folds, blocks: folded(file.blocks, folds), parts: [] as Part[] };
+  });
+  const listsIn = (all: readonly { blocks: Versions<readonly Block[]> }[]): (readonly Block[])[] =>
+    all.flatMap(({ blocks }) => [blocks.base, blocks.ours, blocks.theirs]);
+  const leads = authorsIds(listsIn(views));
+  const needsPeer = leads.some((lead) => lead.needsPeer);
+  const shapes = sharedShapes(needsPeer ? authorsIds(listsIn(files)) : leads);
+  const main = files.find(({ isArchive }) => !isArchive);
+  let isSound = true;
+  const versions = each({ base: null, ours: null, theirs: null }, (_, name) => {
+    const mapping = mappingOf(overridden(settingsIn(main?.blocks[name] ?? []), options));
+    return views.map((view) => {
+      const { file, folds, blocks } = view;
+      const context = { shapes, mapping, isArchive: file.isArchive };
+      // Grouping takes over the parts of the version before, so entries are made at once.
+      view.parts =
+        layout === 'lanes'
+          ? groupLanes(blocks[name], context, view.parts).parts
+          : groupSections(blocks[name], shapes, view.parts);
+      isSound &&= foldsBetweenCards(view.parts, folds);
+      return { file, context, entries: entriesOf(view.parts, folds) };
+    });
+  });
+  if (!isSound) return readFiles(files, options, false);
+  const entries = files.map(
+    (file, at) => [file, each(versions, (list) => list[at]?.entries ?? [])] as const,
+  );
+  return { entries: new Map(entries), cards: triosOf(each(versions, piecesIn)) };
+}
