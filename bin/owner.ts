@@ -8,6 +8,6 @@ if (home === undefined)
 
 await startInBackground(
   new Home(home),
-  installationIn(import.meta.dirname).version,
+  installationIn(import.meta.dirname),
   async () => (await import('../board/cli/command.js')).parseCommand,
 );

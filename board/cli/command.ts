@@ -5,7 +5,7 @@ import type { Command } from '../contract/front.js';
 import { parseInput } from '../contract/inputs.js';
 import { type Output, errorLine, failure, inertLine, jsonLine } from '../contract/printing.js';
 import type { CommandLine } from '../contract/protocol.js';
-import type { Frame, Outcome, ProblemJson } from '../contract/results.js';
+import type { Frame, Outcome, ProblemJson, Results } from '../contract/results.js';
 import { flagOf } from '../contract/verb-spec.js';
 import { VERBS, type VerbName, verbNamed } from '../contract/verbs.js';
 import { type Words, hasFlag, splitWords } from '../contract/words.js';
@@ -81,6 +81,14 @@ function invocationOf(name: VerbName, words: Words, call: CommandLine): Command 
       const { code, stderr } = partialFailure(name, value);
       const plain = (): string => render(name, value, new Style(call.terminal));
       const output = { code, stderr: warningLines(warnings) + stderr };
+      if (name === 'log') {
+        // A page can end in the middle of a line.
+        const { log, next } = value as Results['log'];
+        const stdout = json
+          ? jsonLine(value)
+          : plain().slice(0, next && !log.endsWith('\n') ? -1 : undefined);
+        return { ...output, stdout, resume: next ?? undefined };
+      }
       if (name !== 'events' && name !== 'watch') {
         return { ...output, stdout: json ? jsonLine(value) : plain() };
       }

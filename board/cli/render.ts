@@ -4,6 +4,7 @@ import type { CardJson, Outcome, ProblemJson, Results, StatsJson } from '../cont
 import type { VerbName } from '../contract/verbs.js';
 import { describeLocation } from '../model/problems.js';
 import { renderList, renderRuns, renderShow, statusWord } from './render-cards.js';
+import { renderDispatching, renderRound, renderSweep, renderWhy } from './render-dispatch.js';
 import { renderRestore, renderUndo, renderWatch } from './render-history.js';
 import {
   countsLine,
@@ -74,6 +75,12 @@ const RENDERERS: { [Name in VerbName]: (value: Results[Name], style: Style) => s
   reopen: didEach('Reopened'),
   archive: didEach('Archived'),
   unarchive: did('Unarchived'),
+  dispatching: renderDispatching,
+  drain: renderDispatching,
+  dispatch: renderRound,
+  why: renderWhy,
+  log: ({ log }) => (log === '' ? [] : [inert(log.replaceAll('\r\n', '\n')).replace(/\n$/, '')]),
+  gc: renderSweep,
   undo: renderUndo,
   restore: renderRestore,
   watch: renderWatch,

@@ -1,7 +1,7 @@
 // The command line's side of a call: hand the words to the owner and print what comes back.
 import { type Output, errorLine, failure } from '../contract/printing.js';
 import { type Words, flagValue, hasFlag, splitWords } from '../contract/words.js';
-import { findHome } from '../home/find.js';
+import { callersRun, findHome } from '../home/find.js';
 import { Home } from '../home/paths.js';
 import {
   EXIT_CODES,
@@ -73,14 +73,15 @@ async function run(
   const creates =
     words.verb === 'init' || (words.verb === 'boards' && words.positionals[0] === 'create');
   const found = findHome({ root, cwd, env }, creates ? 'init' : 'use');
+  let link = new OwnerLink(new Home(found.path), installation);
   const request: CommandRequest = {
+    run: callersRun({ cwd, env }, link.home),
     cwd,
     namedHome: found.isNamed,
     board: env['SUPERCODE_BOARD'] || undefined,
     actor: env['SUPERCODE_ACTOR'] || undefined,
     call: { argv, terminal: await describeTerminal(env) },
   };
-  let link = new OwnerLink(new Home(found.path), installation);
   const isLocal =
     words.group !== 'workflow' ||
     NEED_NO_OWNER.includes(words.verb) ||

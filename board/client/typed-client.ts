@@ -2,7 +2,7 @@ import { resolve } from 'node:path';
 import { MAX_REQUEST_BYTES } from '../contract/protocol.js';
 import type { Results } from '../contract/results.js';
 import type { VerbInput, VerbName } from '../contract/verbs.js';
-import { findHome } from '../home/find.js';
+import { callersRun, findHome } from '../home/find.js';
 import { Home } from '../home/paths.js';
 import { type ErrorJson, WorkflowError } from '../model/errors.js';
 import type { Installation } from './installation.js';
@@ -71,6 +71,7 @@ export async function connectWith(
     const request = {
       cwd,
       namedHome: found.isNamed,
+      run: callersRun({ cwd, env }, link.home),
       board: options.board ?? defaults.board ?? (env['SUPERCODE_BOARD'] || undefined),
       actor: options.actor ?? defaults.actor ?? (env['SUPERCODE_ACTOR'] || undefined),
       call: { verb, input },

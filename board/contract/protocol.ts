@@ -39,6 +39,8 @@ export interface Request {
   readonly namedHome: boolean;
   readonly board?: string;
   readonly actor?: string;
+  /** The run of the worker that is calling. */
+  readonly run?: string;
   readonly call: CommandLine | { readonly verb: string; readonly input: unknown };
 }
 

@@ -185,6 +185,35 @@ export interface ReversalJson {
   changes: { field: string; from: string | null; to: string | null }[];
 }
 
+export interface DispatchingJson {
+  board: string;
+  dispatching: boolean;
+  draining: boolean;
+  /** On all boards. */
+  running: { board: string; task_id: string; worker: string; role: string; run_id: number }[];
+  notify_error: string | null;
+}
+
+export interface RoundJson {
+  /** In a dry run, `workspace` is as the card or the worker names it; else it is the path. */
+  spawned: { task_id: string; assignee: string; workspace: string }[];
+  skipped: { task_id: string; reason: string }[];
+  dry_run: boolean;
+}
+
+export interface WhyJson {
+  id: string;
+  status: Status;
+  /** The card's own first; each blocker follows what it blocks, one deeper. */
+  reasons: { task_id: string; title: string | null; depth: number; reason: string; fix: string }[];
+}
+
+export interface SweepJson {
+  logs: number;
+  removed: { task_id: string; path: string }[];
+  kept: { task_id: string; path: string; reason: string }[];
+}
+
 type FeedTime = 'due' | 'not_before' | 'created_at' | 'started_at' | 'completed_at';
 
 /** A card with ISO times. */
@@ -246,6 +275,13 @@ export interface Results extends Record<OneCardVerb, CardJson>, Record<ManyCards
   context: { id: string; context: string };
   stats: StatsJson;
   check: ProblemJson[];
+  dispatching: DispatchingJson;
+  drain: DispatchingJson;
+  dispatch: RoundJson;
+  why: WhyJson;
+  /** With `follow`, `next` is null once the run has ended. */
+  log: { id: string; run_id: number; log: string; next: string | null };
+  gc: SweepJson;
   undo: { summary: string; at: number; cards: ReversalJson[] };
   restore: { dismissed: boolean; cards: ReversalJson[] };
   /** The last frame has the cursor to go on from. */

@@ -4,6 +4,7 @@ import { WorkflowError } from '../model/errors.js';
 import { excerpt } from '../model/text.js';
 import { likelyMeant } from '../model/vocabulary.js';
 import { EDITING_VERBS, READING_VERBS, WORKING_VERBS } from './card-verbs.js';
+import { DISPATCH_VERBS } from './dispatch-verbs.js';
 import { HISTORY_VERBS, HOME_VERBS } from './home-verbs.js';
 import type { VerbSpec } from './verb-spec.js';
 
@@ -11,6 +12,7 @@ export const VERBS = {
   ...READING_VERBS,
   ...EDITING_VERBS,
   ...WORKING_VERBS,
+  ...DISPATCH_VERBS,
   ...HISTORY_VERBS,
   ...HOME_VERBS,
 };
@@ -19,6 +21,7 @@ export const VERB_GROUPS: Readonly<Record<string, Readonly<Record<string, VerbSp
   'Read the board': READING_VERBS,
   'Write cards': EDITING_VERBS,
   'Move work along': WORKING_VERBS,
+  'Run workers': DISPATCH_VERBS,
   'Follow and take back changes': HISTORY_VERBS,
   'Set up and run': HOME_VERBS,
 };

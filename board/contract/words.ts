@@ -6,6 +6,8 @@ export const SWITCHES: ReadonlySet<string> = new Set([
   'commit',
   'dismiss',
   'done',
+  'dry-run',
+  'follow',
   'force',
   'help',
   'json',
@@ -17,6 +19,7 @@ export const SWITCHES: ReadonlySet<string> = new Set([
   'triage',
   'verbose',
   'version',
+  'wait',
 ]);
 
 export interface Words {

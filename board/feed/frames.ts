@@ -48,7 +48,7 @@ export function digestOf({ board, cards, now }: View, card: Card): string {
     progress.filter((status) => status === 'do').length,
     progress.filter((status) => status !== 'ca').length,
     blockerIds(card, cards),
-    card.status === 'running' ? board.runs.openOn(card.id)?.id : '',
+    board.runs.holding(card)?.id,
     board.backing.laneOf?.(card),
     board.identity.config.backing,
   ].join(' ');

@@ -1,6 +1,7 @@
 import type { Backing } from '../backings/backing.js';
+import type { Card } from '../model/card.js';
 import type { CardEvent } from '../model/events.js';
-import type { Run } from '../model/run.js';
+import { type Run, holds } from '../model/run.js';
 import type { LocalState } from '../state/local-state.js';
 
 /** One board's runs and events: local state's, and those of another program that shares it. */
@@ -28,6 +29,13 @@ export class BoardRuns {
     const ours = this.state.runs.openOn(this.slug, card);
     const stored = this.backing.ledger?.claimOn(card);
     return stored && stored.id !== ours?.id ? { ...stored, isForeign: true } : ours;
+  }
+
+  /** The run that is under way on a card. */
+  holding(card: Card): Run | undefined {
+    const run =
+      card.status === 'running' || card.status === 'review' ? this.openOn(card.id) : undefined;
+    return run && holds(run, card) ? run : undefined;
   }
 
   nextId(): number {

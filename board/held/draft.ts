@@ -4,6 +4,7 @@ import { type Card, advanceTimes, revisionOf } from '../model/card.js';
 import { WorkflowError } from '../model/errors.js';
 import { type Fact, LANE, factsOf } from '../model/facts.js';
 import { MAX_CARDS } from '../model/limits.js';
+import { unclaimed } from '../model/transitions.js';
 import type { Effect, LocalState } from '../state/local-state.js';
 import { type Happening, type Occasion, effectsOf, eventsIn } from './history.js';
 
@@ -12,6 +13,8 @@ export interface CardChange extends Happening {
   readonly lane?: string;
   /** The fields that were set, so that one whose line cannot be read is written over. */
   readonly sets?: readonly (keyof Card)[];
+  /** What goes into local state with it. */
+  readonly effects?: readonly Effect[];
 }
 
 type Gathered = Omit<FamilyChange, 'after'> & { members: (Card | undefined)[] };
@@ -38,6 +41,16 @@ function familyChanges(changes: readonly CardChange[], cards: CardSet): FamilyCh
   }));
 }
 
+/** `Claimed by` goes when the run does, in whichever home that is. */
+function withoutOldClaim(change: CardChange): CardChange {
+  const { before, after, opens, endsRun } = change;
+  if (!before || !after || opens) return change;
+  const waits = after.paused !== null || after.waitingOn.length > 0;
+  return endsRun || waits || before.status !== after.status
+    ? { ...change, after: unclaimed(after) }
+    : change;
+}
+
 /** One verb's write. What it puts shows at once in `cards`, and is on disk when the verb returns. */
 export class Draft {
   readonly effects: Effect[] = [];
@@ -58,7 +71,7 @@ export class Draft {
   put(wanted: readonly CardChange[]): void {
     const changes = wanted
       .filter((change) => this.makesADifference(change))
-      .map((change) => this.withTimes(change));
+      .map((change) => this.withTimes(withoutOldClaim(change)));
     if (changes.length === 0) return;
     const added = changes.filter(({ before }) => !before).length;
     if (added > 0 && this.cards.size + added > MAX_CARDS) {
@@ -73,7 +86,10 @@ export class Draft {
     this.backing.stage(familyChanges(changes, this.cards));
     for (const { id, ...was } of originals)
       if (!this.originals.has(id)) this.originals.set(id, was);
-    for (const change of changes) this.note(change);
+    for (const change of changes) {
+      this.note(change);
+      for (const effect of change.effects ?? []) this.add(effect);
+    }
   }
 
   /** Logs all that was put as one write, by what the backing made of it. */
@@ -102,8 +118,9 @@ export class Draft {
     this.state.apply(effect);
   }
 
-  private makesADifference({ before, after, lane, sets }: CardChange): boolean {
+  private makesADifference({ before, after, lane, sets, opens, endsRun }: CardChange): boolean {
     const { backing } = this;
+    if (opens ?? endsRun) return true;
     if (!before || !after || revisionOf(before) !== revisionOf(after)) return true;
     if (lane !== undefined && lane !== this.laneOf(before)) return true;
     return sets !== undefined && backing.problems().some(({ cardId }) => cardId === before.id);

@@ -49,6 +49,8 @@ export class HeldBoard {
   readonly cards: CardSet;
   readonly runs: BoardRuns;
   readonly staleSaves: StaleSaves;
+  /** When top-level cards were last edited by hand, in milliseconds, if that was lately. */
+  readonly editedByHandAt: Map<string, number> = new Map();
   /** Called after each write and each settled edit. They must not throw. */
   readonly observers: Set<() => void> = new Set();
   isRetired: boolean = false;

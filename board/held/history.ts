@@ -1,7 +1,7 @@
 // What a change to a card leaves in local state, whether a verb or a person made it.
 import { type Card, type Instant, advanceTimes } from '../model/card.js';
 import { type CardEvent, type EventKind, summarize } from '../model/events.js';
-import type { Run } from '../model/run.js';
+import { type Run, holds } from '../model/run.js';
 import type { Effect, LocalState } from '../state/local-state.js';
 import type { BoardRuns } from './board-runs.js';
 
@@ -12,6 +12,8 @@ export interface Happening {
   readonly payload?: Readonly<Record<string, unknown>>;
   /** The run that this change starts. */
   readonly opens?: Run;
+  /** Set where the card's status alone does not say that its run ends. */
+  readonly endsRun?: boolean;
   /** What to keep of the run that this change ends. */
   readonly report?: Partial<Pick<Run, 'outcome' | 'summary' | 'metadata'>>;
 }
@@ -34,7 +36,7 @@ export function runsIn(effects: readonly Effect[]): Run[] {
 }
 
 function outcomeOf({ kind, after }: Happening): string {
-  if (kind === 'completed' || kind === 'blocked' || kind === 'review_requested') return kind;
+  if (kind === 'completed' || kind === 'blocked' || kind.endsWith('_requested')) return kind;
   return after && after.status !== 'cancelled' ? 'reclaimed' : 'cancelled';
 }
 
@@ -46,7 +48,8 @@ export function effectsOf(happening: Happening, occasion: Occasion, state: Local
   const { before, after, kind, payload, opens } = happening;
   const { board, actor, now } = occasion;
   const card = (after ?? before)?.id ?? '';
-  const mayHaveRun = before && (before.status === 'running' || before.status !== after?.status);
+  const mayHaveRun =
+    before && (['running', 'review'].includes(before.status) || before.status !== after?.status);
   const held = mayHaveRun ? occasion.runs.openOn(card) : undefined;
   const event = {
     card,
@@ -58,7 +61,7 @@ export function effectsOf(happening: Happening, occasion: Occasion, state: Local
     at: now,
   };
   const effects: Effect[] = [{ board, type: 'event', event }];
-  if (held && (opens || after?.status !== 'running')) {
+  if (held && (opens || happening.endsRun || !after || !holds(held, after))) {
     effects.push({ board, type: 'run', run: endOfRun(held, happening, now) });
   }
   if (opens) effects.push({ board, type: 'run', run: opens });

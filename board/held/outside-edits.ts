@@ -8,6 +8,8 @@ import { type Happening, type Occasion, effectsOf, eventsIn } from './history.js
 import { isMadeByGit } from './made-by-git.js';
 import { runsEndedOutside } from './outside-runs.js';
 
+const LONGEST_SETTLE_MS = 3_600_000;
+
 /** What a merge brought has its commits already, so it gives no subject for one. */
 function withoutSummary(effect: Effect): Effect {
   if (effect.type !== 'event') return effect;
@@ -51,11 +53,19 @@ export class OutsideEdits {
       if (all.length > 0) state.write(() => all.forEach((effect) => state.apply(effect)));
     };
     apply(effects);
+    if (!this.areMerged && !this.board.backing.ledger) this.noteTimes(changes);
     this.before.clear();
     this.inProse = this.isFirstLoad = this.areMerged = false;
     // Only now is it known which cards a stale save holds.
     apply(this.endedRuns(occasion));
     return eventsIn(effects);
+  }
+
+  private noteTimes(changes: readonly Happening[]): void {
+    const { editedByHandAt: times } = this.board;
+    const now = Date.now();
+    for (const [id, at] of times) if (now - at > LONGEST_SETTLE_MS) times.delete(id);
+    for (const { after } of changes) if (after) times.set(after.subtaskOf ?? after.id, now);
   }
 
   private changes(): Happening[] {

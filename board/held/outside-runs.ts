@@ -1,6 +1,7 @@
 // Which runs an edit from outside ends.
 import type { CardSet } from '../model/card-set.js';
 import { isOpen } from '../model/card.js';
+import { holds } from '../model/run.js';
 import type { Effect } from '../state/local-state.js';
 import { type Occasion, endOfRun } from './history.js';
 
@@ -19,7 +20,7 @@ export function runsEndedOutside(cards: CardSet, occasion: Occasion, doubts: Dou
   const { board, runs, now } = occasion;
   return runs.open().flatMap((run): Effect[] => {
     const after = cards.get(run.card);
-    if (!after || (after.status === 'running' && runs.openOn(run.card)?.id === run.id)) return [];
+    if (!after || (holds(run, after) && runs.openOn(run.card)?.id === run.id)) return [];
     if (doubts.isUnsettled() || doubts.hasError(run.card)) return [];
     if (isOpen(after) && doubts.isMadeByGit()) return [];
     const stopped = after.status === 'review' ? 'review_requested' : 'reclaimed';

@@ -135,7 +135,9 @@ export class WriteQueue {
     try {
       const ran = state.rehearse(() => batch.map((each, at) => this.run(each, batch[at + 1])));
       const effects = ran.flatMap((each) => each.effects);
-      const pending = backing.prepare({ events: eventsIn(effects), runs: runsIn(effects) });
+      // To Hermes, an open run on a card that is not running is one to clear away.
+      const runs = runsIn(effects).filter(({ inReview, endedAt }) => !inReview || endedAt !== null);
+      const pending = backing.prepare({ events: eventsIn(effects), runs });
       if (pending) isStaged = commitWrite(pending, effects, this.around) === 'recovered';
       else isStaged = false;
       if (!pending && effects.length > 0) {

@@ -32,6 +32,7 @@ export class Home {
   readonly path: string;
   readonly kanban: string;
   readonly current: string;
+  readonly dispatchSettings: string;
   /** The default board's, if it is a SQLite board. */
   readonly database: string;
   readonly state: string;
@@ -43,6 +44,7 @@ export class Home {
     this.path = existsSync(path) ? realpathSync.native(path) : path;
     this.kanban = join(this.path, 'kanban');
     this.current = join(this.kanban, 'current');
+    this.dispatchSettings = join(this.kanban, 'dispatch.yaml');
     this.database = join(this.path, 'kanban.db');
     // Not `state.db`: a Hermes home, which can be ours too, has one of its own.
     this.state = join(this.path, 'local-state.db');

@@ -22,6 +22,8 @@ export const EXIT_CODES = {
   changed_since: REFUSED,
   nothing_to_undo: REFUSED,
   stale_save: REFUSED,
+  stale_run: REFUSED,
+  not_landed: REFUSED,
   cannot_convert: REFUSED,
   too_large: REFUSED,
   unwritable: REFUSED,

@@ -1,4 +1,5 @@
 import { distance } from 'fastest-levenshtein';
+import type { Card } from './card.js';
 import type { Reading } from './dates.js';
 import { excerpt, sortedLetters } from './text.js';
 
@@ -60,6 +61,14 @@ const WRITTEN_KEYS: ReadonlyMap<string, FieldName> = new Map(
 
 export function fieldNamed(key: string): FieldName | undefined {
   return WRITTEN_KEYS.get(key) ?? KNOWN_KEYS.get(foldKey(key));
+}
+
+/** Names the home that is working on a card, where several dispatch one board. */
+export const CLAIMED_BY = 'Claimed by';
+
+export function ownField({ fields }: Card, key: string): string | undefined {
+  for (const own in fields) if (foldKey(own) === foldKey(key)) return fields[own];
+  return undefined;
 }
 
 export function isKnownKey(key: string): boolean {

@@ -1,4 +1,4 @@
-import type { Instant } from './card.js';
+import type { Card, Instant } from './card.js';
 
 /** One attempt at a card. */
 export interface Run {
@@ -18,6 +18,22 @@ export interface Run {
   readonly summary: string | null;
   /** JSON text. */
   readonly metadata: string | null;
+  /** 1 for a run that holds a card in review, rather than a running one. */
+  readonly inReview?: 0 | 1;
   /** Opened by another program in a database that we share: local state never has it. */
   readonly isForeign?: true;
+}
+
+export const NOT_ENDED = { endedAt: null, outcome: null, summary: null, metadata: null } as const;
+
+/** One that never expires. */
+export function newRun(id: number, card: string, actor: string, startedAt: Instant): Run {
+  const lease = { ttl: null, expiresAt: null, heartbeatAt: null };
+  return { id, card, actor, startedAt, ...lease, assigned: 0, ...NOT_ENDED };
+}
+
+/** Whether the card is in the state that this run keeps it in. */
+export function holds(run: Run, card: Card): boolean {
+  if (!run.inReview) return card.status === 'running';
+  return card.status === 'review' && !card.paused && card.waitingOn.length === 0;
 }

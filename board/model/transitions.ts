@@ -1,8 +1,10 @@
 import type { CardSet } from './card-set.js';
 import { type Card, type Instant, type Pause, isOpen } from './card.js';
 import { WorkflowError } from './errors.js';
+import { CLAIMED_BY, foldKey, ownField } from './fields.js';
 import { describeCycle, waitingPath } from './graph.js';
 import { openBlockers, statusOf } from './readiness.js';
+import type { Run } from './run.js';
 import { counted, excerpt } from './text.js';
 
 export function requireOpen(card: Card): void {
@@ -28,7 +30,7 @@ export function obstacleToStart(card: Card, cards: CardSet, now: Instant): strin
   return `it is paused${card.paused.reason === null ? '' : ` (${excerpt(card.paused.reason)})`}`;
 }
 
-export function requireFinished(card: Card, cards: CardSet): void {
+function unfinishedParts(card: Card, cards: CardSet): string[] {
   const blockers = openBlockers(card, cards);
   const subtasks = cards.subtasksOf(card).filter(isOpen);
   const items = card.acceptance.flatMap((item, index) => (item.done ? [] : [index + 1]));
@@ -37,9 +39,17 @@ export function requireFinished(card: Card, cards: CardSet): void {
     ['open subtask', subtasks.map((subtask) => subtask.key ?? subtask.id)],
     ['unticked acceptance item', items],
   ] as const;
-  const open = kinds
+  return kinds
     .filter(([, names]) => names.length > 0)
     .map(([noun, names]) => `${counted(names.length, noun)} (${excerpt(names.join(', '), 120)})`);
+}
+
+export function isFinished(card: Card, cards: CardSet): boolean {
+  return unfinishedParts(card, cards).length === 0;
+}
+
+export function requireFinished(card: Card, cards: CardSet): void {
+  const open = unfinishedParts(card, cards);
   if (open.length === 0) return;
   const message = `${card.id} has ${open.join(' and ')}`;
   throw new WorkflowError('unfinished', message, 'Finish those first, or pass --force.');
@@ -60,6 +70,20 @@ export function closed(card: Card, status: 'done' | 'cancelled'): Card {
 /** A card that must wait is no longer being worked on. */
 export function halted(card: Card): Card {
   return card.status === 'running' ? { ...card, status: 'todo' } : card;
+}
+
+/** Back to todo, and to nobody if only the claim had assigned it. A card in review stays there. */
+export function released(card: Card, run: Run | undefined): Card {
+  const assignee = run?.assigned && card.assignee === run.actor ? null : card.assignee;
+  return { ...halted(card), assignee };
+}
+
+export function unclaimed(card: Card): Card {
+  if (ownField(card, CLAIMED_BY) === undefined) return card;
+  const others = Object.entries(card.fields).filter(
+    ([key]) => foldKey(key) !== foldKey(CLAIMED_BY),
+  );
+  return { ...card, fields: Object.fromEntries(others) };
 }
 
 export function paused(card: Card, pause: Pause): Card {

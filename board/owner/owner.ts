@@ -2,6 +2,7 @@
 import { identityOf } from '../backings/stamp.js';
 import type { ParseCommand } from '../contract/front.js';
 import type { Version } from '../contract/protocol.js';
+import type { Dispatcher } from '../dispatch/dispatcher.js';
 import { Feed } from '../feed/feed.js';
 import { Boards } from '../held/boards.js';
 import { FolderWatches } from '../held/folder-watches.js';
@@ -10,6 +11,7 @@ import type { Home } from '../home/paths.js';
 import { LocalState } from '../state/local-state.js';
 import { isDamage, setAside } from '../state/schema.js';
 import { ClaimTimers } from './claim-timers.js';
+import { newDispatcher } from './dispatching.js';
 import { Listener } from './listener.js';
 import type { HomeLock } from './lock.js';
 import { OwnerLog } from './log.js';
@@ -30,6 +32,8 @@ export interface OwnerOptions {
   /** Null for an owner in the foreground, which never leaves for being idle. */
   readonly idleMs: number | null;
   readonly verbose: boolean;
+  /** The folder of the built files. */
+  readonly dist: string;
   readonly parseCommand: ParseCommand;
 }
 
@@ -39,6 +43,7 @@ export class Owner {
   private readonly boards: Boards;
   private readonly publishers: Publishers;
   private readonly feed: Feed;
+  private readonly dispatcher: Dispatcher;
   private readonly listener: Listener;
   private readonly requests: Requests;
   private readonly stateIdentity: string | null;
@@ -69,12 +74,18 @@ export class Owner {
       this.feed.attach(board);
       claimTimers.set(board);
       board.observers.add(() => claimTimers.follow(board));
+      board.observers.add(() => this.dispatcher.request());
       return (): Promise<void> => {
         claimTimers.clear(board);
         return publishers.detach(board);
       };
     }));
     this.feed = new Feed({ home, boards, state }, log);
+    const dispatcher = (this.dispatcher = newDispatcher(
+      { ...around, home, boards },
+      publishers,
+      options,
+    ));
     this.requests = new Requests({
       ...options,
       log,
@@ -82,6 +93,8 @@ export class Owner {
         home,
         boards,
         state,
+        dispatcher,
+        isLeaving: () => this.isLeaving,
         describeOwner: () => ({
           pid: process.pid,
           version: version.release,
@@ -112,6 +125,7 @@ export class Owner {
     }
     log.watchForPauses();
     this.guarded('recovery', () => settleIntents(state));
+    this.guarded('adopting workers', () => this.dispatcher.start());
     await this.listener.listen();
     log.line(
       `owner ${this.options.version.release} of ${this.home.path} started, epoch ${state.epoch}`,
@@ -144,7 +158,10 @@ export class Owner {
     this.guarded('checking the home', () => {
       if (!this.keepsHome()) return;
       if (!this.listener.isReachable()) this.rebind();
-      if (this.ticks % TICKS_PER_PATROL === 1) this.boards.patrol();
+      if (this.ticks % TICKS_PER_PATROL === 1) {
+        this.boards.patrol();
+        this.dispatcher.patrol();
+      }
       if (this.ticks % TICKS_PER_PRUNE === TICKS_PER_PATROL) this.state.prune(Date.now() / 1000);
       this.leaveIfIdle();
     });
@@ -174,11 +191,12 @@ export class Owner {
   private leaveIfIdle(): void {
     const { idleMs } = this.options;
     if (idleMs === null || this.callsUnderWay > 0 || this.publishers.haveWork) return;
+    if (this.isLeaving || this.dispatcher.hasWork) return;
     const isExpecting = this.lastCall === null || this.listener.peers.size > 0;
     const allowedMs = Math.max(this.boards.holdsAny() ? idleMs : 0, isExpecting ? GRACE_MS : 0);
     if (performance.now() - (this.lastCall ?? this.startedAt) < allowedMs) return;
     // A save made in the last moments is work too.
-    if (!this.isLeaving) this.boards.patrol();
+    this.boards.patrol();
     if (!this.publishers.haveWork) this.leave('it was idle');
   }
 
@@ -200,6 +218,7 @@ export class Owner {
       while (!isDone() && performance.now() < deadline);
     };
     await until(() => this.callsUnderWay === 0, LONGEST_FAREWELL_MS);
+    await this.dispatcher.close();
     await this.boards.close();
     await until(() => ![...this.listener.peers].some((peer) => peer.isSending), 2000);
     this.state.close();

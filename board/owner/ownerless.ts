@@ -1,5 +1,6 @@
 // The calls that are answered in the caller's own process, because no owner is up or none is needed.
 import { existsSync } from 'node:fs';
+import { dirname } from 'node:path';
 import { TrackedFile } from '../backings/tracked-file.js';
 import type { Installation } from '../client/installation.js';
 import { OwnerLink } from '../client/link.js';
@@ -72,6 +73,7 @@ async function serve(call: OwnerlessCall, { verbose = false }: Parsed<'serve'>):
   process.chdir('/');
   await new Owner(home, lock, {
     version: installation.version,
+    dist: dirname(installation.ownerScript),
     idleMs: null,
     verbose,
     parseCommand,

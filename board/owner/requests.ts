@@ -8,7 +8,7 @@ import { VERBS, verbNamed } from '../contract/verbs.js';
 import { WorkflowError, toWorkflowError } from '../model/errors.js';
 import { Displaced } from '../state/local-state.js';
 import { isDamage } from '../state/schema.js';
-import type { Services } from '../verbs/context.js';
+import { OwnerLeaving, type Services } from '../verbs/context.js';
 import { runVerb } from '../verbs/run-verb.js';
 import { DefaultActors } from './default-actor.js';
 import type { OwnerLog } from './log.js';
@@ -24,6 +24,7 @@ const requestSchema: z.ZodType<Request> = greetingSchema.extend({
   namedHome: z.boolean(),
   board: z.string().optional(),
   actor: z.string().optional(),
+  run: z.string().optional(),
   call: z.union([
     z.object({
       argv: z.array(z.string()),
@@ -82,7 +83,10 @@ export class Requests {
         ? await this.serve(shape(requestSchema, frame))
         : LEAVING;
     } catch (error) {
-      response = { reply: { type: 'error', error: this.judged(error).toJSON() } };
+      response =
+        error instanceof OwnerLeaving
+          ? LEAVING
+          : { reply: { type: 'error', error: this.judged(error).toJSON() } };
     }
     return { ...response, reply: { ...response.reply, id } };
   }
@@ -115,6 +119,7 @@ export class Requests {
       const stopping = command.invocation.name === 'stop' ? process.pid : undefined;
       return printed(command.succeeded(value, warnings), stopping);
     } catch (error) {
+      if (error instanceof OwnerLeaving) throw error;
       return printed(command.failed(this.judged(error), warnings));
     }
   }
@@ -131,6 +136,7 @@ export class Requests {
       requestId: request.id,
       cwd,
       namedHome,
+      run: request.run,
       board: invocation.board ?? request.board,
       isAtTerminal: 'terminal' in call && call.terminal.interactive,
       actor: async (): Promise<string> =>

@@ -1,8 +1,10 @@
 // The light part of starting an owner, so that the losers of a race for the lock leave quickly.
 import { closeSync } from 'node:fs';
+import { dirname } from 'node:path';
+import type { Installation } from '../client/installation.js';
 import { writeFully } from '../client/stdio.js';
 import type { ParseCommand } from '../contract/front.js';
-import type { Startup, Version } from '../contract/protocol.js';
+import type { Startup } from '../contract/protocol.js';
 import type { Home } from '../home/paths.js';
 import { requireTrusted } from '../home/trust.js';
 import { readDuration } from '../model/dates.js';
@@ -22,10 +24,10 @@ function idleMs(): number {
 
 async function start(
   home: Home,
-  version: Version,
+  { version, ownerScript }: Installation,
   loadParser: () => Promise<ParseCommand>,
 ): Promise<Startup> {
-  const settings = { version, idleMs: idleMs(), verbose: false };
+  const settings = { version, idleMs: idleMs(), verbose: false, dist: dirname(ownerScript) };
   requireTrusted(home);
   const lock = HomeLock.take(home.lock);
   if (!lock) return { type: 'lost_race' };
@@ -37,10 +39,10 @@ async function start(
 /** Becomes the home's owner if there is none, and tells the call that started it how that went. */
 export async function startInBackground(
   home: Home,
-  version: Version,
+  installation: Installation,
   loadParser: () => Promise<ParseCommand>,
 ): Promise<void> {
-  const startup = await start(home, version, loadParser).catch((error: unknown): Startup => ({
+  const startup = await start(home, installation, loadParser).catch((error: unknown): Startup => ({
     type: 'error',
     error: toWorkflowError(error).toJSON(),
   }));

@@ -5,6 +5,7 @@ import type { Run } from '../model/run.js';
 import { Events } from './events.js';
 import { FeedLog } from './feed.js';
 import { type Overwrite, Overwrites } from './overwrites.js';
+import { StoredRecords } from './records.js';
 import { type KeyedRequest, Requests } from './requests.js';
 import { Runs } from './runs.js';
 import { openState } from './schema.js';
@@ -25,6 +26,12 @@ export type Effect = { readonly board: string } & (
     }
   | ({ readonly type: 'overwrite' } & Overwrite)
   | { readonly type: 'overwrite_settled'; readonly id: number }
+  | {
+      readonly type: 'record';
+      readonly kind: string;
+      readonly key: string;
+      readonly value: unknown;
+    }
   /** The board is now another store, known by this number. */
   | { readonly type: 'forgotten'; readonly store: number }
   | {
@@ -55,6 +62,7 @@ export class LocalState {
   readonly writes: Writes;
   readonly overwrites: Overwrites;
   readonly feed: FeedLog;
+  readonly records: StoredRecords;
   private readonly connection: Connection;
 
   /** Opening takes the next epoch, which displaces any owner that still has the state open. */
@@ -70,6 +78,7 @@ export class LocalState {
     this.writes = new Writes(connection);
     this.overwrites = new Overwrites(connection);
     this.feed = new FeedLog(connection);
+    this.records = new StoredRecords(connection);
     this.epoch = connection.transaction(() => {
       const epoch = (this.counter('epoch') ?? 0) + 1;
       this.setCounter('epoch', epoch);
@@ -142,6 +151,8 @@ export class LocalState {
         return this.overwrites.drop(effect.id);
       case 'forgotten':
         return this.forget(board, effect.store);
+      case 'record':
+        return this.records.put(effect.kind, effect.key, effect.value);
       case 'answer':
         return this.requests.saveAnswer(effect.request, effect.answer, effect.at);
     }

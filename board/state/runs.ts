@@ -2,7 +2,8 @@ import type { Connection } from '../database/connection.js';
 import type { Run } from '../model/run.js';
 
 const SELECT = `SELECT id, card, actor, started_at AS startedAt, ttl, expires_at AS expiresAt,
-  heartbeat_at AS heartbeatAt, assigned, ended_at AS endedAt, outcome, summary, metadata FROM runs`;
+  heartbeat_at AS heartbeatAt, assigned, ended_at AS endedAt, outcome, summary, metadata,
+  in_review AS inReview FROM runs`;
 
 export class Runs {
   constructor(private readonly connection: Connection) {}
@@ -21,6 +22,11 @@ export class Runs {
     return this.connection.get(sql, board, card);
   }
 
+  isOpen(id: number): boolean {
+    const sql = 'SELECT 1 FROM runs WHERE id = ? AND ended_at IS NULL';
+    return Number.isSafeInteger(id) && this.connection.get(sql, id) !== undefined;
+  }
+
   nextExpiry(board: string): number | null {
     const sql =
       'SELECT min(expires_at) AS at FROM runs INDEXED BY open_runs WHERE board = ? AND ended_at IS NULL';
@@ -37,8 +43,8 @@ export class Runs {
     if (run.isForeign) return;
     const { id, card, actor, startedAt, ttl, expiresAt, heartbeatAt, assigned } = run;
     const opening = [id, board, card, actor, startedAt, ttl, expiresAt, heartbeatAt, assigned];
-    const ending = [run.endedAt, run.outcome, run.summary, run.metadata];
-    const sql = 'INSERT OR REPLACE INTO runs VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?)';
+    const ending = [run.endedAt, run.outcome, run.summary, run.metadata, run.inReview ?? 0];
+    const sql = 'INSERT OR REPLACE INTO runs VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?)';
     this.connection.run(sql, ...opening, ...ending);
   }
 }

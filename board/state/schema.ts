@@ -39,6 +39,10 @@ const MIGRATIONS: readonly string[] = [
    CREATE TABLE feed_cards (
      board TEXT NOT NULL, card TEXT NOT NULL, digest TEXT NOT NULL,
      PRIMARY KEY (board, card)) WITHOUT ROWID;`,
+  `ALTER TABLE runs ADD COLUMN in_review INTEGER NOT NULL DEFAULT 0;
+   CREATE TABLE records (
+     kind TEXT NOT NULL, key TEXT NOT NULL, value TEXT NOT NULL,
+     PRIMARY KEY (kind, key)) WITHOUT ROWID;`,
 ];
 
 function migrate(connection: Connection): void {

@@ -15,7 +15,7 @@ export function change(
   kind: EventKind,
   before: Card,
   after: Card,
-  more?: Pick<CardChange, 'payload' | 'report' | 'sets'>,
+  more?: Pick<CardChange, 'payload' | 'report' | 'sets' | 'endsRun'>,
 ): CardChange[] {
   return [{ kind, before, after, ...more }];
 }

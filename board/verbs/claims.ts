@@ -1,14 +1,13 @@
 import type { Draft, CardChange } from '../held/draft.js';
 import type { HeldBoard } from '../held/held-board.js';
-import { runsIn } from '../held/history.js';
 import type { Card } from '../model/card.js';
 import { WorkflowError } from '../model/errors.js';
 import { statusOf } from '../model/readiness.js';
-import { obstacleToStart } from '../model/transitions.js';
+import { obstacleToStart, released } from '../model/transitions.js';
 import type { LocalState } from '../state/local-state.js';
-import type { Run } from '../model/run.js';
+import { NOT_ENDED, type Run, newRun } from '../model/run.js';
 import { attempt, change, changeOne, presentNow } from './change.js';
-import type { Edit, Handlers, View } from './context.js';
+import type { Edit, Handlers } from './context.js';
 import { findTarget, requireRevision } from './find.js';
 import { isAssignedTo } from './list.js';
 import { isSameName } from './names.js';
@@ -20,23 +19,13 @@ function expiryAfter(ttl: number | null): number | null {
   return ttl === null ? null : Date.now() / 1000 + ttl;
 }
 
-export function runOn({ board }: Edit, card: Card): Run | undefined {
-  return card.status === 'running' ? board.runs.openOn(card.id) : undefined;
-}
-
 /** The run that a card had, for when a change that ended it is taken back. */
-export function reopenedRun({ board }: Edit, card: Card): Run | undefined {
+export function reopenedRun({ board, dispatcher }: Edit, card: Card): Run | undefined {
   const run = board.runs.of(card.id).at(-1);
   if (!run || run.endedAt === null) return undefined;
-  const ending = { endedAt: null, outcome: null, summary: null, metadata: null };
-  return { ...run, ...ending, expiresAt: expiryAfter(run.ttl) };
-}
-
-export function warnOfEndedClaims({ actor, warn }: View, draft: Draft): void {
-  for (const run of runsIn(draft.effects)) {
-    if (run.endedAt === null || isSameName(run.actor, actor)) continue;
-    warn(`this ended the claim of ${run.actor} on ${run.card}`);
-  }
+  // A worker's run stays ended: its process is gone or going.
+  if (dispatcher.records.logs(board.slug).get(String(run.id))) return undefined;
+  return { ...run, ...NOT_ENDED, expiresAt: expiryAfter(run.ttl) };
 }
 
 function nextReady(edit: Edit): Card {
@@ -60,7 +49,7 @@ function requireClaimable(edit: Edit, card: Card): void {
     throw new WorkflowError('stale_save', message, 'Run `restore`, or `restore --dismiss`.');
   }
   if (card.status === 'running' && !card.archived) {
-    const holder = runOn(edit, card)?.actor ?? card.assignee ?? 'someone';
+    const holder = edit.board.runs.holding(card)?.actor ?? card.assignee ?? 'someone';
     const hint = `Take another card, or free this one with \`reclaim ${card.id}\`.`;
     throw new WorkflowError('already_claimed', `${card.id} is already claimed by ${holder}`, hint);
   }
@@ -70,11 +59,9 @@ function requireClaimable(edit: Edit, card: Card): void {
   throw new WorkflowError('not_ready', `${card.id} is not ready: ${obstacle}`, hint);
 }
 
-/** Back to todo, and to nobody if only the claim had assigned it. */
 export function planRelease(card: Card, run: Run | undefined, reason: string | null): CardChange[] {
-  const assignee = run?.assigned && card.assignee === run.actor ? null : card.assignee;
-  const more = { payload: { reason }, report: { summary: reason } };
-  return change('reclaimed', card, { ...card, status: 'todo', assignee }, more);
+  const more = { payload: { reason }, report: { summary: reason }, endsRun: true };
+  return change('reclaimed', card, released(card, run), more);
 }
 
 function expireClaims(draft: Draft): void {
@@ -104,18 +91,10 @@ export const CLAIMING: Handlers<Edit, 'claim' | 'heartbeat' | 'reclaim'> = {
     requireClaimable(edit, card);
     const ttl = input.ttl ?? (edit.isAtTerminal ? null : DEFAULT_TTL_S);
     const run: Run = {
-      id: board.runs.nextId(),
-      card: card.id,
-      actor,
-      startedAt: edit.now,
+      ...newRun(board.runs.nextId(), card.id, actor, edit.now),
       ttl,
       expiresAt: expiryAfter(ttl),
-      heartbeatAt: null,
       assigned: card.assignee === null ? 1 : 0,
-      endedAt: null,
-      outcome: null,
-      summary: null,
-      metadata: null,
     };
     const after: Card = { ...card, status: 'running', assignee: card.assignee ?? actor };
     draft.put([{ kind: 'claimed', before: card, after, opens: run }]);
@@ -123,7 +102,7 @@ export const CLAIMING: Handlers<Edit, 'claim' | 'heartbeat' | 'reclaim'> = {
   },
   heartbeat(edit, { id, note }) {
     const card = findTarget(edit, id);
-    const run = runOn(edit, card);
+    const run = edit.board.runs.holding(card);
     if (!run || !isSameName(run.actor, edit.actor)) {
       const state = run
         ? `is claimed by ${run.actor}, not ${edit.actor}`
@@ -133,6 +112,9 @@ export const CLAIMING: Handlers<Edit, 'claim' | 'heartbeat' | 'reclaim'> = {
         : `Run \`claim ${card.id}\` to take it.`;
       throw new WorkflowError('no_claim', `${card.id} ${state}`, hint);
     }
+    const { records, host } = edit.dispatcher;
+    const key = records.attemptOf(run.id)?.key;
+    if (key !== undefined) host.launcher.heartbeat(key);
     const extended = { ...run, expiresAt: expiryAfter(run.ttl), heartbeatAt: edit.now };
     edit.draft.add({ board: edit.board.slug, type: 'run', run: extended });
     edit.draft.note({
@@ -145,7 +127,8 @@ export const CLAIMING: Handlers<Edit, 'claim' | 'heartbeat' | 'reclaim'> = {
   },
   reclaim: (edit, { id, reason }) =>
     changeOne(edit, id, (card) => {
-      if (card.status === 'running') return planRelease(card, runOn(edit, card), reason ?? null);
+      const run = edit.board.runs.holding(card);
+      if (run || card.status === 'running') return planRelease(card, run, reason ?? null);
       const message = `${card.id} is ${card.status}, not running`;
       throw new WorkflowError('wrong_status', message, 'There is nothing to reclaim.');
     }),

@@ -1,18 +1,19 @@
 // Verbs that close cards, put them away and bring them back.
 import type { Outcome } from '../contract/results.js';
 import type { Parsed } from '../contract/verbs.js';
+import { needsAnotherLook, planAnotherLook, planFinish } from '../dispatch/completion.js';
 import type { CardChange } from '../held/draft.js';
 import { type Card, isOpen } from '../model/card.js';
 import { WorkflowError } from '../model/errors.js';
 import { excerpt } from '../model/text.js';
 import { closed, requireFinished, requireOpen } from '../model/transitions.js';
 import { attempt, change, changeEach, changeOne } from './change.js';
-import { runOn } from './claims.js';
 import type { Edit, Handlers } from './context.js';
 import { findCard } from './find.js';
 import { topLevel } from './list.js';
 import { isSameName } from './names.js';
 import { presentCards } from './present.js';
+import { finishingOf } from './worker-calls.js';
 
 function requireReviewed(card: Card, sha: string | undefined): void {
   if (sha === undefined || card.prHead === null) return;
@@ -28,8 +29,11 @@ export function planCompletion(
   input: Omit<Parsed<'complete'>, 'ids'>,
 ): CardChange[] {
   requireOpen(card);
+  const finishing = finishingOf(edit, card);
+  const report = { summary: input.result || null, metadata: input.metadata ?? null };
+  if (needsAnotherLook(finishing)) return [planAnotherLook(finishing, card, report)];
   if (!input.force) {
-    const run = runOn(edit, card);
+    const run = edit.board.runs.holding(card);
     if (run && !isSameName(run.actor, edit.actor)) {
       const hint = 'Leave it to them, or pass --force.';
       throw new WorkflowError('already_claimed', `${card.id} is claimed by ${run.actor}`, hint);
@@ -37,13 +41,9 @@ export function planCompletion(
     requireFinished(card, edit.cards);
     requireReviewed(card, input.reviewed_sha);
   }
-  const after = {
-    ...closed(card, 'done'),
-    result: input.result || card.result,
-    metadata: input.metadata ?? card.metadata,
-  };
-  const report = { summary: input.result || null, metadata: input.metadata ?? null };
-  return change('completed', card, after, { report });
+  // A person can skip the landing, and a worker cannot.
+  const lands = finishing.by ? finishing.by.role !== 'land' : !input.force;
+  return [planFinish(finishing, card, report, lands)];
 }
 
 export function planCancellation(card: Card): CardChange[] {

@@ -1,6 +1,7 @@
 // What a verb's handler is given.
 import type { Frame, OwnerJson, PublishJson, Results } from '../contract/results.js';
 import type { Parsed, VerbName } from '../contract/verbs.js';
+import type { Dispatcher } from '../dispatch/dispatcher.js';
 import type { Boards } from '../held/boards.js';
 import type { Draft } from '../held/draft.js';
 import type { HeldBoard } from '../held/held-board.js';
@@ -15,6 +16,8 @@ export interface Caller {
   readonly namedHome: boolean;
   readonly board: string | undefined;
   readonly isAtTerminal: boolean;
+  /** The run of the worker that is calling. */
+  readonly run: string | undefined;
   /** Finding the default name can take a call to git, so it is done only when needed. */
   readonly actor: () => Promise<string>;
   readonly warn: (line: string) => void;
@@ -40,10 +43,19 @@ export interface Services {
   readonly home: Home;
   readonly boards: Boards;
   readonly state: LocalState;
+  readonly dispatcher: Dispatcher;
   describeOwner(): OwnerJson;
   publishingOf(board: HeldBoard): Publishing | undefined;
   follow(request: Following): Promise<Frame[]>;
   leave(): void;
+  isLeaving(): boolean;
+}
+
+/** Ends a call that waits, so that its caller asks the next owner. */
+export class OwnerLeaving extends Error {}
+
+export function boardOf({ boards }: Services, caller: Caller): HeldBoard {
+  return boards.board(boards.slugFor(caller.board));
 }
 
 /** A board at one moment. */
@@ -66,6 +78,7 @@ export function viewOf({ home, state }: Pick<Services, 'home' | 'state'>, board:
 
 export interface Edit extends View {
   readonly draft: Draft;
+  readonly dispatcher: Dispatcher;
   readonly isAtTerminal: boolean;
   /** What `--if-revision` asks for. */
   readonly revision: string | undefined;

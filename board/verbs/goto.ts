@@ -16,7 +16,7 @@ import {
   stageOf,
 } from '../model/vocabulary.js';
 import { change, changeOne } from './change.js';
-import { planRelease, runOn } from './claims.js';
+import { planRelease } from './claims.js';
 import { planArchiving, planCancellation, planCompletion, planReturn } from './closing.js';
 import type { Edit } from './context.js';
 import { planPause } from './waits.js';
@@ -63,7 +63,7 @@ function planStage(edit: Edit, card: Card, status: Stage, force: boolean): CardC
   const moved: Card = { ...(status === 'review' ? card : handedBack(card)), status, paused: null };
   if (!isOpen(card)) return planReturn(edit, card, moved);
   if (card.status === 'running' && status === 'todo' && !card.paused) {
-    return planRelease(card, runOn(edit, card), null);
+    return planRelease(card, edit.board.runs.holding(card), null);
   }
   return change(kindOfChange(card, moved) ?? 'edited', card, moved, { sets: ['status'] });
 }

@@ -26,7 +26,7 @@ function build(view: View, card: Card, times: CardTimes): CardJson {
   const { board, cards, now } = view;
   const workspace = card.workspace === null ? null : readWorkspace(card.workspace);
   const place = workspace && 'value' in workspace ? workspace.value : null;
-  const run = card.status === 'running' ? board.runs.openOn(card.id) : undefined;
+  const run = view.board.runs.holding(card);
   const subtasks = cards.subtasksOf(card).filter(({ status }) => status !== 'cancelled');
   return {
     id: card.id,

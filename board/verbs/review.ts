@@ -21,7 +21,7 @@ export function planReview(card: Card, input: Omit<Parsed<'request-review'>, 'id
     pr: input.pr ?? card.pr,
     prHead: input.pr_head ?? card.prHead,
   };
-  const more = { payload: { reviewer }, report: { summary: input.summary || null } };
+  const more = { payload: { reviewer }, report: { summary: input.summary || null }, endsRun: true };
   return change('review_requested', card, after, more);
 }
 
@@ -34,6 +34,8 @@ export const REVIEWING: Handlers<Edit, 'request-review' | 'request-changes'> = {
         throw new WorkflowError('wrong_status', message, 'Use `comment` to leave a note on it.');
       }
       const back: Card = { ...handedBack(card), status: 'todo' };
-      return change('changes_requested', card, withComment(back, edit.actor, text, edit.now));
+      return change('changes_requested', card, withComment(back, edit.actor, text, edit.now), {
+        report: { summary: text },
+      });
     }),
 };

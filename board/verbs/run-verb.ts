@@ -7,7 +7,7 @@ import { describeLocation } from '../model/problems.js';
 import { manageBoards } from './boards.js';
 import { brief } from './brief.js';
 import { check, problemWarning } from './check.js';
-import { CLAIMING, returnExpiredClaims, warnOfEndedClaims } from './claims.js';
+import { CLAIMING, returnExpiredClaims } from './claims.js';
 import { CLOSING } from './closing.js';
 import {
   type Caller,
@@ -16,27 +16,53 @@ import {
   type Handlers,
   type Services,
   type View,
+  boardOf,
   viewOf,
 } from './context.js';
 import { convert } from './convert.js';
 import { create } from './create.js';
+import { dispatch, dispatching, drain } from './dispatching.js';
 import { EDITING } from './edit.js';
 import { goto } from './goto.js';
 import { events, watch } from './follow.js';
 import { init } from './init.js';
 import { list, stats } from './list.js';
 import { REVIEWING } from './review.js';
+import { gc, log } from './run-files.js';
 import { setField } from './set-field.js';
 import { runs, show } from './show.js';
 import { status } from './status.js';
 import { restore, undo } from './undo.js';
 import { WAITING } from './waits.js';
+import { why } from './why.js';
+import { awaitLandings, noteEndedRuns, requireLiveRun } from './worker-calls.js';
 
-type HomeVerb =
-  'init' | 'boards' | 'convert' | 'watch' | 'events' | 'sync' | 'status' | 'serve' | 'stop';
+type Own<Names extends VerbName> = {
+  readonly [Name in Names]: (
+    services: Services,
+    caller: Caller,
+    input: Parsed<Name>,
+  ) => Results[Name] | Promise<Results[Name]>;
+};
+
+/** Verbs that see to their own reading and writing: those about one board, and the rest. */
+type BoardVerb =
+  'init' | 'convert' | 'sync' | 'dispatching' | 'dispatch' | 'why' | 'drain' | 'log' | 'gc';
+type HomeVerb = 'boards' | 'watch' | 'events' | 'status' | 'serve' | 'stop';
 type ReadVerb = 'list' | 'show' | 'runs' | 'context' | 'stats' | 'check';
-type WriteVerb = Exclude<VerbName, HomeVerb | ReadVerb>;
+type WriteVerb = Exclude<VerbName, HomeVerb | BoardVerb | ReadVerb>;
 
+const ON_BOARD: Own<BoardVerb> = {
+  init,
+  convert,
+  sync,
+  dispatching,
+  dispatch,
+  why,
+  drain,
+  log,
+  gc,
+};
 const READS: Handlers<View, ReadVerb> = { list, show, runs, context: brief, stats, check };
 const WRITES: Handlers<Edit, WriteVerb> = {
   create,
@@ -62,7 +88,7 @@ const MOVING: ReadonlySet<VerbName> = new Set([
 ]);
 
 async function openBoard(services: Services, caller: Caller): Promise<HeldBoard> {
-  const board = services.boards.board(services.boards.slugFor(caller.board));
+  const board = boardOf(services, caller);
   await returnExpiredClaims(services.state, board).catch((error: unknown) =>
     caller.warn(`an expired claim could not be returned: ${messageOf(error)}`),
   );
@@ -107,22 +133,29 @@ async function write(
       const lines: string[] = [];
       const earlier = services.state.requests.answerTo(request);
       if (earlier) return { value: earlier.value, warnings: lines };
-      const view = {
+      requireLiveRun(services, caller.run);
+      const edit = {
+        draft,
+        dispatcher: services.dispatcher,
+        isAtTerminal,
+        revision,
         ...viewOf(services, board),
         actor,
         warn: (line: string): void => void lines.push(line),
       };
-      const answer = handler({ ...view, draft, isAtTerminal, revision }, input);
-      if (name !== 'reclaim') warnOfEndedClaims(view, draft);
+      const answer = handler(edit, input);
+      noteEndedRuns(edit, name === 'reclaim');
       if (draft.effects.length > 0) {
         const saved = JSON.stringify(answer);
-        draft.add({ board: board.slug, type: 'answer', request, answer: saved, at: view.now });
+        draft.add({ board: board.slug, type: 'answer', request, answer: saved, at: edit.now });
       }
       return { value: answer, warnings: lines };
     },
   });
   for (const line of warnings) caller.warn(line);
-  return value;
+  return name === 'complete'
+    ? awaitLandings(services, caller, value as Results['complete'])
+    : value;
 }
 
 function staleSaveIn(board: HeldBoard): WorkflowError | null {
@@ -150,13 +183,15 @@ async function sync(services: Services, caller: Caller): Promise<PublishJson> {
 
 function configProblems(services: Services, slug: string): ProblemJson[] {
   const { fault, configPath: path } = services.boards.slot(slug);
-  if (!fault) return [];
+  const { settingsProblem } = services.dispatcher;
+  const others = settingsProblem ? [settingsProblem] : [];
+  if (!fault) return others;
   const place =
     fault.message.startsWith(path) && /^(?::(\d+))?: /.exec(fault.message.slice(path.length));
   const cause = place ? fault.message.slice(path.length + place[0].length) : fault.message;
   const message = `${cause}; the last good settings stay in use`;
   const line = place && place[1] !== undefined ? Number(place[1]) : null;
-  return [{ code: fault.code, severity: 'error', message, path, line }];
+  return [{ code: fault.code, severity: 'error', message, path, line }, ...others];
 }
 
 /** What is wrong with the board, whatever the verb was about. */
@@ -179,9 +214,8 @@ async function runOnBoard(
   name: VerbName,
   input: object,
 ): Promise<unknown> {
-  if (name === 'init') return init(services, caller, input);
-  if (name === 'convert') return convert(services, caller, input as Parsed<'convert'>);
-  if (name === 'sync') return sync(services, caller);
+  if (name in ON_BOARD)
+    return (ON_BOARD[name as BoardVerb] as Own<'init'>['init'])(services, caller, input);
   if (name in READS) {
     const answer = await read(services, caller, name as ReadVerb, input);
     if (name !== 'check') return answer;

@@ -10,6 +10,7 @@ import { halted, linked, paused, requireOpen, withComment } from '../model/trans
 import { change, changeEach, changeOne } from './change.js';
 import type { Edit, Handlers } from './context.js';
 import { findCard } from './find.js';
+import { finishingOf } from './worker-calls.js';
 
 function explained(edit: Edit, card: Card, reason: string | undefined): Card {
   return reason === undefined ? card : withComment(card, edit.actor, reason, edit.now);
@@ -20,7 +21,9 @@ export function planPause(edit: Edit, card: Card, given: string | undefined): Ca
   const line = given === undefined ? { value: null } : readLine(given);
   const reason = 'value' in line ? line.value : excerpt(given?.trim() ?? '', 200);
   const held = paused(card, { by: edit.actor, reason });
-  const after = 'value' in line ? held : explained(edit, held, given);
+  // A worker's question is a comment too, so that it can be answered in any clone.
+  const isQuestion = finishingOf(edit, card).by !== undefined;
+  const after = 'value' in line && !isQuestion ? held : explained(edit, held, given);
   return change('blocked', card, after, { payload: { reason }, report: { summary: reason } });
 }
 

@@ -1,0 +1,43 @@
+import { inertLine } from '../contract/printing.js';
+import type { DispatchingJson, Results } from '../contract/results.js';
+import { counted } from '../model/text.js';
+import type { Style } from './style.js';
+
+export function renderDispatching(state: DispatchingJson, style: Style): string[] {
+  const { board, dispatching, draining, running, notify_error: error } = state;
+  const rows = running.map((each) => [each.board, each.task_id, each.worker, each.role]);
+  return [
+    `Dispatching is ${dispatching ? 'on' : 'off'} for board ${board}`,
+    ...(draining ? ['The home is draining: nothing starts until `dispatching on`'] : []),
+    ...(rows.length > 0
+      ? [`${counted(rows.length, 'run')} under way:`, ...style.table(rows, '  ')]
+      : []),
+    ...(error === null ? [] : [inertLine(error)]),
+  ];
+}
+
+export function renderRound({ spawned, skipped, dry_run: isDry }: Results['dispatch']): string[] {
+  const lines = [
+    ...spawned.map(
+      (s) => `${isDry ? 'Would start' : 'Started'} ${s.assignee} on ${s.task_id} in ${s.workspace}`,
+    ),
+    ...skipped.map(({ task_id: id, reason }) => `Skipped ${id}: ${reason}`),
+  ];
+  return lines.length > 0 ? lines.map(inertLine) : ['No card is ready'];
+}
+
+export function renderWhy({ reasons }: Results['why'], style: Style): string[] {
+  return reasons.flatMap(({ task_id: id, title, depth, reason, fix }, at) => {
+    const indent = '  '.repeat(depth);
+    const line = indent + inertLine(`${id}${title === null ? '' : ` (${title})`}: ${reason}`);
+    const isRoot = (reasons[at + 1]?.depth ?? 0) <= depth;
+    return isRoot ? [line, `${indent}  ${style.paint('dim', inertLine(fix))}`] : [line];
+  });
+}
+
+export function renderSweep({ logs, removed, kept }: Results['gc']): string[] {
+  return [
+    `Removed ${counted(logs, 'log')} and ${counted(removed.length, 'workspace')}`,
+    ...kept.map(({ path, reason }) => inertLine(`Kept ${path}: ${reason}`)),
+  ];
+}

@@ -1,0 +1,147 @@
+// Which cards could start, with which worker, and in what order.
+import type { CardSet } from '../model/card-set.js';
+import { type Card, isOpen } from '../model/card.js';
+import { CLAIMED_BY, ownField } from '../model/fields.js';
+import { endOf } from './records.js';
+import { type Settings, type Worker, workerNamed } from './settings.js';
+import type { BoardView, DispatchView, Obstacle } from './view.js';
+
+/** Counting further would cost more than the order is worth. */
+const MOST_COUNTED_BEHIND = 500;
+
+export function inSeconds(until: number, now: number): string {
+  return `${Math.ceil((until - now) / 1000)} s`;
+}
+
+/** A card in review has an implementer on it only if its reviewer was named. */
+export function workerNameFor(card: Card, settings: Settings): string | null {
+  if (card.status !== 'review') return card.assignee ?? settings.default_worker;
+  return card.implementer === null ? settings.reviewer : card.assignee;
+}
+
+export function withoutWorker(card: Card, settings: Settings): Obstacle {
+  const name = workerNameFor(card, settings);
+  if (card.status === 'review') {
+    const reason = `it waits for a review by ${name ?? 'a person'}`;
+    return { reason, fix: `Run \`complete ${card.id}\` or \`request-changes ${card.id} TEXT\`.` };
+  }
+  if (name === null) {
+    const fix = 'Assign it to a worker, or set default_worker in dispatch.yaml.';
+    return { reason: 'it is unassigned, and there is no default worker', fix };
+  }
+  const fix = `Assign it to a worker, or add ${name} under workers in dispatch.yaml.`;
+  return { reason: `it is assigned to ${name}, who is not a worker`, fix };
+}
+
+function queueOf(card: Card): string {
+  return ownField(card, 'Queue')?.toLowerCase() ?? 'normal';
+}
+
+/** What keeps a ready card from starting, however much room there is. */
+export function obstacleTo(
+  view: DispatchView,
+  board: BoardView,
+  card: Card,
+  now: number,
+): Obstacle | null {
+  const { settings, machine } = view;
+  const trouble = board.troubles.get(card.id);
+  if (trouble !== undefined) return { reason: trouble, fix: 'Run `check`.' };
+  if (card.machine !== null && card.machine.toLowerCase() !== machine.toLowerCase()) {
+    const fix = `Dispatch there, or run \`move ${card.id} none\`.`;
+    return { reason: `it is routed to ${card.machine}, and this machine is ${machine}`, fix };
+  }
+  const queue = queueOf(card);
+  if (queue !== 'normal' && !settings.queues.some((each) => each.toLowerCase() === queue)) {
+    return {
+      reason: `there is no queue ${queue}`,
+      fix: `Use one of ${settings.queues.join(', ')}.`,
+    };
+  }
+  const record = board.records.get(card.id);
+  if (card.status === 'review' && record?.isPassed) {
+    const reason = 'the reviewer has passed it, and a person decides';
+    return { reason, fix: `Run \`complete ${card.id}\`.` };
+  }
+  if (card.status === 'review' && ownField(card, CLAIMED_BY) !== undefined) {
+    const fix = `Wait, or clear that with \`set ${card.id} "${CLAIMED_BY}" none\`.`;
+    return { reason: 'another home is reviewing it', fix };
+  }
+  const editedAt = board.editedAt.get(card.id);
+  const settled = editedAt === undefined ? 0 : endOf({ from: editedAt, ms: settings.settle }, now);
+  if (settled > now) {
+    const fix = `It can start in ${inSeconds(settled, now)}.`;
+    return { reason: 'it has just been edited by hand', fix, until: settled };
+  }
+  const retry = endOf(record?.wait, now);
+  if (retry <= now) return null;
+  const fix = `It is tried again in ${inSeconds(retry, now)}; \`log ${card.id}\` has the output.`;
+  return { reason: 'its last run failed', fix, until: retry };
+}
+
+/** Gives the number of open cards that wait for a card, directly or not. */
+function behindCounter(cards: CardSet): (card: Card) => number {
+  const waiting = new Map<Card, Card[]>();
+  for (const card of cards.all()) {
+    for (const reference of card.blockedBy) {
+      const blocker = isOpen(card) ? cards.resolve(reference) : undefined;
+      if (blocker && !waiting.get(blocker)?.push(card)) waiting.set(blocker, [card]);
+    }
+  }
+  return (card) => {
+    if (!waiting.has(card)) return 0;
+    const behind = new Set([card]);
+    for (const each of behind) {
+      if (behind.size > MOST_COUNTED_BEHIND) break;
+      for (const next of waiting.get(each) ?? []) behind.add(next);
+    }
+    return behind.size - 1;
+  };
+}
+
+export interface Candidate {
+  readonly board: BoardView;
+  readonly card: Card;
+  readonly worker: Worker;
+}
+
+/** Reviews first, then by queue, priority, the number of cards behind, and board order. */
+export function inStartOrder(candidates: readonly Candidate[], view: DispatchView): Candidate[] {
+  const queues = view.settings.queues.map((queue) => queue.toLowerCase());
+  const boards = new Set(candidates.map(({ board }) => board));
+  const counters = new Map([...boards].map((board) => [board, behindCounter(board.cards)]));
+  const ranked = candidates.map((candidate) => {
+    const { board, card, worker } = candidate;
+    const queue = queues.indexOf(queueOf(card));
+    return {
+      candidate,
+      stage: card.status === 'review' ? 0 : 1,
+      // A failing worker is tried on other cards first, in case the cards were at fault.
+      excused: view.workers.get(worker.name)?.backoff
+        ? (board.records.get(card.id)?.excused ?? 0)
+        : 0,
+      queue: queue < 0 ? queues.length : queue,
+      priority: card.priority,
+      behind: counters.get(board)?.(card) ?? 0,
+    };
+  });
+  return ranked
+    .toSorted(
+      (a, b) =>
+        a.stage - b.stage ||
+        a.excused - b.excused ||
+        a.queue - b.queue ||
+        b.priority - a.priority ||
+        b.behind - a.behind,
+    )
+    .map(({ candidate }) => candidate);
+}
+
+/** Looks each name up once, however many cards have it. */
+export function workerFinder(settings: Settings): (name: string | null) => Worker | undefined {
+  const found = new Map<string | null, Worker | undefined>();
+  return (name) => {
+    if (!found.has(name)) found.set(name, workerNamed(settings, name));
+    return found.get(name);
+  };
+}

@@ -1,0 +1,219 @@
+// Records what came of an attempt whose process is gone: one write to the card and local state.
+import type { Draft } from '../held/draft.js';
+import type { HeldBoard } from '../held/held-board.js';
+import { endOfRun } from '../held/history.js';
+import { type Card, isOpen } from '../model/card.js';
+import type { EventKind } from '../model/events.js';
+import { CLAIMED_BY, ownField } from '../model/fields.js';
+import { type Run, holds } from '../model/run.js';
+import { counted, excerpt } from '../model/text.js';
+import {
+  closed,
+  isFinished,
+  paused,
+  released,
+  unclaimed,
+  withComment,
+} from '../model/transitions.js';
+import { workerNameFor } from './candidates.js';
+import { needsAnotherLook, planAnotherLook, planFinish } from './completion.js';
+import {
+  type Attempt,
+  type CardRecord,
+  FRESH_CARD,
+  HEALTHY,
+  type Notice,
+  type Records,
+  newKey,
+} from './records.js';
+import { type Settings, workerNamed } from './settings.js';
+import { type Failure, type Outcome, reckon, verdictOn } from './verdict.js';
+
+export const DISPATCHER = 'supercode';
+
+export interface Scene {
+  readonly board: HeldBoard;
+  readonly draft: Draft;
+  readonly records: Records;
+  readonly settings: Settings;
+  readonly attempt: Attempt;
+}
+
+/** What a claim through git writes on a card. */
+export function claimMark(homeId: string, { run }: Pick<Attempt, 'run'>): string {
+  return `${homeId}/${run}`;
+}
+
+export class Conclusion {
+  private readonly now: number;
+
+  constructor(private readonly scene: Scene) {
+    this.now = scene.draft.occasion.now;
+  }
+
+  /** `loss` says why the card stopped being this attempt's, if it did. */
+  record(outcome: Outcome, loss: string | null): void {
+    const { board, draft, records, attempt } = this.scene;
+    const run = board.runs.of(attempt.card).find(({ id }) => id === attempt.run);
+    const card = draft.cards.get(attempt.card);
+    draft.isUndoable = false;
+    if (!run || run.endedAt !== null) this.afterReport(run);
+    else if (!card || loss !== null || outcome.kind === 'outbid') this.giveBack(run, card, loss);
+    else this.judge(run, card, outcome);
+    this.dropOwnMark();
+    draft.add(records.attempts.put(attempt.key, null));
+  }
+
+  private get standing(): CardRecord {
+    const { records, attempt } = this.scene;
+    return records.cards(attempt.board).get(attempt.card) ?? FRESH_CARD;
+  }
+
+  private keep(record: CardRecord | null): void {
+    const { draft, records, attempt } = this.scene;
+    draft.add(records.cards(attempt.board).put(attempt.card, record));
+  }
+
+  private notify(kind: Notice['kind'], card: Card, message: string): void {
+    const { draft, records, attempt } = this.scene;
+    const about = { board: attempt.board, task_id: card.id, title: card.title };
+    draft.add(records.notice({ kind, ...about, message, at: this.now }));
+  }
+
+  private isMarkedByAnother(card: Card): boolean {
+    const { records, attempt } = this.scene;
+    const mark = ownField(card, CLAIMED_BY);
+    return mark !== undefined && mark !== claimMark(records.home.get('id') ?? '', attempt);
+  }
+
+  /** A hand edit that ends a run leaves the mark behind. */
+  private dropOwnMark(): void {
+    const { board, draft, attempt } = this.scene;
+    const card = draft.cards.get(attempt.card);
+    if (!card || this.isMarkedByAnother(card) || board.runs.openOn(card.id)) return;
+    draft.put([{ kind: 'edited', before: card, after: unclaimed(card) }]);
+  }
+
+  private giveBack(run: Run, card: Card | undefined, loss: string | null): void {
+    const { draft, attempt } = this.scene;
+    const summary = loss ?? 'another home claimed it first';
+    const happening = {
+      kind: 'reclaimed',
+      before: card,
+      after: card,
+      report: { summary },
+    } as const;
+    if (card && holds(run, card) && !this.isMarkedByAnother(card)) {
+      return draft.put([{ ...happening, after: released(card, run), endsRun: true }]);
+    }
+    draft.add({ board: attempt.board, type: 'run', run: endOfRun(run, happening, this.now) });
+  }
+
+  /** The worker or someone else has ended the run already. */
+  private afterReport(run: Run | undefined): void {
+    const { draft, records, settings, attempt } = this.scene;
+    const card = draft.cards.get(attempt.card);
+    if (!attempt.hasReported || !card) return;
+    const { isPassed, reviewRounds: earlier } = this.standing;
+    const reviewRounds = earlier + Number(run?.outcome === 'changes_requested');
+    this.keep(reviewRounds > 0 || isPassed ? { ...FRESH_CARD, reviewRounds, isPassed } : null);
+    for (const effect of records.workerWorks(attempt)) draft.add(effect);
+    if (!isOpen(card)) return;
+    if (run?.outcome === 'changes_requested' && reviewRounds >= settings.review_limit) {
+      const reason = `the reviewer has asked for changes ${counted(reviewRounds, 'time')}`;
+      return this.giveUp(card, reason, 'gave_up');
+    }
+    this.askForPerson(card);
+  }
+
+  private askForPerson(card: Card): void {
+    const { board, settings } = this.scene;
+    if (card.paused) return this.notify('needs_human', card, card.paused.reason ?? 'it is paused');
+    if (card.status !== 'review' || board.runs.openOn(card.id)) return;
+    if (this.standing.isPassed) this.notify('needs_human', card, 'it has passed review');
+    else if (!workerNamed(settings, workerNameFor(card, settings))) {
+      this.notify('needs_human', card, 'it waits for a review');
+    }
+  }
+
+  private judge(run: Run, card: Card, outcome: Outcome): void {
+    const { draft, records, settings, attempt } = this.scene;
+    const isLanding = attempt.role === 'land';
+    const worker = isLanding ? undefined : workerNamed(settings, attempt.worker);
+    const verdict = verdictOn(attempt, outcome, worker);
+    if (verdict.kind === 'stuck')
+      return this.giveUp(released(card, run), verdict.reason, verdict.outcome);
+    if (verdict.kind === 'failed') return this.fail(run, card, verdict);
+    if (verdict.kind === 'released') {
+      if (!isLanding) return this.giveBack(run, card, verdict.reason);
+      const again = { ...attempt, key: newKey(), isWaiting: true };
+      return draft.add(records.attempts.put(again.key, again));
+    }
+    if (isLanding)
+      return draft.put([{ kind: 'completed', before: card, after: closed(card, 'done') }]);
+    const finishing = { ...this.scene, by: attempt, now: this.now };
+    const report = { summary: verdict.result || null, metadata: null };
+    const isDone =
+      worker?.on_success === 'complete' &&
+      !needsAnotherLook(finishing) &&
+      isFinished(card, draft.cards);
+    const { reviewRounds } = this.standing;
+    this.keep(reviewRounds > 0 ? { ...FRESH_CARD, reviewRounds } : null);
+    for (const effect of records.workerWorks(attempt)) draft.add(effect);
+    draft.put([
+      isDone ? planFinish(finishing, card, report, true) : planAnotherLook(finishing, card, report),
+    ]);
+    this.askForPerson(draft.cards.get(card.id) ?? card);
+  }
+
+  private fail(run: Run, card: Card, failure: Failure): void {
+    const { draft, records, settings, attempt } = this.scene;
+    const worker = records.workers.get(attempt.worker) ?? HEALTHY;
+    const moment = { settings, now: Date.now(), chance: Math.random() };
+    const reckoning = reckon(failure, { attempt, card: this.standing, worker }, moment);
+    const { event, reason } = failure;
+    this.end(event, card, released(card, run), { outcome: event, summary: reason });
+    this.keep(reckoning.card);
+    draft.add(records.workers.put(attempt.worker, reckoning.worker));
+    for (const entry of reckoning.pardoned) {
+      const board = entry.slice(0, entry.indexOf(' '));
+      const [shelf, id] = [records.cards(board), entry.slice(board.length + 1)];
+      const record = shelf.get(id);
+      if (record)
+        draft.add(
+          shelf.put(id, { ...record, failures: Math.max(0, record.failures - 1), excused: 1 }),
+        );
+    }
+    if (reckoning.pardoned.length > 0) {
+      this.notify(
+        'worker_failing',
+        card,
+        `${attempt.worker} fails at once on every card: ${reason}`,
+      );
+    }
+    if (!reckoning.givesUp) return;
+    const times = counted(reckoning.card.failures, 'failed run');
+    this.giveUp(draft.cards.get(card.id) ?? card, `gave up after ${times}: ${reason}`, event);
+  }
+
+  private end(kind: EventKind, before: Card, after: Card, report: Partial<Run>): void {
+    const payload = { reason: report.summary };
+    this.scene.draft.put([{ kind, before, after, payload, report, endsRun: true }]);
+  }
+
+  /** The reason is a comment too, so that it can be read and answered in any clone. */
+  private giveUp(card: Card, reason: string, outcome: string): void {
+    const { draft } = this.scene;
+    const line = excerpt(reason.replaceAll(/\s+/g, ' '), 400);
+    const text = `${reason}\n\nRun \`unblock ${card.id}\` to try again.`;
+    const after = withComment(
+      paused(card, { by: DISPATCHER, reason: line }),
+      DISPATCHER,
+      text,
+      this.now,
+    );
+    this.end('gave_up', draft.cards.get(card.id) ?? card, after, { outcome, summary: reason });
+    this.keep(null);
+    this.notify('gave_up', card, reason);
+  }
+}

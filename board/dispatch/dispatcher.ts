@@ -1,0 +1,241 @@
+// Runs a round on each change or deadline, one at a time, and carries out its orders.
+import { HeldSource } from '../held/held-source.js';
+import { WorkflowError } from '../model/errors.js';
+import type { Problem } from '../model/problems.js';
+import { claim } from './claim.js';
+import { Conclusion, DISPATCHER } from './conclusion.js';
+import type { DispatchHost } from './host.js';
+import { Notices } from './notices.js';
+import { Processes, type Started } from './processes.js';
+import { lossOf } from './reconcile.js';
+import { type Attempt, Records } from './records.js';
+import { planRound } from './round.js';
+import { SettingsFile } from './settings-file.js';
+import type { Settings } from './settings.js';
+import { Survey } from './survey.js';
+import type { DispatchView, Order, Start } from './view.js';
+
+/** Timers stop while a machine sleeps and deadlines do not, so look again at least this often. */
+const LONGEST_WAIT_MS = 60_000;
+
+export interface RoundResult {
+  readonly orders: readonly Order[];
+  readonly starts: ReadonlyMap<Start, Promise<Started>>;
+}
+
+export class Dispatcher {
+  readonly records: Records;
+  readonly processes: Processes;
+  readonly notices: Notices;
+  private readonly survey: Survey;
+  private readonly file: SettingsFile;
+  private watch: HeldSource | null = null;
+  private rounds: Promise<unknown> = Promise.resolve();
+  private isRequested = false;
+  private timer: NodeJS.Timeout | undefined;
+  private failedRounds = 0;
+  private isClosed = false;
+
+  constructor(readonly host: DispatchHost) {
+    const records = (this.records = new Records(host.state));
+    this.file = new SettingsFile(host.home, records);
+    this.processes = new Processes(host, records, () => this.request());
+    this.notices = new Notices(host, records);
+    this.survey = new Survey(host, records, this.processes);
+  }
+
+  /** Whether the owner has to stay. */
+  get hasWork(): boolean {
+    const { switches, attempts, notices } = this.records;
+    return this.notices.isSending || [switches, attempts, notices].some((s) => s.all().size > 0);
+  }
+
+  /** As last saved. */
+  get settings(): Settings {
+    if (this.file.refresh()) this.request();
+    return this.file.settings;
+  }
+
+  get settingsProblem(): Problem | null {
+    if (this.file.refresh()) this.request();
+    return this.file.problem;
+  }
+
+  /** Takes over the processes of earlier owners. */
+  start(): void {
+    for (const attempt of this.records.attempts.all().values()) {
+      if (!attempt.isWaiting) this.processes.adopt(attempt);
+    }
+    this.request();
+  }
+
+  /** Something has changed. */
+  request(): void {
+    if (this.isRequested || this.isClosed || this.failedRounds > 0 || !this.hasWork) return;
+    this.isRequested = true;
+    // The call that made the change is answered first.
+    setImmediate(() => this.runInBackground());
+  }
+
+  /** For what no event tells of: a dead watch, and a board that has come or gone. */
+  patrol(): void {
+    this.watch?.patrol();
+    const slugs = [...this.records.attempts.all().values()].map(({ board }) => board);
+    const isBoardGone = slugs.some((slug) => !this.host.boards.slot(slug).board);
+    if (this.watch?.refresh() || isBoardGone) this.request();
+  }
+
+  /** What a round would do if this board were on. It changes nothing. */
+  async preview(board: string): Promise<{ view: DispatchView; orders: Order[] }> {
+    const view = await this.viewWith([board]);
+    return { view, orders: planRound(view, Date.now(), true) };
+  }
+
+  /** One round now, with this board on for it. */
+  runOnce(board: string): Promise<RoundResult> {
+    return this.enqueue(() => this.round([board]));
+  }
+
+  async close(): Promise<void> {
+    this.isClosed = true;
+    clearTimeout(this.timer);
+    await this.rounds;
+    this.watch?.close();
+    this.processes.close();
+  }
+
+  private enqueue<T>(work: () => Promise<T>): Promise<T> {
+    const result = this.rounds.then(work);
+    // Whoever asked for the round hears of its failure; the next round only has to wait for it.
+    this.rounds = Promise.allSettled([result]);
+    return result;
+  }
+
+  private runInBackground(): void {
+    this.enqueue(async () => {
+      this.isRequested = false;
+      if (!this.isClosed) await this.round([]);
+    }).catch((error: unknown) => {
+      this.host.log.failure('a round of dispatching', error);
+      this.failedRounds += 1;
+      this.wakeIn(500 * 2 ** Math.min(this.failedRounds, 8));
+    });
+  }
+
+  private wakeIn(ms: number): void {
+    clearTimeout(this.timer);
+    if (ms === Infinity || this.isClosed) return;
+    this.timer = setTimeout(() => this.runInBackground(), Math.min(ms, LONGEST_WAIT_MS)).unref();
+  }
+
+  private async viewWith(also: readonly string[]): Promise<DispatchView> {
+    const build = await this.survey.prepare(also);
+    return build(this.settings, new Set([...also, ...this.records.switches.all().keys()]));
+  }
+
+  private async round(also: readonly string[]): Promise<RoundResult> {
+    this.watch ??= new HeldSource(this.file, this.host, () => this.request());
+    for (;;) {
+      const view = await this.viewWith(also);
+      const orders = this.host.log.step('planning a round', () =>
+        planRound(view, Date.now(), also.length > 0),
+      );
+      const ended = orders.flatMap((order) => (order.kind === 'conclude' ? [order.attempt] : []));
+      // How those ended bears on what may start.
+      await Promise.all(ended.map((attempt) => this.conclude(view, attempt)));
+      if (ended.some(({ key }) => !this.records.attempts.get(key))) continue;
+      const starts = await this.carryOut(view, orders);
+      const deadlines = orders.flatMap((order) => (order.kind === 'wake' ? [order.at] : []));
+      this.failedRounds = 0;
+      this.wakeIn(Math.min(...deadlines) - Date.now() + 1);
+      this.notices
+        .send(view.settings.notify)
+        .catch((error) => this.host.log.failure('a notice', error));
+      return { orders, starts };
+    }
+  }
+
+  private async carryOut(
+    { settings }: DispatchView,
+    orders: readonly Order[],
+  ): Promise<RoundResult['starts']> {
+    const { records, processes } = this;
+    for (const order of orders) {
+      if (order.kind === 'stop') processes.stop(order.attempt, order.reason);
+      if (order.kind !== 'land') continue;
+      records.save(records.attempts.put(order.attempt.key, { ...order.attempt, isWaiting: false }));
+      void processes.start(order.attempt, settings);
+    }
+    records.save(...orders.flatMap((order) => records.effectsOf(order)));
+    const starts = new Map<Start, Promise<Started>>();
+    const wanted = this.isClosed ? [] : orders.filter((order) => order.kind === 'start');
+    await Promise.all(
+      wanted.map(async (start) => {
+        const attempt = await this.claim(start, settings);
+        const reason = 'the card changed, or could not be written';
+        starts.set(
+          start,
+          attempt ? processes.start(attempt, settings) : Promise.resolve({ reason }),
+        );
+      }),
+    );
+    return starts;
+  }
+
+  private async claim(start: Start, settings: Settings): Promise<Attempt | null> {
+    const { records } = this;
+    return this.onCard(start.board, start.card.id, () => {
+      const board = this.host.boards.board(start.board);
+      const isShared = settings.claim_through_git && board.identity.config.commit;
+      const homeId = isShared ? records.homeId() : null;
+      return board.write({
+        actor: start.worker.name,
+        run: (draft) => claim({ board, draft, records }, start, homeId),
+      });
+    });
+  }
+
+  private async conclude(view: DispatchView, { key, board: slug, card }: Attempt): Promise<void> {
+    const { records, processes, survey } = this;
+    const attempt = records.attempts.get(key);
+    if (!attempt) return;
+    const { outcome = null, stoppedFor = null } = processes.byKey.get(key) ?? {};
+    const boardView = view.boards.find((each) => each.slug === slug);
+    if (boardView) {
+      await this.onCard(slug, card, () => {
+        const board = this.host.boards.board(slug);
+        return board.write({
+          actor: DISPATCHER,
+          run: (draft): void => {
+            const current = records.attempts.get(key) ?? attempt;
+            const loss =
+              stoppedFor ??
+              lossOf(survey.attemptView(current), { ...boardView, cards: draft.cards });
+            const scene = { board, draft, records, settings: view.settings, attempt: current };
+            new Conclusion(scene).record(outcome ?? { kind: 'never_started' }, loss);
+          },
+        });
+      });
+    } else {
+      records.save(records.attempts.put(key, null));
+    }
+    if (records.attempts.get(key)) return;
+    processes.forget(attempt);
+    survey.forget(attempt);
+  }
+
+  /** Null if the write was refused, which holds up that card alone. */
+  private async onCard<T>(board: string, card: string, write: () => Promise<T>): Promise<T | null> {
+    try {
+      return await write();
+    } catch (error) {
+      if (!(error instanceof WorkflowError)) throw error;
+      if (error.code === 'board_retired') this.request();
+      else {
+        this.host.log.failure(`dispatching ${card} on board ${board}`, error);
+        this.survey.setBack(board, card, error.message, () => this.request());
+      }
+      return null;
+    }
+  }
+}

@@ -1,0 +1,18 @@
+import type { Boards } from '../held/boards.js';
+import type { HeldBoard } from '../held/held-board.js';
+import type { Surroundings } from '../held/surroundings.js';
+import type { Home } from '../home/paths.js';
+import type { Card } from '../model/card.js';
+import type { Launcher } from './launcher.js';
+
+/** What the dispatcher needs of the owner. */
+export interface DispatchHost extends Surroundings {
+  readonly home: Home;
+  readonly boards: Boards;
+  readonly launcher: Launcher;
+  /** The script behind `supercode`. */
+  readonly commandScript: string;
+  briefFor(board: HeldBoard, card: Card): string;
+  /** Resolves once the remote has the board as it is now, and the board what the remote has. */
+  publish(board: HeldBoard): Promise<unknown>;
+}

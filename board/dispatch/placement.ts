@@ -1,0 +1,82 @@
+// Where a card's work happens, and with what around it.
+import { chmodSync, mkdirSync } from 'node:fs';
+import { homedir } from 'node:os';
+import { delimiter, dirname, join, resolve } from 'node:path';
+import { saveFile } from '../backings/durable.js';
+import type { HeldBoard } from '../held/held-board.js';
+import { ownerEnvironment } from '../home/environment.js';
+import type { Home } from '../home/paths.js';
+import { checkoutAround } from '../home/repository.js';
+import type { Card } from '../model/card.js';
+import { type Workspace, readWorkspace } from '../model/fields.js';
+import type { Attempt, Records } from './records.js';
+import type { Settings, Worker } from './settings.js';
+import type { Grounds, WorkspaceRequest } from './workspaces/types.js';
+
+export function groundsOf(home: Home, board: HeldBoard, settings: Settings): Grounds {
+  const checkout = checkoutAround(board.identity.config.path) ?? checkoutAround(home.path);
+  const repository = checkout?.top ?? null;
+  const roots = settings.workspace_roots.map((root) =>
+    resolve(repository ?? home.path, root.replace(/^~(?=\/|$)/, homedir())),
+  );
+  return { home: home.path, repository, roots };
+}
+
+/** A reviewer goes where the work was done. */
+export function workspaceNameOf(
+  records: Records,
+  board: string,
+  card: Card,
+  worker?: Worker,
+): string {
+  const earlier = card.status === 'review' ? records.workspaces(board).get(card.id) : undefined;
+  return earlier?.given ?? card.workspace ?? worker?.workspace ?? 'scratch';
+}
+
+/** A name that is none is an error on its card, which is then never started. */
+export function workspaceNamed(name: string): Workspace {
+  const reading = readWorkspace(name);
+  return 'value' in reading ? reading.value : { kind: 'scratch', path: null };
+}
+
+export function requestFor({ slug, cards }: HeldBoard, card: Card, name: string): WorkspaceRequest {
+  const blockers = card.blockedBy.flatMap((reference) => cards.resolve(reference) ?? []);
+  return {
+    board: slug,
+    cardId: card.id,
+    workspace: workspaceNamed(name),
+    branch: card.branch,
+    blockers: blockers.map(({ id, branch }) => ({ cardId: id, branch })),
+  };
+}
+
+/** Writes a `supercode` that is this very installation, and gives its folder. */
+export function installCommand(home: Home, script: string): string {
+  const path = join(home.path, 'worker-bin', 'supercode');
+  const words = [process.execPath, script].map(
+    (word) => `'${word.replaceAll("'", String.raw`'\''`)}'`,
+  );
+  mkdirSync(dirname(path), { recursive: true });
+  saveFile(path, `#!/bin/sh\nexec ${words.join(' ')} "$@"\n`);
+  chmodSync(path, 0o755);
+  return dirname(path);
+}
+
+export function environmentOf(
+  attempt: Attempt,
+  place: { home: Home; workspace: string; commands: string; own: Worker['env'] },
+): NodeJS.ProcessEnv {
+  const env = { ...ownerEnvironment(process.env), ...place.own };
+  return {
+    ...env,
+    PATH: [place.commands, env.PATH ?? '/usr/local/bin:/usr/bin:/bin'].join(delimiter),
+    PWD: place.workspace,
+    SUPERCODE_HOME: place.home.path,
+    SUPERCODE_BOARD: attempt.board,
+    SUPERCODE_CARD: attempt.card,
+    SUPERCODE_RUN: String(attempt.run),
+    SUPERCODE_ACTOR: attempt.role === 'land' ? 'land' : attempt.worker,
+    HERMES_KANBAN_TASK: attempt.card,
+    HERMES_KANBAN_WORKSPACE: place.workspace,
+  };
+}

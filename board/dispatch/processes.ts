@@ -1,0 +1,213 @@
+// Takes each attempt from its claim to the end of its process.
+import { setTimeout as sleep } from 'node:timers/promises';
+import type { HeldBoard } from '../held/held-board.js';
+import type { Card } from '../model/card.js';
+import { WorkflowError, messageOf } from '../model/errors.js';
+import { CLAIMED_BY, ownField } from '../model/fields.js';
+import { holds } from '../model/run.js';
+import { DISPATCHER, claimMark } from './conclusion.js';
+import type { DispatchHost } from './host.js';
+import type { Launch } from './launcher.js';
+import {
+  environmentOf,
+  groundsOf,
+  installCommand,
+  requestFor,
+  workspaceNameOf,
+} from './placement.js';
+import type { Attempt, Records, WorkspaceRecord } from './records.js';
+import { type Settings, workerNamed } from './settings.js';
+import type { Outcome } from './verdict.js';
+import { WorkspaceRefused } from './workspaces/types.js';
+import { prepareWorkspace } from './workspaces/workspaces.js';
+
+const LONGEST_LANDING_MS = 3_600_000;
+const LONGEST_PUBLISH_WAIT_MS = 60_000;
+
+export interface Process {
+  /** Null while it is being started or is running. */
+  outcome: Outcome | null;
+  /** Why it was told to stop. */
+  stoppedFor: string | null;
+  /** What its start is waiting for. */
+  delay: string | null;
+}
+
+/** How a start went: the workspace, or why there is no process. */
+export type Started = { readonly workspace: string } | { readonly reason: string };
+
+export class Processes {
+  readonly byKey: Map<string, Process> = new Map();
+  private commands: string | undefined;
+  private isClosed = false;
+
+  constructor(
+    private readonly host: DispatchHost,
+    private readonly records: Records,
+    private readonly onEnd: () => void,
+  ) {}
+
+  adopt({ key }: Attempt): void {
+    void this.follow(this.track(key), this.host.launcher.adopt(key));
+  }
+
+  /** Resolves when the process has started, is held up, or will never start. */
+  start(attempt: Attempt, settings: Settings): Promise<Started> {
+    const process = this.track(attempt.key);
+    return new Promise((resolve) => {
+      const outcome = this.run(attempt, settings, process, resolve).catch(
+        (error: unknown): Outcome => ({
+          kind: error instanceof WorkspaceRefused ? 'refused' : 'spawn_failed',
+          cause: messageOf(error),
+        }),
+      );
+      void this.follow(process, outcome).then((ended) =>
+        resolve({ reason: 'cause' in ended ? ended.cause : 'it was taken away before it started' }),
+      );
+    });
+  }
+
+  stop({ key }: Attempt, reason: string): void {
+    const process = this.byKey.get(key);
+    if (process) process.stoppedFor = reason;
+    this.host.launcher.stop(key);
+  }
+
+  forget({ key }: Attempt): void {
+    this.byKey.delete(key);
+    this.host.launcher.forget(key);
+  }
+
+  /** What has not started by now never will, and the next owner finds that out. */
+  close(): void {
+    this.isClosed = true;
+    this.host.launcher.close();
+  }
+
+  private track(key: string): Process {
+    const process = { outcome: null, stoppedFor: null, delay: null };
+    this.byKey.set(key, process);
+    return process;
+  }
+
+  private async follow(process: Process, ending: Promise<Outcome>): Promise<Outcome> {
+    const outcome = (process.outcome = await ending);
+    this.onEnd();
+    return outcome;
+  }
+
+  /** The card, if it is still this attempt's to work on. */
+  private cardOf(attempt: Attempt, process: Process): { board: HeldBoard; card: Card } | null {
+    if (this.isClosed || process.stoppedFor !== null) return null;
+    const board = this.host.boards.board(attempt.board);
+    board.refresh();
+    const [card, run] = [board.cards.get(attempt.card), board.runs.openOn(attempt.card)];
+    const isOwn = card && run?.id === attempt.run && holds(run, card) && !card.paused;
+    return isOwn ? { board, card } : null;
+  }
+
+  private async run(
+    attempt: Attempt,
+    settings: Settings,
+    process: Process,
+    tell: (started: Started) => void,
+  ): Promise<Outcome> {
+    const isShared = settings.claim_through_git && attempt.role !== 'land';
+    if (isShared && !(await this.winsClaim(attempt, process, tell))) return { kind: 'outbid' };
+    const before = this.cardOf(attempt, process);
+    if (!before) return { kind: 'never_started' };
+    const workspace = await this.workspaceFor(attempt, settings, before.board, before.card);
+    const { board, card } = this.cardOf(attempt, process) ?? {};
+    if (!board || !card) return { kind: 'never_started' };
+    const { records, host } = this;
+    const { key, run, startedAt } = attempt;
+    const kept = [
+      records.workspaces(board.slug).put(card.id, workspace),
+      records.logs(board.slug).put(String(run), { key, startedAt }),
+    ];
+    host.state.write(() => kept.forEach((effect) => host.state.apply(effect)));
+    const ending = host.launcher.start(
+      this.launchOf(attempt, settings, workspace, host.briefFor(board, card)),
+    );
+    tell({ workspace: workspace.path });
+    const payload = { workspace: workspace.path, role: attempt.role };
+    board
+      .write({
+        actor: DISPATCHER,
+        run: (draft) => draft.note({ kind: 'spawned', before: card, after: card, payload }),
+      })
+      .catch((error: unknown) => host.log.failure(`noting the start of ${card.id}`, error));
+    return ending;
+  }
+
+  /** Whether the commit that the remote took still names this home. It waits out an outage. */
+  private async winsClaim(
+    attempt: Attempt,
+    process: Process,
+    tell: (s: Started) => void,
+  ): Promise<boolean> {
+    const mark = claimMark(this.records.homeId(), attempt);
+    for (
+      let waitMs = 250, isPublished = false;
+      ;
+      waitMs = Math.min(waitMs * 2, LONGEST_PUBLISH_WAIT_MS)
+    ) {
+      const { board, card } = this.cardOf(attempt, process) ?? {};
+      if (board && !board.identity.config.commit) return true;
+      if (!board || !card || ownField(card, CLAIMED_BY) !== mark) return false;
+      if (isPublished) return true;
+      try {
+        await this.host.publish(board);
+        [isPublished, process.delay] = [true, null];
+      } catch (error) {
+        if (!(error instanceof WorkflowError)) throw error;
+        process.delay = `its claim is not published yet: ${error.message}`;
+        tell({ reason: process.delay });
+        await sleep(waitMs, null, { ref: false });
+      }
+    }
+  }
+
+  private async workspaceFor(
+    attempt: Attempt,
+    settings: Settings,
+    board: HeldBoard,
+    card: Card,
+  ): Promise<WorkspaceRecord> {
+    const earlier = this.records.workspaces(board.slug).get(card.id);
+    const given =
+      attempt.role === 'land' && earlier
+        ? earlier.given
+        : workspaceNameOf(this.records, board.slug, card, workerNamed(settings, attempt.worker));
+    const grounds = groundsOf(this.host.home, board, settings);
+    const prepared = await prepareWorkspace(requestFor(board, card, given), grounds);
+    const worker =
+      attempt.role === 'implement' ? attempt.worker : (earlier?.worker ?? attempt.worker);
+    return { ...prepared, given, worker };
+  }
+
+  private launchOf(
+    attempt: Attempt,
+    settings: Settings,
+    workspace: WorkspaceRecord,
+    stdin: string,
+  ): Launch {
+    const { home, commandScript } = this.host;
+    const worker = workerNamed(settings, attempt.worker);
+    const commands = (this.commands ??= installCommand(home, commandScript));
+    const env = environmentOf(attempt, {
+      home,
+      workspace: workspace.path,
+      commands,
+      own: worker?.env ?? {},
+    });
+    const launch = { key: attempt.key, cwd: workspace.path, env, stdin };
+    const command = attempt.role === 'land' ? settings.land : worker?.command;
+    if (!command) throw new WorkspaceRefused('its command is no longer in dispatch.yaml');
+    if (attempt.role === 'land' || !worker) {
+      return { ...launch, command, setup: null, timeoutMs: LONGEST_LANDING_MS, stallMs: null };
+    }
+    const setup = worker.setup && { command: worker.setup, doneMark: workspace.doneMark };
+    return { ...launch, command, setup, timeoutMs: worker.timeout, stallMs: worker.stall };
+  }
+}

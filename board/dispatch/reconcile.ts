@@ -1,0 +1,80 @@
+// The first part of a round: what to do about the processes that are there.
+import { isOpen } from '../model/card.js';
+import { holds } from '../model/run.js';
+import type { AttemptView, BoardView, DispatchView, Order } from './view.js';
+
+/** How long a worker that has reported gets to exit. */
+const GRACE_MS = 30_000;
+/** The end of a hold, such as a finished rebase, may change no file of the board. */
+export const HOLD_POLL_MS = 500;
+
+/** Why an attempt's card is no longer its own, if it is not. */
+export function lossOf({ attempt, run }: AttemptView, board: BoardView | undefined): string | null {
+  if (!board) return 'its board was removed';
+  const card = board.cards.get(attempt.card);
+  if (!card) return 'the card was deleted';
+  if (card.paused || card.waitingOn.length > 0) return 'the card was paused';
+  if (!run || !holds(run, card)) return `the card became ${card.status}`;
+  const isSame = card.assignee?.toLowerCase() === attempt.assignee?.toLowerCase();
+  return isSame || attempt.role === 'land' ? null : 'the card was reassigned';
+}
+
+function ordersFor(view: DispatchView, each: AttemptView, now: number): Order[] {
+  const { attempt, process, endedForMs } = each;
+  const board = view.boards.find(({ slug }) => slug === attempt.board);
+  if (process === 'stopping') return [];
+  // What the files say of the card may not last, so it can wait.
+  if (board?.hold) return [{ kind: 'wake', at: now + HOLD_POLL_MS }];
+  const isInDoubt = board?.troubles.has(attempt.card) && !attempt.hasReported;
+  if (isInDoubt) return [];
+  const loss = lossOf(each, board);
+  if (process === 'gone' || (process === 'none' && loss)) return [{ kind: 'conclude', attempt }];
+  if (process === 'none' || loss === null) return [];
+  if (!attempt.hasReported) return [{ kind: 'stop', attempt, reason: loss }];
+  if (endedForMs < GRACE_MS) return [{ kind: 'wake', at: now + GRACE_MS - endedForMs }];
+  return [{ kind: 'stop', attempt, reason: 'it reported 30 s ago and has not exited' }];
+}
+
+/** Landings go one at a time, since they all write to the default branch. */
+function nextLanding({ attempts, boards }: DispatchView): Order[] {
+  const landings = attempts.filter(({ attempt }) => attempt.role === 'land');
+  if (landings.some(({ process }) => process === 'live' || process === 'stopping')) return [];
+  const next = landings.find((each) => {
+    const { board: slug, card } = each.attempt;
+    const board = boards.find((other) => other.slug === slug);
+    const isAlone = attempts.every(
+      (other) => other === each || other.attempt.board !== slug || other.attempt.card !== card,
+    );
+    const isClear = !board?.hold && !board?.troubles.has(card) && lossOf(each, board) === null;
+    return each.process === 'none' && isAlone && isClear;
+  });
+  return next ? [{ kind: 'land', attempt: next.attempt }] : [];
+}
+
+function tidying({
+  slug: board,
+  cards,
+  records,
+  troubles,
+  isOn,
+  wasUnfinished,
+}: BoardView): Order[] {
+  const orders: Order[] = [];
+  for (const [id, { isPassed }] of records) {
+    const card = cards.get(id);
+    const applies = card && isOpen(card) && (!isPassed || card.status === 'review');
+    if (!applies && !troubles.has(id)) orders.push({ kind: 'forget', board, card: id });
+  }
+  const hasOpen = cards.all().some((card) => card.subtaskOf === null && isOpen(card));
+  if (isOn && hasOpen && !wasUnfinished) orders.push({ kind: 'unfinished', board });
+  if (!hasOpen && wasUnfinished) orders.push({ kind: 'complete', board });
+  return orders;
+}
+
+export function reconcile(view: DispatchView, now: number): Order[] {
+  return [
+    ...view.attempts.flatMap((each) => ordersFor(view, each, now)),
+    ...nextLanding(view),
+    ...view.boards.filter(({ hold }) => hold === null).flatMap(tidying),
+  ];
+}

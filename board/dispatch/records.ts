@@ -1,0 +1,181 @@
+// What the dispatcher keeps in local state. Each change is an effect, so it can join a board's write.
+import { randomBytes } from 'node:crypto';
+import type { Effect, LocalState } from '../state/local-state.js';
+import type { Order } from './view.js';
+import type { Prepared } from './workspaces/types.js';
+
+export type Role = 'implement' | 'review' | 'land';
+
+/** A run's process, from before it starts until its end has been dealt with. */
+export interface Attempt {
+  readonly key: string;
+  readonly board: string;
+  readonly card: string;
+  readonly run: number;
+  readonly role: Role;
+  readonly worker: string;
+  /** The card's, when it was claimed. */
+  readonly assignee: string | null;
+  /** What per-repository caps count it by. */
+  readonly repository: string | null;
+  /** Milliseconds, like every time in these records. */
+  readonly startedAt: number;
+  /** A landing that waits for its turn. */
+  readonly isWaiting: boolean;
+  readonly hasReported: boolean;
+}
+
+/** Kept as a start and a length, so that a clock which is set back does not stretch it. */
+export interface Wait {
+  readonly from: number;
+  readonly ms: number;
+}
+
+export interface CardRecord {
+  /** Failed runs in a row. */
+  readonly failures: number;
+  /** Failed runs that were put down to the worker. */
+  readonly excused: number;
+  readonly wait: Wait | null;
+  readonly reviewRounds: number;
+  /** The reviewer has passed it, and a person decides. */
+  readonly isPassed: boolean;
+}
+
+export interface WorkerRecord {
+  /** The cards that it has failed quickly on since it last worked. */
+  readonly quickFailures: readonly string[];
+  readonly backoff: (Wait & { readonly count: number; readonly cause: string }) | null;
+}
+
+export interface WorkspaceRecord extends Prepared {
+  /** As a card or a worker named it. */
+  readonly given: string;
+  readonly worker: string;
+}
+
+export interface Notice {
+  readonly kind: 'gave_up' | 'needs_human' | 'board_complete' | 'worker_failing';
+  readonly board: string;
+  readonly task_id: string | null;
+  readonly title: string | null;
+  readonly message: string;
+  /** Unix seconds. */
+  readonly at: number;
+}
+
+export const FRESH_CARD: CardRecord = {
+  failures: 0,
+  excused: 0,
+  wait: null,
+  reviewRounds: 0,
+  isPassed: false,
+};
+export const HEALTHY: WorkerRecord = { quickFailures: [], backoff: null };
+
+export function newKey(): string {
+  return Date.now().toString(36) + randomBytes(6).toString('hex');
+}
+
+export function endOf(wait: Wait | null | undefined, now: number): number {
+  return wait && wait.from <= now ? wait.from + wait.ms : 0;
+}
+
+class Shelf<T> {
+  constructor(
+    private readonly state: LocalState,
+    private readonly kind: string,
+  ) {}
+
+  get(key: string): T | undefined {
+    return this.state.records.get(this.kind, key) as T | undefined;
+  }
+
+  all(): Map<string, T> {
+    return this.state.records.all(this.kind) as Map<string, T>;
+  }
+
+  /** Null removes it. */
+  put(key: string, value: T | null): Effect {
+    return { board: '', type: 'record', kind: this.kind, key, value };
+  }
+}
+
+export class Records {
+  readonly attempts: Shelf<Attempt>;
+  readonly workers: Shelf<WorkerRecord>;
+  readonly notices: Shelf<Notice>;
+  /** The boards that dispatching is on for. */
+  readonly switches: Shelf<true>;
+  /** The boards that have had open cards since they were last complete. */
+  readonly unfinished: Shelf<true>;
+  /** `id`, `draining` and the last good `settings`. */
+  readonly home: Shelf<string>;
+
+  constructor(private readonly state: LocalState) {
+    this.attempts = new Shelf(state, 'attempts');
+    this.workers = new Shelf(state, 'workers');
+    this.notices = new Shelf(state, 'notices');
+    this.switches = new Shelf(state, 'switches');
+    this.unfinished = new Shelf(state, 'unfinished');
+    this.home = new Shelf(state, 'home');
+  }
+
+  cards(board: string): Shelf<CardRecord> {
+    return new Shelf(this.state, `cards:${board}`);
+  }
+
+  workspaces(board: string): Shelf<WorkspaceRecord> {
+    return new Shelf(this.state, `workspaces:${board}`);
+  }
+
+  /** The launch of each run, by the run's id. */
+  logs(board: string): Shelf<{ readonly key: string; readonly startedAt: number }> {
+    return new Shelf(this.state, `logs:${board}`);
+  }
+
+  attemptOf(run: number | undefined): Attempt | undefined {
+    return [...this.attempts.all().values()].find((attempt) => attempt.run === run);
+  }
+
+  /** A run that began before a backoff says nothing of whether its cause is over. */
+  workerWorks({ worker, startedAt }: Attempt): Effect[] {
+    const backoff = this.workers.get(worker)?.backoff;
+    return backoff && startedAt <= backoff.from ? [] : [this.workers.put(worker, null)];
+  }
+
+  /** For the orders that change nothing but records. */
+  effectsOf(order: Order): Effect[] {
+    if (order.kind === 'forget') return [this.cards(order.board).put(order.card, null)];
+    if (order.kind === 'unfinished') return [this.unfinished.put(order.board, true)];
+    if (order.kind !== 'complete') return [];
+    const { board } = order;
+    const about = {
+      task_id: null,
+      title: null,
+      message: 'no card is open',
+      at: Math.floor(Date.now() / 1000),
+    };
+    return [
+      this.unfinished.put(board, null),
+      this.notice({ kind: 'board_complete', board, ...about }),
+    ];
+  }
+
+  notice(notice: Notice): Effect {
+    return this.notices.put(newKey(), notice);
+  }
+
+  /** Tells this home from the others that dispatch a board. */
+  homeId(): string {
+    const known = this.home.get('id');
+    const id = known ?? randomBytes(8).toString('hex');
+    if (known === undefined) this.save(this.home.put('id', id));
+    return id;
+  }
+
+  save(...effects: readonly Effect[]): void {
+    const { state } = this;
+    if (effects.length > 0) state.writeDurably(() => effects.forEach((each) => state.apply(each)));
+  }
+}

@@ -1,0 +1,161 @@
+// A round, as a pure function. The dispatcher, `dispatch --dry-run` and `why` all go by it.
+import { instantOf } from '../model/dates.js';
+import { statusOf } from '../model/readiness.js';
+import {
+  type Candidate,
+  inSeconds,
+  inStartOrder,
+  obstacleTo,
+  withoutWorker,
+  workerFinder,
+  workerNameFor,
+} from './candidates.js';
+import { HOLD_POLL_MS, reconcile } from './reconcile.js';
+import { type Attempt, endOf } from './records.js';
+import type { BoardView, DispatchView, Obstacle, Order } from './view.js';
+
+type Slot = Pick<Attempt, 'board' | 'worker' | 'repository' | 'startedAt'>;
+
+/** A run that has lasted this long has got past whatever stopped the others. */
+const PROBE_MS = 30_000;
+
+const STILL_THERE: Obstacle = {
+  reason: 'a process of its last run is still there',
+  fix: 'It starts once that is gone.',
+};
+
+function full(what: string, cap: number, setting: string): Obstacle {
+  const fix = `Wait for one to finish, or raise ${setting} in dispatch.yaml.`;
+  return { reason: `${what} is at its limit of ${cap}`, fix };
+}
+
+/** The one budget that every start is paid from. */
+class Budget {
+  private readonly used: Slot[];
+  private inReview: Map<string | null, number> | null = null;
+
+  constructor(
+    private readonly view: DispatchView,
+    private readonly now: number,
+  ) {
+    this.used = view.attempts
+      .filter(({ attempt, process }) => attempt.role !== 'land' && process !== 'gone')
+      .map(({ attempt }) => attempt);
+  }
+
+  /** What keeps every card from starting. */
+  stop(): Obstacle | null {
+    const { settings, isDraining } = this.view;
+    if (isDraining) return { reason: 'the home is draining', fix: 'Run `dispatching on`.' };
+    const cap = settings.max_parallel;
+    return this.used.length < cap ? null : full('the number of workers', cap, 'max_parallel');
+  }
+
+  obstacleTo({ board, card, worker }: Candidate, repository: () => string | null): Obstacle | null {
+    const { settings, workers } = this.view;
+    const isAt = (cap: number | null | undefined, counts: (slot: Slot) => boolean): cap is number =>
+      typeof cap === 'number' && this.used.filter(counts).length >= cap;
+    const boardCap = new Map(Object.entries(settings.boards)).get(board.slug)?.max_parallel;
+    if (isAt(boardCap, (slot) => slot.board === board.slug)) {
+      return full(`board ${board.slug}`, boardCap, `boards.${board.slug}.max_parallel`);
+    }
+    const isOwn = (slot: Slot): boolean => slot.worker === worker.name;
+    const backoff = workers.get(worker.name)?.backoff;
+    const until = endOf(backoff, this.now);
+    if (backoff && (until > this.now || this.isProbing(worker.name, until))) {
+      const reason = `worker ${worker.name} is backing off: ${backoff.cause}`;
+      if (until <= this.now)
+        return { reason, fix: 'It is being tried on one card.', until: until + PROBE_MS };
+      return { reason, fix: `It is tried again in ${inSeconds(until, this.now)}.`, until };
+    }
+    if (isAt(worker.max_parallel, isOwn)) {
+      return full(`worker ${worker.name}`, worker.max_parallel, 'its max_parallel');
+    }
+    const { max_running: running, max_in_review: reviews } = settings.repos;
+    const key = running === null && reviews === null ? null : repository();
+    if (key === null) return null;
+    if (isAt(running, (slot) => slot.repository === key)) {
+      return full(`the number of workers in ${key}`, running, 'repos.max_running');
+    }
+    const isBackedUp =
+      reviews !== null && card.status !== 'review' && this.reviewsIn(key) >= reviews;
+    return isBackedUp
+      ? full(`the number of reviews in ${key}`, reviews, 'repos.max_in_review')
+      : null;
+  }
+
+  spend(slot: Slot): void {
+    this.used.push(slot);
+  }
+
+  /** After a backoff one card goes first, so that a limit which still holds costs one run. */
+  private isProbing(worker: string, since: number): boolean {
+    const isProbe = (slot: Slot): boolean => slot.worker === worker && slot.startedAt >= since;
+    return this.now < since + PROBE_MS && this.used.some(isProbe);
+  }
+
+  private reviewsIn(repository: string): number {
+    if (!this.inReview) {
+      const counts = (this.inReview = new Map<string | null, number>());
+      const find = workerFinder(this.view.settings);
+      for (const board of this.view.boards) {
+        for (const card of board.cards.all()) {
+          if (card.status !== 'review' || card.archived) continue;
+          const key = board.repositoryOf(card, find(card.implementer ?? card.assignee));
+          counts.set(key, (counts.get(key) ?? 0) + 1);
+        }
+      }
+    }
+    return this.inReview.get(repository) ?? 0;
+  }
+}
+
+/** With `explains`, each ready card that does not start gets a `skip` with the reason. */
+export function planRound(view: DispatchView, now: number, explains: boolean = false): Order[] {
+  const orders = reconcile(view, now);
+  const budget = new Budget(view, now);
+  if (budget.stop() && !explains) return orders;
+  let wakeAt = Infinity;
+  const skip = (board: BoardView, card: Candidate['card'], obstacle: Obstacle): void => {
+    wakeAt = Math.min(wakeAt, obstacle.until ?? Infinity);
+    if (explains) orders.push({ kind: 'skip', board: board.slug, card, ...obstacle });
+  };
+  const findWorker = workerFinder(view.settings);
+  const candidates: Candidate[] = [];
+  for (const board of view.boards.filter(({ isOn }) => isOn)) {
+    const held = board.hold && { reason: board.hold, fix: 'Work goes on when that is over.' };
+    if (held) wakeAt = Math.min(wakeAt, now + HOLD_POLL_MS);
+    if (held && !explains) continue;
+    const own = view.attempts.filter(({ attempt }) => attempt.board === board.slug);
+    const busy = new Set(own.map(({ attempt }) => attempt.card));
+    for (const card of board.cards.all()) {
+      const status = card.subtaskOf === null ? statusOf(card, board.cards, now / 1000) : null;
+      if (status === 'scheduled') wakeAt = Math.min(wakeAt, instantOf(card.notBefore ?? '') * 1000);
+      if (status !== 'ready' && status !== 'review') continue;
+      const worker = findWorker(workerNameFor(card, view.settings));
+      if (!worker) {
+        if (explains) skip(board, card, withoutWorker(card, view.settings));
+        continue;
+      }
+      const obstacle =
+        held || (busy.has(card.id) ? STILL_THERE : obstacleTo(view, board, card, now));
+      if (obstacle) skip(board, card, obstacle);
+      else candidates.push({ board, card, worker });
+    }
+  }
+  for (const candidate of inStartOrder(candidates, view)) {
+    const { board, card, worker } = candidate;
+    const stop = budget.stop();
+    if (stop && !explains) break;
+    const obstacle = stop ?? budget.obstacleTo(candidate, () => board.repositoryOf(card, worker));
+    if (obstacle) {
+      skip(board, card, obstacle);
+      continue;
+    }
+    const repository = board.repositoryOf(card, worker);
+    budget.spend({ board: board.slug, worker: worker.name, repository, startedAt: now });
+    const role = card.status === 'review' ? 'review' : 'implement';
+    orders.push({ kind: 'start', board: board.slug, card, worker, role, repository });
+  }
+  return wakeAt === Infinity ? orders : [...orders, { kind: 'wake', at: wakeAt }];
+}

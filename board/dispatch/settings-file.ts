@@ -1,0 +1,69 @@
+import { basename } from 'node:path';
+import { toUtf8 } from '../backings/text-encoding.js';
+import { TrackedFile, joined } from '../backings/tracked-file.js';
+import type { Home } from '../home/paths.js';
+import { requireTrusted } from '../home/trust.js';
+import { WorkflowError } from '../model/errors.js';
+import type { Problem } from '../model/problems.js';
+import type { Source } from '../backings/backing.js';
+import type { Records } from './records.js';
+import { DEFAULT_SETTINGS, type Settings, readSettings } from './settings.js';
+
+/** The settings as last saved; after a bad edit, the last good ones, across restarts too. */
+export class SettingsFile implements Source {
+  readonly path: string;
+  settings: Settings = DEFAULT_SETTINGS;
+  problem: Problem | null = null;
+  private readonly file: TrackedFile;
+  private needsReading = true;
+
+  constructor(
+    private readonly home: Home,
+    private readonly records: Records,
+  ) {
+    this.path = home.dispatchSettings;
+    this.file = new TrackedFile(this.path);
+  }
+
+  concerns(name: string): boolean {
+    return name === basename(this.path);
+  }
+
+  refresh(suspect: boolean = false): boolean {
+    try {
+      this.needsReading = this.file.refresh(suspect) || this.needsReading;
+      if (!this.needsReading) return false;
+      this.read();
+      this.needsReading = false;
+    } catch (error) {
+      if (!(error instanceof WorkflowError)) throw error;
+      const isNews = !this.problem?.message.startsWith(error.message);
+      this.fallBack(error.message, null);
+      this.needsReading = error.code !== 'untrusted_home';
+      return isNews;
+    }
+    return true;
+  }
+
+  private read(): void {
+    // Git can put this file here while the owner runs.
+    if (this.file.content) requireTrusted(this.home);
+    const text = toUtf8(joined(this.file.content ?? []))
+      .utf8.toString()
+      .replace(/^\uFEFF/, '')
+      .replaceAll(/^[ \u00a0]+|(?<=:)\u00a0/gm, (spaces) => ' '.repeat(spaces.length));
+    const reading = readSettings(text);
+    if ('problem' in reading) return this.fallBack(reading.problem, reading.line);
+    [this.settings, this.problem] = [reading.settings, null];
+    if (text !== (this.records.home.get('settings') ?? '')) {
+      this.records.save(this.records.home.put('settings', text));
+    }
+  }
+
+  private fallBack(cause: string, line: number | null): void {
+    const earlier = readSettings(this.records.home.get('settings') ?? '');
+    this.settings = 'settings' in earlier ? earlier.settings : DEFAULT_SETTINGS;
+    const message = `${cause}; the last good settings stay in use`;
+    this.problem = { code: 'config_invalid', severity: 'error', message, path: this.path, line };
+  }
+}

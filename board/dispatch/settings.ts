@@ -1,0 +1,144 @@
+// `dispatch.yaml`: the only place that a command can come from.
+import { LineCounter, isNode, isPair, isScalar, isSeq, parseDocument, visit } from 'yaml';
+import * as z from 'zod';
+import { readDuration } from '../model/dates.js';
+import { messageOf } from '../model/errors.js';
+import { readWorkspace } from '../model/fields.js';
+import { likelyMeant } from '../model/vocabulary.js';
+
+/** A key that is given with no value means the same as one that is left out. */
+function or<T, Fallback>(schema: z.ZodType<T>, fallback: Fallback): z.ZodType<T | Fallback> {
+  return schema.nullish().transform((value) => value ?? fallback);
+}
+
+function strict<Shape extends z.ZodRawShape>(
+  shape: Shape,
+): z.ZodType<z.output<z.ZodObject<Shape>>> {
+  const error = (issue: z.core.$ZodRawIssue): string => {
+    if (issue.code !== 'unrecognized_keys') return 'expected `key: value` lines under it';
+    const meant = likelyMeant(issue.keys[0] ?? '', Object.keys(shape));
+    return meant ? `not a setting; did you mean ${meant}?` : 'not a setting';
+  };
+  return z.preprocess((value) => value ?? {}, z.strictObject(shape, { error }));
+}
+
+const name = z.string('expected a name').trim().min(1, 'expected a name');
+const count = z.int('expected a whole number').min(0, 'expected 0 or more');
+const limit = count.min(1, 'expected 1 or more');
+
+const milliseconds = z
+  .union([z.string(), z.number()], 'expected a time like 90s or 2h')
+  .transform((given) => readDuration(String(given).replaceAll(' ', '').toLowerCase()))
+  .pipe(z.number('expected a time like 90s or 2h'))
+  .transform((seconds) => seconds * 1000);
+const someTime = milliseconds.refine((ms) => ms > 0, 'expected a time above 0');
+
+const AS_A_LIST = 'expected a list of words such as [make, test], since no shell splits it';
+const command = z.preprocess(
+  (given) => (typeof given === 'string' && /^\S+$/.test(given) ? [given] : given),
+  z.array(z.string(AS_A_LIST), AS_A_LIST).refine(([program]) => program, AS_A_LIST),
+);
+
+const pattern = z.string('expected a regular expression').transform((source, context) => {
+  try {
+    return new RegExp(source, 'im');
+  } catch (error) {
+    context.addIssue({ code: 'custom', message: messageOf(error) });
+    return z.NEVER;
+  }
+});
+
+const workspace = name.refine(
+  (given) => 'value' in readWorkspace(given),
+  'expected scratch, dir:PATH, worktree or worktree:REPO',
+);
+
+const workerSchema = strict({
+  command,
+  max_parallel: or(count, null),
+  workspace: or(workspace, 'scratch'),
+  setup: or(command, null),
+  on_success: or(z.enum(['fail', 'review', 'complete']), 'fail' as const),
+  timeout: someTime.nullable().default(4 * 3_600_000),
+  stall: or(someTime, null),
+  rate_limit_pattern: or(pattern, null),
+  env: or(z.record(z.string(), z.string('expected text')), {}),
+});
+
+const settingsSchema = strict({
+  max_parallel: or(count, 3),
+  boards: or(z.record(z.string(), strict({ max_parallel: or(count, null) })), {}),
+  failure_limit: or(limit, 2),
+  retry_after: or(milliseconds, 10_000),
+  default_worker: or(name, null),
+  reviewer: or(name, null),
+  review_limit: or(limit, 3),
+  approve: or(z.enum(['reviewer', 'person']), 'reviewer' as const),
+  land: or(command, null),
+  settle: or(milliseconds, 3000),
+  machine: or(name, null),
+  workspace_roots: or(z.array(name, 'expected a list of folders'), []),
+  repos: strict({ max_running: or(count, null), max_in_review: or(count, null) }),
+  queues: or(z.array(name, 'expected a list of names'), ['urgent', 'normal', 'idle']),
+  claim_through_git: or(z.boolean('expected true or false'), false),
+  notify: or(command, null),
+  workers: or(z.record(z.string(), workerSchema), {}),
+}).superRefine((settings, context) => {
+  for (const key of ['default_worker', 'reviewer'] as const) {
+    if (settings[key] === null || workerNamed(settings, settings[key])) continue;
+    const message = `there is no worker "${settings[key]}" under workers`;
+    context.addIssue({ code: 'custom', message, path: [key] });
+  }
+});
+
+/** Times are in milliseconds. */
+export type Settings = z.output<typeof settingsSchema>;
+export type Worker = z.output<typeof workerSchema> & { readonly name: string };
+
+export function workerNamed(
+  { workers }: { workers: Readonly<Record<string, z.output<typeof workerSchema>>> },
+  wanted: string | null,
+): Worker | undefined {
+  const lowered = wanted?.toLowerCase();
+  const found = Object.entries(workers).find(([each]) => each.toLowerCase() === lowered);
+  return found && { ...found[1], name: found[0] };
+}
+
+export const DEFAULT_SETTINGS: Settings = settingsSchema.parse({});
+
+export type SettingsReading =
+  { readonly settings: Settings } | { readonly problem: string; readonly line: number };
+
+export function readSettings(text: string): SettingsReading {
+  const lineCounter = new LineCounter();
+  const document = parseDocument(text, { lineCounter, prettyErrors: false, merge: true });
+  const lineAt = (offset: number): number => lineCounter.linePos(offset).line || 1;
+  const [error] = document.errors;
+  if (error) return { problem: `not valid YAML: ${error.message}`, line: lineAt(error.pos[0]) };
+  // A word of a command, or a variable, is text as written: `true`, `1e3` and `010` too.
+  visit(document, {
+    Scalar(_key, node, path) {
+      const owner = path.at(-3);
+      const isInEnv = isPair(owner) && isScalar(owner.key) && owner.key.value === 'env';
+      if (isInEnv || isSeq(path.at(-1))) node.value = node.source ?? node.value;
+    },
+  });
+  let value: unknown;
+  try {
+    value = document.toJS();
+  } catch (unresolved) {
+    return { problem: `not valid YAML: ${messageOf(unresolved)}`, line: 1 };
+  }
+  const parsed = settingsSchema.safeParse(value);
+  if (parsed.success) return { settings: parsed.data };
+  // A misspelled key also shows as a missing one, and the spelling is the news.
+  const { issues } = parsed.error;
+  const issue = issues.find(({ code }) => code === 'unrecognized_keys') ?? issues[0];
+  const path = [
+    ...(issue?.path ?? []),
+    ...(issue && 'keys' in issue ? issue.keys.slice(0, 1) : []),
+  ];
+  const node = path.map((_, at) => document.getIn(path.slice(0, at + 1), true)).findLast(isNode);
+  const problem = `${path.join('.') || 'the file'}: ${issue?.message}`;
+  return { problem, line: lineAt(node?.range?.[0] ?? 0) };
+}

@@ -1,0 +1,129 @@
+// Reads boards, runs and records into the view that a round goes by.
+import { hostname } from 'node:os';
+import type { BoardSlot } from '../held/board-slot.js';
+import type { HeldBoard } from '../held/held-board.js';
+import { CardSet } from '../model/card-set.js';
+import { toWorkflowError } from '../model/errors.js';
+import { describeLocation } from '../model/problems.js';
+import type { DispatchHost } from './host.js';
+import { groundsOf, workspaceNameOf, workspaceNamed } from './placement.js';
+import type { Processes } from './processes.js';
+import type { Attempt, Records } from './records.js';
+import type { Settings } from './settings.js';
+import type { AttemptView, BoardView, DispatchView } from './view.js';
+import type { Grounds } from './workspaces/types.js';
+import { repositoryKeyOf } from './workspaces/workspaces.js';
+
+/** How long a card that could not be written is left alone. */
+const SET_BACK_MS = 10_000;
+
+function holdOn(board: HeldBoard): string | null {
+  const outage = board.backing.outage();
+  if (outage) return `${describeLocation(outage)}: ${outage.message}`;
+  if (!board.isSettled) return 'the board looks half saved';
+  return board.isUnsettled() ? "git has the checkout off the board's branch, or is merging" : null;
+}
+
+export class Survey {
+  private readonly endedAt = new Map<string, number>();
+  private readonly setbacks = new Map<string, { board: string; card: string; reason: string }>();
+
+  constructor(
+    private readonly host: DispatchHost,
+    private readonly records: Records,
+    private readonly processes: Processes,
+  ) {}
+
+  /** Keeps one card that cannot be written from holding up the rest. */
+  setBack(board: string, card: string, reason: string, onOver: () => void): void {
+    const key = `${board} ${card}`;
+    this.setbacks.set(key, { board, card, reason });
+    setTimeout(() => (this.setbacks.delete(key), onOver()), SET_BACK_MS).unref();
+  }
+
+  /** Reads the boards that matter. What it gives makes the view, with no more waiting. */
+  async prepare(
+    also: readonly string[],
+  ): Promise<(settings: Settings, on: ReadonlySet<string>) => DispatchView> {
+    const { records, host } = this;
+    const slugs = new Set([
+      ...also,
+      ...records.switches.all().keys(),
+      ...[...records.attempts.all().values()].map(({ board }) => board),
+    ]);
+    const slots = [...slugs]
+      .map((slug) => host.boards.slot(slug))
+      .filter((s) => s.board ?? s.fault);
+    const failures = await Promise.all(
+      slots.map(async ({ board }) => board?.readyToRead().then(() => undefined, toWorkflowError)),
+    );
+    return (settings, on) => {
+      // An attempt that was made meanwhile, on a board that was not read, waits for the next round.
+      const attempts = [...records.attempts.all().values()].filter(({ board }) => slugs.has(board));
+      return {
+        settings,
+        machine: settings.machine ?? hostname(),
+        isDraining: records.home.get('draining') !== undefined,
+        boards: slots.map((slot, at) => this.boardView(slot, settings, on, failures[at]?.message)),
+        attempts: attempts.map((attempt) => this.attemptView(attempt)),
+        workers: records.workers.all(),
+      };
+    };
+  }
+
+  attemptView(attempt: Attempt): AttemptView {
+    const run = this.host.state.runs.openOn(attempt.board, attempt.card);
+    const isOpen = run?.id === attempt.run;
+    const endedAt = this.endedAt.get(attempt.key) ?? performance.now();
+    if (isOpen) this.endedAt.delete(attempt.key);
+    else this.endedAt.set(attempt.key, endedAt);
+    const process = this.processes.byKey.get(attempt.key);
+    const state = process?.outcome ? 'gone' : process?.stoppedFor ? 'stopping' : 'live';
+    return {
+      attempt,
+      run: isOpen ? run : undefined,
+      endedForMs: performance.now() - endedAt,
+      process: process ? state : 'none',
+    };
+  }
+
+  forget({ key }: Attempt): void {
+    this.endedAt.delete(key);
+  }
+
+  private boardView(
+    { slug, board, fault }: BoardSlot,
+    settings: Settings,
+    on: ReadonlySet<string>,
+    failure?: string,
+  ): BoardView {
+    const { records, host } = this;
+    const troubles = new Map<string, string>();
+    for (const problem of board && !failure ? board.problems() : []) {
+      const { cardId, severity, message } = problem;
+      if (cardId === undefined || severity !== 'error' || troubles.has(cardId)) continue;
+      troubles.set(cardId, `${describeLocation(problem)}: ${message}`);
+    }
+    for (const each of this.setbacks.values())
+      if (each.board === slug) troubles.set(each.card, each.reason);
+    let grounds: Grounds | undefined;
+    return {
+      slug,
+      isOn: on.has(slug),
+      hold: failure ?? (board ? holdOn(board) : (fault?.message ?? 'the board is being reopened')),
+      cards: board?.cards ?? new CardSet(() => []),
+      troubles,
+      records: records.cards(slug).all(),
+      editedAt: board?.editedByHandAt ?? new Map(),
+      wasUnfinished: records.unfinished.get(slug) !== undefined,
+      repositoryOf(card, worker): string | null {
+        if (!board) return null;
+        grounds ??= groundsOf(host.home, board, settings);
+        return repositoryKeyOf(
+          workspaceNamed(workspaceNameOf(records, slug, card, worker)),
+          grounds,
+        );
+      },
+    };
+  }
+}

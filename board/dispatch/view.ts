@@ -1,0 +1,76 @@
+// All that a round goes by, and all that it can order.
+import type { CardSet } from '../model/card-set.js';
+import type { Card } from '../model/card.js';
+import type { Run } from '../model/run.js';
+import type { Attempt, CardRecord, WorkerRecord } from './records.js';
+import type { Settings, Worker } from './settings.js';
+
+export interface BoardView {
+  readonly slug: string;
+  /** Whether this round may start its cards. */
+  readonly isOn: boolean;
+  /** Why nothing may start or stop on it just now. */
+  readonly hold: string | null;
+  readonly cards: CardSet;
+  /** Why a card, by its id, can be neither started nor believed. */
+  readonly troubles: ReadonlyMap<string, string>;
+  readonly records: ReadonlyMap<string, CardRecord>;
+  /** When cards were last edited by hand, if that was lately. */
+  readonly editedAt: ReadonlyMap<string, number>;
+  readonly wasUnfinished: boolean;
+  repositoryOf(card: Card, worker: Worker | undefined): string | null;
+}
+
+export interface AttemptView {
+  readonly attempt: Attempt;
+  /** Undefined once it has ended. */
+  readonly run: Run | undefined;
+  /** For how long it has been known that the run has ended. */
+  readonly endedForMs: number;
+  readonly process: 'none' | 'live' | 'stopping' | 'gone';
+}
+
+export interface DispatchView {
+  readonly settings: Settings;
+  readonly machine: string;
+  readonly isDraining: boolean;
+  /** A board that has been removed is not among them. */
+  readonly boards: readonly BoardView[];
+  readonly attempts: readonly AttemptView[];
+  readonly workers: ReadonlyMap<string, WorkerRecord>;
+}
+
+export interface Start {
+  readonly kind: 'start';
+  readonly board: string;
+  readonly card: Card;
+  readonly worker: Worker;
+  readonly role: 'implement' | 'review';
+  readonly repository: string | null;
+}
+
+export interface Obstacle {
+  readonly reason: string;
+  /** What would change that. */
+  readonly fix: string;
+  /** When it ends by itself. */
+  readonly until?: number;
+}
+
+export interface Skip extends Obstacle {
+  readonly kind: 'skip';
+  readonly board: string;
+  readonly card: Card;
+}
+
+export type Order =
+  | Start
+  | Skip
+  | { readonly kind: 'stop'; readonly attempt: Attempt; readonly reason: string }
+  /** Its process is gone: record what came of it. */
+  | { readonly kind: 'conclude'; readonly attempt: Attempt }
+  | { readonly kind: 'land'; readonly attempt: Attempt }
+  /** What was kept about this card no longer applies. */
+  | { readonly kind: 'forget'; readonly board: string; readonly card: string }
+  | { readonly kind: 'unfinished' | 'complete'; readonly board: string }
+  | { readonly kind: 'wake'; readonly at: number };

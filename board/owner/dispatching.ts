@@ -1,0 +1,24 @@
+// Gives the dispatcher what it needs from the layers beside and above it.
+import { join } from 'node:path';
+import { Dispatcher } from '../dispatch/dispatcher.js';
+import type { DispatchHost } from '../dispatch/host.js';
+import { LocalLauncher } from '../dispatch/process/local-launcher.js';
+import { brief } from '../verbs/brief.js';
+import { viewOf } from '../verbs/context.js';
+import type { Publishers } from './publishers.js';
+
+export function newDispatcher(
+  around: Pick<DispatchHost, 'home' | 'boards' | 'state' | 'log' | 'watches'>,
+  publishers: Publishers,
+  { dist }: { readonly dist: string },
+): Dispatcher {
+  const { home, log } = around;
+  const supervisorScript = join(dist, 'supervisor.cjs');
+  return new Dispatcher({
+    ...around,
+    launcher: new LocalLauncher({ home, supervisorScript, log: (line) => log.line(line) }),
+    commandScript: join(dist, 'supercode.cjs'),
+    briefFor: (board, { id }) => brief(viewOf(around, board), { id }).context,
+    publish: async (board) => publishers.of(board)?.sync(),
+  });
+}

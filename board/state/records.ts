@@ -1,0 +1,29 @@
+// Small JSON values by kind and key, for background work that has no need of tables.
+import type { Connection } from '../database/connection.js';
+
+export class StoredRecords {
+  constructor(private readonly connection: Connection) {}
+
+  get(kind: string, key: string): unknown {
+    const sql = 'SELECT value FROM records WHERE kind = ? AND key = ?';
+    const row = this.connection.get<{ value: string }>(sql, kind, key);
+    return row && JSON.parse(row.value);
+  }
+
+  /** In the order of their keys. */
+  all(kind: string): Map<string, unknown> {
+    const sql = 'SELECT key, value FROM records WHERE kind = ? ORDER BY key';
+    const rows = this.connection.all<{ key: string; value: string }>(sql, kind);
+    return new Map(rows.map(({ key, value }) => [key, JSON.parse(value)]));
+  }
+
+  /** Null removes it. */
+  put(kind: string, key: string, value: unknown): void {
+    if (value === null) {
+      this.connection.run('DELETE FROM records WHERE kind = ? AND key = ?', kind, key);
+    } else {
+      const sql = 'INSERT OR REPLACE INTO records VALUES (?, ?, ?)';
+      this.connection.run(sql, kind, key, JSON.stringify(value));
+    }
+  }
+}

@@ -1,0 +1,95 @@
+// Why a card is not running, down to the root cause. It goes by the dispatcher's own round.
+import type { Results } from '../contract/results.js';
+import type { Parsed } from '../contract/verbs.js';
+import type { Obstacle, Skip, Start } from '../dispatch/view.js';
+import type { HeldBoard } from '../held/held-board.js';
+import { type Card, isOpen } from '../model/card.js';
+import { openBlockers, statusOf } from '../model/readiness.js';
+import { obstacleToStart } from '../model/transitions.js';
+import { type Caller, type Services, boardOf, viewOf } from './context.js';
+import { foresee } from './dispatching.js';
+import { findCard } from './find.js';
+
+const MOST_REASONS = 50;
+const NOTHING = 'Nothing has to change.';
+
+function ofItsRun({ dispatcher }: Services, board: HeldBoard, card: Card): Obstacle | null {
+  const run = board.runs.openOn(card.id);
+  const attempt = dispatcher.records.attemptOf(run?.id);
+  const delay = attempt && dispatcher.processes.byKey.get(attempt.key)?.delay;
+  if (delay) return { reason: delay, fix: 'It starts once `sync` succeeds.' };
+  if (attempt) {
+    const doing = {
+      implement: `${attempt.worker} is running it`,
+      review: `${attempt.worker} is reviewing it`,
+      land: 'its work is being landed',
+    };
+    return { reason: doing[attempt.role], fix: `\`log ${card.id} --follow\` shows the output.` };
+  }
+  if (card.status !== 'running') return null;
+  const reason = run ? `${run.actor} has claimed it` : 'it is running with no run in this home';
+  return { reason, fix: `If nobody is working on it, run \`reclaim ${card.id}\`.` };
+}
+
+function ofItsState({ cards }: HeldBoard, card: Card, now: number): Obstacle {
+  const { id } = card;
+  const reason = obstacleToStart(card, cards, now);
+  if (reason === null) {
+    return { reason: `it is a subtask of ${card.subtaskOf}`, fix: 'It is done with that card.' };
+  }
+  const fixes: Record<string, string> = {
+    triage: `Run \`goto ${id} todo\`.`,
+    blocked: `Run \`unblock ${id}\`.`,
+    scheduled: `Wait, or run \`set ${id} not_before none\`.`,
+    todo: `Finish those, or lift one with \`unlink BLOCKER ${id}\`.`,
+  };
+  const fix = fixes[statusOf(card, cards, now)] ?? `Run \`reopen ${id}\` if it should run again.`;
+  return { reason, fix };
+}
+
+function ofTheRound(services: Services, board: HeldBoard, order: Start | Skip): Obstacle {
+  if (order.kind === 'skip') return order;
+  const foreseen = foresee(services, board, order);
+  if ('reason' in foreseen) return { ...foreseen, fix: 'Change its Workspace or Branch.' };
+  if (services.dispatcher.records.switches.get(board.slug)) {
+    return { reason: `${order.worker.name} is about to start on it`, fix: NOTHING };
+  }
+  const reason = `dispatching is off for board ${board.slug}`;
+  return { reason, fix: 'Run `dispatching on`, or `dispatch` for one round.' };
+}
+
+export async function why(
+  services: Services,
+  caller: Caller,
+  { id }: Parsed<'why'>,
+): Promise<Results['why']> {
+  const { orders } = await services.dispatcher.preview(boardOf(services, caller).slug);
+  const board = boardOf(services, caller);
+  const view = viewOf(services, board);
+  const { cards, now } = view;
+  const asked = findCard(view, id);
+  const planned = new Map(
+    orders.flatMap((order) =>
+      (order.kind === 'start' || order.kind === 'skip') && order.board === board.slug
+        ? [[order.card.id, order] as const]
+        : [],
+    ),
+  );
+  const reasons: Results['why']['reasons'] = [];
+  const seen = new Set<string>();
+  const explain = (name: string, depth: number): void => {
+    if (seen.has(name) || seen.size === MOST_REASONS) return;
+    seen.add(name);
+    const card = cards.resolve(name);
+    const order = planned.get(name);
+    const { reason, fix } = card
+      ? (ofItsRun(services, board, card) ??
+        (order ? ofTheRound(services, board, order) : ofItsState(board, card, now)))
+      : { reason: 'it names no single card', fix: 'Correct or remove that blocker.' };
+    reasons.push({ task_id: name, title: card?.title ?? null, depth, reason, fix });
+    const isWaiting = card && isOpen(card) && card.status !== 'running';
+    for (const blocker of isWaiting ? openBlockers(card, cards) : []) explain(blocker, depth + 1);
+  };
+  explain(asked.id, 0);
+  return { id: asked.id, status: statusOf(asked, cards, now), reasons };
+}

@@ -1,0 +1,72 @@
+// What is particular to a write when a dispatched run is behind it, or ahead of it.
+import { setTimeout as sleep } from 'node:timers/promises';
+import type { Finishing } from '../dispatch/completion.js';
+import type { Outcome } from '../contract/results.js';
+import type { HeldBoard } from '../held/held-board.js';
+import { runsIn } from '../held/history.js';
+import type { Card } from '../model/card.js';
+import { WorkflowError } from '../model/errors.js';
+import { excerpt } from '../model/text.js';
+import { type Caller, type Edit, OwnerLeaving, type Services, boardOf, viewOf } from './context.js';
+import { isSameName } from './names.js';
+import { presentCard } from './present.js';
+
+const LANDING_POLL_MS = 50;
+
+/** Fences off a worker whose run has ended, so that it cannot write over its successor. */
+export function requireLiveRun({ state }: Services, run: string | undefined): void {
+  if (run === undefined || state.runs.isOpen(Number(run))) return;
+  const message = `run ${excerpt(run)} has ended, so nothing was written`;
+  throw new WorkflowError('stale_run', message, 'Stop working on its card, and exit.');
+}
+
+export function finishingOf(edit: Edit, card: Card): Finishing {
+  const { board, dispatcher, actor, now } = edit;
+  const run = board.runs.openOn(card.id);
+  const by = run && isSameName(run.actor, actor) ? dispatcher.records.attemptOf(run.id) : undefined;
+  return { board, records: dispatcher.records, settings: dispatcher.settings, now, by };
+}
+
+/** A worker that has ended its own run gets time to exit; any other is stopped. */
+export function noteEndedRuns({ draft, dispatcher, actor, warn }: Edit, isExpected: boolean): void {
+  const { records } = dispatcher;
+  for (const run of runsIn(draft.effects)) {
+    if (run.endedAt === null) continue;
+    const attempt = isSameName(run.actor, actor) ? records.attemptOf(run.id) : undefined;
+    if (attempt) draft.add(records.attempts.put(attempt.key, { ...attempt, hasReported: true }));
+    if (!isSameName(run.actor, actor) && !isExpected)
+      warn(`this ended the claim of ${run.actor} on ${run.card}`);
+  }
+}
+
+/** Someone who completes a card that has to land waits to hear how that went. */
+export async function awaitLandings(
+  services: Services,
+  caller: Caller,
+  outcomes: readonly Outcome[],
+): Promise<Outcome[]> {
+  const { records } = services.dispatcher;
+  const { slug } = boardOf(services, caller);
+  const isLanding = (outcome: Outcome): boolean => 'card' in outcome && outcome.card.run !== null;
+  const ids = new Set(outcomes.filter(isLanding).map(({ id }) => id));
+  const attempts = (): { card: string; role: string; hasReported: boolean }[] =>
+    [...records.attempts.all().values()].filter(
+      ({ board, card }) => board === slug && ids.has(card),
+    );
+  // A landing waits for the worker that asked for it, so that worker must not wait for the landing.
+  if (ids.size === 0 || attempts().some(({ hasReported }) => hasReported)) return [...outcomes];
+  while (attempts().length > 0) {
+    if (services.isLeaving()) throw new OwnerLeaving();
+    await sleep(LANDING_POLL_MS);
+  }
+  const board: HeldBoard = boardOf(services, caller);
+  return outcomes.map((outcome): Outcome => {
+    const card = ids.has(outcome.id) ? board.cards.get(outcome.id) : undefined;
+    if (!card) return outcome;
+    const { id } = card;
+    if (card.status === 'done') return { id, card: presentCard(viewOf(services, board), card) };
+    const message = `${id} did not land: ${card.paused?.reason ?? `it became ${card.status}`}`;
+    const hint = `See \`log ${id}\`, then complete it again; --force skips landing.`;
+    return { id, error: new WorkflowError('not_landed', message, hint).toJSON() };
+  });
+}
