@@ -16,7 +16,7 @@ interface Member {
 /** Empty if the process has just left, or is another user's. */
 function readProc(pid: number, name: string): string {
   try {
-    return readFileSync(`/proc/${pid}/${name}`, 'latin1');
+    return readFileSync(`/proc/${pid}/${name}`, 'utf8');
   } catch (error) {
     if (['ENOENT', 'ESRCH', 'EACCES', 'EPERM'].includes(systemCode(error) ?? '')) return '';
     throw error;

@@ -22,6 +22,15 @@ export function workspacesFolder({ home }: Grounds): string {
   return realPathOf(join(state, 'supercode', shortHash(home)));
 }
 
+/** The one that a workspace is in, though the environment may point elsewhere by now. */
+export function workspacesFolderAround(path: string, grounds: Grounds): string | undefined {
+  const known = [workspacesFolder(grounds), realPathOf(join(grounds.home, 'workspaces'))];
+  const ending = join(sep, 'supercode', shortHash(grounds.home));
+  return [...foldersUpFrom(path)]
+    .slice(1)
+    .find((folder) => known.includes(folder) || folder.endsWith(ending));
+}
+
 /** By its text alone. Null if it depends on a repository and the board has none. */
 export function namedPath({ path }: Workspace, { repository }: Grounds): string | null {
   if (path === null) return repository;

@@ -7,7 +7,14 @@ import { Git } from '../../git/git.js';
 import { checkoutAround } from '../../home/repository.js';
 import type { Workspace } from '../../model/fields.js';
 import { branchOfCard, digestOf, folderNameOf, isBranchName } from './names.js';
-import { allowedPath, isWithin, namedPath, quoted, workspacesFolder } from './places.js';
+import {
+  allowedPath,
+  isWithin,
+  namedPath,
+  quoted,
+  workspacesFolder,
+  workspacesFolderAround,
+} from './places.js';
 import { Site } from './site.js';
 import { type Grounds, type Prepared, WorkspaceRefused, type WorkspaceRequest } from './types.js';
 import { unsavedWorkUnder } from './unsaved-work.js';
@@ -112,10 +119,8 @@ export async function removeWorkspace(
   grounds: Grounds,
 ): Promise<string | null> {
   if (kind === 'dir') return 'a dir: workspace is never removed';
-  const root = workspacesFolder(grounds);
-  if (path === root || !isWithin(path, root)) {
-    return existsSync(path) ? `it is outside ${root}, where workspaces now are` : null;
-  }
+  const root = workspacesFolderAround(path, grounds);
+  if (root === undefined) return existsSync(path) ? "it is outside this home's workspaces" : null;
   const site = new Site(root, path);
   if (repository !== null && existsSync(join(repository, '.git'))) {
     return withWorktree(repository, site, (worktree) => worktree.remove(branch));

@@ -1,0 +1,118 @@
+import { existsSync, mkdirSync, rmSync, symlinkSync, writeFileSync } from 'node:fs';
+import { join } from 'node:path';
+import t from 'tap';
+import { branchOfCard, isBranchName } from '../../../board/dispatch/workspaces/names.js';
+import { repositoryKeyOf } from '../../../board/dispatch/workspaces/workspaces.js';
+import { temporaryFolder } from '../../support/folders.js';
+import { Repo, addRemote, newRepo } from '../../support/git.js';
+import { Ground, SCRATCH, dir, refusalOf, worktree } from './ground.js';
+
+t.test('W6: a card cannot lead outside the repository and the roots', async (t) => {
+  const ground = new Ground(t);
+  const { repo, root } = ground;
+  symlinkSync(temporaryFolder(t), repo.path('out'));
+  symlinkSync(join(temporaryFolder(t), 'not-yet'), repo.path('dangling'));
+  symlinkSync('.git', repo.path('inner'));
+  symlinkSync('loop', repo.path('loop'));
+  repo.git('init', '--bare', 'brought');
+  const refused = [
+    [dir('../..'), /outside.*workspace_roots/],
+    [dir('out/new'), /outside/],
+    [dir('dangling'), /outside/],
+    [dir(`${root}-beside`), /outside/],
+    [dir('~'), /outside/],
+    [worktree('..'), /outside/],
+    [dir('.supercode/kanban'), /inside the home/],
+    [dir('inner/hooks'), /git's own/],
+    [dir('new/.GIT'), /git's own/],
+    [worktree('brought'), /git's own/],
+    [worktree(root), /not the top/],
+    [dir('.gitignore'), /is a file/],
+    [dir('loop'), /cannot be a folder/],
+    [dir('a\0b'), /cannot be a folder/],
+    [{ blockers: [{ cardId: 'b', branch: '--all' }] }, /blocker "b"/],
+  ] as const;
+  for (const [more, why] of refused) {
+    t.match(ground.check(more), why);
+    t.match(await refusalOf(ground.prepare('a', more)), why);
+  }
+  for (const more of [{}, SCRATCH, dir('.'), dir('a/../b'), dir(join(root, 'new'))]) {
+    t.equal(ground.check(more), null);
+  }
+  ground.grounds = { ...ground.grounds, repository: null };
+  t.match(ground.check({}), /not in a git repository/);
+  t.match(ground.check(dir('src')), /absolute path/);
+});
+
+t.test('W6: a branch must be a plain branch name', async (t) => {
+  const ground = new Ground(t);
+  const bad = ['--help', 'a..b', 'HEAD', '@', 'a@{1}', 'a b', 'a/', 'a.lock', 'a/.b', 'a\nb', ''];
+  for (const branch of [...bad, 'refs/heads/main', 'x^', 'wt']) {
+    t.match(ground.check({ branch }), /cannot be the name of a branch/, JSON.stringify(branch));
+  }
+  for (const branch of ['fix/login', 'v1.2', 'été', '$(x)'])
+    t.equal(ground.check({ branch }), null);
+});
+
+t.test('any card id gets a folder and a branch of its own', async (t) => {
+  const ground = new Ground(t);
+  const ids = ['190', '#190', 'a', 'A', 'a/b', 'a-b', '..', '', 'x.lock', '\ud800', '\ud801'];
+  ids.push('-f', 'é'.repeat(300), 'x'.repeat(300), '$(touch x)');
+  const paths = new Set<string>();
+  for (const id of ids) {
+    const { path } = await ground.prepare(id, SCRATCH);
+    t.ok(path.startsWith(join(ground.state, 'supercode')) && isBranchName(branchOfCard(id)));
+    ground.repo.git('check-ref-format', '--branch', branchOfCard(id));
+    paths.add(path.toLowerCase());
+  }
+  t.equal(paths.size, ids.length);
+  t.equal(new Set(ids.map(branchOfCard)).size, ids.length);
+});
+
+t.test('caps count by repository or folder', async (t) => {
+  const grounds = { home: '/h', repository: '/r', roots: [] };
+  const all = [SCRATCH, dir('src'), dir('/x/y/'), worktree('.'), worktree('../o')];
+  t.same(
+    all.map(({ workspace }) => repositoryKeyOf(workspace, grounds)),
+    [null, '/r', '/x/y', '/r', '/o'],
+  );
+});
+
+t.test('scratch is reused with its mark, and is new again once deleted', async (t) => {
+  const ground = new Ground(t);
+  ground.grounds = { ...ground.grounds, home: temporaryFolder(t) };
+  const prepared = await ground.prepare('a', SCRATCH);
+  t.equal(prepared.path, join(ground.grounds.home, 'workspaces/default/a'));
+  writeFileSync(prepared.doneMark, '');
+  t.same(await ground.prepare('a', SCRATCH), prepared);
+  t.ok(existsSync(prepared.doneMark));
+  rmSync(prepared.path, { recursive: true });
+  await ground.prepare('a', SCRATCH);
+  t.notOk(existsSync(prepared.doneMark));
+});
+
+t.test('a dir: is never removed, nor scratch with unsaved work in a repository', async (t) => {
+  const ground = new Ground(t);
+  const named = await ground.prepare('a', dir(join(ground.root, 'new')));
+  t.match(await ground.remove(named), /never removed/);
+  t.match(await ground.remove({ ...named, kind: 'scratch' }), /outside/);
+  t.ok(existsSync(named.path));
+
+  const prepared = await ground.prepare('a', SCRATCH);
+  writeFileSync(prepared.doneMark, '');
+  new Repo(prepared.path).write('notes.txt', 'loose');
+  mkdirSync(join(prepared.path, 'deep/clone'), { recursive: true });
+  const clone = newRepo(t, join(prepared.path, 'deep/clone'));
+  clone.write('f', '1');
+  t.match(await ground.remove(prepared), /uncommitted/);
+  clone.commit('f', '1');
+  t.match(await ground.remove(prepared), /unpushed/);
+  addRemote(t, clone);
+  clone.write('f', '2');
+  clone.git('stash');
+  t.match(await ground.remove(prepared), /unpushed/);
+  clone.git('stash', 'drop');
+  t.equal(await ground.remove(prepared), null);
+  t.notOk(existsSync(prepared.path) || existsSync(prepared.doneMark));
+  t.equal(await ground.remove(prepared), null);
+});
