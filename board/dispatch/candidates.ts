@@ -2,7 +2,7 @@
 import type { CardSet } from '../model/card-set.js';
 import { type Card, isOpen } from '../model/card.js';
 import { CLAIMED_BY, ownField } from '../model/fields.js';
-import { endOf } from './records.js';
+import { deadlineOf, endOf } from './records.js';
 import { type Settings, type Worker, workerNamed } from './settings.js';
 import type { BoardView, DispatchView, Obstacle } from './view.js';
 
@@ -68,12 +68,12 @@ export function obstacleTo(
     return { reason: 'another home is reviewing it', fix };
   }
   const editedAt = board.editedAt.get(card.id);
-  const settled = editedAt === undefined ? 0 : endOf({ from: editedAt, ms: settings.settle }, now);
+  const settled = editedAt === undefined ? 0 : deadlineOf(editedAt, settings.settle, now);
   if (settled > now) {
     const fix = `It can start in ${inSeconds(settled, now)}.`;
     return { reason: 'it has just been edited by hand', fix, until: settled };
   }
-  const retry = endOf(record?.wait, now);
+  const retry = endOf(record?.wait, settings.retry_after, now);
   if (retry <= now) return null;
   const fix = `It is tried again in ${inSeconds(retry, now)}; \`log ${card.id}\` has the output.`;
   return { reason: 'its last run failed', fix, until: retry };

@@ -4,6 +4,8 @@ import type { Effect, LocalState } from '../state/local-state.js';
 import type { Order } from './view.js';
 import type { Prepared } from './workspaces/types.js';
 
+const LONGEST_WAIT_MS = 300_000;
+
 export type Role = 'implement' | 'review' | 'land';
 
 /** A run's process, from before it starts until its end has been dealt with. */
@@ -25,10 +27,13 @@ export interface Attempt {
   readonly hasReported: boolean;
 }
 
-/** Kept as a start and a length, so that a clock which is set back does not stretch it. */
+/** Its length follows from the settings of the moment, so that changing them takes effect. */
 export interface Wait {
   readonly from: number;
-  readonly ms: number;
+  /** How many there have been in a row. */
+  readonly count: number;
+  /** A random number below 1, which spreads retries out. */
+  readonly chance: number;
 }
 
 export interface CardRecord {
@@ -45,7 +50,7 @@ export interface CardRecord {
 export interface WorkerRecord {
   /** The cards that it has failed quickly on since it last worked. */
   readonly quickFailures: readonly string[];
-  readonly backoff: (Wait & { readonly count: number; readonly cause: string }) | null;
+  readonly backoff: (Wait & { readonly cause: string }) | null;
 }
 
 export interface WorkspaceRecord extends Prepared {
@@ -77,8 +82,15 @@ export function newKey(): string {
   return Date.now().toString(36) + randomBytes(6).toString('hex');
 }
 
-export function endOf(wait: Wait | null | undefined, now: number): number {
-  return wait && wait.from <= now ? wait.from + wait.ms : 0;
+/** When a wait that began at `from` ends. A clock that has been set back ends it at once. */
+export function deadlineOf(from: number, ms: number, now: number): number {
+  return from <= now ? from + ms : 0;
+}
+
+export function endOf(wait: Wait | null | undefined, firstMs: number, now: number): number {
+  if (!wait) return 0;
+  const doubled = firstMs * 2 ** Math.min(wait.count - 1, 30) * (1 + wait.chance / 4);
+  return deadlineOf(wait.from, Math.min(doubled, Math.max(LONGEST_WAIT_MS, firstMs)), now);
 }
 
 class Shelf<T> {

@@ -61,7 +61,7 @@ class Budget {
     }
     const isOwn = (slot: Slot): boolean => slot.worker === worker.name;
     const backoff = workers.get(worker.name)?.backoff;
-    const until = endOf(backoff, this.now);
+    const until = endOf(backoff, settings.retry_after, this.now);
     if (backoff && (until > this.now || this.isProbing(worker.name, until))) {
       const reason = `worker ${worker.name} is backing off: ${backoff.cause}`;
       if (until <= this.now)

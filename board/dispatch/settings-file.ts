@@ -63,7 +63,7 @@ export class SettingsFile implements Source {
   private fallBack(cause: string, line: number | null): void {
     const earlier = readSettings(this.records.home.get('settings') ?? '');
     this.settings = 'settings' in earlier ? earlier.settings : DEFAULT_SETTINGS;
-    const message = `${cause}; the last good settings stay in use`;
+    const message = `${cause}${cause.endsWith('?') ? ' The' : '; the'} last good settings stay in use`;
     this.problem = { code: 'config_invalid', severity: 'error', message, path: this.path, line };
   }
 }

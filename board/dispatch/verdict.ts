@@ -6,7 +6,6 @@ import type { Settings, Worker } from './settings.js';
 
 const RATE_LIMITED = 75;
 const QUICK_MS = 30_000;
-const LONGEST_WAIT_MS = 300_000;
 const CARDS_THAT_BLAME_THE_WORKER = 3;
 
 /** How an attempt ended; one can also end before it has a process. */
@@ -101,20 +100,12 @@ export interface Reckoning {
   readonly givesUp: boolean;
 }
 
-/** `chance` is a random number below 1, which spreads retries out. */
 export function reckon(
   { event, reason, isQuick }: Failure,
   standing: { attempt: Attempt; card: CardRecord; worker: WorkerRecord },
   { settings, now, chance }: { settings: Settings; now: number; chance: number },
 ): Reckoning {
   const { attempt, card, worker } = standing;
-  const waitAfter = (count: number): number => {
-    const longest = Math.max(LONGEST_WAIT_MS, settings.retry_after);
-    return Math.min(
-      settings.retry_after * 2 ** Math.min(count - 1, 30) * (1 + chance / 4),
-      longest,
-    );
-  };
   const own = `${attempt.board} ${attempt.card}`;
   const earlier = worker.quickFailures;
   const wasFailing = earlier.length >= CARDS_THAT_BLAME_THE_WORKER;
@@ -125,7 +116,7 @@ export function reckon(
   if (event !== 'rate_limited' && !isFailing) {
     const failures = card.failures + 1;
     return {
-      card: { ...card, failures, wait: { from: now, ms: waitAfter(failures) } },
+      card: { ...card, failures, wait: { from: now, count: failures, chance } },
       worker: {
         quickFailures: isQuick ? quickFailures : [],
         backoff: isKnown ? worker.backoff : null,
@@ -136,7 +127,7 @@ export function reckon(
   }
   const count = (worker.backoff?.count ?? 0) + 1;
   const cause = isFailing ? `it fails at once on every card (${reason})` : reason;
-  const backoff = isKnown ? worker.backoff : { from: now, ms: waitAfter(count), count, cause };
+  const backoff = isKnown ? worker.backoff : { from: now, count, chance, cause };
   return {
     card: { ...card, excused: card.excused + Number(isFailing) },
     worker: { quickFailures, backoff },

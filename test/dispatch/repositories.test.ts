@@ -1,0 +1,194 @@
+// Workers with git: worktrees, landing, a board that moves under them, and two homes.
+import { existsSync } from 'node:fs';
+import { setTimeout } from 'node:timers/promises';
+import t, { type Test } from 'tap';
+import { Site, script } from '../support/dispatch.js';
+import { temporaryFolder } from '../support/folders.js';
+import { addRemote, cloneOf, newRepo } from '../support/git.js';
+import { boardOf, idOf, isAlive } from '../support/project.js';
+import { until } from '../support/until.js';
+
+const commit = (name: string) => `echo x >> ${name}; git add .; git commit -qm "Work on ${name}"`;
+
+async function inRepository(t: Test, settings: (root: string) => object, init = 'init') {
+  const repo = newRepo(t);
+  repo.commit('README', 'Code\n');
+  return { repo, site: await Site.open(t, settings(repo.root), { root: repo.root, init }) };
+}
+
+t.test('a chain of three cards is coded, reviewed and landed on the default branch', async (t) => {
+  const coder = `note "sees $(ls | grep -c ^t_)"; ${commit('$SUPERCODE_CARD')}; w complete $SUPERCODE_CARD`;
+  const critic = `if grep -q "^# .*Second" && [ $(wc -l < $SUPERCODE_CARD) = 1 ]
+    then w request-changes $SUPERCODE_CARD "Again"; else w complete $SUPERCODE_CARD; fi`;
+  const { repo, site } = await inRepository(t, (root) => ({
+    default_worker: 'coder',
+    reviewer: 'critic',
+    land: ['sh', '-c', 'git -C "$0" merge -q --no-edit "$(git branch --show-current)"', root],
+    workers: {
+      coder: { command: script(coder), workspace: 'worktree' },
+      critic: { command: script(critic) },
+    },
+  }));
+  const a = await site.add('First');
+  const b = await site.add('Second', { parent: [a] });
+  const c = await site.add('Third', { parent: [b] });
+  await site.call('dispatching', { state: 'on' });
+  await site.becomes(c, 'done');
+  t.same(site.lines(), [`${a} sees 0`, `${b} sees 1`, `${b} sees 2`, `${c} sees 2`]);
+  t.same(
+    repo.log('%s').slice(1),
+    [a, b, b, c].map((id) => `Work on ${id}`),
+  );
+  await site.idle();
+  const { removed } = await site.call('gc');
+  t.same(
+    removed.map(({ path }) => existsSync(path) || path.startsWith(repo.root)),
+    [false, false, false],
+  );
+});
+
+t.test(
+  "with no landing, a card starts from its blockers' branches, and a conflict pauses it",
+  async (t) => {
+    const text = `note "sees $(ls | grep -c ^t_)"; echo $SUPERCODE_CARD > shared; ${commit('$SUPERCODE_CARD')}`;
+    const coder = { command: script(text), workspace: 'worktree', on_success: 'complete' };
+    const { site } = await inRepository(t, () => ({ default_worker: 'coder', workers: { coder } }));
+    const [a, b] = [await site.add('One'), await site.add('Other')];
+    const [next, both] = [
+      await site.add('Next', { parent: [a] }),
+      await site.add('Both', { parent: [a, b] }),
+    ];
+    await site.call('dispatching', { state: 'on' });
+    await site.noted(`${next} sees 1`);
+    t.match((await site.becomes(both, 'blocked')).paused, {
+      reason: /conflict.*shared|shared.*conflict/,
+    });
+    await site.idle();
+    t.match(await site.call('gc'), { removed: { length: 0 }, kept: { length: 3 } });
+  },
+);
+
+t.test(
+  "a person's `complete` waits for the landing, and one that fails pauses the card",
+  async (t) => {
+    const site = await Site.open(t, {
+      default_worker: 'coder',
+      land: script('test -e "$OUT/green" || { echo "Tests fail"; exit 1; }; note landed'),
+      workers: { coder: { command: ['true'], on_success: 'review' } },
+    });
+    const id = await site.add('Card');
+    await site.call('dispatch');
+    await site.becomes(id, 'review');
+    t.match(await site.run(['complete', id]), { code: 1, stderr: /did not land.*Tests fail/ });
+    t.equal((await site.card(id)).status, 'blocked');
+    site.open('green');
+    t.match(await site.json(['complete', id]), [{ card: { status: 'done' } }]);
+    t.same(site.lines(), [`${id} landed`]);
+  },
+);
+
+t.test(
+  'E2, E3, G5: half a save, a stale save and another branch stop and repeat nothing',
+  async (t) => {
+    const [done, busy] = [idOf(1), idOf(2)];
+    const repo = newRepo(t);
+    const original = boardOf('Finishes', 'Goes on');
+    repo.commit('BOARD.md', original);
+    repo.git('branch', 'older');
+    const text = `echo $$ > "$OUT/$SUPERCODE_CARD"; note started; await $SUPERCODE_CARD.go; w complete $SUPERCODE_CARD`;
+    const settings = { default_worker: 'coder', workers: { coder: { command: script(text) } } };
+    const site = await Site.open(t, settings, { root: repo.root, init: 'init --commit' });
+    await site.call('dispatching', { state: 'on' });
+    site.open(`${done}.go`);
+    await site.becomes(done, 'done');
+    await site.noted(`${busy} started`);
+    await site.call('sync');
+    const holds = async (what: string) => {
+      t.same((await site.call('dispatch')).spawned, [], what);
+      t.ok(isAlive(Number(site.lines(busy)[0])), what);
+    };
+    const whole = site.read();
+    for (const part of ['', original.slice(0, original.lastIndexOf('##'))]) {
+      site.write('BOARD.md', part);
+      // The pause is the fault itself.
+      await setTimeout(200);
+      site.write('BOARD.md', whole);
+      await holds('half a save');
+    }
+    site.write('BOARD.md', original.replace('Goes on', 'Goes on, by hand'));
+    await holds('a stale save');
+    await site.call('restore');
+    await site.call('sync');
+    repo.git('switch', 'older');
+    await holds('an older branch');
+    await site.call('stop');
+    await holds('an older branch and a new owner');
+    repo.git('switch', 'main');
+    await holds('back again');
+    site.open(`${busy}.go`);
+    await site.becomes(busy, 'done');
+    t.same(await site.outcomes(busy), ['completed']);
+    t.equal(site.lines().length, 2);
+  },
+);
+
+t.test(
+  'G5: `git clean -fdx` under a board on its own branch stops and repeats nothing',
+  async (t) => {
+    const repo = newRepo(t);
+    repo.commit('README', 'Code\n');
+    const text = 'note started; await go; w complete $SUPERCODE_CARD';
+    const settings = { default_worker: 'coder', workers: { coder: { command: script(text) } } };
+    const site = await Site.open(t, settings, {
+      init: `init --branch board --document ${repo.path('BOARD.md')}`,
+    });
+    const id = await site.add('Card');
+    await site.call('dispatching', { state: 'on' });
+    await site.noted(`${id} started`);
+    await site.call('sync');
+    repo.git('clean', '-fdx');
+    await until('the document is back', () => existsSync(repo.path('BOARD.md')));
+    site.open('go');
+    await site.becomes(id, 'done');
+    t.same(await site.outcomes(id), ['completed']);
+  },
+);
+
+t.test('two homes that claim through git start each card once', async (t) => {
+  const titles = Array.from({ length: 8 }, (_, at) => `Card ${at}`);
+  const first = newRepo(t);
+  first.commit('BOARD.md', boardOf(...titles));
+  const remote = addRemote(t, first);
+  const coder = { command: script('note started; echo Done'), on_success: 'complete' };
+  const settings = {
+    claim_through_git: true,
+    max_parallel: 2,
+    default_worker: 'coder',
+    workers: { coder },
+  };
+  const out = temporaryFolder(t);
+  const sites: Site[] = [];
+  for (const { root } of [first, cloneOf(t, remote)]) {
+    sites.push(await Site.open(t, settings, { root, out, init: 'init --commit' }));
+  }
+  await Promise.all(sites.map((site) => site.call('dispatching', { state: 'on' })));
+  const isDone = async (site: Site) => {
+    await site.call('sync').catch(String);
+    return (await site.call('list')).every(({ status }) => status === 'done');
+  };
+  await until(
+    'all are done in both',
+    async () => (await Promise.all(sites.map(isDone))).every(Boolean),
+    120_000,
+  );
+  t.same(
+    sites[0]!.lines().toSorted(),
+    titles.map((_, at) => `${idOf(at + 1)} started`),
+  );
+  const lost = await Promise.all(sites.map((site) => site.outcomes(idOf(1))));
+  t.same(lost.flat().toSorted(), ['completed', 'reclaimed'], 'they did race');
+  for (const site of sites) await site.idle();
+  for (const site of [...sites, sites[0]!]) await site.call('sync');
+  t.equal(sites[0]!.read(), sites[1]!.read());
+  t.notMatch(remote.show('BOARD.md'), /Claimed by|Conflict/);
+});

@@ -1,0 +1,212 @@
+// The round by itself, with the time passed in.
+import t from 'tap';
+import { type Attempt, FRESH_CARD, HEALTHY } from '../../board/dispatch/records.js';
+import { planRound } from '../../board/dispatch/round.js';
+import { readSettings } from '../../board/dispatch/settings.js';
+import { reckon } from '../../board/dispatch/verdict.js';
+import type { AttemptView, BoardView, DispatchView } from '../../board/dispatch/view.js';
+import { CardSet } from '../../board/model/card-set.js';
+import { BLANK_CARD, type Card, type Family } from '../../board/model/card.js';
+import { newRun } from '../../board/model/run.js';
+
+const NOW = Date.UTC(2027, 0, 5);
+const HOUR = 3_600_000;
+const WORKERS = 'workers: {a: {command: [a]}, b: {command: [b], max_parallel: 1}}';
+
+function boardOf(cards: Partial<Card>[], more: Partial<BoardView> = {}): BoardView {
+  const families = cards.map((card): Family => [{ ...BLANK_CARD, assignee: 'a', ...card }]);
+  const set = new CardSet(() => families);
+  set.replace([], families);
+  const nothing = { troubles: new Map(), records: new Map(), editedAt: new Map() };
+  const repositoryOf = ({ workspace }: Card) => workspace;
+  return {
+    slug: 'one',
+    isOn: true,
+    hold: null,
+    cards: set,
+    wasUnfinished: true,
+    repositoryOf,
+    ...nothing,
+    ...more,
+  };
+}
+
+function viewOf(yaml: string, boards: BoardView[], more: Partial<DispatchView> = {}): DispatchView {
+  const reading = readSettings(`${WORKERS}\n${yaml}`);
+  if ('problem' in reading) throw new Error(reading.problem);
+  return {
+    ...reading,
+    machine: 'box',
+    isDraining: false,
+    boards,
+    attempts: [],
+    workers: new Map(),
+    ...more,
+  };
+}
+
+function attemptOn(
+  card: string,
+  more: Partial<AttemptView> = {},
+  own: Partial<Attempt> = {},
+): AttemptView {
+  const about = { key: card, board: 'one', card, run: 1, role: 'implement', worker: 'a' } as const;
+  const rest = {
+    assignee: 'a',
+    repository: null,
+    startedAt: NOW,
+    isWaiting: false,
+    hasReported: false,
+  };
+  const run = newRun(1, card, 'a', NOW / 1000);
+  return { attempt: { ...about, ...rest, ...own }, run, endedForMs: 0, process: 'live', ...more };
+}
+
+const starts = (view: DispatchView, now = NOW) =>
+  planRound(view, now).flatMap((order) => (order.kind === 'start' ? [order.card.id] : []));
+const kinds = (view: DispatchView, now = NOW) => planRound(view, now).map(({ kind }) => kind);
+
+t.test('reviews go first, then by queue, priority, cards behind and board order', async (t) => {
+  const board = boardOf([
+    { id: 'idle', priority: 9, fields: { Queue: 'idle' } },
+    { id: 'first' },
+    { id: 'second' },
+    { id: 'direct' },
+    { id: 'chain' },
+    { id: 'x', blockedBy: ['direct'] },
+    { id: 'y', blockedBy: ['chain'] },
+    { id: 'z', blockedBy: ['y'] },
+    { id: 'high', priority: 1 },
+    { id: 'urgent', fields: { queue: 'Urgent' } },
+    { id: 'review', status: 'review', priority: -1 },
+  ]);
+  const order = ['review', 'urgent', 'high', 'chain', 'direct', 'first', 'second', 'idle'];
+  t.same(starts(viewOf('max_parallel: 99\nreviewer: a', [board])), order);
+  t.same(starts(viewOf('reviewer: a', [board])), order.slice(0, 3), 'from one budget');
+});
+
+t.test("a board's, worker's or repository's cap skips only its own cards", async (t) => {
+  const one = boardOf([
+    { id: 'b1', assignee: 'b' },
+    { id: 'b2', assignee: 'b' },
+    { id: 'r1', workspace: 'r' },
+    { id: 'r2', workspace: 'r' },
+    { id: 'waits', workspace: 's', status: 'review' },
+    { id: 's1', workspace: 's' },
+    { id: 'free' },
+  ]);
+  const two = boardOf([{ id: 't1' }, { id: 't2' }], { slug: 'two' });
+  const caps =
+    'max_parallel: 9\nboards: {two: {max_parallel: 1}}\nrepos: {max_running: 1, max_in_review: 1}';
+  t.same(starts(viewOf(caps, [one, two])), ['b1', 'r1', 'free', 't1']);
+});
+
+t.test('each card that is passed over has its reason', async (t) => {
+  const cards = [
+    { id: 'theirs', assignee: 'ada' },
+    { id: 'nobodys', assignee: null },
+    { id: 'routed', machine: 'other' },
+    { id: 'broken' },
+    { id: 'typed' },
+    { id: 'queued', fields: { Queue: 'nope' } },
+    { id: 'named', status: 'review', assignee: 'bob', implementer: 'a' },
+    { id: 'here', machine: 'BOX' },
+  ] as const;
+  const board = boardOf([...cards], {
+    troubles: new Map([['broken', 'bad date']]),
+    editedAt: new Map([['typed', NOW - 1000]]),
+  });
+  const reasons = [
+    /not a worker/,
+    /unassigned/,
+    /routed to other/,
+    /bad date/,
+    /by hand/,
+    /no queue/,
+    /by bob/,
+  ];
+  t.match(planRound(viewOf('reviewer: a', [board]), NOW, true), [
+    ...reasons.map((reason) => ({ kind: 'skip', reason })),
+    { kind: 'start', card: { id: 'here' } },
+    { kind: 'wake', at: NOW + 2000 },
+  ]);
+});
+
+t.test('nothing starts, stops or is concluded on a board that is held', async (t) => {
+  const attempts = [attemptOn('missing'), attemptOn('ended', { process: 'gone' })];
+  const view = (hold: string | null) =>
+    viewOf('', [boardOf([{ id: 'ready' }], { hold })], { attempts });
+  t.same(kinds(view(null)), ['stop', 'conclude', 'start']);
+  t.same(new Set(kinds(view('half saved'))), new Set(['wake']));
+});
+
+t.test('a worker that has reported gets 30 s to exit', async (t) => {
+  const after = (endedForMs: number) =>
+    viewOf('', [boardOf([{ id: 'c', status: 'review' }])], {
+      attempts: [attemptOn('c', { run: undefined, endedForMs }, { hasReported: true })],
+    });
+  t.match(planRound(after(29_000), NOW), [{ kind: 'wake', at: NOW + 1000 }]);
+  t.same(kinds(after(30_000)), ['stop']);
+});
+
+t.test(
+  'W3: a jump of the clock or a new host name fails no run and starts none again',
+  async (t) => {
+    const waiting = { ...FRESH_CARD, failures: 1, wait: { from: NOW, count: 1, chance: 0 } };
+    const board = boardOf([{ id: 'c', status: 'running', machine: 'box' }, { id: 'retry' }], {
+      records: new Map([['retry', waiting]]),
+    });
+    const view = viewOf('', [board], { attempts: [attemptOn('c')], machine: 'renamed' });
+    t.same(kinds(view), ['wake']);
+    for (const jump of [11 * HOUR, -HOUR]) {
+      t.same(kinds(view, NOW + jump), ['start']);
+      t.same(starts(view, NOW + jump), ['retry'], 'and no wait is stretched');
+    }
+  },
+);
+
+t.test('the wait after a failure doubles up to five minutes', async (t) => {
+  const { settings } = viewOf('failure_limit: 99', []);
+  const failure = { kind: 'failed', event: 'crashed', reason: '', isQuick: false } as const;
+  let card = FRESH_CARD;
+  const waits = Array.from({ length: 7 }, () => {
+    ({ card } = reckon(
+      failure,
+      { attempt: attemptOn('c').attempt, card, worker: HEALTHY },
+      { settings, now: NOW, chance: 0 },
+    ));
+    const [wake] = planRound(
+      viewOf('', [boardOf([{ id: 'c' }], { records: new Map([['c', card]]) })]),
+      NOW,
+    );
+    return wake?.kind === 'wake' && (wake.at - NOW) / 1000;
+  });
+  t.same(waits, [10, 20, 40, 80, 160, 300, 300]);
+});
+
+const BAD: Record<string, [line: number, problem: RegExp]> = {
+  'max_parallel: many': [1, /^max_parallel: expected a whole number/],
+  '\nworkers:\n  a:\n    comand: [x]': [4, /^workers.a.comand: .*did you mean command/],
+  'workers:\n  a:\n    command: make test': [3, /no shell splits it/],
+  'workers:\n  a:\n    command: [x]\n    timeout: soon': [4, /a time like/],
+  'workers: {a: {command: [x], rate_limit_pattern: "("}}': [1, /regular expression/],
+  '# Who reviews\nreviewer: nobody': [2, /no worker "nobody"/],
+  'settle: 1s\nsettle: 2s': [2, /not valid YAML/],
+  'workers:\n\ta: {}': [2, /not valid YAML/],
+};
+
+t.test('a bad setting is named with its line, and a command is text as written', async (t) => {
+  for (const [yaml, [line, problem]] of Object.entries(BAD))
+    t.match(readSettings(yaml), { line, problem }, yaml);
+  t.match(
+    readSettings('workers: {a: {command: [true, 1e3, 010], env: {N: 1.50}, timeout: 1h30m}}'),
+    {
+      settings: {
+        workers: {
+          a: { command: ['true', '1e3', '010'], env: { N: '1.50' }, timeout: 1.5 * HOUR },
+        },
+      },
+    },
+  );
+  t.match(readSettings(''), { settings: { max_parallel: 3, failure_limit: 2, settle: 3000 } });
+});

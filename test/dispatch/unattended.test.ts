@@ -1,0 +1,90 @@
+// A random graph, flaky workers, and an owner that is killed again and again.
+import { setTimeout } from 'node:timers/promises';
+import fc from 'fast-check';
+import t from 'tap';
+import { Site, script } from '../support/dispatch.js';
+import { idOf } from '../support/project.js';
+
+const CARDS = 200;
+const CAPS = { all: 5, narrow: 2 };
+const seed = Number(process.env.SEED ?? 11);
+
+/** The body says what each try does. The journal is written before the report, so it is never behind. */
+const FLAKY = `plan=$(grep ^plan); echo >> tries; set -- $plan; shift $(wc -l < tries)
+  note start $SUPERCODE_ACTOR; sleep 0.05
+  case $1 in
+    report) note finish; note end; exec supercode workflow complete $SUPERCODE_CARD ;;
+    crash) note end; exit 1 ;;
+    die) note end; kill -9 $$ ;;
+    limited) note end; exit 75 ;;
+    *) note finish; note end ;;
+  esac`;
+
+const TRIES = fc.array(
+  fc.constantFrom('ok', 'ok', 'ok', 'ok', 'report', 'crash', 'die', 'limited'),
+  { minLength: 4, maxLength: 4 },
+);
+const plans = fc.sample(fc.tuple(TRIES, fc.array(fc.nat(999), { maxLength: 2 }), fc.boolean()), {
+  seed,
+  numRuns: CARDS,
+  unbiased: true,
+});
+const cards = plans.map(([tries, picks, isNarrow], at) => ({
+  id: idOf(at + 1),
+  // Only the last cards can fail for good, so that the graph is not cut short.
+  tries:
+    at < CARDS - 30
+      ? tries.slice(0, 1)
+      : at % 4 === 0
+        ? ['crash', 'crash', 'crash', 'crash']
+        : tries,
+  blockers:
+    at === 0 ? [] : [...new Set(picks.map((pick) => idOf((pick % Math.min(at, CARDS - 30)) + 1)))],
+  worker: isNarrow ? 'narrow' : 'wide',
+}));
+
+t.test('each card ends done or paused, in order and within the caps', async (t) => {
+  const worker = { command: script(FLAKY), on_success: 'complete' };
+  const workers = { wide: worker, narrow: { ...worker, max_parallel: CAPS.narrow } };
+  const site = await Site.open(t, { max_parallel: CAPS.all, retry_after: '5ms', workers });
+  const sections = cards.map(
+    ({ id, tries, blockers, worker: name }) =>
+      `## ${id} — Card\nstatus: todo\nassignee: ${name}\nBlocked by: ${blockers.join() || 'none'}\n\nplan ${tries.join(' ')} ok ok ok ok\n`,
+  );
+  site.write('BOARD.md', sections.join('\n'));
+  await site.call('dispatching', { state: 'on' });
+  const open = async () =>
+    (await site.call('list')).filter(({ status }) => !['done', 'blocked'].includes(status));
+  let kills = 0;
+  for (const delay of fc.sample(fc.nat(900), { seed, numRuns: 300, unbiased: true })) {
+    if ((await open()).length === 0) break;
+    await setTimeout(delay);
+    await site.killOwner();
+    kills += 1;
+  }
+  t.same(await open(), []);
+  t.ok(kills >= 5, `${kills} kills`);
+  const paused = await site.call('list', { status: 'blocked' });
+  t.ok(paused.length > 0);
+  t.same(
+    paused.filter((card) => !/gave up after 2/.test(card.paused?.reason ?? '')),
+    [],
+  );
+
+  const broken: string[] = [];
+  const [live, finished] = [new Map<string, string>(), new Set<string>()];
+  for (const line of site.lines()) {
+    const [id = '', step, name = ''] = line.split(' ');
+    if (step === 'finish') finished.add(id);
+    if (step === 'end') live.delete(id);
+    if (step !== 'start') continue;
+    if (live.has(id) || finished.has(id)) broken.push(`${id} started twice`);
+    const { blockers } = cards.find((card) => card.id === id)!;
+    if (!blockers.every((blocker) => finished.has(blocker))) broken.push(`${id} started early`);
+    live.set(id, name);
+    const narrow = [...live.values()].filter((each) => each === 'narrow').length;
+    if (live.size > CAPS.all || narrow > CAPS.narrow) broken.push(`${id} broke a cap`);
+  }
+  t.same(broken, []);
+  t.equal(finished.size + paused.length, CARDS);
+});
