@@ -90,6 +90,8 @@ const RENDERERS: { [Name in VerbName]: (value: Results[Name], style: Style) => s
   convert: renderConversion,
   sync: ({ error }) => [inertLine(error === null ? 'Published' : `Published; ${error}`)],
   status: renderStatus,
+  'merge-driver': ({ installed }) =>
+    installed.map((pattern) => inertLine(`Git now merges ${pattern} as a board`)),
   serve: () => [],
   stop: ({ pid }) => [pid === null ? 'No owner was running' : `Stopped the owner, process ${pid}`],
 };

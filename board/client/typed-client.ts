@@ -25,7 +25,7 @@ export interface ConnectOptions extends CallOptions {
   cwd?: string;
 }
 
-export type Verb = Exclude<VerbName, 'serve'>;
+export type Verb = Exclude<VerbName, 'serve' | 'merge-driver'>;
 
 export interface Client {
   /** Answers what `--json` prints, or rejects with a `WorkflowError`. Calls may overlap. */

@@ -106,6 +106,21 @@ export const HOME_VERBS = {
     },
     {},
   ),
+  'merge-driver': verb(
+    {
+      summary: 'Merge three versions of a board file for git, or register that with --install',
+      details: 'It writes the result to OURS, needs no home and starts no owner.',
+      example: 'merge-driver --install',
+      positionals: ['base', 'ours', 'theirs', 'path'],
+    },
+    {
+      base: optional(line, 'the common version; an empty file if there is none'),
+      ours: optional(line, 'the version that is checked out'),
+      theirs: optional(line, 'the other version'),
+      path: optional(line, "the file's name in the repository"),
+      install: optional(flag, "have git use it for this board's files, in this clone"),
+    },
+  ),
   status: verb(
     {
       summary: 'Show the owner, its boards and how publishing stands',

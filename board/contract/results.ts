@@ -293,6 +293,8 @@ export interface Results extends Record<OneCardVerb, CardJson>, Record<ManyCards
   convert: ConversionJson;
   sync: PublishJson;
   status: { owner: OwnerJson | null; boards: BoardStatusJson[] };
+  /** The patterns that `--install` gave the driver. */
+  'merge-driver': { installed: string[] };
   serve: never;
   stop: { stopped: boolean; pid: number | null };
 }

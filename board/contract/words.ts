@@ -10,6 +10,7 @@ export const SWITCHES: ReadonlySet<string> = new Set([
   'follow',
   'force',
   'help',
+  'install',
   'json',
   'mine',
   'no-commit',

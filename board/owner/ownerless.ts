@@ -1,6 +1,6 @@
 // The calls that are answered in the caller's own process, because no owner is up or none is needed.
 import { existsSync } from 'node:fs';
-import { dirname } from 'node:path';
+import { dirname, join } from 'node:path';
 import { TrackedFile } from '../backings/tracked-file.js';
 import type { Installation } from '../client/installation.js';
 import { OwnerLink } from '../client/link.js';
@@ -16,6 +16,7 @@ import { type Home, readSlug } from '../home/paths.js';
 import { createHome, requireTrusted } from '../home/trust.js';
 import { WorkflowError } from '../model/errors.js';
 import { planInit } from '../verbs/init-plan.js';
+import { mergeDriver } from '../verbs/merge-driver.js';
 import { statusWithoutOwner } from '../verbs/status.js';
 import { HomeLock } from './lock.js';
 import { Owner } from './owner.js';
@@ -82,12 +83,23 @@ async function serve(call: OwnerlessCall, { verbose = false }: Parsed<'serve'>):
   return new Promise(() => {});
 }
 
-async function invoke(call: OwnerlessCall, { name, input, board }: Invocation): Promise<unknown> {
+async function invoke(
+  call: OwnerlessCall,
+  { name, input, board }: Invocation,
+  warn: (line: string) => void,
+): Promise<unknown> {
   const { home, request } = call;
   if (name === 'status') return statusWithoutOwner(home);
   if (name === 'stop') return stop(call);
   const given = board ?? request.board;
-  const slug = given === undefined ? currentSlug(new TrackedFile(home.current)) : readSlug(given);
+  const chosen = (): string =>
+    given === undefined ? currentSlug(new TrackedFile(home.current)) : readSlug(given);
+  if (name === 'merge-driver') {
+    const script = join(dirname(call.installation.ownerScript), 'supercode.cjs');
+    const program = [process.execPath, script];
+    return mergeDriver({ ...request, home, slug: chosen, program, warn }, input);
+  }
+  const slug = chosen();
   const { action, slug: named } = input as Parsed<'boards'>;
   const creates = name === 'boards' && action === 'create' && named !== undefined;
   if (name === 'init' || creates) {
@@ -105,10 +117,11 @@ export async function answerWithoutOwner(call: OwnerlessCall): Promise<Output | 
   const command = await call.parseCommand(call.request.call, call.installation.version.release);
   if (command.kind === 'answered') return command.output;
   if (command.kind === 'need_stdin') return null;
+  const warnings: string[] = [];
   try {
-    const value = await invoke(call, command.invocation);
-    return value === NEEDS_OWNER ? null : command.succeeded(value, []);
+    const value = await invoke(call, command.invocation, (line) => warnings.push(line));
+    return value === NEEDS_OWNER ? null : command.succeeded(value, warnings);
   } catch (error) {
-    return command.failed(error, []);
+    return command.failed(error, warnings);
   }
 }

@@ -48,7 +48,7 @@ type Own<Names extends VerbName> = {
 /** Verbs that see to their own reading and writing: those about one board, and the rest. */
 type BoardVerb =
   'init' | 'convert' | 'sync' | 'dispatching' | 'dispatch' | 'why' | 'drain' | 'log' | 'gc';
-type HomeVerb = 'boards' | 'watch' | 'events' | 'status' | 'serve' | 'stop';
+type HomeVerb = 'boards' | 'watch' | 'events' | 'status' | 'merge-driver' | 'serve' | 'stop';
 type ReadVerb = 'list' | 'show' | 'runs' | 'context' | 'stats' | 'check';
 type WriteVerb = Exclude<VerbName, HomeVerb | BoardVerb | ReadVerb>;
 
@@ -103,7 +103,7 @@ async function read(
 ): Promise<unknown> {
   const actor = 'mine' in input && input.mine ? await caller.actor() : '';
   const board = await openBoard(services, caller);
-  await board.readyToRead();
+  await (name === 'check' ? board.steadyToRead() : board.readyToRead());
   const outage = board.backing.outage();
   // With no earlier text to go by, an empty answer would pass for an empty board.
   if (outage && name !== 'check' && board.cards.size === 0) {
@@ -242,8 +242,12 @@ export async function runVerb(
   if (name === 'boards') return manageBoards(services, caller, input);
   if (name === 'events') return events(services, caller, input);
   if (name === 'watch') return watch(services, caller, input);
-  if (name === 'serve') {
-    throw new WorkflowError('usage', '`serve` runs only from the command line', 'Run it there.');
+  if (name === 'serve' || name === 'merge-driver') {
+    throw new WorkflowError(
+      'usage',
+      `\`${name}\` runs only from the command line`,
+      'Run it there.',
+    );
   }
   if (name === 'stop') {
     services.leave();
