@@ -56,7 +56,7 @@ function arranged<Key>({ base, kept, other }: Sides<readonly Key[]>): Key[] {
   for (const key of kept) {
     if (placed.has(key)) continue;
     // Where both put something, that of `kept` comes first.
-    if (inOther.has(key) && (stillInKept.has(key) || !inBase.has(key))) {
+    if (stillInKept.has(key) || (inOther.has(key) && !inBase.has(key))) {
       pieces.push(waiting);
       waiting = followers.get(key) ?? [];
     }
@@ -69,12 +69,13 @@ const MOST_ROUNDS = 4;
 
 /** The keys of either side that `stays` accepts, with the moves of both. Keys are unique. */
 export function mergeOrder<Key>(sides: Sides<readonly Key[]>, stays: (key: Key) => boolean): Key[] {
-  const [base, kept] = [sides.base.filter(stays), sides.kept.filter(stays)];
+  const { base, kept } = sides;
   let order = sides.other.filter(stays);
   // Crossing moves can be read in several ways. A settled order is one that a repeat leaves alone.
   for (let round = 0; round < MOST_ROUNDS; round += 1) {
     const other = order;
-    order = arranged({ base, kept, other });
+    // A key that `other` removed still marks the place of what replaced it.
+    order = arranged({ base, kept, other }).filter(stays);
     if (order.length === other.length && order.every((key, at) => key === other[at])) break;
   }
   return order;

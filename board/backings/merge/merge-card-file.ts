@@ -120,7 +120,7 @@ function mergeRecord(
 function completed(card: Card, read: Card | undefined): Card {
   if (!read) return card;
   const completedAt = card.status === 'done' ? read.times.completedAt : null;
-  const times = card.status === read.status ? read.times : { ...read.times, completedAt };
+  const times = { ...read.times, completedAt };
   const whole = { ...card, fields: read.fields, times };
   return isSameFamily([whole], [read]) && isSame(times, read.times) ? read : whole;
 }

@@ -1,6 +1,6 @@
 // Gives a merged card its place and its text, keeping as much of its authors' bytes as it can.
 import type { Family } from '../../model/card.js';
-import { withConflict } from '../../model/merge-card.js';
+import { changedTwice, withConflict } from '../../model/merge-card.js';
 import { includesEdit, mergeText } from '../../model/merge-lines.js';
 import { readItemLine } from '../markdown/syntax.js';
 import { byPlace } from './assemble.js';
@@ -32,6 +32,12 @@ function placesFor(trio: Trio<Piece>, [wanted]: Family): Piece[] {
   const places = byPlace(trio, ({ entry }) => entry);
   const isAlike = trio.ours?.standing === trio.theirs?.standing;
   return isAlike ? places : places.toSorted((a, b) => misfit(a) - misfit(b));
+}
+
+/** For when one side chose the lane and the other a status that this lane cannot have. */
+function withStatusOf({ card: { status } }: Piece, [head, ...subtasks]: Family): Family {
+  if (status === head.status) return [head, ...subtasks];
+  return [withConflict({ ...head, status }, changedTwice('status'), head.status), ...subtasks];
 }
 
 function countOf(lines: readonly string[]): Map<string, number> {
@@ -141,8 +147,12 @@ export function mergeCardText(trio: Trio<Piece>, slots: Slots, wanted: Family): 
     const place = places.find(({ standing }) => standing === only.standing) ?? only;
     return { place, text: only.text };
   }
-  for (const place of places) {
-    const text = writeIn(place, trio, slots, wanted);
+  const attempts = [
+    ...places.map((place) => ({ place, family: wanted })),
+    { place: best, family: withStatusOf(best, wanted) },
+  ];
+  for (const { place, family } of attempts) {
+    const text = writeIn(place, trio, slots, family);
     if (text !== undefined) return { place, text };
   }
   return withQuotation(trio, best);

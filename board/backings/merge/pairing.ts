@@ -35,8 +35,12 @@ export class Pairing<T> {
     ];
   }
 
+  isFree(one: T, other: T): boolean {
+    return !this.taken.has(one) && !this.pairs.has(other);
+  }
+
   join(one: T, other: T): void {
-    if (this.taken.has(one) || this.pairs.has(other)) return;
+    if (!this.isFree(one, other)) return;
     this.taken.add(one);
     this.pairs.set(other, one);
   }
@@ -121,24 +125,34 @@ function resemblance(old: Stray, now: Stray): number {
   return place + overlap(old.title, now.title) + (isUnlike ? -0.5 : 2 * content);
 }
 
+/** One side's cards, and their pairs in the base so far. */
+interface Matched {
+  readonly list: readonly Likeness[];
+  readonly pairing: Pairing<Likeness>;
+}
+
 /** A card with no id gets another when its title changes, so it is known by all the rest. */
-function pairRetitled(
-  pairing: Pairing<Likeness>,
-  base: readonly Likeness[],
-  side: readonly Likeness[],
-): void {
+function pairRetitled(base: readonly Likeness[], { list, pairing }: Matched, other: Matched): void {
   const [gone, come] = pairing.left;
   const lost = new Set(gone.filter(({ isNamed }) => !isNamed));
   const found = new Set(come.filter(({ card }) => isDerived(card.id)));
   if (lost.size * found.size === 0 || lost.size * found.size > MOST_COMPARISONS) return;
   const paired = new Set(pairing.pairs.values());
   const olds = straysIn(base, lost, (item) => (paired.has(item) ? item : undefined));
-  const nows = straysIn(side, found, (item) => pairing.pairs.get(item));
+  const nows = straysIn(list, found, (item) => pairing.pairs.get(item));
   const likely = olds
     .flatMap((old) => nows.map((now) => ({ old, now, score: resemblance(old, now) })))
     .filter(({ score }) => score >= SAME_CARD)
     .toSorted((a, b) => b.score - a.score);
-  for (const { old, now } of likely) pairing.join(old.item, now.item);
+  const twins = new Map(other.pairing.left[1].map((item) => [item.card.id, item]));
+  for (const { old, now } of likely) {
+    // A card that both sides have is the old one on both, or on neither.
+    const twin = twins.get(now.item.card.id);
+    if (!pairing.isFree(old.item, now.item)) continue;
+    if (twin && !other.pairing.isFree(old.item, twin)) continue;
+    pairing.join(old.item, now.item);
+    if (twin) other.pairing.join(old.item, twin);
+  }
 }
 
 function idAndTitle({ card }: Likeness): string {
@@ -149,17 +163,32 @@ function derivedTitle({ card }: Likeness): string | false {
   return isDerived(card.id) && card.title;
 }
 
-function pairWithBase<T extends Likeness>(base: readonly T[], side: readonly T[]): Map<T, T> {
-  const pairing = new Pairing(base, side)
+function pairWithBase<T extends Likeness>(base: readonly T[], side: readonly T[]): Pairing<T> {
+  return new Pairing(base, side)
     .by(({ origin }) => origin)
     .by((item) => item.isNamed && idAndTitle(item))
     .by(({ isNamed, card }) => isNamed && card.id)
     .by(({ isNamed, place, text }) => !isNamed && `${place}\n${text}`)
     .by(({ isNamed, text }) => !isNamed && text)
-    .by(({ card }) => card.id)
-    .by(derivedTitle, ({ card }) => card.title);
-  pairRetitled(pairing, base, side);
-  return pairing.pairs;
+    .by(
+      ({ card }) => card.id,
+      ({ isNamed, card }) => isNamed && card.id,
+    );
+}
+
+/** Pairs the cards that no written id and no equal text gave away. */
+function pairEdited(base: readonly Likeness[], side: Matched, other: Matched): void {
+  const { pairing } = side;
+  const texts = new Map([...other.pairing.pairs].map(([now, old]) => [old, now.text]));
+  pairing.by(
+    (old) => texts.get(old),
+    ({ text }) => text,
+  );
+  const titles = grouped(pairing.left[0], derivedTitle);
+  const titleOf = ({ card }: Likeness): string => card.title;
+  pairing.by((old) => titles.get(old.card.title)?.length === 1 && derivedTitle(old), titleOf);
+  pairRetitled(base, side, other);
+  pairing.by(derivedTitle, titleOf);
 }
 
 /** Two authors can give one number to different cards, so an id of theirs is not enough. */
@@ -177,7 +206,11 @@ export function triosOf<T extends Likeness>({
   theirs,
 }: Versions<readonly T[]>): Trio<T>[] {
   const inverse = (pairs: Map<T, T>): Map<T, T> => new Map([...pairs].map(([a, b]) => [b, a]));
-  const [ourBases, theirBases] = [pairWithBase(base, ours), pairWithBase(base, theirs)];
+  const own = { list: ours, pairing: pairWithBase(base, ours) };
+  const published = { list: theirs, pairing: pairWithBase(base, theirs) };
+  pairEdited(base, published, own);
+  pairEdited(base, own, published);
+  const [ourBases, theirBases] = [own.pairing.pairs, published.pairing.pairs];
   const [ourCopies, theirCopies] = [inverse(ourBases), inverse(theirBases)];
   const ourNew = ours.filter((item) => !ourBases.has(item));
   const theirNew = theirs.filter((item) => !theirBases.has(item));

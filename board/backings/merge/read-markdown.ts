@@ -1,5 +1,6 @@
 // Reads the three versions of a board's documents, sharing the work for what they have in common.
 import type { Family } from '../../model/card.js';
+import { grouped } from '../../model/facts.js';
 import { type Block, settingsIn } from '../markdown/blocks.js';
 import { authorsIds } from '../markdown/catalog.js';
 import { cutBlocks } from '../markdown/cut.js';
@@ -41,6 +42,21 @@ export interface Reading {
   readonly cards: readonly Trio<Piece>[];
 }
 
+/** Among many edits a recut scans unchanged blocks anew; this puts the old objects back. */
+function sharing(base: readonly Block[], blocks: readonly Block[]): Block[] {
+  const [old, kept] = [new Set(base), new Set(blocks)];
+  const keyOf = (block: Block): string =>
+    block.kind + block.buffer.toString('latin1', block.start, block.start + block.length);
+  const gone = grouped(
+    base.filter((block) => !kept.has(block) && block.flaws.length === 0),
+    keyOf,
+  );
+  return blocks.map((block) => {
+    const equal = old.has(block) || block.flaws.length > 0 ? undefined : gone.get(keyOf(block));
+    return (equal?.length === 1 && equal.pop()) || block;
+  });
+}
+
 export function cutFile(
   file: Pick<CutFile, 'path' | 'isArchive'>,
   bytes: Trio<Buffer>,
@@ -49,7 +65,7 @@ export function cutFile(
   const { form, texts } = inOneForm(bytes);
   const base = cutBlocks(texts.base, { start: 0, end: texts.base.length }, layout);
   const blocks = each(texts, (text, name) =>
-    name === 'base' ? base : recutBlocks(base, texts.base, text, layout),
+    name === 'base' ? base : sharing(base, recutBlocks(base, texts.base, text, layout)),
   );
   return { ...file, form, blocks };
 }
