@@ -1,6 +1,7 @@
 // Gives a merged card of a files board its bytes, with the keys that no field holds.
 import type { Card, Family } from '../../model/card.js';
 import { WorkflowError } from '../../model/errors.js';
+import { CLAIMED_BY } from '../../model/fields.js';
 import { changedTwice, withConflict } from '../../model/merge-card.js';
 import { mergeText } from '../../model/merge-lines.js';
 import { type Version, nextVersion, readVersion } from '../files/card-file.js';
@@ -104,6 +105,7 @@ function mergeRecord(
   let { card } = slot;
   const arbiter: Arbiter = (path, own, published) => {
     const [key = ''] = path;
+    if (path.at(-1) === CLAIMED_BY) return published;
     const isOursHeld = isHeld(key, ours?.[key] ?? null);
     if (isOursHeld && isHeld(key, theirs?.[key] ?? null)) return published;
     const [stands, yields] = isOursHeld ? [own, published] : [published, own];
@@ -121,7 +123,8 @@ function completed(card: Card, read: Card | undefined): Card {
   if (!read) return card;
   const completedAt = card.status === 'done' ? read.times.completedAt : null;
   const times = { ...read.times, completedAt };
-  const whole = { ...card, fields: read.fields, times };
+  const { [CLAIMED_BY]: _mark, ...own } = read.fields;
+  const whole = { ...card, fields: { ...own, ...card.fields }, times };
   return isSameFamily([whole], [read]) && isSame(times, read.times) ? read : whole;
 }
 

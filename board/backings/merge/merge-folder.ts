@@ -1,6 +1,7 @@
 // The three-way merge of a files board.
 import { basename } from 'node:path';
 import type { Card, Family } from '../../model/card.js';
+import { CLAIMED_BY } from '../../model/fields.js';
 import { readVersion } from '../files/card-file.js';
 import { BOARD_FILE } from '../files/file-names.js';
 import { printJson } from '../files/json-patch.js';
@@ -48,10 +49,13 @@ function triosIn(versions: Versions<FileSet>): Trio<CardFile>[] {
   ];
 }
 
-/** Own fields are left out, since they are merged as JSON. */
+/** Own fields are left out, since they are merged as JSON; a claim goes with its status. */
 function copyOf(file: CardFile | undefined): Copy | undefined {
   if (!file?.version.family) return undefined;
-  const bare = (card: Card): Card => ({ ...card, fields: {} });
+  const bare = (card: Card): Card => {
+    const mark = card.fields[CLAIMED_BY];
+    return { ...card, fields: mark === undefined ? {} : { [CLAIMED_BY]: mark } };
+  };
   const [head, ...subtasks] = file.version.family;
   const family: Family = [bare(head), ...subtasks.map(bare)];
   const text = subtasks.some(({ id }) => isDerived(id)) ? jsonIn(file.bytes)?.text : '';

@@ -79,6 +79,10 @@ interface Stray {
   readonly run: readonly Likeness[];
 }
 
+function byLane(list: readonly Likeness[]): Likeness[][] {
+  return [...grouped(list, ({ place }) => place).values()];
+}
+
 function straysIn(
   list: readonly Likeness[],
   candidates: ReadonlySet<Likeness>,
@@ -137,9 +141,13 @@ function pairRetitled(base: readonly Likeness[], { list, pairing }: Matched, oth
   const lost = new Set(gone.filter(({ isNamed }) => !isNamed));
   const found = new Set(come.filter(({ card }) => isDerived(card.id)));
   if (lost.size * found.size === 0 || lost.size * found.size > MOST_COMPARISONS) return;
-  const paired = new Set(pairing.pairs.values());
-  const olds = straysIn(base, lost, (item) => (paired.has(item) ? item : undefined));
-  const nows = straysIn(list, found, (item) => pairing.pairs.get(item));
+  // A card that has gone to another lane or file says nothing about its old neighbours.
+  const landmarks = new Map([...pairing.pairs].filter(([now, old]) => now.place === old.place));
+  const paired = new Set(landmarks.values());
+  const olds = byLane(base).flatMap((lane) =>
+    straysIn(lane, lost, (item) => (paired.has(item) ? item : undefined)),
+  );
+  const nows = byLane(list).flatMap((lane) => straysIn(lane, found, (item) => landmarks.get(item)));
   const likely = olds
     .flatMap((old) => nows.map((now) => ({ old, now, score: resemblance(old, now) })))
     .filter(({ score }) => score >= SAME_CARD)

@@ -1,4 +1,5 @@
 import t, { type Test } from 'tap';
+import { CLAIMED_BY } from '../../../board/model/fields.js';
 import { Store, merged } from './stores.js';
 
 const PATH = '/board/A-1.json';
@@ -89,4 +90,13 @@ t.test('`_board.json` stays valid', async (t) => {
     name: 'theirs',
     'name (gave way)': 'ours',
   });
+});
+
+t.test('a claim that came second goes without a trace', async (t) => {
+  const claimed = (home: string): Store =>
+    json({ title: 'One', status: 'running', fields: { [CLAIMED_BY]: home } });
+  const done = json({ title: 'One', status: 'done' });
+  for (const theirs of [claimed('theirs'), done]) {
+    t.equal(merge(t, json({ title: 'One' }), claimed('ours'), theirs).text(), theirs.text());
+  }
 });

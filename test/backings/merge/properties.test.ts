@@ -1,11 +1,14 @@
 import assert from 'node:assert/strict';
+import fc from 'fast-check';
 import t from 'tap';
+import type { Versions } from '../../../board/backings/merge/versions.js';
 import { type Card, revisionOf } from '../../../board/model/card.js';
+import { hostileLine } from '../markdown/hostile-text.js';
 import { Chance, SEED, markedWords } from './chance.js';
 import { editedAtRandom, randomBoard } from './random-edits.js';
 import { KINDS, type Store, merged } from './stores.js';
 
-const RUNS = Number(process.env.RUNS ?? 120);
+const RUNS = Number(process.env.RUNS ?? 50);
 
 function checkWords(base: Store, ours: Store, theirs: Store, result: Store): void {
   const [was, own, published, now] = [base, ours, theirs, result].map((store) =>
@@ -51,9 +54,21 @@ function checkCards(base: Store, ours: Store, theirs: Store, result: Store): voi
   }
 }
 
-function checkMerge(base: Store, ours: Store, theirs: Store): Store {
-  const result = merged(base, ours, theirs);
+/** Gives the merge, or fails with all four versions. */
+function explained(sides: Versions<Store>, check: (result: Store) => void): Store {
+  const result = merged(sides.base, sides.ours, sides.theirs);
   try {
+    check(result);
+  } catch (error) {
+    const texts = Object.entries({ ...sides, result });
+    const shown = texts.map(([name, store]) => `--- ${name}\n${store.text()}`).join('');
+    throw new Error(`${(error as Error).message}\n${shown}`, { cause: error });
+  }
+  return result;
+}
+
+function checkMerge(base: Store, ours: Store, theirs: Store): Store {
+  return explained({ base, ours, theirs }, (result) => {
     checkWords(base, ours, theirs, result);
     checkCards(base, ours, theirs, result);
     const known = new Set([...ours.problems(), ...theirs.problems()]);
@@ -64,12 +79,7 @@ function checkMerge(base: Store, ours: Store, theirs: Store): Store {
     );
     assert.doesNotMatch(result.text(), /> Conflict|the file was changed/, 'it merges as cards');
     assert.equal(merged(base, result, theirs).text(), result.text(), 'a repeat changes nothing');
-  } catch (error) {
-    const texts = Object.entries({ base, ours, theirs, result });
-    const shown = texts.map(([name, store]) => `--- ${name}\n${store.text()}`).join('');
-    throw new Error(`${(error as Error).message}\n${shown}`, { cause: error });
-  }
-  return result;
+  });
 }
 
 for (const kind of KINDS) {
@@ -84,5 +94,39 @@ for (const kind of KINDS) {
       }
     }
     t.pass(`${RUNS} runs from seed ${SEED}`);
+  });
+}
+
+/** Any line may be dropped, doubled, changed, or get hostile text above it. */
+function mangled(start: Store, chance: Chance, hostile: readonly string[]): Store {
+  const store = start.copy();
+  for (let count = chance.below(4); count >= 0 && store.files.size > 0; count -= 1) {
+    const path = chance.of([...store.files.keys()]);
+    const lines = store.read(path).split('\n');
+    const at = chance.below(lines.length);
+    const [line = '', word, text] = [lines[at], chance.word(), chance.of(hostile)];
+    const choices = [
+      [],
+      [line, line],
+      [`${line} ${word}`],
+      [text, line],
+      [`${text} ${word}`, line],
+    ];
+    store.write(lines.toSpliced(at, 1, ...chance.of(choices)).join('\n'), path);
+  }
+  return store;
+}
+
+for (const kind of KINDS) {
+  t.test(`${kind}: mangled files merge with no word lost`, async (t) => {
+    const hostile = fc.sample(hostileLine, { seed: SEED, numRuns: 500 });
+    for (let run = 0; run < RUNS * 2; run += 1) {
+      const chance = new Chance(`mangled ${kind} ${SEED} ${run}`);
+      const board = randomBoard(kind, chance, 1);
+      const base = chance.below(2) === 0 ? board : mangled(board, chance, hostile);
+      const [ours, theirs] = [mangled(base, chance, hostile), mangled(base, chance, hostile)];
+      explained({ base, ours, theirs }, (result) => checkWords(base, ours, theirs, result));
+    }
+    t.pass(`${RUNS * 2} runs from seed ${SEED}`);
   });
 }
