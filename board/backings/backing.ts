@@ -82,6 +82,10 @@ export interface Backing {
   laneOf?(card: Card): string | null;
   /** What the files say beside the cards, less what a new board starts with. */
   prose?(): string;
+  /** Keys in the files that no card holds exactly, each with its card. */
+  leftovers?(): string[];
+  /** False for a card whose id is derived and stands nowhere in the files. */
+  isIdWritten?(card: Card): boolean;
   sources(): readonly Source[];
   /** Brings `cards` up to date with the sources that were read again. */
   absorb(): Reload;

@@ -2,9 +2,10 @@
 import { join, resolve } from 'node:path';
 import * as z from 'zod';
 import { DEFAULT_BOARD, type Home } from '../home/paths.js';
+import { WORKFLOW_STATUSES } from '../model/card.js';
 import { WorkflowError } from '../model/errors.js';
 import { describeLocation } from '../model/problems.js';
-import { nearestStatusWord, stageOf } from '../model/vocabulary.js';
+import { stageOf } from '../model/vocabulary.js';
 import { readJson } from './files/json-text.js';
 import type { LayoutOptions } from './markdown/layout.js';
 import { statOf } from './stamp.js';
@@ -33,7 +34,7 @@ function word<const T extends string>(...choices: [T, ...T[]]): z.ZodType<T, str
 }
 
 const statusWord = z.string().refine((given) => stageOf(given) !== undefined, {
-  error: ({ input }) => `not a status; did you mean "${nearestStatusWord(String(input))}"?`,
+  error: `expected one of ${WORKFLOW_STATUSES.join(', ')}, paused or archived`,
 });
 const name = z.string().trim().min(1);
 const publishing = {

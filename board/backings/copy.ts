@@ -2,6 +2,7 @@
 import { differingParts, labelOf, partsOf, textOf } from '../model/card-parts.js';
 import { type Card, type Family, revisionOf } from '../model/card.js';
 import { WorkflowError } from '../model/errors.js';
+import { derivedId } from '../model/ids.js';
 import { normalizeText } from '../model/text.js';
 import type { Backing, History } from './backing.js';
 import type { BoardConfig } from './config.js';
@@ -34,16 +35,35 @@ function tidied(card: Card): Card {
   };
 }
 
-/** Leaves out the families that the backing refuses, which the comparison then names. */
-function stageWhatFits(backing: Backing, families: readonly Family[]): void {
-  try {
-    backing.stage(families.map((after) => ({ before: null, after })));
-  } catch (error) {
-    if (!(error instanceof WorkflowError) || error.code !== 'unwritable') throw error;
-    if (families.length <= 1) return;
-    stageWhatFits(backing, families.slice(0, families.length >> 1));
-    stageWhatFits(backing, families.slice(families.length >> 1));
+/** Under an id that every backing can hold, with the old one as its name so that links still hold. */
+function withPlainId([head, ...subtasks]: Family): Family {
+  const id = derivedId(null, head.id, 0);
+  const name = head.name ?? (/^[\w.#/-]+$/.test(head.id) ? head.id : null);
+  return [{ ...head, id, name }, ...subtasks.map((card) => ({ ...card, subtaskOf: id }))];
+}
+
+/** Says, for each family that the backing refuses as it is, what became of it. */
+function stageWhatFits(backing: Backing, families: readonly Family[]): string[] {
+  const fits = (some: readonly Family[]): boolean => {
+    try {
+      backing.stage(some.map((after) => ({ before: null, after })));
+      return true;
+    } catch (error) {
+      if (error instanceof WorkflowError && error.code === 'unwritable') return false;
+      throw error;
+    }
+  };
+  const [first, second] = families;
+  if (!first || fits(families)) return [];
+  if (second) {
+    const half = families.length >> 1;
+    return [families.slice(0, half), families.slice(half)].flatMap((some) =>
+      stageWhatFits(backing, some),
+    );
   }
+  const renamed = withPlainId(first);
+  const fate = fits([renamed]) ? `would get the id ${renamed[0].id}` : 'would be left out';
+  return [`the card ${first[0].id} ${fate}`];
 }
 
 function wordsOf(card: Card, part: string): string {
@@ -53,7 +73,7 @@ function wordsOf(card: Card, part: string): string {
 }
 
 function differenceIn(wanted: Card, stored: Card | undefined): string | null {
-  if (!stored) return `the card ${wanted.id}`;
+  if (!stored) return `the card ${wanted.id} would be left out`;
   if (revisionOf(wanted) === revisionOf(stored)) return null;
   const comments = (card: Card): string =>
     JSON.stringify(card.comments.map(({ author, body }) => [author, body.match(/\S+/g)]));
@@ -64,26 +84,29 @@ function differenceIn(wanted: Card, stored: Card | undefined): string | null {
       !(each === 'key' && wanted.key === null) && wordsOf(wanted, each) !== wordsOf(stored, each)
     );
   });
-  return part === undefined ? null : `the ${labelOf(part)} of ${wanted.id}`;
+  return part === undefined ? null : `the ${labelOf(part)} of ${wanted.id} would change`;
 }
 
-/** Gives what a fresh load of the new store does not have as it was given. */
+/** Gives the number of top-level cards in a fresh load of the new store, and how it differs. */
 export function copyInto(
   config: BoardConfig,
   tag: string,
   families: readonly Family[],
   history: History,
-): string[] {
+): { count: number; differences: string[] } {
   ensureStore(config);
-  withStore(config, tag, (backing) => {
-    const fit = config.backing === 'markdown' ? tidied : (card: Card): Card => card;
-    stageWhatFits(
-      backing,
-      families.map(([head, ...subtasks]) => [fit(head), ...subtasks.map(fit)]),
-    );
+  const fit = config.backing === 'markdown' ? tidied : (card: Card): Card => card;
+  const fitted = families.map(([head, ...subtasks]): Family => [fit(head), ...subtasks.map(fit)]);
+  const { refused, staged } = withStore(config, tag, (backing) => {
+    const fates = stageWhatFits(backing, fitted);
     backing.prepare(history)?.commit();
+    return { refused: fates, staged: families.filter(([{ id }]) => backing.cards.get(id)) };
   });
-  return withStore(config, tag, ({ cards }) =>
-    families.flat().flatMap((card) => differenceIn(card, cards.get(card.id)) ?? []),
-  );
+  return withStore(config, tag, ({ cards }) => ({
+    count: cards.all().filter(({ subtaskOf }) => subtaskOf === null).length,
+    differences: [
+      ...refused,
+      ...staged.flat().flatMap((card) => differenceIn(card, cards.get(card.id)) ?? []),
+    ],
+  }));
 }

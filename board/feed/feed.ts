@@ -15,7 +15,6 @@ const LONGEST_WAIT_MS = 10_000;
 /** Comparing whole boards takes at most a tenth of the owner's time. */
 const REST_PER_COMPARISON = 10;
 const LONGEST_REST_MS = 1000;
-const HALF_SAVED_MS = 2000;
 
 export class Feed {
   private readonly recorder: Recorder;
@@ -130,12 +129,7 @@ export class Feed {
 
   /** A snapshot waits out a half-saved file; later changes arrive by themselves. */
   private async read(board: HeldBoard, isGoingOn: boolean): Promise<{ message: string } | null> {
-    await board.readyToRead();
-    const deadline = performance.now() + (isGoingOn ? 0 : HALF_SAVED_MS);
-    while (!board.isSettled && board.backing.unsteadyFor() > 0 && performance.now() < deadline) {
-      await sleep(board.backing.unsteadyFor());
-      await board.readyToRead();
-    }
+    await (isGoingOn ? board.readyToRead() : board.steadyToRead());
     return board.backing.outage();
   }
 

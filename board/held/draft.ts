@@ -2,7 +2,7 @@ import type { Backing, FamilyChange } from '../backings/backing.js';
 import type { CardSet } from '../model/card-set.js';
 import { type Card, advanceTimes, revisionOf } from '../model/card.js';
 import { WorkflowError } from '../model/errors.js';
-import { type Fact, LANE, factsOf } from '../model/facts.js';
+import { type Fact, LANE, PINNED, factsOf } from '../model/facts.js';
 import { MAX_CARDS } from '../model/limits.js';
 import { unclaimed } from '../model/transitions.js';
 import type { Effect, LocalState } from '../state/local-state.js';
@@ -15,6 +15,12 @@ export interface CardChange extends Happening {
   readonly sets?: readonly (keyof Card)[];
   /** What goes into local state with it. */
   readonly effects?: readonly Effect[];
+}
+
+interface Original {
+  readonly card: Card | undefined;
+  readonly lane: string | null;
+  readonly isPinned: boolean;
 }
 
 type Gathered = Omit<FamilyChange, 'after'> & { members: (Card | undefined)[] };
@@ -56,8 +62,10 @@ export class Draft {
   readonly effects: Effect[] = [];
   readonly cards: CardSet;
   isUndoable: boolean = true;
+  /** What to call this write, where its first event would not say it. */
+  summary: string | null = null;
   /** Each card that was put, as it was before the first time. */
-  private readonly originals = new Map<string, { card: Card | undefined; lane: string | null }>();
+  private readonly originals = new Map<string, Original>();
 
   constructor(
     private readonly backing: Backing,
@@ -82,6 +90,7 @@ export class Draft {
       id: (before ?? after)?.id ?? '',
       card: before,
       lane: this.laneOf(before),
+      isPinned: !before || (this.backing.isIdWritten?.(before) ?? true),
     }));
     this.backing.stage(familyChanges(changes, this.cards));
     for (const { id, ...was } of originals)
@@ -94,16 +103,31 @@ export class Draft {
 
   /** Logs all that was put as one write, by what the backing made of it. */
   close(): void {
-    const facts = [...this.originals].flatMap(([card, { card: before, lane }]): Fact[] => {
-      const after = this.cards.get(card);
-      const moved = { card, family: card, part: LANE, before: lane, after: this.laneOf(after) };
-      const hasMoved = lane !== null && after?.subtaskOf === null && lane !== moved.after;
-      return [...factsOf(before, after), ...(hasMoved ? [moved] : [])];
-    });
+    const facts = [...this.originals].flatMap(
+      ([card, { card: before, lane, isPinned }]): Fact[] => {
+        const after = this.cards.get(card);
+        const moved = { card, family: card, part: LANE, before: lane, after: this.laneOf(after) };
+        const hasMoved = lane !== null && after?.subtaskOf === null && lane !== moved.after;
+        const pinned = {
+          card,
+          family: after?.subtaskOf ?? card,
+          part: PINNED,
+          before: false,
+          after: true,
+        };
+        const gotId = !isPinned && after && this.backing.isIdWritten?.(after);
+        return [
+          ...factsOf(before, after),
+          ...(hasMoved ? [moved] : []),
+          ...(gotId ? [pinned] : []),
+        ];
+      },
+    );
     if (facts.length === 0) return;
     const { board, actor, now: at } = this.occasion;
     const [first = '', ...others] = eventsIn(this.effects).flatMap(({ summary }) => summary ?? []);
-    const summary = others.length > 0 ? `${first} and ${others.length} more` : first;
+    const summary =
+      this.summary ?? (others.length > 0 ? `${first} and ${others.length} more` : first);
     const undoer = this.isUndoable ? actor : null;
     this.add({ board, type: 'write', write: { undoer, summary, at, facts } });
   }

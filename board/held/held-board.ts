@@ -129,6 +129,16 @@ export class HeldBoard {
     }
   }
 
+  /** As `readyToRead`, and a save that looks half done has had its time to be finished. */
+  async steadyToRead(): Promise<void> {
+    const deadline = performance.now() + LONGEST_READ_WAIT_MS;
+    await this.readyToRead();
+    while (!this.isSettled && this.backing.unsteadyFor() > 0 && performance.now() < deadline) {
+      await new Promise((resolve) => setTimeout(resolve, this.backing.unsteadyFor() + 1));
+      await this.readyToRead();
+    }
+  }
+
   write<T>(job: Job<T>): Promise<T> {
     return this.isRetired ? Promise.reject(this.retirement()) : this.queue.add(job);
   }

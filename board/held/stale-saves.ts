@@ -5,9 +5,10 @@ import type { Backing } from '../backings/backing.js';
 import type { BoardConfig } from '../backings/config.js';
 import { differingParts, partsOf } from '../model/card-parts.js';
 import { type Card, revisionOf } from '../model/card.js';
-import { Comparison, type LoggedFact, type Loss, grouped } from '../model/facts.js';
+import { Comparison, type LoggedFact, type Loss, PINNED, grouped } from '../model/facts.js';
 import { mergeCard } from '../model/merge-card.js';
 import type { Problem } from '../model/problems.js';
+import { pairRetitled } from '../model/retitled.js';
 import type { Effect, LocalState } from '../state/local-state.js';
 import type { Happening } from './history.js';
 import { isMadeByGit } from './made-by-git.js';
@@ -31,6 +32,14 @@ export function restored({ base, wrote }: Loss, current: Card | undefined): Card
   if (!base) return wrote ?? current;
   // One side removed it. An edit made since beats the removal.
   return current && revisionOf(current) !== revisionOf(base) ? current : undefined;
+}
+
+function withNewIds(loss: Loss, ids: ReadonlyMap<string, string>): Loss {
+  if (!loss.wrote || ids.size === 0) return loss;
+  const { subtaskOf, blockedBy } = loss.wrote;
+  const renamed = (id: string): string => ids.get(id) ?? id;
+  const links = { subtaskOf: subtaskOf && renamed(subtaskOf), blockedBy: blockedBy.map(renamed) };
+  return { ...loss, wrote: { ...loss.wrote, ...links } };
 }
 
 export class StaleSaves {
@@ -67,13 +76,15 @@ export class StaleSaves {
     const earlier = new Map(
       changes.map(({ before, after }) => [(before ?? after)?.id ?? '', before]),
     );
-    const comparison = new Comparison(
-      (id) => backing.cards.get(id),
-      (id) => earlier.get(id),
-    );
     const touched = state.writes.standing(
       board,
       save.kind === 'seen' ? [...earlier.keys()] : undefined,
+    );
+    const retitled = this.retitled(changes, touched);
+    const comparison = new Comparison(
+      (id) => backing.cards.get(retitled.get(id) ?? id),
+      (id) => earlier.get(id),
+      (card) => backing.isIdWritten?.(card) ?? true,
     );
     const broken = comparison.broken(touched);
     if (broken.length === 0) return this.madeGood();
@@ -95,7 +106,12 @@ export class StaleSaves {
       { board, type: 'overruled', parts },
       ...[stale, meant]
         .filter((losses) => losses.length > 0)
-        .map((losses): Effect => ({ board, type: 'overwrite', isStale: losses === stale, losses })),
+        .map((losses): Effect => ({
+          board,
+          type: 'overwrite',
+          isStale: losses === stale,
+          losses: losses.map((loss) => withNewIds(loss, retitled)),
+        })),
     ];
   }
 
@@ -110,6 +126,20 @@ export class StaleSaves {
     if (this.backing.ledger || !state.writes.hasStanding(board)) return;
     const fingerprint = this.fingerprint([]);
     state.write(() => state.setCounter(`fingerprint:${board}`, fingerprint));
+  }
+
+  /** Only a buffer from before a write put a card's id there can have lost that id. */
+  private retitled(
+    changes: readonly Happening[],
+    facts: readonly LoggedFact[],
+  ): Map<string, string> {
+    const pinned = new Set(facts.filter(({ part }) => part === PINNED).map(({ family }) => family));
+    const gone = changes.flatMap(({ before, after }) => (before && !after ? [before] : []));
+    const come = changes.flatMap(({ before, after }) => (after && !before ? [after] : []));
+    return pairRetitled(
+      gone.filter(({ id, subtaskOf }) => pinned.has(subtaskOf ?? id)),
+      come.filter((card) => this.backing.isIdWritten?.(card) === false),
+    );
   }
 
   private storeNumber(): number {

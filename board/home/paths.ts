@@ -83,9 +83,17 @@ export class Home {
   }
 
   noBoard(slug: string = DEFAULT_BOARD): WorkflowError {
-    const [named, flag] = slug === DEFAULT_BOARD ? ['', ''] : [` "${slug}"`, ` --board ${slug}`];
+    const [named, flag] =
+      slug === DEFAULT_BOARD
+        ? [this.slugs().length > 1 ? ' "default"' : '', '']
+        : [` "${slug}"`, ` --board ${slug}`];
     const where = existsSync(this.path) ? `in ${this.path}` : 'here';
-    const hint = `Run \`supercode workflow init${flag}\` to make one.`;
+    const others = this.slugs().filter((each) => each !== slug && each !== DEFAULT_BOARD);
+    const choice =
+      others.length > 0
+        ? `Choose one of ${others.join(', ')} with --board or \`boards switch\`, or run`
+        : 'Run';
+    const hint = `${choice} \`supercode workflow init${flag}\` to make one.`;
     return new WorkflowError('no_board', `there is no board${named} ${where}`, hint);
   }
 }

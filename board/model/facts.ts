@@ -1,11 +1,14 @@
 // What writes changed, part by part, and which of them a later save has taken back.
 import { differingParts, isSameValue, partsOf, withParts } from './card-parts.js';
-import type { Card } from './card.js';
+import { type Card, revisionOf } from './card.js';
 
 /** The part that stands for a card's being there at all. Its value is the card. */
 export const WHOLE_CARD = 'card';
 /** The part that says where a lanes board shows a card. */
 export const LANE = 'lane';
+
+/** The part that says that a derived id has been written into the file. */
+export const PINNED = 'pinned';
 
 export interface Fact {
   readonly card: string;
@@ -65,6 +68,7 @@ export class Comparison {
     private readonly saved: CardLookup,
     /** The cards before the save, as far as anyone saw them. */
     private readonly earlier: CardLookup,
+    private readonly isIdWritten: (card: Card) => boolean,
   ) {}
 
   /** For each part whose last written value is no longer there, its facts. */
@@ -81,6 +85,8 @@ export class Comparison {
   unseen(facts: readonly LoggedFact[]): LoggedFact[] {
     let [distance, least, count] = [0, 0, 0];
     for (const [at, fact] of facts.entries()) {
+      // An id that a write put there proves that the editor saw that write, and all before it.
+      if (fact.part === PINNED && this.shows(fact, 'after')) break;
       distance += Number(this.shows(fact, 'after')) - Number(this.shows(fact, 'before'));
       if (facts[at + 1]?.write !== fact.write && distance < least)
         [least, count] = [distance, at + 1];
@@ -105,10 +111,11 @@ export class Comparison {
           card,
           parts.map(({ part, after }) => [part, after]),
         );
-      if (saved && whole) return [{ id, base: saved, wrote: null }];
+      if (saved && whole) return [{ id: saved.id, base: saved, wrote: null }];
       if (saved) {
         const oldest = parts.toReversed().map(({ part, before }) => [part, before] as const);
-        return [{ id, base: isStale ? withParts(saved, oldest) : saved, wrote: written(saved) }];
+        const [base, wrote] = [isStale ? withParts(saved, oldest) : saved, written(saved)];
+        return revisionOf(wrote) === revisionOf(saved) ? [] : [{ id: saved.id, base, wrote }];
       }
       if (isStale && !whole) return [];
       const wrote = this.earlier(id) ?? (whole?.after ? written(whole.after as Card) : null);
@@ -120,6 +127,7 @@ export class Comparison {
     const card = this.saved(fact.card);
     if (fact.part === WHOLE_CARD) return (card === undefined) === (fact[side] === null);
     if (!card) return false;
+    if (fact.part === PINNED) return this.isIdWritten(card) === fact[side];
     const parts = this.parts.get(card) ?? partsOf(card);
     this.parts.set(card, parts);
     return isSameValue(parts.get(fact.part), fact[side]);

@@ -1,9 +1,11 @@
 // The three-way merge of one card: by part, then by line in a text.
 import { differingParts, isSameValue, labelOf, partsOf, textOf, withParts } from './card-parts.js';
 import { type AcceptanceItem, BLANK_CARD, type Card, type Comment } from './card.js';
+import { CLAIMED_BY, ownField } from './fields.js';
 import { mergeText } from './merge-lines.js';
 import { type Sides, mergeSet } from './merge-order.js';
 import { normalizeText } from './text.js';
+import { unclaimed } from './transitions.js';
 
 const SETS: ReadonlySet<string> = new Set(['labels', 'blockedBy', 'waitingOn']);
 const TEXTS: ReadonlySet<string> = new Set(['body', 'result']);
@@ -54,12 +56,31 @@ function commentKey({ author, createdAt, body }: Comment): string {
   return JSON.stringify([author, createdAt, body]);
 }
 
+/** A dispatcher's claim that came second holds nobody's words, so it goes without a trace. */
+function withoutLostClaim(base: Card, kept: Card, other: Card): Card {
+  const markOf = (card: Card): string | undefined => ownField(card, CLAIMED_BY);
+  const isNew = markOf(other) !== undefined && ![base, kept].map(markOf).includes(markOf(other));
+  const wasFirst =
+    markOf(kept) !== markOf(base) || kept.status !== base.status || kept.paused !== null;
+  if (!isNew || !wasFirst) return other;
+  const assignee = base.assignee === null ? null : other.assignee;
+  const { fields } = unclaimed(other);
+  const mark = markOf(base);
+  return {
+    ...other,
+    status: base.status,
+    assignee,
+    fields: mark === undefined ? fields : { ...fields, [CLAIMED_BY]: mark },
+  };
+}
+
 /**
  * Where both changed the same thing, `kept` stands and the value of `other` becomes a comment.
  * The answer is `kept` itself if `other` adds nothing to it.
  */
-export function mergeCard(base: Card | undefined, kept: Card, other: Card): Card {
+export function mergeCard(base: Card | undefined, kept: Card, rival: Card): Card {
   const was = base ?? BLANK_CARD;
+  const other = withoutLostClaim(was, kept, rival);
   const fieldsOf = (card: Card): ReturnType<typeof partsOf> => partsOf({ ...card, comments: [] });
   const parts = { base: fieldsOf(was), kept: fieldsOf(kept), other: fieldsOf(other) };
   const values: [string, unknown][] = [];

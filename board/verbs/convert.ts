@@ -1,5 +1,5 @@
 // Builds the board anew beside where it will be, and only then switches to it.
-import { readdirSync, rmSync } from 'node:fs';
+import { mkdirSync, readdirSync, rmSync } from 'node:fs';
 import { basename, dirname, join } from 'node:path';
 import { type BoardConfig, ConfigSource } from '../backings/config.js';
 import { copyInto } from '../backings/copy.js';
@@ -26,6 +26,10 @@ const PORTABLE: ReadonlySet<string> = new Set(['dangling_blocker', 'ambiguous_bl
 
 function refusal(message: string, hint: string): WorkflowError {
   return new WorkflowError('cannot_convert', `${message}, so nothing was converted`, hint);
+}
+
+function firstOf([first, ...others]: readonly string[]): string {
+  return others.length > 0 ? `${first} (and ${others.length} more)` : `${first}`;
 }
 
 function unfinished(path: string): string {
@@ -68,25 +72,51 @@ function build(
   plan: Omit<InitPlan, 'isNew'>,
   families: Family[],
   force: boolean,
-): Rename[] {
+): { count: number; renames: Rename[] } {
   const { board } = view;
-  const hidden = { ...plan.config, path: unfinished(plan.config.path) };
+  const { config, settingsPath } = plan;
+  const hidden = { ...config, path: unfinished(config.path) };
   clearAway(hidden);
   try {
     const history = { events: [], runs: board.runs.open() };
-    const [first, ...others] = copyInto(hidden, board.identity.tag, families, history);
-    const more = others.length > 0 ? ` and ${others.length} more` : '';
-    const inexact = `a ${hidden.backing} board cannot hold ${first}${more} exactly`;
-    if (first && !force) throw refusal(inexact, 'Change that, or pass --force.');
-    if (first) view.warn(`${inexact}; the data that is set aside has it`);
+    const { count, differences } = copyInto(hidden, board.identity.tag, families, history);
+    if (differences.length > 0 && !force) {
+      const message = `on a ${config.backing} board, ${firstOf(differences)}`;
+      throw refusal(message, 'Change that, or pass --force.');
+    }
+    for (const each of differences) view.warn(`forced: ${each}; the data that is set aside has it`);
+    const renames = storeRenames(hidden, config.path);
+    if (settingsPath === null) return { count, renames };
+    mkdirSync(dirname(settingsPath), { recursive: true, mode: 0o700 });
+    saveFile(unfinished(settingsPath), settingsText(plan.after));
+    return { count, renames: [...renames, [unfinished(settingsPath), settingsPath]] };
   } catch (error) {
     clearAway(hidden);
     throw error;
   }
-  const renames = storeRenames(hidden, plan.config.path);
-  if (plan.settingsPath === null) return renames;
-  saveFile(unfinished(plan.settingsPath), settingsText(plan.after));
-  return [...renames, [unfinished(plan.settingsPath), plan.settingsPath]];
+}
+
+/** The times and runs that only the old store has, for local state to keep. */
+function historyToKeep(
+  { board, state }: View,
+  target: BoardConfig,
+  cards: readonly Card[],
+): Effect[] {
+  const { slug, backing } = board;
+  const effects: Effect[] = [];
+  let nextId = board.runs.nextId();
+  for (const { id: card, times } of cards) {
+    if (target.backing === 'markdown') effects.push({ board: slug, type: 'times', card, times });
+    if (!backing.ledger) continue;
+    const ours = new Set(state.runs.of(slug, card).map(({ id }) => id));
+    const claim = backing.ledger.claimOn(card);
+    const others = backing.ledger.runsOf(card).filter(({ endedAt }) => endedAt !== null);
+    // Their ids are the database's, and may be those of another board's runs here.
+    for (const run of [...others, ...(claim ? [claim] : [])].filter(({ id }) => !ours.has(id))) {
+      effects.push({ board: slug, type: 'run', run: { ...run, id: nextId++ } });
+    }
+  }
+  return effects;
 }
 
 async function planTarget(
@@ -114,6 +144,8 @@ function warnOfWhatStays(view: View, target: BoardConfig, aside: string): void {
     const lines = counted(prose.split(/\n+/).length, 'line');
     view.warn(`${lines} of prose that no card holds ("${excerpt(prose)}") stay in ${aside}`);
   }
+  const keys = backing.leftovers?.() ?? [];
+  if (keys.length > 0) view.warn(`no card holds ${firstOf(keys)} exactly, which stays in ${aside}`);
   if (!identity.config.commit) return;
   const ending = target.commit ? '' : ', and the new board is not committed';
   view.warn(`git still has ${identity.config.path}, which is gone from here${ending}`);
@@ -139,7 +171,7 @@ export async function convert(
     const view = { ...viewOf(services, board), warn: caller.warn };
     const slot = boards.slot(slug);
     const [families, loads] = [familiesOf(view), slot.loads];
-    const intoPlace = build(view, plan, families, input.force ?? false);
+    const { count, renames: intoPlace } = build(view, plan, families, input.force ?? false);
     for (const { source } of board.sources()) {
       if (!source.refresh(true) && slot.loads === loads) continue;
       clearAway({ ...plan.config, path: unfinished(path) });
@@ -147,14 +179,12 @@ export async function convert(
     }
     const date = datedSuffix();
     warnOfWhatStays(view, plan.config, labelled(old.path, date));
+    const effects = historyToKeep(view, plan.config, families.flat());
     return slot.rearrange(() => {
       const aside = asideRenames(new ConfigSource(home, slug), old, date);
-      const about = { slug, from: old.backing, backing, path, cards: families.length };
+      const about = { slug, from: old.backing, backing, path, cards: count };
       const value = { ...about, set_aside: aside.map(([, to]) => to) };
       const answer = { request: caller.requestId, answer: JSON.stringify(value), at: view.now };
-      const effects: Effect[] = (backing === 'markdown' ? families.flat() : []).map(
-        ({ id, times }) => ({ board: slug, type: 'times', card: id, times }),
-      );
       effects.push({ board: slug, type: 'answer', ...answer });
       return { renames: [...intoPlace, ...aside], effects, value };
     });

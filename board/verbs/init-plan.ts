@@ -18,6 +18,7 @@ import { WorkflowError } from '../model/errors.js';
 import { checkOwnBranch } from '../publish/join.js';
 import { branchToPublish } from '../publish/repository.js';
 import type { OwnBranchRequest } from '../publish/types.js';
+import { attempt } from './change.js';
 import type { Caller } from './context.js';
 import { isInside } from './set-aside.js';
 
@@ -134,6 +135,19 @@ export async function planStore(
   return { config: source.configFrom(marker, after), settingsPath, before, after };
 }
 
+function requireOwnStore({ home, slug }: Site, { path }: BoardConfig): void {
+  for (const other of home.slugs().filter((each) => each !== slug)) {
+    const source = new ConfigSource(home, other);
+    const read = attempt(() => (source.refresh(), source.read()));
+    if ('error' in read || !read.done || realPathOf(read.done.path) !== realPathOf(path)) continue;
+    throw new WorkflowError(
+      'board_exists',
+      `${path} is board ${other} already`,
+      'Name another place.',
+    );
+  }
+}
+
 export async function planInit(site: Site, input: Input): Promise<InitPlan> {
   const asked = backingAskedFor(input);
   requireTrusted(site.home);
@@ -147,7 +161,9 @@ export async function planInit(site: Site, input: Input): Promise<InitPlan> {
   }
   const backing = present ?? asked ?? 'markdown';
   const before = source.settingsOf(backing) ?? {};
-  return { ...(await planStore(site, source, { backing, before, input })), isNew: !present };
+  const plan = await planStore(site, source, { backing, before, input });
+  requireOwnStore(site, plan.config);
+  return { ...plan, isNew: !present };
 }
 
 export function settingsText(settings: Settings): string {

@@ -7,9 +7,18 @@ import { isSameValue, labelOf, partsOf, textOf, withParts } from '../model/card-
 import { type Card, revisionOf } from '../model/card.js';
 import { WorkflowError } from '../model/errors.js';
 import { kindOfChange } from '../model/events.js';
-import { type Fact, LANE, type Loss, WHOLE_CARD, factsOf, grouped } from '../model/facts.js';
+import {
+  type Fact,
+  LANE,
+  type Loss,
+  PINNED,
+  WHOLE_CARD,
+  factsOf,
+  grouped,
+} from '../model/facts.js';
 import { waitingPath } from '../model/graph.js';
 import { nextSubtaskKey } from '../model/ids.js';
+import { counted } from '../model/text.js';
 import { reopenedRun } from './claims.js';
 import type { Edit } from './context.js';
 import { presentCard } from './present.js';
@@ -51,7 +60,7 @@ function changedSince(
       const tied = [...edit.cards.dependentsOf(card), ...edit.cards.subtasksOf(card)];
       const other = tied.find((each) => !written.has(each.id));
       if (other) return `${other.id} has been tied to ${id}`;
-    } else if (part !== LANE && !isSameValue(partsOf(card).get(part), after)) {
+    } else if (part !== LANE && part !== PINNED && !isSameValue(partsOf(card).get(part), after)) {
       return `the ${labelOf(part)} of ${id} has changed`;
     } else if (part === 'blockedBy') {
       const returning = (before as string[]).filter((each) => !card.blockedBy.includes(each));
@@ -134,6 +143,7 @@ export function restore(edit: Edit, { dismiss = false }: Parsed<'restore'>): Res
     chosen.flatMap(({ losses }) => losses),
   );
   draft.isUndoable = changes.every(({ after }) => after);
+  draft.summary = `Restore ${counted(changes.length, 'card')}`;
   if (!dismiss) draft.put(changes);
   for (const { id } of chosen) draft.add({ board: board.slug, type: 'overwrite_settled', id });
   return { dismissed: dismiss, cards: describe(edit, changes) };

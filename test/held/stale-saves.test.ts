@@ -13,9 +13,7 @@ const LANES = `# Board\n\n## Todo\n\n${item('Alpha', A)}${item('Beta', B)}${item
 async function open(project: Project) {
   const client = await project.connect();
   const call = client.call.bind(client);
-  // A write waits until the files are steady, and so until the save has been judged.
   const stale = async () => {
-    await call('reclaim', { id: 'no-such-card' }).catch(() => {});
     return (await call('check')).filter(({ code }) => code === 'stale_save').length;
   };
   const show = async (id: string) => (await call('show', { id })).task;
@@ -130,6 +128,46 @@ t.test('taking back an old write in a text that has the later ones is meant', as
   project.write('BOARD.md', project.read().replace('assignee: coder\n', '').replace('Gamma', 'G'));
   t.equal(await stale(), 0);
 });
+
+const WITHOUT_IDS = {
+  sections: '## Fix login\nstatus: todo\n\n### Tasks\n\n- [ ] look\n\n## Other\nstatus: todo\n',
+  lanes: '## Todo\n\n- [ ] Fix login\n  - [ ] look\n- [ ] Other\n',
+};
+for (const [layout, text] of Object.entries(WITHOUT_IDS)) {
+  t.test(`a stale save in ${layout} that retitles a card with no id leaves one card`, async (t) => {
+    const { project, call, stale } = await board(t, text);
+    const [card, step, other] = (await call('list')).map(({ id }) => id) as [
+      string,
+      string,
+      string,
+    ];
+    await call('comment', { id: card, text: 'Precious' });
+    await call('link', { parent: card, child: other });
+    await call('complete', { ids: [step, card] });
+    project.write('BOARD.md', text.replace('Fix login', 'Fix the login'));
+    t.equal(await stale(), 3);
+    await call('restore');
+    const cards = await call('list', { sort: 'title' });
+    t.same(
+      cards.map(({ title, status }) => `${title}: ${status}`),
+      ['Fix the login: done', 'look: done', 'Other: ready'],
+    );
+    t.match(await call('show', { id: cards[0]!.id }), {
+      comments: [{ body: 'Precious' }],
+      children: [other],
+    });
+  });
+
+  t.test(
+    `an id that a write put into ${layout} shows that the editor saw that write`,
+    async (t) => {
+      const { project, call, stale } = await board(t, text);
+      await call('assign', { id: (await call('list'))[0]!.id, name: 'bob' });
+      project.edit(/ @bob|assignee: bob\n/, '');
+      t.equal(await stale(), 0);
+    },
+  );
+}
 
 t.test('another document is not held to what was written to the first', async (t) => {
   const { project, call, stale } = await board(t);

@@ -23,6 +23,11 @@ t.test('boards are created, switched to, shown and set aside', async (t) => {
   const { id } = await project.json('create Styles');
   t.match(await project.json('boards show'), { slug: 'web', current: true, cards: 1 });
   t.same(await project.json('list --board ops'), []);
+  t.match(await project.run('boards create x --document BOARD-web.md'), {
+    code: 1,
+    stderr: /is board web/,
+  });
+  t.match(await project.run('list --board default'), { code: 1, stderr: /ops, web/ });
   t.match(await project.run('boards switch nope'), { code: 1, stderr: /no board "nope"/ });
   t.match(await project.run('boards create ../x'), { code: 2, stderr: /not a board name/ });
   t.match(await project.run('init --backing files'), { code: 1, stderr: /convert --to files/ });
@@ -66,6 +71,14 @@ t.test("a Hermes home opens as it is, and Hermes's own files are left alone", as
   hermes.insert('tasks', { id: idOf(1), title: 'Theirs', status: 'ready', created_at: 1 });
   t.match(await project.json('claim'), { id: idOf(1), status: 'running' });
   t.equal(project.read('.supercode/state.db'), 'sessions');
+  const claim = { status: 'running', claim_lock: 'box:1', claim_expires: 4e9, assignee: 'bob' };
+  hermes.upgrade().insert('tasks', { id: idOf(2), title: 'Held', ...claim, created_at: 2 });
+  const ended = { status: 'crashed', started_at: 3, ended_at: 4, summary: 'Half way' };
+  hermes.insert('task_runs', { task_id: idOf(2), ...ended });
+  hermes.close();
+  await project.json('convert --to markdown');
+  t.match(await project.json(['runs', idOf(2)]), [{ summary: 'Half way' }, { ended_at: null }]);
+  t.match(await project.run(['complete', idOf(2)]), { code: 1, stderr: /claimed by bob/ });
 });
 
 t.test('only a board that git can merge and track is committed', async (t) => {
@@ -147,7 +160,8 @@ t.test(
       customer: 'Zenith',
       size: 3,
     });
-    await project.json('convert --to markdown');
+    project.write('cards/APP-2.json', '{"title": "Odd", "jira.url": "x"}');
+    t.match(await project.run('convert --to markdown'), { code: 0, stderr: /"jira.url" of APP-2/ });
     t.same((await project.json('show APP-1')).task.fields, { customer: 'Zenith', size: '3' });
   },
 );
@@ -181,9 +195,9 @@ t.test('a conversion that would lose or overwrite something changes nothing', as
   t.match(await client.call('boards'), [{ backing: 'sqlite', cards: 2 }]);
   t.match(await project.run('convert --to markdown --force'), {
     code: 0,
-    stderr: /cannot hold the card no such id exactly/,
+    stderr: /the card no such id would get the id t_/,
   });
-  t.match(await client.call('list'), [{ title: 'Loose ends', body: 'One\nTwo' }]);
+  t.match(await client.call('list'), [{ title: 'Odd' }, { title: 'Loose ends', body: 'One\nTwo' }]);
 });
 
 t.test('a crash half way through the switch is finished by the next owner', async (t) => {

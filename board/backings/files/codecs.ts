@@ -189,7 +189,7 @@ export const words: Codec<readonly string[]> = listOf(word, {
     typeof json === 'string' ? (json.match(/[^,\s](?:[^,]*[^,\s])?/g) ?? []) : [json],
 });
 
-const ITEM = new Shape<AcceptanceItem>({
+export const ITEM: Shape<AcceptanceItem> = new Shape<AcceptanceItem>({
   text: { keys: ['text'], codec: word, blank: '', always: true },
   done: { keys: ['done', 'checked'], codec: flag, blank: false, always: true },
 });
@@ -199,7 +199,7 @@ export const acceptance: Codec<readonly AcceptanceItem[]> = listOf(recordOf(ITEM
   continues: (before, after) => before.text === after.text,
 });
 
-const COMMENT = new Shape<Comment>({
+export const COMMENT: Shape<Comment> = new Shape<Comment>({
   author: { keys: ['author'], codec: name, blank: null },
   createdAt: { keys: ['created_at'], codec: instant, blank: null },
   body: { keys: ['body', 'text'], codec: prose, blank: '', always: true },

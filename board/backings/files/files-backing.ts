@@ -17,11 +17,14 @@ import type {
   Source,
 } from '../backing.js';
 import { LateSaves } from '../late-saves.js';
+import { joined } from '../tracked-file.js';
 import { outageOf, unreadable } from './board-file.js';
 import { NO_FILE, type Version, brokenVersion, lineIn, readVersion } from './card-file.js';
 import { CardFolder, type Entry } from './card-folder.js';
 import { BOARD_FILE, isCardName } from './file-names.js';
 import { FolderWriter } from './folder-write.js';
+import { readJson } from './json-text.js';
+import { leftoverKeys } from './leftovers.js';
 import { planVersions } from './stage-plan.js';
 
 export { createFolderBoard } from './board-file.js';
@@ -194,6 +197,14 @@ export class FilesBacking implements Backing {
     this.unpublished.clear();
     this.published = { realPath, boardFile: boardFile.content };
     return files;
+  }
+
+  leftovers(): string[] {
+    return [...this.familiesInOrder()].flatMap((family) => {
+      const json = readJson(joined(this.entryOf.get(family[0])?.shown.content ?? []));
+      const keys = 'value' in json ? leftoverKeys(json.value, family) : [];
+      return [...new Set(keys)].map((key) => `"${key}" of ${family[0].id}`);
+    });
   }
 
   close(): void {

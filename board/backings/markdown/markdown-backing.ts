@@ -85,6 +85,12 @@ export class MarkdownBacking implements Backing {
     return texts.filter((text) => text !== '').join('\n');
   }
 
+  isIdWritten(card: Card): boolean {
+    const family = this.cards.familyOf(card);
+    const { written } = this.catalog.placeOf(family).part;
+    return written?.members[family.indexOf(card)]?.card.id === card.id;
+  }
+
   sources(): Source[] {
     return this.shelf.documents().map((document) => {
       const source = this.sourceOf.get(document) ?? this.newSource(document);

@@ -56,7 +56,9 @@ function addField({ text, outline }: Target, key: string, value: string): void {
     const isParagraph = isFirstOther && name !== undefined && level > 0 && !model.bulleted;
     return text.insertLike(region, model.at, model.at + 1, isParagraph ? ['', line] : [line]);
   }
-  const lines = leadsFields(key) ? [] : [`${FIELD_KEYS.labels}: none`];
+  // An item has its labels as tags, so a line that says it has none could be untrue.
+  const filler = level > 0 ? FIELD_KEYS.labels : FIELD_KEYS.priority;
+  const lines = leadsFields(key) ? [] : [`${filler}: none`];
   lines.push(`${key}: ${value}`);
   if (region.hanging > 0 && !readFieldLine(region.lines[0] ?? '')) {
     return text.insertLike(region, 0, 0, lines);
