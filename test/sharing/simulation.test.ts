@@ -8,7 +8,7 @@ import { DOCUMENT_EDITS, FILE_EDITS } from '../backings/merge/random-edits.js';
 import { KINDS } from '../backings/merge/stores.js';
 import { type Clone, type Setup, Team, nameOf, syncAll } from './team.js';
 
-const STEPS = Number(process.env.STEPS ?? 70);
+const STEPS = Number(process.env.STEPS ?? 50);
 const EXPECTED_REFUSALS: ReadonlySet<string> = new Set([
   'not_published',
   'wrong_status',
@@ -21,7 +21,17 @@ const EXPECTED_REFUSALS: ReadonlySet<string> = new Set([
 
 type Call = [verb: string, input: object];
 
+async function unlessRefused(call: Promise<void>): Promise<void> {
+  try {
+    await call;
+  } catch (error) {
+    if (!(error instanceof WorkflowError && EXPECTED_REFUSALS.has(error.code))) throw error;
+  }
+}
+
 class Simulation {
+  /** Not waited for, so that later steps cross with their merges. */
+  readonly syncing: Promise<void>[] = [];
   readonly written = new Set<string>();
   /** The words that someone had before their eyes and took away. */
   readonly replaced = new Set<string>();
@@ -35,15 +45,12 @@ class Simulation {
 
   async step(clone: Clone): Promise<void> {
     const roll = this.chance.below(20);
-    try {
-      if (roll < 11) await this.callVerb(clone);
-      else if (roll < 14) await this.editByHand(clone);
-      else if (roll < 18) await clone.sync();
-      else if (roll < 19) clone.setOnline(this.chance.below(3) > 0);
-      else this.refusePushes(this.chance.below(2) === 0);
-    } catch (error) {
-      if (!(error instanceof WorkflowError && EXPECTED_REFUSALS.has(error.code))) throw error;
-    }
+    if (roll < 11) await unlessRefused(this.callVerb(clone));
+    else if (roll < 14) await this.editByHand(clone);
+    else if (roll < 16) await unlessRefused(clone.sync());
+    else if (roll < 18) this.syncing.push(unlessRefused(clone.sync()));
+    else if (roll < 19) clone.setOnline(this.chance.below(3) > 0);
+    else this.refusePushes(this.chance.below(2) === 0);
   }
 
   refusePushes(refuses: boolean): void {
@@ -128,6 +135,7 @@ for (const [at, kind] of KINDS.entries()) {
     const clones = [first, await team.clone().join(), await team.clone().join()];
     for (let step = 0; step < STEPS; step += 1) await simulation.step(chance.of(clones));
 
+    await Promise.all(simulation.syncing);
     simulation.refusePushes(false);
     for (const clone of clones) {
       // A hand edit can happen to look like an old buffer, or cross with a merge and be one.

@@ -105,7 +105,14 @@ function writeIn(
     ours.standing === place.standing &&
     (theirs.standing !== place.standing || writer.holds(ours.text, wanted));
   const [first, second] = startsWithOurs ? [ours, theirs] : [theirs, ours];
-  const starts = [...mergedByLine(writer, base, first, second), first.text, second.text];
+  // After an earlier merge `first` may say on one line of a field what `second` says on its own.
+  const words = wordsIn(first.text);
+  const onlyRepeats = (text: string): boolean =>
+    splitAfterLineEnds(text).length > linesOf(first).length &&
+    [...wordsIn(text)].every((word) => words.has(word)) &&
+    writer.holds(first.text, wanted);
+  const byLine = mergedByLine(writer, base, first, second).filter((text) => !onlyRepeats(text));
+  const starts = [...byLine, first.text, second.text];
   const ready = starts.slice(0, -1).filter((start) => writer.holds(start, wanted));
   for (const start of [...ready, ...starts]) {
     const text = writer.write(start, wanted);

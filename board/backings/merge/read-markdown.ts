@@ -1,7 +1,7 @@
 // Reads the three versions of a board's documents, sharing the work for what they have in common.
 import type { Family } from '../../model/card.js';
 import { grouped } from '../../model/facts.js';
-import { type Block, settingsIn } from '../markdown/blocks.js';
+import { type Block, bytesOf, settingsIn } from '../markdown/blocks.js';
 import { authorsIds } from '../markdown/catalog.js';
 import { cutBlocks } from '../markdown/cut.js';
 import { IdDeriver, identify } from '../markdown/identity.js';
@@ -44,16 +44,24 @@ export interface Reading {
 
 /** Among many edits a recut scans unchanged blocks anew; this puts the old objects back. */
 function sharing(base: readonly Block[], blocks: readonly Block[]): Block[] {
-  const [old, kept] = [new Set(base), new Set(blocks)];
-  const keyOf = (block: Block): string =>
-    block.kind + block.buffer.toString('latin1', block.start, block.start + block.length);
-  const gone = grouped(
-    base.filter((block) => !kept.has(block) && block.flaws.length === 0),
-    keyOf,
-  );
+  const places = new Map(base.map((block, at) => [block, at]));
+  const kept = new Set(blocks);
+  const free = new Set(base.filter((block) => !kept.has(block) && block.flaws.length === 0));
+  const keyOf = (block: Block): string => block.kind + bytesOf(block).toString('latin1');
+  const byText = grouped([...free], keyOf);
+  let next: Block | undefined;
   return blocks.map((block) => {
-    const equal = old.has(block) || block.flaws.length > 0 ? undefined : gone.get(keyOf(block));
-    return (equal?.length === 1 && equal.pop()) || block;
+    const equal = places.has(block) || block.flaws.length > 0 ? [] : byText.get(keyOf(block));
+    // Of many equal blocks, such as one comment on many cards, it is the one that comes next.
+    const old =
+      equal?.length === 1
+        ? equal[0]
+        : next && equal?.length && keyOf(next) === keyOf(block)
+          ? next
+          : undefined;
+    const shared = old && free.delete(old) ? old : block;
+    next = base[(places.get(shared) ?? -2) + 1];
+    return shared;
   });
 }
 
