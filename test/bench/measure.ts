@@ -21,7 +21,7 @@ export const BARE_NODE: Case = {
   run: () => exec('/', process.execPath, '-e', '0'),
 };
 
-function median(values: number[]): number {
+export function median(values: number[]): number {
   return values.toSorted((a, b) => a - b)[values.length >> 1]!;
 }
 

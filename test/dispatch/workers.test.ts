@@ -1,9 +1,12 @@
 // Real workers, run by a real owner.
+import { execFile } from 'node:child_process';
 import { existsSync, readFileSync } from 'node:fs';
+import { promisify } from 'node:util';
 import t from 'tap';
 import { BACKINGS } from '../support/backings.js';
 import { Site, script } from '../support/dispatch.js';
-import { isAlive } from '../support/project.js';
+import { temporaryFolder } from '../support/folders.js';
+import { CHECKOUT, isAlive } from '../support/project.js';
 import { until } from '../support/until.js';
 
 const one = (text: string, more = {}) => ({
@@ -329,4 +332,10 @@ t.test('the review loop stops at its limit', async (t) => {
   await site.call('dispatching', { state: 'on' });
   t.match((await site.becomes(id, 'blocked')).paused, { reason: /changes 2 times/ });
   t.equal((await site.outcomes(id)).length, 4);
+});
+
+t.test('the example in the manual runs to its end', async (t) => {
+  const env = { ...process.env, XDG_STATE_HOME: temporaryFolder(t) };
+  const { stdout } = await promisify(execFile)('bash', [`${CHECKOUT}/docs/jobs.sh`], { env });
+  t.match(stdout, /JOB-4 — Report\nstatus: done[^]*Add them up: 500500/);
 });
