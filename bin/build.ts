@@ -8,6 +8,8 @@ const common: BuildOptions = {
   target: 'node20',
   outdir: 'dist',
   external: ['@photostructure/sqlite'],
+  // Its main file loads its parts in a way that no bundler can follow.
+  alias: { 'jsonc-parser': 'jsonc-parser/lib/esm/main.js' },
   define: { BUILT_AT: String(Date.now()) },
   logLevel: 'warning',
   metafile: true,

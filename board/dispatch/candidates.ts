@@ -67,6 +67,11 @@ export function obstacleTo(
     const fix = `Wait, or clear that with \`set ${card.id} "${CLAIMED_BY}" none\`.`;
     return { reason: 'another home is reviewing it', fix };
   }
+  const isShared = card.status === 'review' && settings.claim_through_git;
+  const byWorker = isShared && workerNamed(settings, card.implementer ?? card.assignee);
+  if (byWorker && !board.hasWorkspace(card)) {
+    return { reason: 'its workspace is in another home', fix: 'That home reviews it.' };
+  }
   const editedAt = board.editedAt.get(card.id);
   const settled = editedAt === undefined ? 0 : deadlineOf(editedAt, settings.settle, now);
   if (settled > now) {

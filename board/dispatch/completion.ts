@@ -67,7 +67,9 @@ export function planFinish(
   const { board, records, settings, now } = finishing;
   const after = reported(finishing, card, report);
   const workspace = lands && settings.land && records.workspaces(board.slug).get(card.id);
-  if (!workspace) return { kind: 'completed', before: card, after: closed(after, 'done'), report };
+  const effects = [records.cards(board.slug).put(card.id, null)];
+  if (!workspace)
+    return { kind: 'completed', before: card, after: closed(after, 'done'), report, effects };
   const isReview = card.status === 'review';
   const run = {
     ...newRun(board.runs.nextId(), card.id, 'land', now),
@@ -93,6 +95,6 @@ export function planFinish(
     payload: { landing: true },
     report: { ...report, outcome: 'completed' },
     opens: run,
-    effects: [records.attempts.put(attempt.key, attempt)],
+    effects: [...effects, records.attempts.put(attempt.key, attempt)],
   };
 }

@@ -5,6 +5,7 @@ import { endOfRun } from '../held/history.js';
 import { type Card, isOpen } from '../model/card.js';
 import type { EventKind } from '../model/events.js';
 import { CLAIMED_BY, ownField } from '../model/fields.js';
+import { statusOf } from '../model/readiness.js';
 import { type Run, holds } from '../model/run.js';
 import { counted, excerpt } from '../model/text.js';
 import {
@@ -114,6 +115,15 @@ export class Conclusion {
     const { draft, records, settings, attempt } = this.scene;
     const card = draft.cards.get(attempt.card);
     if (!attempt.hasReported || !card) return;
+    if (this.isWhereItWas(card)) {
+      const reason = `${attempt.worker} ended its run and left the card as it found it`;
+      return this.charge(card, {
+        kind: 'failed',
+        event: 'protocol_violation',
+        reason,
+        isQuick: false,
+      });
+    }
     const { isPassed, reviewRounds: earlier } = this.standing;
     const reviewRounds = earlier + Number(run?.outcome === 'changes_requested');
     this.keep(reviewRounds > 0 || isPassed ? { ...FRESH_CARD, reviewRounds, isPassed } : null);
@@ -126,14 +136,23 @@ export class Conclusion {
     this.askForPerson(card);
   }
 
+  /** Such a card would be given to the same worker again at once, and for ever. */
+  private isWhereItWas(card: Card): boolean {
+    const { board, draft, settings, attempt } = this.scene;
+    if (attempt.role === 'land' || this.standing.isPassed || board.runs.holding(card)) return false;
+    const waiting = attempt.role === 'review' ? 'review' : 'ready';
+    const next = workerNamed(settings, workerNameFor(card, settings));
+    return statusOf(card, draft.cards, this.now) === waiting && next?.name === attempt.worker;
+  }
+
   private askForPerson(card: Card): void {
     const { board, settings } = this.scene;
     if (card.paused) return this.notify('needs_human', card, card.paused.reason ?? 'it is paused');
     if (card.status !== 'review' || board.runs.openOn(card.id)) return;
-    if (this.standing.isPassed) this.notify('needs_human', card, 'it has passed review');
-    else if (!workerNamed(settings, workerNameFor(card, settings))) {
-      this.notify('needs_human', card, 'it waits for a review');
-    }
+    const { isPassed } = this.standing;
+    if (!isPassed && workerNamed(settings, workerNameFor(card, settings))) return;
+    this.notify('needs_human', card, isPassed ? 'it has passed review' : 'it waits for a review');
+    if (settings.land) this.keep({ ...this.standing, isUnlanded: true });
   }
 
   private judge(run: Run, card: Card, outcome: Outcome): void {
@@ -167,12 +186,17 @@ export class Conclusion {
   }
 
   private fail(run: Run, card: Card, failure: Failure): void {
+    const { event, reason } = failure;
+    this.end(event, card, released(card, run), { outcome: event, summary: reason });
+    this.charge(card, failure);
+  }
+
+  private charge(card: Card, failure: Failure): void {
     const { draft, records, settings, attempt } = this.scene;
     const worker = records.workers.get(attempt.worker) ?? HEALTHY;
     const moment = { settings, now: Date.now(), chance: Math.random() };
     const reckoning = reckon(failure, { attempt, card: this.standing, worker }, moment);
     const { event, reason } = failure;
-    this.end(event, card, released(card, run), { outcome: event, summary: reason });
     this.keep(reckoning.card);
     draft.add(records.workers.put(attempt.worker, reckoning.worker));
     for (const entry of reckoning.pardoned) {
@@ -205,7 +229,9 @@ export class Conclusion {
   private giveUp(card: Card, reason: string, outcome: string): void {
     const { draft } = this.scene;
     const line = excerpt(reason.replaceAll(/\s+/g, ' '), 400);
-    const text = `${reason}\n\nRun \`unblock ${card.id}\` to try again.`;
+    const again = `\`unblock ${card.id}\` to have it worked on again`;
+    const isLanding = this.scene.attempt.role === 'land';
+    const text = `${reason}\n\nRun ${isLanding ? `\`complete ${card.id}\` to land it again, or ` : ''}${again}.`;
     const after = withComment(
       paused(card, { by: DISPATCHER, reason: line }),
       DISPATCHER,

@@ -33,6 +33,7 @@ export class Dispatcher {
   private rounds: Promise<unknown> = Promise.resolve();
   private isRequested = false;
   private timer: NodeJS.Timeout | undefined;
+  private deferred: ReadonlySet<string> = new Set();
   private failedRounds = 0;
   private isClosed = false;
 
@@ -48,6 +49,11 @@ export class Dispatcher {
   get hasWork(): boolean {
     const { switches, attempts, notices } = this.records;
     return this.notices.isSending || [switches, attempts, notices].some((s) => s.all().size > 0);
+  }
+
+  /** Leaves out those whose process is gone and whose outcome has to wait for their board. */
+  get underWay(): Attempt[] {
+    return [...this.records.attempts.all().values()].filter(({ key }) => !this.deferred.has(key));
   }
 
   /** As last saved. */
@@ -144,6 +150,8 @@ export class Dispatcher {
       // How those ended bears on what may start.
       await Promise.all(ended.map((attempt) => this.conclude(view, attempt)));
       if (ended.some(({ key }) => !this.records.attempts.get(key))) continue;
+      const gone = view.attempts.filter(({ process }) => process === 'gone');
+      this.deferred = new Set(gone.map(({ attempt }) => attempt.key));
       const starts = await this.carryOut(view, orders);
       const deadlines = orders.flatMap((order) => (order.kind === 'wake' ? [order.at] : []));
       this.failedRounds = 0;

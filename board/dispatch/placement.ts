@@ -13,6 +13,8 @@ import type { Attempt, Records } from './records.js';
 import type { Settings, Worker } from './settings.js';
 import type { Grounds, WorkspaceRequest } from './workspaces/types.js';
 
+const MOST_BLOCKERS = 200;
+
 export function groundsOf(home: Home, board: HeldBoard, settings: Settings): Grounds {
   const checkout = checkoutAround(board.identity.config.path) ?? checkoutAround(home.path);
   const repository = checkout?.top ?? null;
@@ -39,8 +41,21 @@ export function workspaceNamed(name: string): Workspace {
   return 'value' in reading ? reading.value : { kind: 'scratch', path: null };
 }
 
-export function requestFor({ slug, cards }: HeldBoard, card: Card, name: string): WorkspaceRequest {
-  const blockers = card.blockedBy.flatMap((reference) => cards.resolve(reference) ?? []);
+export function requestFor(
+  records: Records,
+  { slug, cards }: HeldBoard,
+  card: Card,
+  name: string,
+): WorkspaceRequest {
+  const reached = new Set([card]);
+  // Work in a worktree holds its blockers' work; a card with no worktree only passes theirs on.
+  for (const each of reached) {
+    const isWhole = each !== card && records.workspaces(slug).get(each.id)?.kind === 'worktree';
+    if (isWhole || reached.size > MOST_BLOCKERS) continue;
+    for (const blocker of each.blockedBy.flatMap((id) => cards.resolve(id) ?? []))
+      reached.add(blocker);
+  }
+  const blockers = [...reached].slice(1);
   return {
     board: slug,
     cardId: card.id,

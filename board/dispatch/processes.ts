@@ -22,6 +22,7 @@ import { WorkspaceRefused } from './workspaces/types.js';
 import { prepareWorkspace } from './workspaces/workspaces.js';
 
 const LONGEST_LANDING_MS = 3_600_000;
+const FIRST_WAIT_MS = 250;
 const LONGEST_PUBLISH_WAIT_MS = 60_000;
 
 export interface Process {
@@ -113,7 +114,8 @@ export class Processes {
     tell: (started: Started) => void,
   ): Promise<Outcome> {
     const isShared = settings.claim_through_git && attempt.role !== 'land';
-    if (isShared && !(await this.winsClaim(attempt, process, tell))) return { kind: 'outbid' };
+    const isWon = !isShared || (await this.winsClaim(attempt, process, tell));
+    if (!isWon) return { kind: this.records.home.get('draining') ? 'never_started' : 'outbid' };
     const before = this.cardOf(attempt, process);
     if (!before) return { kind: 'never_started' };
     const workspace = await this.workspaceFor(attempt, settings, before.board, before.card);
@@ -148,7 +150,7 @@ export class Processes {
   ): Promise<boolean> {
     const mark = claimMark(this.records.homeId(), attempt);
     for (
-      let waitMs = 250, isPublished = false;
+      let waitMs = FIRST_WAIT_MS, isPublished = false;
       ;
       waitMs = Math.min(waitMs * 2, LONGEST_PUBLISH_WAIT_MS)
     ) {
@@ -156,6 +158,7 @@ export class Processes {
       if (board && !board.identity.config.commit) return true;
       if (!board || !card || ownField(card, CLAIMED_BY) !== mark) return false;
       if (isPublished) return true;
+      if (this.records.home.get('draining')) return false;
       try {
         await this.host.publish(board);
         [isPublished, process.delay] = [true, null];
@@ -163,7 +166,13 @@ export class Processes {
         if (!(error instanceof WorkflowError)) throw error;
         process.delay = `its claim is not published yet: ${error.message}`;
         tell({ reason: process.delay });
-        await sleep(waitMs, null, { ref: false });
+        for (
+          let waited = 0;
+          waited < waitMs && !this.records.home.get('draining');
+          waited += FIRST_WAIT_MS
+        ) {
+          await sleep(FIRST_WAIT_MS, null, { ref: false });
+        }
       }
     }
   }
@@ -180,7 +189,7 @@ export class Processes {
         ? earlier.given
         : workspaceNameOf(this.records, board.slug, card, workerNamed(settings, attempt.worker));
     const grounds = groundsOf(this.host.home, board, settings);
-    const prepared = await prepareWorkspace(requestFor(board, card, given), grounds);
+    const prepared = await prepareWorkspace(requestFor(this.records, board, card, given), grounds);
     const worker =
       attempt.role === 'implement' ? attempt.worker : (earlier?.worker ?? attempt.worker);
     return { ...prepared, given, worker };

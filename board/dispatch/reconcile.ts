@@ -60,10 +60,12 @@ function tidying({
   wasUnfinished,
 }: BoardView): Order[] {
   const orders: Order[] = [];
-  for (const [id, { isPassed }] of records) {
+  for (const [id, { isPassed, isUnlanded }] of records) {
     const card = cards.get(id);
     const applies = card && isOpen(card) && (!isPassed || card.status === 'review');
-    if (!applies && !troubles.has(id)) orders.push({ kind: 'forget', board, card: id });
+    if (applies || troubles.has(id)) continue;
+    orders.push({ kind: 'forget', board, card: id });
+    if (isUnlanded && card?.status === 'done') orders.push({ kind: 'unlanded', board, card });
   }
   const hasOpen = cards.all().some((card) => card.subtaskOf === null && isOpen(card));
   if (isOn && hasOpen && !wasUnfinished) orders.push({ kind: 'unfinished', board });

@@ -45,6 +45,8 @@ export interface CardRecord {
   readonly reviewRounds: number;
   /** The reviewer has passed it, and a person decides. */
   readonly isPassed: boolean;
+  /** It waits for a person, who could close it in a way that skips the landing. */
+  readonly isUnlanded?: boolean;
 }
 
 export interface WorkerRecord {
@@ -159,6 +161,14 @@ export class Records {
   /** For the orders that change nothing but records. */
   effectsOf(order: Order): Effect[] {
     if (order.kind === 'forget') return [this.cards(order.board).put(order.card, null)];
+    const at = Math.floor(Date.now() / 1000);
+    if (order.kind === 'unlanded') {
+      const { id, title } = order.card;
+      const message = `it was completed without landing; to land it, run \`goto ${id} review\` and \`complete ${id}\` on this machine`;
+      return [
+        this.notice({ kind: 'needs_human', board: order.board, task_id: id, title, message, at }),
+      ];
+    }
     if (order.kind === 'unfinished') return [this.unfinished.put(order.board, true)];
     if (order.kind !== 'complete') return [];
     const { board } = order;
@@ -166,7 +176,7 @@ export class Records {
       task_id: null,
       title: null,
       message: 'no card is open',
-      at: Math.floor(Date.now() / 1000),
+      at,
     };
     return [
       this.unfinished.put(board, null),

@@ -9,6 +9,8 @@ import type { Source } from '../backings/backing.js';
 import type { Records } from './records.js';
 import { DEFAULT_SETTINGS, type Settings, readSettings } from './settings.js';
 
+const QUIET_MS = 500;
+
 /** The settings as last saved; after a bad edit, the last good ones, across restarts too. */
 export class SettingsFile implements Source {
   readonly path: string;
@@ -16,6 +18,7 @@ export class SettingsFile implements Source {
   problem: Problem | null = null;
   private readonly file: TrackedFile;
   private needsReading = true;
+  private missingSince: number | null = null;
 
   constructor(
     private readonly home: Home,
@@ -33,6 +36,10 @@ export class SettingsFile implements Source {
     try {
       this.needsReading = this.file.refresh(suspect) || this.needsReading;
       if (!this.needsReading) return false;
+      // An editor that saves by rename leaves no file for a moment.
+      this.missingSince = this.file.content ? null : (this.missingSince ?? performance.now());
+      const isBrief = performance.now() - (this.missingSince ?? -Infinity) < QUIET_MS;
+      if (isBrief && this.settings !== DEFAULT_SETTINGS) return false;
       this.read();
       this.needsReading = false;
     } catch (error) {
@@ -52,6 +59,9 @@ export class SettingsFile implements Source {
       .utf8.toString()
       .replace(/^\uFEFF/, '')
       .replaceAll(/^[ \u00a0]+|(?<=:)\u00a0/gm, (spaces) => ' '.repeat(spaces.length));
+    if (this.file.content && text.trim() === '' && this.records.home.get('settings')) {
+      return this.fallBack('the file is empty; put its text back, or delete it', null);
+    }
     const reading = readSettings(text);
     if ('problem' in reading) return this.fallBack(reading.problem, reading.line);
     [this.settings, this.problem] = [reading.settings, null];

@@ -116,6 +116,7 @@ export class Survey {
       records: records.cards(slug).all(),
       editedAt: board?.editedByHandAt ?? new Map(),
       wasUnfinished: records.unfinished.get(slug) !== undefined,
+      hasWorkspace: ({ id }) => records.workspaces(slug).get(id) !== undefined,
       repositoryOf(card, worker): string | null {
         if (!board) return null;
         grounds ??= groundsOf(host.home, board, settings);

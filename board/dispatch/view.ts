@@ -18,6 +18,8 @@ export interface BoardView {
   /** When cards were last edited by hand, if that was lately. */
   readonly editedAt: ReadonlyMap<string, number>;
   readonly wasUnfinished: boolean;
+  /** Whether a worker of this home has worked on a card. */
+  hasWorkspace(card: Card): boolean;
   repositoryOf(card: Card, worker: Worker | undefined): string | null;
 }
 
@@ -72,5 +74,7 @@ export type Order =
   | { readonly kind: 'land'; readonly attempt: Attempt }
   /** What was kept about this card no longer applies. */
   | { readonly kind: 'forget'; readonly board: string; readonly card: string }
+  /** It was completed by hand or in another clone, where nothing could land it. */
+  | { readonly kind: 'unlanded'; readonly board: string; readonly card: Card }
   | { readonly kind: 'unfinished' | 'complete'; readonly board: string }
   | { readonly kind: 'wake'; readonly at: number };

@@ -54,10 +54,11 @@ export class OutsideEdits {
     };
     apply(effects);
     if (!this.areMerged && !this.board.backing.ledger) this.noteTimes(changes);
+    const isMerged = this.areMerged;
     this.before.clear();
     this.inProse = this.isFirstLoad = this.areMerged = false;
     // Only now is it known which cards a stale save holds.
-    apply(this.endedRuns(occasion));
+    apply(this.endedRuns(occasion, isMerged));
     return eventsIn(effects);
   }
 
@@ -85,11 +86,12 @@ export class OutsideEdits {
     return [{ board, type: 'write', write: { undoer: null, summary: 'Merge', at: now, facts } }];
   }
 
-  private endedRuns(occasion: Occasion): Effect[] {
+  private endedRuns(occasion: Occasion, isMerged: boolean): Effect[] {
     const { board } = this;
     const { backing, path } = board.identity.config;
     let byGit: boolean | undefined;
     return runsEndedOutside(board.cards, occasion, {
+      isMerged,
       isUnsettled: () => board.isUnsettled(),
       hasError: (id) => board.problems().some((p) => p.cardId === id && p.severity === 'error'),
       isMadeByGit: () => (byGit ??= backing !== 'sqlite' && isMadeByGit(path)),

@@ -7,6 +7,8 @@ import { type Occasion, endOfRun } from './history.js';
 
 /** Reasons why what the files say of a card may not last. Each is asked only if it matters. */
 export interface Doubts {
+  /** What another clone did is no outcome of a run here. */
+  readonly isMerged: boolean;
   isUnsettled(): boolean;
   hasError(cardId: string): boolean;
   isMadeByGit(): boolean;
@@ -24,7 +26,8 @@ export function runsEndedOutside(cards: CardSet, occasion: Occasion, doubts: Dou
     if (doubts.isUnsettled() || doubts.hasError(run.card)) return [];
     if (isOpen(after) && doubts.isMadeByGit()) return [];
     const stopped = after.status === 'review' ? 'review_requested' : 'reclaimed';
-    const kind = after.status === 'done' ? 'completed' : after.paused ? 'blocked' : stopped;
+    const own = after.status === 'done' ? 'completed' : after.paused ? 'blocked' : stopped;
+    const kind = doubts.isMerged ? 'reclaimed' : own;
     return [{ board, type: 'run', run: endOfRun(run, { before: after, after, kind }, now) }];
   });
 }

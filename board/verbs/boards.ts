@@ -51,6 +51,7 @@ function remove(services: Services, caller: Caller, slug: string): RemovalJson {
   const { home, boards, state } = services;
   const earlier = state.requests.answerTo(caller.requestId);
   if (earlier) return earlier.value as RemovalJson;
+  const { records } = services.dispatcher;
   const slot = existing(services, slug);
   const wasCurrent = boards.slugFor(undefined) === slug;
   const removal = slot.rearrange(() => {
@@ -65,6 +66,8 @@ function remove(services: Services, caller: Caller, slug: string): RemovalJson {
       renames,
       effects: [
         { board: slug, type: 'forgotten', store: 0 },
+        records.switches.put(slug, null),
+        records.unfinished.put(slug, null),
         { board: slug, type: 'answer', ...answer },
       ],
       value,

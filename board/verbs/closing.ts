@@ -5,6 +5,7 @@ import { needsAnotherLook, planAnotherLook, planFinish } from '../dispatch/compl
 import type { CardChange } from '../held/draft.js';
 import { type Card, isOpen } from '../model/card.js';
 import { WorkflowError } from '../model/errors.js';
+import { openBlockers } from '../model/readiness.js';
 import { excerpt } from '../model/text.js';
 import { closed, requireFinished, requireOpen } from '../model/transitions.js';
 import { attempt, change, changeEach, changeOne } from './change.js';
@@ -31,7 +32,10 @@ export function planCompletion(
   requireOpen(card);
   const finishing = finishingOf(edit, card);
   const report = { summary: input.result || null, metadata: input.metadata ?? null };
-  if (needsAnotherLook(finishing)) return [planAnotherLook(finishing, card, report)];
+  // A worker cannot finish a blocker that was added meanwhile, and its result must not be lost.
+  const isOvertaken =
+    finishing.by !== undefined && !input.force && openBlockers(card, edit.cards).length > 0;
+  if (needsAnotherLook(finishing) || isOvertaken) return [planAnotherLook(finishing, card, report)];
   if (!input.force) {
     const run = edit.board.runs.holding(card);
     if (run && !isSameName(run.actor, edit.actor)) {

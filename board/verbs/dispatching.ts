@@ -17,7 +17,7 @@ function describe({ dispatcher }: Services, slug: string): DispatchingJson {
     board: slug,
     dispatching: records.switches.get(slug) !== undefined,
     draining: records.home.get('draining') !== undefined,
-    running: [...records.attempts.all().values()].map(({ board, card, worker, role, run }) => ({
+    running: dispatcher.underWay.map(({ board, card, worker, role, run }) => ({
       board,
       task_id: card,
       worker,
@@ -57,7 +57,7 @@ export async function drain(
 ): Promise<DispatchingJson> {
   const { records } = services.dispatcher;
   records.save(records.home.put('draining', 'yes'));
-  while (wait && records.attempts.all().size > 0 && records.home.get('draining')) {
+  while (wait && services.dispatcher.underWay.length > 0 && records.home.get('draining')) {
     if (services.isLeaving()) throw new OwnerLeaving();
     await sleep(DRAIN_POLL_MS);
   }
@@ -68,7 +68,7 @@ export async function drain(
 export function foresee({ home, dispatcher }: Services, board: HeldBoard, start: Start): Started {
   const name = workspaceNameOf(dispatcher.records, board.slug, start.card, start.worker);
   const grounds = groundsOf(home, board, dispatcher.settings);
-  const reason = checkWorkspace(requestFor(board, start.card, name), grounds);
+  const reason = checkWorkspace(requestFor(dispatcher.records, board, start.card, name), grounds);
   return reason === null ? { workspace: name } : { reason };
 }
 

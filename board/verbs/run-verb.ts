@@ -35,7 +35,7 @@ import { status } from './status.js';
 import { restore, undo } from './undo.js';
 import { WAITING } from './waits.js';
 import { why } from './why.js';
-import { awaitLandings, noteEndedRuns, requireLiveRun } from './worker-calls.js';
+import { awaitLandings, awaitOwnCard, noteEndedRuns, requireLiveRun } from './worker-calls.js';
 
 type Own<Names extends VerbName> = {
   readonly [Name in Names]: (
@@ -121,6 +121,7 @@ async function write(
   input: Parsed<WriteVerb>,
 ): Promise<unknown> {
   const actor = await caller.actor();
+  await awaitOwnCard(services, caller);
   const board = await openBoard(services, caller);
   await board.caughtUp();
   const { requestId: request, isAtTerminal } = caller;

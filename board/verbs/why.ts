@@ -4,6 +4,7 @@ import type { Parsed } from '../contract/verbs.js';
 import type { Obstacle, Skip, Start } from '../dispatch/view.js';
 import type { HeldBoard } from '../held/held-board.js';
 import { type Card, isOpen } from '../model/card.js';
+import { CLAIMED_BY, ownField } from '../model/fields.js';
 import { openBlockers, statusOf } from '../model/readiness.js';
 import { obstacleToStart } from '../model/transitions.js';
 import { type Caller, type Services, boardOf, viewOf } from './context.js';
@@ -18,6 +19,10 @@ function ofItsRun({ dispatcher }: Services, board: HeldBoard, card: Card): Obsta
   const attempt = dispatcher.records.attemptOf(run?.id);
   const delay = attempt && dispatcher.processes.byKey.get(attempt.key)?.delay;
   if (delay) return { reason: delay, fix: 'It starts once `sync` succeeds.' };
+  if (attempt && dispatcher.underWay.every(({ key }) => key !== attempt.key)) {
+    const reason = `${attempt.worker} has ended, and its outcome waits until the board can be trusted`;
+    return { reason, fix: 'Run `check`; after a stale save, `restore`.' };
+  }
   if (attempt) {
     const doing = {
       implement: `${attempt.worker} is running it`,
@@ -27,12 +32,22 @@ function ofItsRun({ dispatcher }: Services, board: HeldBoard, card: Card): Obsta
     return { reason: doing[attempt.role], fix: `\`log ${card.id} --follow\` shows the output.` };
   }
   if (card.status !== 'running') return null;
+  if (!run && ownField(card, CLAIMED_BY) !== undefined) {
+    const fix = `Only if that home is gone for good, run \`reclaim ${card.id}\`.`;
+    return { reason: 'a worker of another home has claimed it', fix };
+  }
   const reason = run ? `${run.actor} has claimed it` : 'it is running with no run in this home';
   return { reason, fix: `If nobody is working on it, run \`reclaim ${card.id}\`.` };
 }
 
 function ofItsState({ cards }: HeldBoard, card: Card, now: number): Obstacle {
   const { id } = card;
+  if (card.paused?.reason && isOpen(card)) {
+    return {
+      reason: `it is paused: ${card.paused.reason}`,
+      fix: `See \`show ${id}\`, then run \`unblock ${id}\`.`,
+    };
+  }
   const reason = obstacleToStart(card, cards, now);
   if (reason === null) {
     return { reason: `it is a subtask of ${card.subtaskOf}`, fix: 'It is done with that card.' };

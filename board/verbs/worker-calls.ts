@@ -12,12 +12,27 @@ import { isSameName } from './names.js';
 import { presentCard } from './present.js';
 
 const LANDING_POLL_MS = 50;
+const AWAY_POLL_MS = 250;
 
 /** Fences off a worker whose run has ended, so that it cannot write over its successor. */
 export function requireLiveRun({ state }: Services, run: string | undefined): void {
   if (run === undefined || state.runs.isOpen(Number(run))) return;
   const message = `run ${excerpt(run)} has ended, so nothing was written`;
   throw new WorkflowError('stale_run', message, 'Stop working on its card, and exit.');
+}
+
+/** A worker's report would be refused while its card is away, and its work then be done again. */
+export async function awaitOwnCard(services: Services, caller: Caller): Promise<void> {
+  const run = Number(caller.run);
+  const attempt = caller.run === undefined ? undefined : services.dispatcher.records.attemptOf(run);
+  while (attempt && attempt.board === caller.board && services.state.runs.isOpen(run)) {
+    const board = boardOf(services, caller);
+    await board.readyToRead();
+    const isAway = !board.cards.get(attempt.card) && board.isUnsettled();
+    if (!isAway && !board.backing.outage()) return;
+    if (services.isLeaving()) throw new OwnerLeaving();
+    await sleep(AWAY_POLL_MS);
+  }
 }
 
 export function finishingOf(edit: Edit, card: Card): Finishing {

@@ -192,3 +192,23 @@ t.test('two homes that claim through git start each card once', async (t) => {
   t.equal(sites[0]!.read(), sites[1]!.read());
   t.notMatch(remote.show('BOARD.md'), /Claimed by|Conflict/);
 });
+
+t.test('G5: a report on a card that the other branch lacks waits for the way back', async (t) => {
+  const text = 'note started; await go; note reporting; w complete $SUPERCODE_CARD --result Kept';
+  const settings = { default_worker: 'coder', workers: { coder: { command: script(text) } } };
+  const { repo, site } = await inRepository(t, () => settings, 'init --commit');
+  await site.call('sync');
+  repo.git('branch', 'older');
+  const id = await site.add('Card');
+  await site.call('dispatching', { state: 'on' });
+  await site.noted(`${id} started`);
+  await site.call('sync');
+  repo.git('switch', 'older');
+  site.open('go');
+  await site.noted(`${id} reporting`);
+  // Long enough for a report that did not wait to be refused.
+  await setTimeout(1000);
+  repo.git('switch', 'main');
+  t.equal((await site.becomes(id, 'done')).result, 'Kept');
+  t.same(await site.outcomes(id), ['completed']);
+});

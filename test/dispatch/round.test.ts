@@ -26,6 +26,7 @@ function boardOf(cards: Partial<Card>[], more: Partial<BoardView> = {}): BoardVi
     cards: set,
     wasUnfinished: true,
     repositoryOf,
+    hasWorkspace: ({ id }) => id !== 'elsewhere',
     ...nothing,
     ...more,
   };
@@ -130,6 +131,11 @@ t.test('each card that is passed over has its reason', async (t) => {
     { kind: 'start', card: { id: 'here' } },
     { kind: 'wake', at: NOW + 2000 },
   ]);
+});
+
+t.test('where homes share a board, a review is for the home that has the work', async (t) => {
+  const board = boardOf(['elsewhere', 'here'].map((id) => ({ id, status: 'review' })));
+  t.same(starts(viewOf('reviewer: a\nclaim_through_git: true', [board])), ['here']);
 });
 
 t.test('nothing starts, stops or is concluded on a board that is held', async (t) => {

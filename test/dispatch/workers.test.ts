@@ -317,6 +317,40 @@ t.test('W7: the log of a worker that floods it is bounded', async (t) => {
   t.ok(stdout.includes('bytes left out'));
 });
 
+t.test('a worker that only hands its card back is not started for ever', async (t) => {
+  const site = await Site.open(t, one('w goto $SUPERCODE_CARD todo'));
+  const id = await site.add('Hot potato');
+  await site.call('dispatching', { state: 'on' });
+  await site.becomes(id, 'blocked');
+  t.equal((await site.outcomes(id)).length, 2);
+  t.match(await site.call('why', { id }), {
+    reasons: [{ reason: /left the card as it found it$/ }],
+  });
+});
+
+t.test(
+  'settings that are half saved skip no landing, and a hand edit that does is told of',
+  async (t) => {
+    const site = await Site.open(t, {
+      ...one('await go', { on_success: 'review' }),
+      land: ['true'],
+    });
+    const id = await site.add('Card');
+    await site.call('dispatch');
+    site.write('.supercode/kanban/dispatch.yaml', '');
+    t.match(await site.call('check'), [{ message: /empty/ }]);
+    site.open('go');
+    await site.becomes(id, 'review');
+    await site.call('dispatching', { state: 'on' });
+    site.edit('status: review', 'status: done');
+    await until('it is told', () => site.notices().length === 3);
+    t.match(
+      site.notices().filter(({ task_id: card }) => card),
+      [{ message: /waits for a review/ }, { message: /without landing/ }],
+    );
+  },
+);
+
 t.test('the review loop stops at its limit', async (t) => {
   const workers = {
     coder: { command: ['true'], on_success: 'complete' },

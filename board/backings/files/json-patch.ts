@@ -1,6 +1,6 @@
 // Writes a changed value into the text it came from. What did not change is copied, not printed
 // again, so the author's layout stays, and so do numbers that a double cannot hold.
-import type { Node } from 'jsonc-parser/lib/esm/main.js';
+import type { Node } from 'jsonc-parser';
 import { type Json, type JsonObject, isList, isObject, treeOf } from './json-text.js';
 
 /** A child of the new value, with its place among the old children if it had one. */

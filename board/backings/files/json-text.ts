@@ -1,5 +1,4 @@
 // The bytes of a JSON file as a value, or the line that keeps them from being one.
-// The package's default entry is UMD, whose `require` calls a bundler cannot follow.
 import {
   type Node,
   type ParseErrorCode,
@@ -7,7 +6,7 @@ import {
   parseTree,
   printParseErrorCode,
   visit,
-} from 'jsonc-parser/lib/esm/main.js';
+} from 'jsonc-parser';
 import { excerpt } from '../../model/text.js';
 import { type Encoding, decodeLossless, isForeign, toUtf8 } from '../text-encoding.js';
 
