@@ -96,6 +96,10 @@ function requireCount(name: string, slots: readonly Parameter[], given: readonly
   throw new WorkflowError('usage', `\`${name}\` did not expect "${excerpt(extra)}"`, hint);
 }
 
+const MOST_SHAPES = 1000;
+/** With the values taken out, few command lines differ, and yargs is most of a call's cost. */
+const parsedShapes = new Map<string, Record<string, unknown>>();
+
 /** Thrown by the handler, which saves yargs from rendering help that nobody asked for. */
 class Accepted extends Error {
   constructor(readonly values: Record<string, unknown>) {
@@ -123,7 +127,9 @@ export function readArguments(name: string, spec: VerbSpec, words: Words): Recor
     const isSwitch = value === null || (flags as Record<string, Options>)[flag]?.type === 'boolean';
     argv.push(`--${flag}=${isSwitch ? (value ?? 'true') : shield(value)}`);
   }
-  const values = parse(name, spec, flags, argv);
+  const shape = argv.join(' ');
+  const values = parsedShapes.get(shape) ?? parse(name, spec, flags, argv);
+  if (parsedShapes.size < MOST_SHAPES && shape.length < 500) parsedShapes.set(shape, values);
   const restore = (value: unknown): unknown =>
     typeof value === 'string' ? texts[Number(value.slice(1))] : value;
   const globals = Object.keys(GLOBAL_FLAGS).map((key) => ({ key, kind: 'global' }));

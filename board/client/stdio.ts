@@ -39,9 +39,10 @@ export function readInput(): Buffer {
   }
 }
 
-export async function describeTerminal(env: NodeJS.ProcessEnv): Promise<Terminal> {
+export function describeTerminal(env: NodeJS.ProcessEnv): Terminal {
   if (!fstatSync(1).isCharacterDevice()) return { interactive: false, color: false, columns: null };
-  const { isatty } = await import('node:tty');
+  // `import()` would start the module loader, which costs a tenth of the call.
+  const { isatty } = process.getBuiltinModule('node:tty');
   const isTerminal = isatty(1);
   return {
     interactive: isTerminal && isatty(0),

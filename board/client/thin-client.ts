@@ -80,7 +80,7 @@ async function run(
     namedHome: found.isNamed,
     board: env['SUPERCODE_BOARD'] || undefined,
     actor: env['SUPERCODE_ACTOR'] || undefined,
-    call: { argv, terminal: await describeTerminal(env) },
+    call: { argv, terminal: describeTerminal(env) },
   };
   const isLocal =
     words.group !== 'workflow' ||

@@ -58,6 +58,7 @@ export class SettingsFile implements Source {
     const text = toUtf8(joined(this.file.content ?? []))
       .utf8.toString()
       .replace(/^\uFEFF/, '')
+      .replaceAll(/\r\n?/g, '\n')
       .replaceAll(/^[ \u00a0]+|(?<=:)\u00a0/gm, (spaces) => ' '.repeat(spaces.length));
     if (this.file.content && text.trim() === '' && this.records.home.get('settings')) {
       return this.fallBack('the file is empty; put its text back, or delete it', null);

@@ -23,8 +23,16 @@ function strict<Shape extends z.ZodRawShape>(
 }
 
 const name = z.string('expected a name').trim().min(1, 'expected a name');
-const count = z.int('expected a whole number').min(0, 'expected 0 or more');
-const limit = count.min(1, 'expected 1 or more');
+const count = z.preprocess(
+  (given) => (typeof given === 'string' && /^\d+$/.test(given) ? Number(given) : given),
+  z.int('expected a whole number').min(0, 'expected 0 or more'),
+);
+const limit = count.refine((given) => given > 0, 'expected 1 or more');
+
+function word<const T extends string>(...choices: [T, ...T[]]): z.ZodType<T> {
+  const expected = `expected one of ${choices.join(', ')}`;
+  return z.string(expected).toLowerCase().pipe(z.enum(choices, expected));
+}
 
 const milliseconds = z
   .union([z.string(), z.number()], 'expected a time like 90s or 2h')
@@ -58,7 +66,7 @@ const workerSchema = strict({
   max_parallel: or(count, null),
   workspace: or(workspace, 'scratch'),
   setup: or(command, null),
-  on_success: or(z.enum(['fail', 'review', 'complete']), 'fail' as const),
+  on_success: or(word('fail', 'review', 'complete'), 'fail' as const),
   timeout: someTime.nullable().default(4 * 3_600_000),
   stall: or(someTime, null),
   rate_limit_pattern: or(pattern, null),
@@ -73,7 +81,7 @@ const settingsSchema = strict({
   default_worker: or(name, null),
   reviewer: or(name, null),
   review_limit: or(limit, 3),
-  approve: or(z.enum(['reviewer', 'person']), 'reviewer' as const),
+  approve: or(word('reviewer', 'person'), 'reviewer' as const),
   land: or(command, null),
   settle: or(milliseconds, 3000),
   machine: or(name, null),

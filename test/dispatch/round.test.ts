@@ -214,5 +214,8 @@ t.test('a bad setting is named with its line, and a command is text as written',
       },
     },
   );
+  t.match(readSettings('max_parallel: "2"\napprove: Person'), {
+    settings: { max_parallel: 2, approve: 'person' },
+  });
   t.match(readSettings(''), { settings: { max_parallel: 3, failure_limit: 2, settle: 3000 } });
 });
