@@ -53,6 +53,9 @@ export interface RequestHost {
   giveUp(error: unknown): void;
 }
 
+/** Their taking long is no news for the log. */
+const MEANT_TO_WAIT: ReadonlySet<string> = new Set(['watch', 'events', 'log', 'drain']);
+
 const LEAVING: Response = { reply: { type: 'leaving' } };
 
 function printed({ stdout, ...rest }: Output, stopping?: number): Response {
@@ -151,7 +154,7 @@ export class Requests {
     } finally {
       const ms = performance.now() - start;
       if (verbose) log.line(`${invocation.name} took ${ms.toFixed(1)} ms`);
-      else log.took(invocation.name, ms);
+      else if (!MEANT_TO_WAIT.has(invocation.name)) log.took(invocation.name, ms);
     }
   }
 
