@@ -3,7 +3,7 @@ import { join, resolve } from 'node:path';
 import * as z from 'zod';
 import { DEFAULT_BOARD, type Home } from '../home/paths.js';
 import { WORKFLOW_STATUSES } from '../model/card.js';
-import { WorkflowError } from '../model/errors.js';
+import { WorkflowError, formatTooNew } from '../model/errors.js';
 import { describeLocation } from '../model/problems.js';
 import { stageOf } from '../model/vocabulary.js';
 import { readJson } from './files/json-text.js';
@@ -72,8 +72,7 @@ export function readSettings({ path, content }: TrackedFile): Settings | null {
   const settings = Object.fromEntries(entries);
   const { format } = settings;
   if (typeof format === 'number' && format > FORMAT_VERSION) {
-    const message = `${path} has format ${format}, and this supercode reads up to ${FORMAT_VERSION}`;
-    throw new WorkflowError('format_too_new', message, 'Upgrade supercode.');
+    throw formatTooNew(path, format, FORMAT_VERSION);
   }
   return settings;
 }

@@ -23,7 +23,7 @@ export type Cell = string | readonly [text: string, color: Color | null];
 
 const PLAIN_ASCII = /^[ -~]*$/;
 
-export function widthOf(text: string): number {
+function widthOf(text: string): number {
   return PLAIN_ASCII.test(text) ? text.length : stringWidth(text);
 }
 

@@ -37,7 +37,7 @@ export function readLine(given: string): Reading<string> {
   return problem === null ? { value } : { problem };
 }
 
-export function readText(given: string): Reading<string> {
+function readText(given: string): Reading<string> {
   if (Buffer.byteLength(given) > MAX_TEXT_BYTES) {
     return { problem: `${OVER_LIMIT} 1 MiB (1,048,576 bytes)` };
   }

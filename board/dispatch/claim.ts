@@ -22,8 +22,7 @@ export function claim(
   if (statusOf(card, draft.cards, now) !== (role === 'review' ? 'review' : 'ready')) return null;
   if (board.isUnsettled() || board.staleSaves.heldCards().includes(card.id)) return null;
   // A person's `complete` can have asked for a landing since.
-  const attempts = [...records.attempts.all().values()];
-  if (attempts.some((each) => each.board === board.slug && each.card === card.id)) return null;
+  if (records.hasAttemptOn(board.slug, card.id)) return null;
   if (records.home.get('draining')) return null;
   const isReview = role === 'review';
   const run: Run = {

@@ -53,7 +53,7 @@ export class Dispatcher {
 
   /** Leaves out those whose process is gone and whose outcome has to wait for their board. */
   get underWay(): Attempt[] {
-    return [...this.records.attempts.all().values()].filter(({ key }) => !this.deferred.has(key));
+    return this.records.attempts.values().filter(({ key }) => !this.deferred.has(key));
   }
 
   /** As last saved. */
@@ -69,7 +69,7 @@ export class Dispatcher {
 
   /** Takes over the processes of earlier owners. */
   start(): void {
-    for (const attempt of this.records.attempts.all().values()) {
+    for (const attempt of this.records.attempts.values()) {
       if (!attempt.isWaiting) this.processes.adopt(attempt);
     }
     this.request();
@@ -86,15 +86,14 @@ export class Dispatcher {
   /** For what no event tells of: a dead watch, and a board that has come or gone. */
   patrol(): void {
     this.watch?.patrol();
-    const slugs = [...this.records.attempts.all().values()].map(({ board }) => board);
+    const slugs = this.records.attempts.values().map(({ board }) => board);
     const isBoardGone = slugs.some((slug) => !this.host.boards.slot(slug).board);
     if (this.watch?.refresh() || isBoardGone) this.request();
   }
 
   /** What a round would do if this board were on. It changes nothing. */
-  async preview(board: string): Promise<{ view: DispatchView; orders: Order[] }> {
-    const view = await this.viewWith([board]);
-    return { view, orders: planRound(view, Date.now(), true) };
+  async preview(board: string): Promise<Order[]> {
+    return planRound(await this.viewWith([board]), Date.now(), true);
   }
 
   /** One round now, with this board on for it. */

@@ -9,6 +9,7 @@ import type { Home } from '../home/paths.js';
 import { checkoutAround } from '../home/repository.js';
 import type { Card } from '../model/card.js';
 import { type Workspace, readWorkspace } from '../model/fields.js';
+import { shellQuoted } from '../model/text.js';
 import type { Attempt, Records } from './records.js';
 import type { Settings, Worker } from './settings.js';
 import type { Grounds, WorkspaceRequest } from './workspaces/types.js';
@@ -68,9 +69,7 @@ export function requestFor(
 /** Writes a `supercode` that is this very installation, and gives its folder. */
 export function installCommand(home: Home, script: string): string {
   const path = join(home.path, 'worker-bin', 'supercode');
-  const words = [process.execPath, script].map(
-    (word) => `'${word.replaceAll("'", String.raw`'\''`)}'`,
-  );
+  const words = [process.execPath, script].map(shellQuoted);
   mkdirSync(dirname(path), { recursive: true });
   saveFile(path, `#!/bin/sh\nexec ${words.join(' ')} "$@"\n`);
   chmodSync(path, 0o755);

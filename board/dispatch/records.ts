@@ -109,6 +109,10 @@ class Shelf<T> {
     return this.state.records.all(this.kind) as Map<string, T>;
   }
 
+  values(): T[] {
+    return [...this.all().values()];
+  }
+
   /** Null removes it. */
   put(key: string, value: T | null): Effect {
     return { board: '', type: 'record', kind: this.kind, key, value };
@@ -148,8 +152,12 @@ export class Records {
     return new Shelf(this.state, `logs:${board}`);
   }
 
+  hasAttemptOn(board: string, card: string): boolean {
+    return this.attempts.values().some((each) => each.board === board && each.card === card);
+  }
+
   attemptOf(run: number | undefined): Attempt | undefined {
-    return [...this.attempts.all().values()].find((attempt) => attempt.run === run);
+    return this.attempts.values().find((attempt) => attempt.run === run);
   }
 
   /** A run that began before a backoff says nothing of whether its cause is over. */

@@ -49,7 +49,7 @@ export class Survey {
     const slugs = new Set([
       ...also,
       ...records.switches.all().keys(),
-      ...[...records.attempts.all().values()].map(({ board }) => board),
+      ...records.attempts.values().map(({ board }) => board),
     ]);
     const slots = [...slugs]
       .map((slug) => host.boards.slot(slug))
@@ -59,7 +59,7 @@ export class Survey {
     );
     return (settings, on) => {
       // An attempt that was made meanwhile, on a board that was not read, waits for the next round.
-      const attempts = [...records.attempts.all().values()].filter(({ board }) => slugs.has(board));
+      const attempts = records.attempts.values().filter(({ board }) => slugs.has(board));
       return {
         settings,
         machine: settings.machine ?? hostname(),

@@ -95,3 +95,8 @@ export function toWorkflowError(error: unknown): WorkflowError {
   const hint = 'This is a bug in supercode; owner.log in the home has the details.';
   return new WorkflowError('internal', messageOf(error), hint, options);
 }
+
+export function formatTooNew(path: string, format: number, newest: number): WorkflowError {
+  const message = `${path} has format ${format}, and this supercode reads up to ${newest}`;
+  return new WorkflowError('format_too_new', message, 'Upgrade supercode.');
+}

@@ -27,19 +27,6 @@ export type FieldName = keyof typeof FIELD_KEYS;
 
 export const FIELD_NAMES = Object.keys(FIELD_KEYS) as readonly FieldName[];
 
-/** The fields whose value is one line of text, or absent. */
-export const TEXT_FIELDS = [
-  'assignee',
-  'workspace',
-  'branch',
-  'machine',
-  'name',
-  'idempotencyKey',
-  'implementer',
-  'pr',
-  'prHead',
-] as const satisfies readonly FieldName[];
-
 /** Case, spaces, `-` and `_` make no difference in a key. */
 export function foldKey(key: string): string {
   return key.toLowerCase().replaceAll(/[\s\\_-]/g, '');

@@ -1,6 +1,6 @@
 import { existsSync, renameSync } from 'node:fs';
 import { Connection, failedAs } from '../database/connection.js';
-import { WorkflowError, messageOf } from '../model/errors.js';
+import { messageOf, formatTooNew } from '../model/errors.js';
 
 /** Each step takes the state from the format before it to the next. Only ever add to the end. */
 const MIGRATIONS: readonly string[] = [
@@ -48,8 +48,7 @@ const MIGRATIONS: readonly string[] = [
 function migrate(connection: Connection): void {
   const format = connection.get<{ user_version: number }>('PRAGMA user_version')?.user_version ?? 0;
   if (format > MIGRATIONS.length) {
-    const message = `${connection.path} has format ${format}, and this supercode reads up to ${MIGRATIONS.length}`;
-    throw new WorkflowError('format_too_new', message, 'Upgrade supercode.');
+    throw formatTooNew(connection.path, format, MIGRATIONS.length);
   }
   connection.exec('PRAGMA journal_mode = WAL; PRAGMA synchronous = NORMAL');
   if (format === MIGRATIONS.length) return;

@@ -4,6 +4,7 @@ import type { Parsed } from '../contract/verbs.js';
 import type { Card } from '../model/card.js';
 import { isoTime } from '../model/dates.js';
 import { statusOf } from '../model/readiness.js';
+import { shellQuoted } from '../model/text.js';
 import type { View } from './context.js';
 import { findCard } from './find.js';
 
@@ -34,7 +35,7 @@ function facts(view: View, card: Card): string {
 
 /** An author's own id, such as `#190`, would be a comment in a shell. */
 function shellWord(id: string): string {
-  return /^[\w-]+$/.test(id) ? id : `'${id.replaceAll("'", String.raw`'\''`)}'`;
+  return /^[\w-]+$/.test(id) ? id : shellQuoted(id);
 }
 
 function howToReport(card: Card): string[] {

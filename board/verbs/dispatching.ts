@@ -81,7 +81,7 @@ export async function dispatch(
   const board = boardOf(services, caller);
   warnOfNoWorkers(services, caller);
   const round = isDry ? null : await dispatcher.runOnce(board.slug);
-  const { orders } = round ?? (await dispatcher.preview(board.slug));
+  const orders = round?.orders ?? (await dispatcher.preview(board.slug));
   const answer: Results['dispatch'] = { spawned: [], skipped: [], dry_run: !round };
   for (const order of orders) {
     if ((order.kind !== 'start' && order.kind !== 'skip') || order.board !== board.slug) continue;

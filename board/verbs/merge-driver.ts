@@ -13,7 +13,7 @@ import type { Parsed } from '../contract/verbs.js';
 import type { Home } from '../home/paths.js';
 import { requireTrusted } from '../home/trust.js';
 import { WorkflowError } from '../model/errors.js';
-import { splitLines } from '../model/text.js';
+import { splitLines, shellQuoted } from '../model/text.js';
 import { escapeGlob } from '../publish/entries.js';
 import { GitFolder } from '../publish/git-folder.js';
 import { Repository } from '../publish/repository.js';
@@ -93,7 +93,7 @@ function merge(call: DriverCall, paths: Versions<string>, named: string | undefi
 
 /** Git expands `%` in a driver's command, and then gives it to a shell. */
 function shellWord(word: string): string {
-  return `'${word.replaceAll("'", String.raw`'\''`).replaceAll('%', '%%')}'`;
+  return shellQuoted(word).replaceAll('%', '%%');
 }
 
 function attributeLine(pattern: string): string {

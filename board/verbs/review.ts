@@ -7,7 +7,7 @@ import { change, changeOne } from './change.js';
 import type { Edit, Handlers } from './context.js';
 import { nameOrNone } from './names.js';
 
-export function planReview(card: Card, input: Omit<Parsed<'request-review'>, 'id'>): CardChange[] {
+function planReview(card: Card, input: Omit<Parsed<'request-review'>, 'id'>): CardChange[] {
   requireOpen(card);
   const reviewer = nameOrNone(input.reviewer);
   // In a second request the assignee is already a reviewer. `nobody` marks a card that had none.

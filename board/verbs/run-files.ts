@@ -80,8 +80,7 @@ async function sweepWorkspaces(
   for (const [id, workspace] of shelf.all()) {
     await board.readyToRead();
     const card = board.cards.get(id);
-    const attempts = [...records.attempts.all().values()];
-    const isBusy = attempts.some((each) => each.board === board.slug && each.card === id);
+    const isBusy = records.hasAttemptOn(board.slug, id);
     const isInDoubt =
       !board.isSettled || board.isUnsettled() || board.staleSaves.heldCards().includes(id);
     if ((card && isOpen(card)) || isBusy || isInDoubt || workspace.kind === 'dir') continue;

@@ -78,7 +78,7 @@ export async function why(
   caller: Caller,
   { id }: Parsed<'why'>,
 ): Promise<Results['why']> {
-  const { orders } = await services.dispatcher.preview(boardOf(services, caller).slug);
+  const orders = await services.dispatcher.preview(boardOf(services, caller).slug);
   const board = boardOf(services, caller);
   const view = viewOf(services, board);
   const { cards, now } = view;

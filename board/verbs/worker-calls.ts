@@ -1,8 +1,8 @@
 // What is particular to a write when a dispatched run is behind it, or ahead of it.
 import { setTimeout as sleep } from 'node:timers/promises';
-import type { Finishing } from '../dispatch/completion.js';
 import type { Outcome } from '../contract/results.js';
-import type { HeldBoard } from '../held/held-board.js';
+import type { Finishing } from '../dispatch/completion.js';
+import type { Attempt } from '../dispatch/records.js';
 import { runsIn } from '../held/history.js';
 import type { Card } from '../model/card.js';
 import { WorkflowError } from '../model/errors.js';
@@ -64,17 +64,15 @@ export async function awaitLandings(
   const { slug } = boardOf(services, caller);
   const isLanding = (outcome: Outcome): boolean => 'card' in outcome && outcome.card.run !== null;
   const ids = new Set(outcomes.filter(isLanding).map(({ id }) => id));
-  const attempts = (): { card: string; role: string; hasReported: boolean }[] =>
-    [...records.attempts.all().values()].filter(
-      ({ board, card }) => board === slug && ids.has(card),
-    );
+  const attempts = (): Attempt[] =>
+    records.attempts.values().filter(({ board, card }) => board === slug && ids.has(card));
   // A landing waits for the worker that asked for it, so that worker must not wait for the landing.
   if (ids.size === 0 || attempts().some(({ hasReported }) => hasReported)) return [...outcomes];
   while (attempts().length > 0) {
     if (services.isLeaving()) throw new OwnerLeaving();
     await sleep(LANDING_POLL_MS);
   }
-  const board: HeldBoard = boardOf(services, caller);
+  const board = boardOf(services, caller);
   return outcomes.map((outcome): Outcome => {
     const card = ids.has(outcome.id) ? board.cards.get(outcome.id) : undefined;
     if (!card) return outcome;

@@ -1,7 +1,7 @@
 // `_board.json`, which makes a folder a board and gives the version of its format.
 import { mkdirSync } from 'node:fs';
 import { dirname, join, resolve } from 'node:path';
-import { WorkflowError } from '../../model/errors.js';
+import { WorkflowError, formatTooNew } from '../../model/errors.js';
 import { type Problem, describeLocation } from '../../model/problems.js';
 import { saveFile, syncFolder } from '../durable.js';
 import { statOf } from '../stamp.js';
@@ -32,8 +32,7 @@ export function outageOf({ path, content }: TrackedFile): Problem | null {
   const version = typeof format === 'object' ? NaN : Number(format);
   if (version === FOLDER_FORMAT) return null;
   if (version > FOLDER_FORMAT) {
-    const message = `${path} has format ${version}, and this supercode reads up to ${FOLDER_FORMAT}`;
-    throw new WorkflowError('format_too_new', message, 'Upgrade supercode.');
+    throw formatTooNew(path, version, FOLDER_FORMAT);
   }
   const message = `"format" is not a version; write "format": ${FOLDER_FORMAT}`;
   return { code: 'bad_field', severity: 'error', message, path, line: 1 };

@@ -1,6 +1,6 @@
 // The tables, what a given database has of them, and how it gets the rest.
 import type { Connection } from '../../database/connection.js';
-import { WorkflowError } from '../../model/errors.js';
+import { formatTooNew } from '../../model/errors.js';
 import { hasChangeLog, installChangeLog } from './change-log.js';
 import { unreadable } from './failures.js';
 
@@ -150,8 +150,7 @@ export function requireBoard(connection: Connection, schema: Schema, path: strin
     WHERE key = 'format'`;
   const format = Number(connection.get<{ value: string }>(sql)?.value ?? FORMAT);
   if (format > FORMAT) {
-    const message = `${path} has format ${format}, and this version reads only up to ${FORMAT}`;
-    throw new WorkflowError('format_too_new', message, 'Upgrade supercode.');
+    throw formatTooNew(path, format, FORMAT);
   }
   if (format !== FORMAT) throw unreadable(path, 'has no valid format in supercode_meta');
   if (!schema.has('tasks')) throw unreadable(path, 'is not a board: it has no tasks table');
