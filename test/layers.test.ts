@@ -10,7 +10,7 @@ const ROWS = [
   ['owner'],
   ['feed'],
   ['verbs'],
-  ['dispatch', 'publish'],
+  ['dispatch', 'publish', 'mail', 'findings'],
   ['held'],
   ['backings', 'state'],
   ['client'],

@@ -13,6 +13,7 @@ import {
   renderInit,
   renderStatus,
 } from './render-home.js';
+import { MAIL_RENDERERS } from './render-mail.js';
 import type { Style } from './style.js';
 
 function did(action: string): (card: CardJson) => string[] {
@@ -44,6 +45,7 @@ function renderStats(stats: StatsJson, style: Style): string[] {
 }
 
 const RENDERERS: { [Name in VerbName]: (value: Results[Name], style: Style) => string[] } = {
+  ...MAIL_RENDERERS,
   list: renderList,
   show: renderShow,
   runs: (runs, style) => (runs.length > 0 ? renderRuns(runs, style) : ['No runs']),

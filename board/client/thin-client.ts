@@ -80,6 +80,7 @@ async function run(
     namedHome: found.isNamed,
     board: env['SUPERCODE_BOARD'] || undefined,
     actor: env['SUPERCODE_ACTOR'] || undefined,
+    zone: env['TZ'],
     call: { argv, terminal: describeTerminal(env) },
   };
   const isLocal =

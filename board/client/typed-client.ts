@@ -74,6 +74,7 @@ export async function connectWith(
       run: callersRun({ cwd, env }, link.home),
       board: options.board ?? defaults.board ?? (env['SUPERCODE_BOARD'] || undefined),
       actor: options.actor ?? defaults.actor ?? (env['SUPERCODE_ACTOR'] || undefined),
+      zone: env['TZ'],
       call: { verb, input },
     };
     const isQuestion = NEVER_START_AN_OWNER.includes(verb);

@@ -41,6 +41,8 @@ export interface Request {
   readonly actor?: string;
   /** The run of the worker that is calling. */
   readonly run?: string;
+  /** The caller's TZ. */
+  readonly zone?: string;
   readonly call: CommandLine | { readonly verb: string; readonly input: unknown };
 }
 

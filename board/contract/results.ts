@@ -2,6 +2,7 @@
 import type { WorkflowStatus } from '../model/card.js';
 import type { ErrorJson } from '../model/errors.js';
 import type { Status } from '../model/readiness.js';
+import type { MailResults } from './mail-results.js';
 
 export interface CardJson {
   id: string;
@@ -268,7 +269,8 @@ type OneCardVerb =
   | 'unarchive';
 type ManyCardsVerb = 'complete' | 'unblock' | 'cancel' | 'reopen' | 'archive';
 
-export interface Results extends Record<OneCardVerb, CardJson>, Record<ManyCardsVerb, Outcome[]> {
+export interface Results
+  extends MailResults, Record<OneCardVerb, CardJson>, Record<ManyCardsVerb, Outcome[]> {
   list: CardJson[];
   show: ShowJson;
   runs: RunJson[];

@@ -6,6 +6,7 @@ import { likelyMeant } from '../model/vocabulary.js';
 import { EDITING_VERBS, READING_VERBS, WORKING_VERBS } from './card-verbs.js';
 import { DISPATCH_VERBS } from './dispatch-verbs.js';
 import { HISTORY_VERBS, HOME_VERBS } from './home-verbs.js';
+import { MAIL_VERBS } from './mail-verbs.js';
 import type { VerbSpec } from './verb-spec.js';
 
 export const VERBS = {
@@ -15,6 +16,7 @@ export const VERBS = {
   ...DISPATCH_VERBS,
   ...HISTORY_VERBS,
   ...HOME_VERBS,
+  ...MAIL_VERBS,
 };
 
 export const VERB_GROUPS: Readonly<Record<string, Readonly<Record<string, VerbSpec>>>> = {

@@ -2,17 +2,20 @@
 
 /** The flags that take no value; a test holds this to the verb table. */
 export const SWITCHES: ReadonlySet<string> = new Set([
+  'all',
   'archived',
   'commit',
   'dismiss',
   'done',
   'dry-run',
+  'firm',
   'follow',
   'force',
   'help',
   'install',
   'json',
   'mine',
+  'needs-reply',
   'no-commit',
   'no-start',
   'once',

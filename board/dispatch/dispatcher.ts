@@ -15,9 +15,6 @@ import type { Settings } from './settings.js';
 import { Survey } from './survey.js';
 import type { DispatchView, Order, Start } from './view.js';
 
-/** Timers stop while a machine sleeps and deadlines do not, so look again at least this often. */
-const LONGEST_WAIT_MS = 60_000;
-
 export interface RoundResult {
   readonly orders: readonly Order[];
   readonly starts: ReadonlyMap<Start, Promise<Started>>;
@@ -32,7 +29,6 @@ export class Dispatcher {
   private watch: HeldSource | null = null;
   private rounds: Promise<unknown> = Promise.resolve();
   private isRequested = false;
-  private timer: NodeJS.Timeout | undefined;
   private deferred: ReadonlySet<string> = new Set();
   private failedRounds = 0;
   private isClosed = false;
@@ -103,7 +99,7 @@ export class Dispatcher {
 
   async close(): Promise<void> {
     this.isClosed = true;
-    clearTimeout(this.timer);
+    this.wakeAt(Infinity);
     await this.rounds;
     this.watch?.close();
     this.processes.close();
@@ -123,14 +119,12 @@ export class Dispatcher {
     }).catch((error: unknown) => {
       this.host.log.failure('a round of dispatching', error);
       this.failedRounds += 1;
-      this.wakeIn(500 * 2 ** Math.min(this.failedRounds, 8));
+      this.wakeAt(Date.now() + 500 * 2 ** Math.min(this.failedRounds, 8));
     });
   }
 
-  private wakeIn(ms: number): void {
-    clearTimeout(this.timer);
-    if (ms === Infinity || this.isClosed) return;
-    this.timer = setTimeout(() => this.runInBackground(), Math.min(ms, LONGEST_WAIT_MS)).unref();
+  private wakeAt(at: number): void {
+    this.host.deadlines.set('a round of dispatching', at, () => this.runInBackground());
   }
 
   private async viewWith(also: readonly string[]): Promise<DispatchView> {
@@ -154,7 +148,7 @@ export class Dispatcher {
       const starts = await this.carryOut(view, orders);
       const deadlines = orders.flatMap((order) => (order.kind === 'wake' ? [order.at] : []));
       this.failedRounds = 0;
-      this.wakeIn(Math.min(...deadlines) - Date.now() + 1);
+      this.wakeAt(Math.min(...deadlines) + 1);
       this.notices
         .send(view.settings.notify)
         .catch((error) => this.host.log.failure('a notice', error));
@@ -229,6 +223,7 @@ export class Dispatcher {
     if (records.attempts.get(key)) return;
     processes.forget(attempt);
     survey.forget(attempt);
+    this.host.onEnded(attempt.run);
   }
 
   /** Null if the write was refused, which holds up that card alone. */

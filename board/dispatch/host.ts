@@ -1,4 +1,5 @@
 import type { Boards } from '../held/boards.js';
+import type { Deadlines } from '../held/deadlines.js';
 import type { HeldBoard } from '../held/held-board.js';
 import type { Surroundings } from '../held/surroundings.js';
 import type { Home } from '../home/paths.js';
@@ -9,9 +10,12 @@ import type { Launcher } from './launcher.js';
 export interface DispatchHost extends Surroundings {
   readonly home: Home;
   readonly boards: Boards;
+  readonly deadlines: Deadlines;
   readonly launcher: Launcher;
   /** The script behind `supercode`. */
   readonly commandScript: string;
+  /** The process of this run is gone, and its end is recorded. */
+  onEnded(run: number): void;
   briefFor(board: HeldBoard, card: Card): string;
   /** Resolves once the remote has the board as it is now, and the board what the remote has. */
   publish(board: HeldBoard): Promise<unknown>;

@@ -19,6 +19,7 @@ export const EXIT_CODES = {
   cycle: REFUSED,
   revision_mismatch: REFUSED,
   key_mismatch: REFUSED,
+  would_miss_deadline: REFUSED,
   changed_since: REFUSED,
   nothing_to_undo: REFUSED,
   stale_save: REFUSED,

@@ -20,6 +20,8 @@ export interface Run {
   readonly metadata: string | null;
   /** 1 for a run that holds a card in review, rather than a running one. */
   readonly inReview?: 0 | 1;
+  /** From when its card could have been started, where that is known. */
+  readonly dueAt?: Instant | null;
   /** Opened by another program in a database that we share: local state never has it. */
   readonly isForeign?: true;
 }

@@ -8,7 +8,7 @@ import { viewOf } from '../verbs/context.js';
 import type { Publishers } from './publishers.js';
 
 export function newDispatcher(
-  around: Pick<DispatchHost, 'home' | 'boards' | 'state' | 'log' | 'watches'>,
+  around: Omit<DispatchHost, 'launcher' | 'commandScript' | 'briefFor' | 'publish'>,
   publishers: Publishers,
   { dist }: { readonly dist: string },
 ): Dispatcher {

@@ -5,12 +5,14 @@ import type { Version } from '../contract/protocol.js';
 import type { Dispatcher } from '../dispatch/dispatcher.js';
 import { Feed } from '../feed/feed.js';
 import { Boards } from '../held/boards.js';
+import { Deadlines } from '../held/deadlines.js';
 import { FolderWatches } from '../held/folder-watches.js';
 import { settleIntents } from '../held/intents.js';
 import type { Home } from '../home/paths.js';
+import { Mail } from '../mail/mail.js';
 import { LocalState } from '../state/local-state.js';
 import { isDamage, setAside } from '../state/schema.js';
-import { ClaimTimers } from './claim-timers.js';
+import { expireClaimsOf } from './claim-expiry.js';
 import { newDispatcher } from './dispatching.js';
 import { Listener } from './listener.js';
 import type { HomeLock } from './lock.js';
@@ -44,6 +46,8 @@ export class Owner {
   private readonly publishers: Publishers;
   private readonly feed: Feed;
   private readonly dispatcher: Dispatcher;
+  private readonly mail: Mail;
+  private readonly deadlines: Deadlines;
   private readonly listener: Listener;
   private readonly requests: Requests;
   private readonly stateIdentity: string | null;
@@ -68,24 +72,28 @@ export class Owner {
     const publishers = (this.publishers = new Publishers(home, around, () =>
       this.boards.all().flatMap(({ board }) => board ?? []),
     ));
-    const claimTimers = new ClaimTimers(around);
+    const deadlines = (this.deadlines = new Deadlines(log));
     const boards = (this.boards = new Boards(home, around, (board) => {
       publishers.attach(board);
       this.feed.attach(board);
-      claimTimers.set(board);
-      board.observers.add(() => claimTimers.follow(board));
+      this.mail.attach(board);
+      expireClaimsOf(board, around, deadlines);
       board.observers.add(() => this.dispatcher.request());
-      return (): Promise<void> => {
-        claimTimers.clear(board);
-        return publishers.detach(board);
-      };
+      return (): Promise<void> => publishers.detach(board);
     }));
     this.feed = new Feed({ home, boards, state }, log);
     const dispatcher = (this.dispatcher = newDispatcher(
-      { ...around, home, boards },
+      { ...around, home, boards, deadlines, onEnded: (run) => mail.workerEnded(run) },
       publishers,
       options,
     ));
+    const mail: Mail = (this.mail = new Mail({
+      ...around,
+      boards,
+      deadlines,
+      isAtWork: (run) => dispatcher.records.attemptOf(run) !== undefined,
+      onChange: () => {},
+    }));
     this.requests = new Requests({
       ...options,
       log,
@@ -94,6 +102,7 @@ export class Owner {
         boards,
         state,
         dispatcher,
+        mail,
         isLeaving: () => this.isLeaving,
         describeOwner: () => ({
           pid: process.pid,
@@ -111,7 +120,7 @@ export class Owner {
     });
     this.listener = new Listener(
       home,
-      (frame) => this.respond(frame),
+      (frame, hungUp) => this.respond(frame, hungUp),
       log,
       () => this.leaveIfIdle(),
     );
@@ -126,6 +135,7 @@ export class Owner {
     log.watchForPauses();
     this.guarded('recovery', () => settleIntents(state));
     this.guarded('adopting workers', () => this.dispatcher.start());
+    this.guarded('opening the mail', () => this.mail.start());
     await this.listener.listen();
     log.line(
       `owner ${this.options.version.release} of ${this.home.path} started, epoch ${state.epoch}`,
@@ -133,10 +143,10 @@ export class Owner {
     setInterval(() => this.tick(), TICK_MS);
   }
 
-  private async respond(frame: unknown): Promise<Response> {
+  private async respond(frame: unknown, hungUp: AbortSignal): Promise<Response> {
     this.callsUnderWay += 1;
     try {
-      return await this.requests.respond(frame);
+      return await this.requests.respond(frame, hungUp);
     } finally {
       this.callsUnderWay -= 1;
       this.lastCall = performance.now();
@@ -158,6 +168,7 @@ export class Owner {
     this.guarded('checking the home', () => {
       if (!this.keepsHome()) return;
       if (!this.listener.isReachable()) this.rebind();
+      this.deadlines.wakeDue();
       if (this.ticks % TICKS_PER_PATROL === 1) {
         this.boards.patrol();
         this.dispatcher.patrol();
@@ -205,6 +216,7 @@ export class Owner {
     this.isLeaving = true;
     this.listener.close();
     this.feed.close();
+    this.mail.close();
     this.finishWork().then(
       () => this.exit(reason, 0),
       (error: unknown) => this.giveUp(error),

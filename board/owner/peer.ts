@@ -1,3 +1,4 @@
+import { setMaxListeners } from 'node:events';
 import type { Socket } from 'node:net';
 import { FrameReader, MAX_REQUEST_BYTES, type Reply } from '../contract/protocol.js';
 
@@ -12,11 +13,12 @@ export interface Response {
 }
 
 /** Never rejects. */
-export type Respond = (frame: unknown) => Promise<Response>;
+export type Respond = (frame: unknown, hungUp: AbortSignal) => Promise<Response>;
 
 /** One caller's connection. Whatever the caller does costs at most this connection. */
 export class Peer {
   private readonly backlog: unknown[] = [];
+  private readonly hangUp = new AbortController();
   private underWay = 0;
   private hasSpoken = false;
   private lastProgress = performance.now();
@@ -41,6 +43,8 @@ export class Peer {
     socket.on('drain', () => this.startWaiting());
     // A caller may hang up at any time; its write still completes.
     socket.on('error', () => socket.destroy());
+    socket.on('close', () => this.hangUp.abort());
+    setMaxListeners(MOST_AT_ONCE, this.hangUp.signal);
   }
 
   get isSending(): boolean {
@@ -62,7 +66,7 @@ export class Peer {
     while (backlog.length > 0 && this.underWay < MOST_AT_ONCE && !socket.writableNeedDrain) {
       this.hasSpoken = true;
       this.underWay += 1;
-      void this.respond(backlog.shift()).then((response) => {
+      void this.respond(backlog.shift(), this.hangUp.signal).then((response) => {
         this.underWay -= 1;
         this.send(response);
         if (!socket.destroyed) this.startWaiting();

@@ -25,6 +25,7 @@ const requestSchema: z.ZodType<Request> = greetingSchema.extend({
   board: z.string().optional(),
   actor: z.string().optional(),
   run: z.string().optional(),
+  zone: z.string().optional(),
   call: z.union([
     z.object({
       argv: z.array(z.string()),
@@ -76,14 +77,14 @@ export class Requests {
 
   constructor(private readonly host: RequestHost) {}
 
-  async respond(frame: unknown): Promise<Response> {
+  async respond(frame: unknown, hungUp: AbortSignal): Promise<Response> {
     let id: string | undefined;
     let response: Response;
     try {
       const greeting = shape(greetingSchema, frame);
       id = greeting.id;
       response = this.admits(greeting.version)
-        ? await this.serve(shape(requestSchema, frame))
+        ? await this.serve(shape(requestSchema, frame), hungUp)
         : LEAVING;
     } catch (error) {
       response =
@@ -103,7 +104,7 @@ export class Requests {
     throw new WorkflowError('version_mismatch', message, 'Upgrade this copy of supercode.');
   }
 
-  private async serve(request: Request): Promise<Response> {
+  private async serve(request: Request, hungUp: AbortSignal): Promise<Response> {
     const { call } = request;
     const warnings: string[] = [];
     if ('verb' in call) {
@@ -111,14 +112,14 @@ export class Requests {
       const hint = `See \`supercode workflow ${name} --help\`.`;
       const input = parseInput<object>(VERBS[name].input, call.input, (key) => key ?? name, hint);
       const invocation = { name, input, board: undefined, actor: undefined };
-      const value = await this.invoke(request, invocation, warnings);
+      const value = await this.invoke(request, invocation, warnings, hungUp);
       return { reply: { type: 'result', value, warnings } };
     }
     const command = await this.host.parseCommand(call, this.host.version.release);
     if (command.kind === 'need_stdin') return { reply: { type: 'need_stdin' } };
     if (command.kind === 'answered') return printed(command.output);
     try {
-      const value = await this.invoke(request, command.invocation, warnings);
+      const value = await this.invoke(request, command.invocation, warnings, hungUp);
       const stopping = command.invocation.name === 'stop' ? process.pid : undefined;
       return printed(command.succeeded(value, warnings), stopping);
     } catch (error) {
@@ -131,6 +132,7 @@ export class Requests {
     request: Request,
     invocation: Invocation,
     warnings: string[],
+    hungUp: AbortSignal,
   ): Promise<unknown> {
     const { services, log, verbose } = this.host;
     const { cwd, namedHome, call } = request;
@@ -140,6 +142,8 @@ export class Requests {
       cwd,
       namedHome,
       run: request.run,
+      zone: request.zone,
+      hungUp,
       board: invocation.board ?? request.board,
       isAtTerminal: 'terminal' in call && call.terminal.interactive,
       actor: async (): Promise<string> =>

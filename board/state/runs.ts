@@ -3,7 +3,7 @@ import type { Run } from '../model/run.js';
 
 const SELECT = `SELECT id, card, actor, started_at AS startedAt, ttl, expires_at AS expiresAt,
   heartbeat_at AS heartbeatAt, assigned, ended_at AS endedAt, outcome, summary, metadata,
-  in_review AS inReview FROM runs`;
+  in_review AS inReview, due_at AS dueAt FROM runs`;
 
 export class Runs {
   constructor(private readonly connection: Connection) {}
@@ -44,7 +44,7 @@ export class Runs {
     const { id, card, actor, startedAt, ttl, expiresAt, heartbeatAt, assigned } = run;
     const opening = [id, board, card, actor, startedAt, ttl, expiresAt, heartbeatAt, assigned];
     const ending = [run.endedAt, run.outcome, run.summary, run.metadata, run.inReview ?? 0];
-    const sql = 'INSERT OR REPLACE INTO runs VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?)';
-    this.connection.run(sql, ...opening, ...ending);
+    const sql = 'INSERT OR REPLACE INTO runs VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?)';
+    this.connection.run(sql, ...opening, ...ending, run.dueAt ?? null);
   }
 }

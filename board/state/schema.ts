@@ -43,6 +43,7 @@ const MIGRATIONS: readonly string[] = [
    CREATE TABLE records (
      kind TEXT NOT NULL, key TEXT NOT NULL, value TEXT NOT NULL,
      PRIMARY KEY (kind, key)) WITHOUT ROWID;`,
+  `ALTER TABLE runs ADD COLUMN due_at INTEGER;`,
 ];
 
 function migrate(connection: Connection): void {

@@ -6,6 +6,7 @@ import type { Boards } from '../held/boards.js';
 import type { Draft } from '../held/draft.js';
 import type { HeldBoard } from '../held/held-board.js';
 import type { Home } from '../home/paths.js';
+import type { Mail } from '../mail/mail.js';
 import type { CardSet } from '../model/card-set.js';
 import type { Instant } from '../model/card.js';
 import type { LocalState } from '../state/local-state.js';
@@ -16,6 +17,10 @@ export interface Caller {
   readonly namedHome: boolean;
   readonly board: string | undefined;
   readonly isAtTerminal: boolean;
+  /** The caller's TZ, where that is set. */
+  readonly zone: string | undefined;
+  /** Whether the caller has hung up, so that a call which waits can end. */
+  readonly hungUp: AbortSignal;
   /** The run of the worker that is calling. */
   readonly run: string | undefined;
   /** Finding the default name can take a call to git, so it is done only when needed. */
@@ -44,6 +49,7 @@ export interface Services {
   readonly boards: Boards;
   readonly state: LocalState;
   readonly dispatcher: Dispatcher;
+  readonly mail: Mail;
   describeOwner(): OwnerJson;
   publishingOf(board: HeldBoard): Publishing | undefined;
   follow(request: Following): Promise<Frame[]>;
@@ -80,6 +86,7 @@ export interface Edit extends View {
   readonly draft: Draft;
   readonly dispatcher: Dispatcher;
   readonly isAtTerminal: boolean;
+  readonly zone: string | undefined;
   /** What `--if-revision` asks for. */
   readonly revision: string | undefined;
 }
@@ -91,4 +98,13 @@ export type Handler<Context, Name extends VerbName> = (
 
 export type Handlers<Context, Names extends VerbName> = {
   readonly [Name in Names]: Handler<Context, Name>;
+};
+
+/** For verbs that see to their own reading and writing. */
+export type OwnHandlers<Names extends VerbName> = {
+  readonly [Name in Names]: (
+    services: Services,
+    caller: Caller,
+    input: Parsed<Name>,
+  ) => Results[Name] | Promise<Results[Name]>;
 };

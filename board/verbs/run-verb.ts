@@ -1,4 +1,5 @@
 // Takes a verb from its name and input to its answer, whichever front end it came through.
+import type { MailVerb } from '../contract/mail-verbs.js';
 import type { ProblemJson, PublishJson, Results } from '../contract/results.js';
 import type { Parsed, VerbName } from '../contract/verbs.js';
 import type { HeldBoard } from '../held/held-board.js';
@@ -14,6 +15,7 @@ import {
   type Edit,
   type Handler,
   type Handlers,
+  type OwnHandlers,
   type Services,
   type View,
   boardOf,
@@ -27,6 +29,7 @@ import { goto } from './goto.js';
 import { events, watch } from './follow.js';
 import { init } from './init.js';
 import { list, stats } from './list.js';
+import { MAILING } from './mail.js';
 import { REVIEWING } from './review.js';
 import { gc, log } from './run-files.js';
 import { setField } from './set-field.js';
@@ -37,22 +40,28 @@ import { WAITING } from './waits.js';
 import { why } from './why.js';
 import { awaitLandings, awaitOwnCard, noteEndedRuns, requireLiveRun } from './worker-calls.js';
 
-type Own<Names extends VerbName> = {
-  readonly [Name in Names]: (
-    services: Services,
-    caller: Caller,
-    input: Parsed<Name>,
-  ) => Results[Name] | Promise<Results[Name]>;
-};
-
 /** Verbs that see to their own reading and writing: those about one board, and the rest. */
 type BoardVerb =
   'init' | 'convert' | 'sync' | 'dispatching' | 'dispatch' | 'why' | 'drain' | 'log' | 'gc';
-type HomeVerb = 'boards' | 'watch' | 'events' | 'status' | 'merge-driver' | 'serve' | 'stop';
+type HomeVerb = MailVerb | 'boards' | 'watch' | 'events' | 'status' | 'stop';
+/** These run in the caller's own process. */
+type LocalVerb = 'merge-driver' | 'serve';
 type ReadVerb = 'list' | 'show' | 'runs' | 'context' | 'stats' | 'check';
-type WriteVerb = Exclude<VerbName, HomeVerb | BoardVerb | ReadVerb>;
+type WriteVerb = Exclude<VerbName, HomeVerb | BoardVerb | ReadVerb | LocalVerb>;
+type OwnHandler = (services: Services, caller: Caller, input: object) => unknown;
 
-const ON_BOARD: Own<BoardVerb> = {
+const ON_HOME: OwnHandlers<HomeVerb> = {
+  ...MAILING,
+  boards: manageBoards,
+  events,
+  watch,
+  status,
+  stop(services) {
+    services.leave();
+    return { stopped: true, pid: services.describeOwner().pid };
+  },
+};
+const ON_BOARD: OwnHandlers<BoardVerb> = {
   init,
   convert,
   sync,
@@ -124,7 +133,7 @@ async function write(
   await awaitOwnCard(services, caller);
   const board = await openBoard(services, caller);
   await board.caughtUp();
-  const { requestId: request, isAtTerminal } = caller;
+  const { requestId: request, isAtTerminal, zone } = caller;
   const revision = 'if_revision' in input ? input.if_revision : undefined;
   const handler = WRITES[name] as Handler<Edit, WriteVerb>;
   const { value, warnings } = await board.write({
@@ -139,6 +148,7 @@ async function write(
         draft,
         dispatcher: services.dispatcher,
         isAtTerminal,
+        zone,
         revision,
         ...viewOf(services, board),
         actor,
@@ -215,8 +225,7 @@ async function runOnBoard(
   name: VerbName,
   input: object,
 ): Promise<unknown> {
-  if (name in ON_BOARD)
-    return (ON_BOARD[name as BoardVerb] as Own<'init'>['init'])(services, caller, input);
+  if (name in ON_BOARD) return (ON_BOARD[name as BoardVerb] as OwnHandler)(services, caller, input);
   if (name in READS) {
     const answer = await read(services, caller, name as ReadVerb, input);
     if (name !== 'check') return answer;
@@ -239,20 +248,13 @@ export async function runVerb(
   name: VerbName,
   input: object,
 ): Promise<unknown> {
-  if (name === 'status') return status(services);
-  if (name === 'boards') return manageBoards(services, caller, input);
-  if (name === 'events') return events(services, caller, input);
-  if (name === 'watch') return watch(services, caller, input);
+  if (name in ON_HOME) return (ON_HOME[name as HomeVerb] as OwnHandler)(services, caller, input);
   if (name === 'serve' || name === 'merge-driver') {
     throw new WorkflowError(
       'usage',
       `\`${name}\` runs only from the command line`,
       'Run it there.',
     );
-  }
-  if (name === 'stop') {
-    services.leave();
-    return { stopped: true, pid: services.describeOwner().pid } satisfies Results['stop'];
   }
   const slug = services.boards.slugFor(caller.board);
   try {

@@ -1,0 +1,3 @@
+export const MAIL_VERBS = {};
+
+export type MailVerb = keyof typeof MAIL_VERBS;
