@@ -1,13 +1,9 @@
-import { installationIn } from '../board/client/installation.js';
-import { Home } from '../board/home/paths.js';
-import { startInBackground } from '../board/owner/start.js';
+// What a call runs to start an owner. Node compiles this file anew each time, so it stays small.
+import { loadBundle } from '../board/client/bundles.js';
 
 const [home] = process.argv.slice(2);
 if (home === undefined)
   throw new Error('the owner is started by `supercode`, with the path of a home');
 
-await startInBackground(
-  new Home(home),
-  installationIn(import.meta.dirname),
-  async () => (await import('../board/cli/command.js')).parseCommand,
-);
+const { start } = loadBundle(__dirname, 'owner') as typeof import('./bundles/owner.js');
+void start(home, __dirname);

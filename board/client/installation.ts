@@ -16,6 +16,6 @@ export function installationIn(dist: string): Installation {
   const { version } = JSON.parse(manifest) as { version: string };
   return {
     version: { release: version, built: BUILT_AT, protocol: PROTOCOL },
-    ownerScript: join(dist, 'owner.js'),
+    ownerScript: join(dist, 'owner.cjs'),
   };
 }

@@ -1,8 +1,9 @@
 // Loads the heavy part that answers in the caller's own process, only when a call needs it.
-import { dirname, join } from 'node:path';
+import { dirname } from 'node:path';
 import type { Output } from '../contract/printing.js';
 import type { CommandLine, Request } from '../contract/protocol.js';
 import type { Home } from '../home/paths.js';
+import { loadBundle } from './bundles.js';
 import type { Installation } from './installation.js';
 
 export type CommandRequest = Omit<Request, 'id' | 'version' | 'call'> & { call: CommandLine };
@@ -17,13 +18,12 @@ export type AnswerWithoutOwner = (call: {
 export const NEVER_START_AN_OWNER: readonly unknown[] = ['status', 'stop'];
 
 /** Null means that this call does need an owner, and one can start. */
-export async function callWithoutOwner(
+export function callWithoutOwner(
   installation: Installation,
   home: Home,
   request: CommandRequest,
 ): Promise<Output | null> {
-  const { pathToFileURL } = await import('node:url');
-  const url = pathToFileURL(join(dirname(installation.ownerScript), 'ownerless.js')).href;
-  const { answer } = (await import(url)) as { answer: AnswerWithoutOwner };
+  const dist = dirname(installation.ownerScript);
+  const { answer } = loadBundle(dist, 'ownerless') as { answer: AnswerWithoutOwner };
   return answer({ request, homePath: home.path, installation });
 }

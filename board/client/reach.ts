@@ -39,7 +39,7 @@ export async function connectToOwner(home: Home, deadline: number): Promise<Sock
 }
 
 async function startOwner(home: Home, script: string, deadline: number): Promise<Startup> {
-  const { spawn } = await import('node:child_process');
+  const { spawn } = process.getBuiltinModule('node:child_process');
   const child = spawn(process.execPath, [script, home.path], {
     cwd: '/',
     detached: true,

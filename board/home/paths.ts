@@ -21,9 +21,19 @@ export function shortHash(text: string): string {
   return hash.toString(16).padStart(16, '0');
 }
 
-/** Not under TMPDIR or XDG_RUNTIME_DIR: cron, ssh and a desktop shell set those differently. */
-function socketFolder(): string {
-  return `/tmp/supercode-${process.getuid?.()}`;
+/**
+ * A folder that is checked to be this user's alone. Not under TMPDIR or XDG_RUNTIME_DIR: cron, ssh
+ * and a desktop shell set those differently.
+ */
+export function privateFolder(): string {
+  const folder = `/tmp/supercode-${process.getuid?.()}`;
+  if (!existsSync(folder)) mkdirSync(folder, { recursive: true, mode: 0o700 });
+  const stats = lstatSync(folder);
+  if (!stats.isDirectory() || stats.uid !== process.getuid?.() || (stats.mode & 0o077) !== 0) {
+    const message = `${folder} is not a folder that only you can enter, so it cannot hold the owner's socket`;
+    throw new WorkflowError('owner_failed', message, 'Remove it; the next call makes it anew.');
+  }
+  return folder;
 }
 
 /** The files of one home. */
@@ -70,16 +80,8 @@ export class Home {
     return [DEFAULT_BOARD, ...slugs.filter((slug) => SLUG.test(slug) && slug !== DEFAULT_BOARD)];
   }
 
-  /** The socket's path, in a folder that is checked to be this user's alone. */
   socket(): string {
-    const folder = socketFolder();
-    if (!existsSync(folder)) mkdirSync(folder, { recursive: true, mode: 0o700 });
-    const stats = lstatSync(folder);
-    if (!stats.isDirectory() || stats.uid !== process.getuid?.() || (stats.mode & 0o077) !== 0) {
-      const message = `${folder} is not a folder that only you can enter, so it cannot hold the owner's socket`;
-      throw new WorkflowError('owner_failed', message, 'Remove it; the next call makes it anew.');
-    }
-    return join(folder, `${shortHash(this.path)}.sock`);
+    return join(privateFolder(), `${shortHash(this.path)}.sock`);
   }
 
   noBoard(slug: string = DEFAULT_BOARD): WorkflowError {

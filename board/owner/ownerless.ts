@@ -19,7 +19,6 @@ import { planInit } from '../verbs/init-plan.js';
 import { mergeDriver } from '../verbs/merge-driver.js';
 import { statusWithoutOwner } from '../verbs/status.js';
 import { HomeLock } from './lock.js';
-import { Owner } from './owner.js';
 
 const TAKEOVER_MS = 60_000;
 const NEEDS_OWNER = Symbol('needs an owner');
@@ -72,6 +71,7 @@ async function serve(call: OwnerlessCall, { verbose = false }: Parsed<'serve'>):
   const kept = ownerEnvironment(process.env);
   for (const name of Object.keys(process.env)) if (!(name in kept)) delete process.env[name];
   process.chdir('/');
+  const { Owner } = await import('./owner.js');
   await new Owner(home, lock, {
     version: installation.version,
     dist: dirname(installation.ownerScript),

@@ -99,6 +99,10 @@ t.test('O5: a newer client replaces the owner, and an older one is served by it'
   t.match(upgraded, { version: '99.0.0', epoch: old.epoch + 1 });
   await project.json('create Two');
   t.same((await project.json('status')).owner, upgraded);
+  rmSync(project.path('newer/dist'), { recursive: true });
+  await project.json(['create', '日本語', '--body', '<pre>\n\n*text*\n\n</pre>']);
+  t.match((await project.run('list')).stdout, '日本語');
+  t.same((await project.json('status')).owner, upgraded, 'an owner needs its files no more');
 });
 
 t.test(

@@ -124,7 +124,10 @@ export class Project {
   }
 
   async connect(options: ConnectOptions = {}): Promise<Client> {
-    const installation = { version: TEST_VERSION, ownerScript: join(CHECKOUT, 'dist', 'owner.js') };
+    const installation = {
+      version: TEST_VERSION,
+      ownerScript: join(CHECKOUT, 'dist', 'owner.cjs'),
+    };
     const client = await connectWith(installation, { cwd: this.root, actor: 'ada', ...options });
     this.clients.push(client);
     return client;
