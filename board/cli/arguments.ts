@@ -7,6 +7,7 @@ import {
   parametersOf,
   synopsisOf,
 } from '../contract/verb-spec.js';
+import { helpHint, wordsOf } from '../contract/verbs.js';
 import type { Words } from '../contract/words.js';
 import { WorkflowError } from '../model/errors.js';
 import { excerpt } from '../model/text.js';
@@ -58,10 +59,6 @@ export function newParser(): Argv {
       'parse-numbers': false,
       'parse-positional-numbers': false,
     });
-}
-
-export function helpHint(name: string): string {
-  return `See \`${COMMAND} ${name} --help\`.`;
 }
 
 function requireKnownFlags(name: string, flags: Record<string, Options>, words: Words): void {
@@ -122,12 +119,12 @@ export function readArguments(name: string, spec: VerbSpec, words: Words): Recor
   );
   const texts: string[] = [];
   const shield = (text: string): string => `#${texts.push(text) - 1}`;
-  const argv = [name, ...words.positionals.map(shield)];
+  const argv = [wordsOf(name).word, ...words.positionals.map(shield)];
   for (const [flag, value] of words.flags) {
     const isSwitch = value === null || (flags as Record<string, Options>)[flag]?.type === 'boolean';
     argv.push(`--${flag}=${isSwitch ? (value ?? 'true') : shield(value)}`);
   }
-  const shape = argv.join(' ');
+  const shape = `${name} ${argv.join(' ')}`;
   const values = parsedShapes.get(shape) ?? parse(name, spec, flags, argv);
   if (parsedShapes.size < MOST_SHAPES && shape.length < 500) parsedShapes.set(shape, values);
   const restore = (value: unknown): unknown =>
@@ -151,7 +148,7 @@ function parse(
 ): Record<string, unknown> {
   try {
     newParser()
-      .command(synopsisOf(name, spec), false, flags, (values) => {
+      .command(synopsisOf(wordsOf(name).word, spec), false, flags, (values) => {
         throw new Accepted(values);
       })
       .fail((message, error) => {

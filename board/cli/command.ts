@@ -7,12 +7,13 @@ import { type Output, errorLine, failure, inertLine, jsonLine } from '../contrac
 import type { CommandLine } from '../contract/protocol.js';
 import type { Frame, Outcome, ProblemJson, Results } from '../contract/results.js';
 import { flagOf } from '../contract/verb-spec.js';
-import { VERBS, type VerbName, verbNamed } from '../contract/verbs.js';
-import { type Words, hasFlag, splitWords } from '../contract/words.js';
+import { VERBS, type VerbName, helpHint, verbNamed } from '../contract/verbs.js';
+import { COMMANDS, type Words, hasFlag, isCommand, splitWords } from '../contract/words.js';
 import { EXIT_CODES, type ErrorJson, WorkflowError, toWorkflowError } from '../model/errors.js';
 import { MAX_TEXT_BYTES } from '../model/limits.js';
 import { counted, excerpt } from '../model/text.js';
-import { COMMAND, helpHint, readArguments } from './arguments.js';
+import { likelyMeant } from '../model/vocabulary.js';
+import { readArguments } from './arguments.js';
 import { generalHelp, verbHelp } from './help.js';
 import { render } from './render.js';
 import { Style } from './style.js';
@@ -108,19 +109,23 @@ function invocationOf(name: VerbName, words: Words, call: CommandLine): Command 
 }
 
 async function interpret(words: Words, call: CommandLine, release: string): Promise<Command> {
-  const { group, verb, positionals } = words;
   if (hasFlag(words, 'version')) return answered(`${release}\n`);
-  if (group !== undefined && group !== 'workflow' && group !== 'help') {
-    const hint = `Verbs follow \`${COMMAND}\`; run \`${COMMAND} --help\` for the list.`;
-    throw new WorkflowError('usage', `"${excerpt(group)}" is not a command`, hint);
-  }
+  const { group, verb, positionals } = words;
   const asksForHelp = verb === 'help' || group === 'help' || hasFlag(words, 'help');
-  const word = verb === 'help' ? positionals[0] : verb;
-  if (word !== undefined && word !== 'workflow') {
-    const name = verbNamed(word);
+  const typed = [group, verb, positionals[0]].filter((each, at) => at > 1 || each !== 'help');
+  // `supercode help create` leaves the command out.
+  if (group === 'help' && !isCommand(verb)) typed.unshift('workflow');
+  const [command = 'workflow', word] = typed;
+  if (!isCommand(command)) {
+    const meant = `supercode ${likelyMeant(command, COMMANDS) ?? 'workflow'}`;
+    const hint = `Verbs follow \`${meant}\`; run \`${meant} --help\` for the list.`;
+    throw new WorkflowError('usage', `"${excerpt(command)}" is not a command`, hint);
+  }
+  if (word !== undefined) {
+    const name = verbNamed(command === 'message' ? `message ${word}` : word);
     return asksForHelp ? answered(await verbHelp(name)) : invocationOf(name, words, call);
   }
-  const help = await generalHelp();
+  const help = await generalHelp(command);
   if (asksForHelp) return answered(help);
   const missing = new WorkflowError('usage', 'no verb was given', 'Choose one of those above.');
   const output = failure(missing.toJSON(), hasFlag(words, 'json'));

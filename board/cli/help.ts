@@ -1,25 +1,37 @@
 import { parametersOf, synopsisOf } from '../contract/verb-spec.js';
-import { VERBS, VERB_GROUPS, type VerbName } from '../contract/verbs.js';
-import { COMMAND, GLOBAL_FLAGS, flagsOf, newParser } from './arguments.js';
+import { VERBS, VERB_GROUPS, type VerbName, wordsOf } from '../contract/verbs.js';
+import type { CommandName } from '../contract/words.js';
+import { GLOBAL_FLAGS, flagsOf, newParser } from './arguments.js';
 
 const WIDTH = 100;
 const WHOLE_LINE = new RegExp(`(?=.{${WIDTH + 1}})(.{1,${WIDTH}}) `, 'g');
+
+const INTRODUCTIONS: Record<CommandName, { about: string; examples: string[] }> = {
+  workflow: {
+    about: 'A task board that lives in files. For its mail, run `supercode message --help`.',
+    examples: ['init --commit', 'create "Export invoices"'],
+  },
+  message: {
+    about: 'Mail between workers and people. For the board, run `supercode workflow --help`.',
+    examples: ['send ada "Which currency?" --needs-reply', 'inbox --wait'],
+  },
+};
 
 function columns(rows: readonly (readonly [string, string])[]): string {
   return rows.map(([left, right]) => `  ${left.padEnd(17)}${right}`).join('\n');
 }
 
-export async function generalHelp(): Promise<string> {
-  const groups = Object.entries(VERB_GROUPS).map(
+export async function generalHelp(command: CommandName): Promise<string> {
+  const { about, examples } = INTRODUCTIONS[command];
+  const groups = Object.entries(VERB_GROUPS[command]).map(
     ([heading, verbs]) =>
-      `${heading}:\n${columns(Object.entries(verbs).map(([name, { summary }]) => [name, summary]))}`,
+      `${heading}:\n${columns(Object.entries(verbs).map(([name, { summary }]) => [wordsOf(name).word, summary]))}`,
   );
-  const opening = [`${COMMAND} <verb> [flags]`, 'A task board that lives in files.', ...groups];
+  const opening = [`supercode ${command} <verb> [flags]`, about, ...groups];
   const help = await newParser()
     .options(GLOBAL_FLAGS)
-    .example(`${COMMAND} init --commit`, '')
-    .example(`${COMMAND} create "Export invoices"`, '')
-    .epilogue(`Run \`${COMMAND} <verb> --help\` for a verb's flags and an example.`)
+    .example(examples.map((example) => [`supercode ${command} ${example}`, '']))
+    .epilogue(`Run \`supercode ${command} <verb> --help\` for a verb's flags and an example.`)
     .wrap(WIDTH)
     .getHelp();
   return `${opening.join('\n\n')}\n\n${help}\n`;
@@ -27,10 +39,11 @@ export async function generalHelp(): Promise<string> {
 
 export async function verbHelp(name: VerbName): Promise<string> {
   const spec = VERBS[name];
+  const { command, word } = wordsOf(name);
   const flags = flagsOf(spec);
   const slots = parametersOf(spec).filter(({ isPositional }) => isPositional);
   const opening = [
-    `${COMMAND} ${synopsisOf(name, spec)}`,
+    `supercode ${command} ${synopsisOf(word, spec)}`,
     [`${spec.summary}.`, spec.details, spec.aliases && `Also: ${spec.aliases.join(', ')}.`]
       .filter(Boolean)
       .join(' ')
@@ -44,6 +57,6 @@ export async function verbHelp(name: VerbName): Promise<string> {
     .group(Object.keys(GLOBAL_FLAGS), 'Flags of every verb:')
     .wrap(WIDTH)
     .getHelp();
-  const example = `Example:\n  ${COMMAND} ${spec.example}`;
+  const example = `Example:\n  supercode ${command} ${spec.example}`;
   return `${[...opening.filter(Boolean), help, example].join('\n\n')}\n`;
 }

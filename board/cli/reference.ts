@@ -1,14 +1,13 @@
 // The verb reference in docs/, made from the verb table.
 import { type VerbSpec, flagOf, parametersOf, synopsisOf } from '../contract/verb-spec.js';
-import { VERB_GROUPS } from '../contract/verbs.js';
-import { COMMAND } from './arguments.js';
+import { VERB_GROUPS, wordsOf } from '../contract/verbs.js';
 
 const OPENING = `# Verbs
 
 <!-- Made by \`npm run docs\` from board/contract/. -->
 
-Each verb follows \`${COMMAND}\`. [Calling](calling.md) has the flags that they all take, the exit
-codes and the JSON.`;
+Each verb follows \`supercode workflow\`, apart from those of \`supercode message\`.
+[Calling](calling.md) has the flags that they all take, the exit codes and the JSON.`;
 
 function describe(name: string, spec: VerbSpec): string {
   const aliases = Object.entries(spec.flagAliases ?? {});
@@ -24,14 +23,15 @@ function describe(name: string, spec: VerbSpec): string {
     `### \`${synopsisOf(name, spec)}\``,
     [`${spec.summary}.`, spec.details, also].filter(Boolean).join(' '),
     rows.join('\n'),
-    `\`\`\`sh\n${COMMAND} ${spec.example}\n\`\`\``,
+    `\`\`\`sh\nsupercode ${wordsOf(name).command} ${spec.example}\n\`\`\``,
   ]
     .filter(Boolean)
     .join('\n\n');
 }
 
 export function verbReference(): string {
-  const groups = Object.entries(VERB_GROUPS).flatMap(([heading, verbs]) => [
+  const headed = Object.values(VERB_GROUPS).flatMap((each) => Object.entries(each));
+  const groups = headed.flatMap(([heading, verbs]) => [
     `## ${heading}`,
     ...Object.entries(verbs).map(([name, spec]) => describe(name, spec)),
   ]);

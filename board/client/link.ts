@@ -76,8 +76,11 @@ export class OwnerLink {
         const message = `the owner died, ${UNKNOWN}, and then ${error.message}`;
         throw new WorkflowError('owner_failed', message, error.hint);
       }
+      const sentAt = Date.now();
       const attempt = await this.attempt(socket, numbered);
       if (typeof attempt !== 'string') return attempt;
+      // A call that waits can outlast any number of owners.
+      if (Date.now() - sentAt > this.patience / 3) deadline = undefined;
       mayHaveRun ||= attempt === 'gone';
       deadline ??= Date.now() + this.patience;
       if (Date.now() < deadline) continue;

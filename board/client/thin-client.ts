@@ -1,6 +1,6 @@
 // The command line's side of a call: hand the words to the owner and print what comes back.
 import { type Output, errorLine, failure } from '../contract/printing.js';
-import { type Words, flagValue, hasFlag, splitWords } from '../contract/words.js';
+import { type Words, flagValue, hasFlag, isCommand, splitWords } from '../contract/words.js';
 import { callersRun, findHome } from '../home/find.js';
 import { Home } from '../home/paths.js';
 import {
@@ -84,7 +84,7 @@ async function run(
     call: { argv, terminal: describeTerminal(env) },
   };
   const isLocal =
-    words.group !== 'workflow' ||
+    !isCommand(words.group) ||
     NEED_NO_OWNER.includes(words.verb) ||
     hasFlag(words, 'help') ||
     hasFlag(words, 'version') ||

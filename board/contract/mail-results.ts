@@ -1,1 +1,60 @@
-export interface MailResults {}
+import type { DeliveryState, MessageKind } from '../model/mail.js';
+
+export interface EnvelopeJson {
+  id: string;
+  from: string;
+  to: string;
+  subject: string | null;
+  body: string;
+  kind: MessageKind;
+  reply_to: string | null;
+  thread: string;
+  created_at_ms: number;
+  expires_at_ms: number | null;
+}
+
+export interface DeliveryJson {
+  recipient: string;
+  state: DeliveryState;
+  attempts: number;
+  /** Who has it leased, or has acknowledged it. */
+  reader: string | null;
+  lease_until_ms: number | null;
+  /** Why it is a dead letter. */
+  reason: 'expired' | 'attempts' | null;
+}
+
+export interface LetterJson extends DeliveryJson {
+  envelope: EnvelopeJson;
+}
+
+export interface MessageJson {
+  envelope: EnvelopeJson;
+  recipients: DeliveryJson[];
+  /** Their ids. */
+  replies: string[];
+}
+
+export interface AgentJson {
+  name: string;
+  role: string | null;
+  topics: string[];
+  registered: boolean;
+  online: boolean;
+  last_seen_ms: number | null;
+}
+
+export interface MailResults {
+  'message register': AgentJson;
+  'message agents': AgentJson[];
+  'message send': EnvelopeJson;
+  'message inbox': LetterJson[];
+  'message claim': LetterJson[];
+  'message renew': LetterJson;
+  /** `repeated` is false for the one acknowledgement that counted. */
+  'message ack': { id: string; state: 'acked' | 'dismissed'; repeated: boolean };
+  'message reply': EnvelopeJson;
+  'message show': MessageJson;
+  'message thread': EnvelopeJson[];
+  'message dead': LetterJson[];
+}

@@ -1,3 +1,121 @@
-export const MAIL_VERBS = {};
+import { isMessageId } from '../model/ids.js';
+import { count, flag, line, lines, seconds, words } from './inputs.js';
+import { optional, verb } from './verb-spec.js';
+
+const LONGEST_S = 3650 * 86_400;
+const MOST_IN_A_CLAIM = 1000;
+
+const messageId = line
+  .refine((given) => isMessageId(given) && given.length <= 66, 'is not a message id like m-1a2b3c')
+  .transform((given) => given.toLowerCase());
+const duration = seconds.refine((given) => given <= LONGEST_S, 'is over the limit of 3650d');
+const atLeastOne = count.refine((given) => given > 0, 'must be 1 or more');
+
+const id = messageId.describe('the message');
+const text = words.describe('what to say; - reads standard input');
+const lease = optional(duration, 'how long it is yours; 5m by default');
+
+export const MAIL_VERBS = {
+  'message register': verb(
+    {
+      summary: 'Give a name a mailbox, a role and topics',
+      details: 'Repeating it changes only what is given, and `none` clears the role or the topics.',
+      example: 'register ada --role lead --topic releases',
+      positionals: ['name'],
+    },
+    {
+      name: line.describe('who it is'),
+      role: optional(line, 'it gets what is sent to role/ROLE'),
+      topic: optional(lines, 'it gets what is sent to topic/TOPIC; can be repeated'),
+    },
+  ),
+  'message agents': verb({ summary: 'List who exists and who is online', example: 'agents' }, {}),
+  'message send': verb(
+    {
+      summary: 'Send a message, and print its id',
+      details: 'It goes to all of its recipients or to none, and never to its sender.',
+      example: 'send ada "Which currency?" --needs-reply',
+      positionals: ['to', 'text'],
+    },
+    {
+      to: line.describe('a name, role/ROLE, topic/TOPIC, card/ID or broadcast'),
+      text,
+      subject: optional(line, 'one line about it'),
+      needs_reply: optional(flag, 'raise a finding if nobody replies'),
+      ttl: optional(duration, 'make it a dead letter if it is still unread after this long'),
+      id: optional(messageId, 'its id, m- and hex digits; repeating one returns the first message'),
+    },
+  ),
+  'message inbox': verb(
+    {
+      summary: 'Look at your unread mail without taking it',
+      example: 'inbox --wait --timeout 10m',
+    },
+    {
+      all: optional(flag, 'also what is acknowledged or dead'),
+      wait: optional(flag, 'return once there is a message to claim'),
+      timeout: optional(duration, 'with --wait, return after this long in any case'),
+      limit: optional(atLeastOne, 'only the oldest so many'),
+    },
+  ),
+  'message claim': verb(
+    {
+      summary: 'Lease your oldest unread message',
+      details:
+        'A lease that lapses puts it back in the queue, and the fifth makes it a dead letter.',
+      example: 'claim --lease 10m',
+    },
+    {
+      lease,
+      limit: optional(
+        atLeastOne.refine((given) => given <= MOST_IN_A_CLAIM, 'is over the limit of 1,000'),
+        'take up to so many; 1 by default',
+      ),
+    },
+  ),
+  'message renew': verb(
+    { summary: 'Extend your lease on a message', example: 'renew m-1a2b3c', positionals: ['id'] },
+    { id, lease },
+  ),
+  'message ack': verb(
+    {
+      summary: 'Acknowledge a message, or clear a dead letter',
+      details:
+        'It is safe to repeat. From the sender, it clears dead letters and gives up on a reply.',
+      example: 'ack m-1a2b3c',
+      positionals: ['id'],
+    },
+    { id },
+  ),
+  'message reply': verb(
+    {
+      summary: 'Answer and acknowledge a message, and print the id of the reply',
+      details: 'Cards that wait on it go on. Repeating the same text returns the first reply.',
+      example: 'reply m-1a2b3c "Euros"',
+      positionals: ['id', 'text'],
+    },
+    { id, text },
+  ),
+  'message show': verb(
+    {
+      summary: "Show a message with each recipient's state",
+      example: 'show m-1a2b3c',
+      positionals: ['id'],
+    },
+    { id },
+  ),
+  'message thread': verb(
+    {
+      summary: 'Show the conversation that a message is part of',
+      example: 'thread m-1a2b3c',
+      positionals: ['id'],
+    },
+    { id },
+  ),
+  'message dead': verb(
+    { summary: 'List what expired unread or failed five attempts', example: 'dead' },
+    {},
+  ),
+};
 
 export type MailVerb = keyof typeof MAIL_VERBS;

@@ -6,7 +6,7 @@ export interface VerbSpec<Shape extends z.ZodRawShape = z.ZodRawShape> {
   readonly summary: string;
   /** What the summary leaves out. */
   readonly details?: string;
-  /** The words after `supercode workflow`. */
+  /** The words after `supercode workflow` or `supercode message`. */
   readonly example: string;
   readonly aliases?: readonly string[];
   /** The keys that are given without a flag, in order. */

@@ -8,6 +8,7 @@ import { DISPATCH_VERBS } from './dispatch-verbs.js';
 import { HISTORY_VERBS, HOME_VERBS } from './home-verbs.js';
 import { MAIL_VERBS } from './mail-verbs.js';
 import type { VerbSpec } from './verb-spec.js';
+import type { CommandName } from './words.js';
 
 export const VERBS = {
   ...READING_VERBS,
@@ -19,13 +20,21 @@ export const VERBS = {
   ...MAIL_VERBS,
 };
 
-export const VERB_GROUPS: Readonly<Record<string, Readonly<Record<string, VerbSpec>>>> = {
+type Headed = Readonly<Record<string, Readonly<Record<string, VerbSpec>>>>;
+
+const WORKFLOW_GROUPS: Headed = {
   'Read the board': READING_VERBS,
   'Write cards': EDITING_VERBS,
   'Move work along': WORKING_VERBS,
   'Run workers': DISPATCH_VERBS,
   'Follow and take back changes': HISTORY_VERBS,
   'Set up and run': HOME_VERBS,
+};
+
+/** Each command's verbs, under their headings. */
+export const VERB_GROUPS: Readonly<Record<CommandName, Headed>> = {
+  workflow: WORKFLOW_GROUPS,
+  message: { 'Send and read mail': MAIL_VERBS },
 };
 
 export type VerbName = keyof typeof VERBS;
@@ -49,14 +58,33 @@ const VOLTER_VERBS: ReadonlyMap<string, string> = new Map([
   ['role', '`assign ID NAME`'],
 ]);
 
-export function verbNamed(word: string): VerbName {
-  const name = NAMES.get(word);
+/** How a verb is typed: `show` is `workflow` and `show`, `message show` is `message` and `show`. */
+export function wordsOf(name: string): { command: CommandName; word: string } {
+  const word = name.replace(/^message /, '');
+  return { command: word === name ? 'workflow' : 'message', word };
+}
+
+export function helpHint(name: string): string {
+  const { command, word } = wordsOf(name);
+  return `See \`supercode ${command} ${word} --help\`.`;
+}
+
+function hintForUnknown(given: string): string {
+  const { command, word } = wordsOf(given);
+  const known = [...NAMES.keys()].map(wordsOf);
+  if (word === 'message') return 'Its verbs follow `supercode message`, with no `workflow`.';
+  const other = known.find((each) => each.word === word);
+  if (other) return `Did you mean \`supercode ${other.command} ${word}\`?`;
+  const own = known.filter((each) => each.command === command).map((each) => each.word);
+  const meant = likelyMeant(word, own);
+  return meant ? `Did you mean \`${meant}\`?` : `Run \`supercode ${command} --help\` for the list.`;
+}
+
+export function verbNamed(given: string): VerbName {
+  const name = NAMES.get(given);
   if (name) return name;
-  const ours = VOLTER_VERBS.get(word);
-  if (ours) throw new WorkflowError('usage', `this supercode has no \`${word}\``, `Use ${ours}.`);
-  const meant = likelyMeant(word, [...NAMES.keys()]);
-  const hint = meant
-    ? `Did you mean \`${meant}\`?`
-    : 'Run `supercode workflow --help` for the list.';
-  throw new WorkflowError('usage', `"${excerpt(word)}" is not a verb`, hint);
+  const ours = VOLTER_VERBS.get(given);
+  if (ours) throw new WorkflowError('usage', `this supercode has no \`${given}\``, `Use ${ours}.`);
+  const message = `"${excerpt(wordsOf(given).word)}" is not a verb`;
+  throw new WorkflowError('usage', message, hintForUnknown(given));
 }

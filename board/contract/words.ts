@@ -26,8 +26,16 @@ export const SWITCHES: ReadonlySet<string> = new Set([
   'wait',
 ]);
 
+/** The words that can follow `supercode`. */
+export const COMMANDS = ['workflow', 'message'] as const;
+export type CommandName = (typeof COMMANDS)[number];
+
+export function isCommand(word: string | undefined): word is CommandName {
+  return COMMANDS.some((command) => command === word);
+}
+
 export interface Words {
-  /** `workflow`. */
+  /** One of `COMMANDS`, unless it is mistyped. */
   readonly group: string | undefined;
   readonly verb: string | undefined;
   readonly positionals: readonly string[];

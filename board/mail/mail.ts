@@ -1,30 +1,171 @@
-import type { Boards } from '../held/boards.js';
-import type { Deadlines } from '../held/deadlines.js';
+// The mail's life in an owner: what falls due, who is woken, and the cards that wait on it.
 import type { HeldBoard } from '../held/held-board.js';
-import type { Surroundings } from '../held/surroundings.js';
+import { messageOf } from '../model/errors.js';
+import { type Delivery, lapsed, returned } from '../model/mail.js';
 import type { Wait } from '../model/waits.js';
+import type { MailHost } from './host.js';
+import { Presence } from './presence.js';
+import { Pruning } from './pruning.js';
+import { WaitingCards } from './waiting-cards.js';
+import { mailWaits } from './waits.js';
 
-export interface MailHost extends Pick<Surroundings, 'state' | 'log'> {
-  readonly boards: Boards;
-  readonly deadlines: Deadlines;
-  /** Whether the process of this dispatched run may still be there. */
-  isAtWork(run: number): boolean;
-  /** What `waits` gives may have changed. */
-  onChange(): void;
-}
+const DUE = 'ending leases and expiring mail';
+const AFTER_FAILURE_MS = 5000;
+/** A record that is there from when a reply is stored until every board has had it. */
+const UNTOLD = ['mail', 'untold'] as const;
 
 export class Mail {
-  constructor(readonly host: MailHost) {}
+  readonly presence: Presence = new Presence();
+  /** Raised by each change to the mail or a board. */
+  version: number = 0;
+  private readonly pruning: Pruning;
+  private readonly boards = new Map<string, WaitingCards>();
+  private readonly sleepers = new Set<() => void>();
+  private sleeps = 0;
+  private knownWaits: Wait[] | null = null;
+  private isClosed = false;
 
-  start(): void {}
-
-  attach(_board: HeldBoard): void {}
-
-  workerEnded(_run: number): void {}
-
-  waits(): Wait[] {
-    return [];
+  constructor(readonly host: MailHost) {
+    this.pruning = new Pruning(host);
   }
 
-  close(): void {}
+  start(): void {
+    const { host } = this;
+    const now = Date.now();
+    // Where a worker's lease lapsed with no owner up, the worker may well have died first.
+    this.giveBack(({ run, dueAt }) => !host.isAtWork(run ?? 0) || (dueAt ?? 0) <= now);
+    this.wakeWhenDue();
+    this.pruning.start();
+    if (host.state.records.get(...UNTOLD) === undefined) return;
+    this.tellCards((line) => host.log.line(line)).catch((error: unknown) =>
+      host.log.failure('giving replies to cards', error),
+    );
+  }
+
+  attach(board: HeldBoard): void {
+    const waiting = new WaitingCards(board, this.host);
+    let hadWaits = false;
+    this.boards.set(board.slug, waiting);
+    board.observers.add(() => {
+      const hasWaits = board.cards.waitingOnMail.size > 0;
+      if (hasWaits || hadWaits) this.forgetWaits();
+      hadWaits = hasWaits;
+      waiting.request();
+      // Whoever has just been given a card has been given its mail.
+      this.wakeSleepers();
+    });
+  }
+
+  workerEnded(run: number): void {
+    try {
+      this.giveBack((delivery) => delivery.run === run);
+    } catch (error) {
+      this.host.log.failure(`returning the leases of run ${run}, which will lapse instead`, error);
+    }
+  }
+
+  waits(): Wait[] {
+    for (const [slug, { board }] of this.boards) {
+      if (!board.isRetired) continue;
+      this.boards.delete(slug);
+      this.knownWaits = null;
+    }
+    return (this.knownWaits ??= mailWaits(this.host.state, [...this.boards.values()]));
+  }
+
+  close(): void {
+    this.isClosed = true;
+    this.pruning.close();
+    this.wakeSleepers();
+    this.host.deadlines.set(DUE, Infinity, () => {});
+  }
+
+  /** A change to the mail, as one transaction that is on disk when this returns. */
+  write<T>(work: () => T): T {
+    const result = this.host.state.writeDurably(work);
+    this.wakeWhenDue();
+    this.wakeSleepers();
+    this.forgetWaits();
+    for (const waiting of this.boards.values()) waiting.request();
+    return result;
+  }
+
+  /** Ends the leases and messages whose time is up. With none, it takes no lock. */
+  settleDue(): void {
+    const { deliveries } = this.host.state;
+    const now = Date.now();
+    const due = deliveries.dueBy(now);
+    if (due.length > 0) this.write(() => due.forEach((each) => deliveries.save(lapsed(each, now))));
+  }
+
+  /** Call in the write that stores a reply, so that the next owner tells the cards if need be. */
+  noteReply(id: string): void {
+    this.host.state.records.put(...UNTOLD, id);
+  }
+
+  /** Gives the replies to the cards that wait on them, on every board that can be written. */
+  async tellCards(warn: (line: string) => void): Promise<void> {
+    const { state, boards } = this.host;
+    const untold = state.records.get(...UNTOLD);
+    let isComplete = true;
+    for (const { slug } of boards.all()) {
+      await this.boards
+        .get(slug)
+        ?.update()
+        .catch((error: unknown) => {
+          isComplete = false;
+          warn(
+            `the cards of board ${slug} get the reply once it can be written: ${messageOf(error)}`,
+          );
+        });
+    }
+    if (!isComplete || this.isClosed || untold === undefined) return;
+    if (state.records.get(...UNTOLD) === untold)
+      state.write(() => state.records.put(...UNTOLD, null));
+  }
+
+  /** Resolves at the first change since `version`, at `until`, on `signal`, or on closing. */
+  changeSince(version: number, until: number, signal: AbortSignal): Promise<void> {
+    if (version !== this.version || this.isClosed || signal.aborted) return Promise.resolve();
+    const { deadlines } = this.host;
+    const name = `waiting for mail ${(this.sleeps += 1)}`;
+    return new Promise((resolve) => {
+      const wake = (): void => {
+        this.sleepers.delete(wake);
+        signal.removeEventListener('abort', wake);
+        deadlines.set(name, Infinity, wake);
+        resolve();
+      };
+      this.sleepers.add(wake);
+      signal.addEventListener('abort', wake);
+      deadlines.set(name, until, wake);
+    });
+  }
+
+  private giveBack(isAbandoned: (lease: Delivery) => boolean): void {
+    const { deliveries } = this.host.state;
+    const leases = deliveries.leasedByWorkers().filter(isAbandoned);
+    if (leases.length === 0) return;
+    this.write(() => leases.forEach((lease) => deliveries.save(returned(lease, Date.now()))));
+  }
+
+  private wakeWhenDue(at: number = this.host.state.deliveries.nextDue()): void {
+    if (this.isClosed) return;
+    this.host.deadlines.set(DUE, at, () => {
+      // This stands only if what follows throws.
+      this.wakeWhenDue(Date.now() + AFTER_FAILURE_MS);
+      this.settleDue();
+      this.wakeWhenDue();
+    });
+  }
+
+  private wakeSleepers(): void {
+    this.version += 1;
+    for (const wake of this.sleepers) wake();
+  }
+
+  private forgetWaits(): void {
+    this.knownWaits = null;
+    this.host.onChange();
+  }
 }

@@ -46,6 +46,7 @@ function linksOf(family: Family | undefined): string {
 export class CardSet {
   /** Changes when a name or a blocker does, so that checks of the graph can be cached. */
   linksVersion: number = 0;
+  readonly waitingOnMail: Set<Card> = new Set();
   private readonly families = new Map<Card, Family>();
   private readonly byId = new Multimap<Card>();
   private readonly byName = new Multimap<Card>();
@@ -175,6 +176,7 @@ export class CardSet {
       if (action === 'add') this.families.set(card, family);
       else this.families.delete(card);
       this.byId[action](card.id.toLowerCase(), card);
+      if (card.waitingOn.length > 0) this.waitingOnMail[action](card);
       this.byTitle?.[action](titleKey(card), card);
       if (card.alias !== null || card.name !== null) {
         for (const name of new Set(otherNames(card))) this.byName[action](name, card);

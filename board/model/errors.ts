@@ -24,6 +24,8 @@ export const EXIT_CODES = {
   nothing_to_undo: REFUSED,
   stale_save: REFUSED,
   stale_run: REFUSED,
+  no_recipient: REFUSED,
+  not_recipient: REFUSED,
   not_landed: REFUSED,
   cannot_convert: REFUSED,
   too_large: REFUSED,

@@ -7,9 +7,10 @@ import { OwnerLink } from '../client/link.js';
 import { ownerTimeout, pause } from '../client/reach.js';
 import type { CommandRequest } from '../client/ownerless.js';
 import type { Invocation, ParseCommand } from '../contract/front.js';
-import type { Output } from '../contract/printing.js';
+import { type Output, failure } from '../contract/printing.js';
 import type { Results } from '../contract/results.js';
 import type { Parsed } from '../contract/verbs.js';
+import { hasFlag, splitWords } from '../contract/words.js';
 import { currentSlug } from '../held/boards.js';
 import { ownerEnvironment } from '../home/environment.js';
 import { type Home, readSlug } from '../home/paths.js';
@@ -116,7 +117,10 @@ async function invoke(
 export async function answerWithoutOwner(call: OwnerlessCall): Promise<Output | null> {
   const command = await call.parseCommand(call.request.call, call.installation.version.release);
   if (command.kind === 'answered') return command.output;
-  if (command.kind === 'need_stdin') return null;
+  if (command.kind === 'need_stdin') {
+    const asJson = hasFlag(splitWords(call.request.call.argv), 'json');
+    return call.home.isInUse() ? null : failure(call.home.noBoard().toJSON(), asJson);
+  }
   const warnings: string[] = [];
   try {
     const value = await invoke(call, command.invocation, (line) => warnings.push(line));

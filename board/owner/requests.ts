@@ -4,7 +4,7 @@ import type { Invocation, ParseCommand } from '../contract/front.js';
 import { line, parseInput } from '../contract/inputs.js';
 import type { Output } from '../contract/printing.js';
 import { PROTOCOL, type Request, type Version, isNewer } from '../contract/protocol.js';
-import { VERBS, verbNamed } from '../contract/verbs.js';
+import { VERBS, helpHint, verbNamed } from '../contract/verbs.js';
 import { WorkflowError, toWorkflowError } from '../model/errors.js';
 import { Displaced } from '../state/local-state.js';
 import { isDamage } from '../state/schema.js';
@@ -55,7 +55,13 @@ export interface RequestHost {
 }
 
 /** Their taking long is no news for the log. */
-const MEANT_TO_WAIT: ReadonlySet<string> = new Set(['watch', 'events', 'log', 'drain']);
+const MEANT_TO_WAIT: ReadonlySet<string> = new Set([
+  'watch',
+  'events',
+  'log',
+  'drain',
+  'message inbox',
+]);
 
 const LEAVING: Response = { reply: { type: 'leaving' } };
 
@@ -109,7 +115,7 @@ export class Requests {
     const warnings: string[] = [];
     if ('verb' in call) {
       const name = verbNamed(call.verb);
-      const hint = `See \`supercode workflow ${name} --help\`.`;
+      const hint = helpHint(name);
       const input = parseInput<object>(VERBS[name].input, call.input, (key) => key ?? name, hint);
       const invocation = { name, input, board: undefined, actor: undefined };
       const value = await this.invoke(request, invocation, warnings, hungUp);
@@ -150,6 +156,7 @@ export class Requests {
         named === undefined
           ? this.defaultActors.of(cwd)
           : parseInput(line, named, () => 'the name to act as', 'Give --as a name.'),
+      usualActor: (): Promise<string> => this.defaultActors.of(cwd),
       warn: (text: string): void => void warnings.push(text),
     };
     const start = performance.now();

@@ -1,9 +1,13 @@
 import type { Connection } from '../database/connection.js';
 import type { CardTimes, Instant } from '../model/card.js';
 import type { CardEvent } from '../model/events.js';
+import type { Delivery } from '../model/mail.js';
 import type { Run } from '../model/run.js';
 import { Events } from './events.js';
 import { FeedLog } from './feed.js';
+import { Agents } from './mail-agents.js';
+import { Deliveries } from './mail-deliveries.js';
+import { Messages } from './mail-messages.js';
 import { type Overwrite, Overwrites } from './overwrites.js';
 import { StoredRecords } from './records.js';
 import { type KeyedRequest, Requests } from './requests.js';
@@ -18,6 +22,7 @@ export type Effect = { readonly board: string } & (
   | { readonly type: 'run'; readonly run: Run }
   | { readonly type: 'times'; readonly card: string; readonly times: CardTimes }
   | { readonly type: 'keyed'; readonly request: KeyedRequest }
+  | { readonly type: 'delivery'; readonly delivery: Delivery }
   | { readonly type: 'write'; readonly write: Write }
   | { readonly type: 'undone'; readonly write: number }
   | {
@@ -52,7 +57,7 @@ export interface Intent {
 /** Another owner has taken the home; this one must write nothing more. */
 export class Displaced extends Error {}
 
-/** What a home knows beyond its boards: runs, events, and writes that are under way. */
+/** What a home knows beyond its boards: runs, events, mail, and writes that are under way. */
 export class LocalState {
   readonly epoch: number;
   readonly runs: Runs;
@@ -63,6 +68,9 @@ export class LocalState {
   readonly overwrites: Overwrites;
   readonly feed: FeedLog;
   readonly records: StoredRecords;
+  readonly agents: Agents;
+  readonly messages: Messages;
+  readonly deliveries: Deliveries;
   private readonly connection: Connection;
 
   /** Opening takes the next epoch, which displaces any owner that still has the state open. */
@@ -79,6 +87,9 @@ export class LocalState {
     this.overwrites = new Overwrites(connection);
     this.feed = new FeedLog(connection);
     this.records = new StoredRecords(connection);
+    this.agents = new Agents(connection);
+    this.messages = new Messages(connection);
+    this.deliveries = new Deliveries(connection);
     this.epoch = connection.transaction(() => {
       const epoch = (this.counter('epoch') ?? 0) + 1;
       this.setCounter('epoch', epoch);
@@ -139,6 +150,8 @@ export class LocalState {
         return this.times.save(board, effect.card, effect.times);
       case 'keyed':
         return this.requests.saveKeyed(board, effect.request);
+      case 'delivery':
+        return this.deliveries.save(effect.delivery);
       case 'write':
         return this.writes.add(board, effect.write);
       case 'undone':

@@ -43,7 +43,27 @@ const MIGRATIONS: readonly string[] = [
    CREATE TABLE records (
      kind TEXT NOT NULL, key TEXT NOT NULL, value TEXT NOT NULL,
      PRIMARY KEY (kind, key)) WITHOUT ROWID;`,
-  `ALTER TABLE runs ADD COLUMN due_at INTEGER;`,
+  `ALTER TABLE runs ADD COLUMN due_at INTEGER;
+   CREATE TABLE agents (
+     mailbox TEXT PRIMARY KEY, name TEXT NOT NULL, registered INTEGER NOT NULL, role TEXT,
+     topics TEXT NOT NULL, seen_at INTEGER) WITHOUT ROWID;
+   CREATE TABLE messages (
+     sequence INTEGER PRIMARY KEY, id TEXT NOT NULL UNIQUE, sender TEXT NOT NULL,
+     return_to TEXT NOT NULL, address TEXT NOT NULL, subject TEXT, kind TEXT NOT NULL,
+     reply_to TEXT, thread TEXT NOT NULL, created_at INTEGER NOT NULL, expires_at INTEGER,
+     awaited INTEGER NOT NULL, body TEXT NOT NULL);
+   CREATE INDEX threads ON messages (thread);
+   CREATE INDEX replies ON messages (reply_to) WHERE reply_to IS NOT NULL;
+   CREATE INDEX awaited_messages ON messages (sequence) WHERE awaited;
+   CREATE TABLE deliveries (
+     sequence INTEGER NOT NULL, mailbox TEXT NOT NULL, message TEXT NOT NULL,
+     recipient TEXT NOT NULL, state TEXT NOT NULL, attempts INTEGER NOT NULL, reader TEXT,
+     run INTEGER, expires_at INTEGER, due_at INTEGER, reason TEXT, changed_at INTEGER NOT NULL,
+     PRIMARY KEY (sequence, mailbox)) WITHOUT ROWID;
+   CREATE INDEX mailboxes ON deliveries (state, mailbox, sequence);
+   CREATE INDEX due_deliveries ON deliveries (due_at) WHERE due_at IS NOT NULL;
+   CREATE INDEX leases_of_runs ON deliveries (run) WHERE run IS NOT NULL;
+   CREATE INDEX dead_letters ON deliveries (changed_at) WHERE state = 'dead';`,
 ];
 
 function migrate(connection: Connection): void {

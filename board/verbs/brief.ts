@@ -1,12 +1,18 @@
 // The brief: all that someone who has never seen the board needs in order to do one card.
 import type { Results } from '../contract/results.js';
 import type { Parsed } from '../contract/verbs.js';
+import { POSTMASTER } from '../mail/card-news.js';
 import type { Card } from '../model/card.js';
 import { isoTime } from '../model/dates.js';
+import { UNREAD, cardMailbox } from '../model/mail.js';
 import { statusOf } from '../model/readiness.js';
 import { shellQuoted } from '../model/text.js';
 import type { View } from './context.js';
 import { findCard } from './find.js';
+import { findMessage } from './mail-calls.js';
+import { isSameName } from './names.js';
+
+const MOST_MESSAGES = 50;
 
 function section(heading: string, entries: readonly (string | null)[]): string {
   const text = entries.filter(Boolean).join('\n');
@@ -38,7 +44,30 @@ function shellWord(id: string): string {
   return /^[\w-]+$/.test(id) ? id : shellQuoted(id);
 }
 
-function howToReport(card: Card): string[] {
+function unreadMail(view: View, card: Card): string[] {
+  const mailbox = cardMailbox({ board: view.board.slug, card: card.id });
+  const unread = view.state.deliveries.in([mailbox], UNREAD, MOST_MESSAGES + 1);
+  const items = unread.slice(0, MOST_MESSAGES).map(({ message }) => {
+    const { id, sender, kind, replyTo, subject, body } = findMessage(view, message);
+    const purpose = { message: '', request: ', needs a reply', reply: `, in reply to ${replyTo}` };
+    return item(`${id} from ${sender}${purpose[kind]}`, subject ? `${subject}\n${body}` : body);
+  });
+  if (items.length === 0) return [];
+  const more = unread.length > items.length ? ' `supercode message inbox` has the rest.' : '';
+  const step = 'Run `supercode message ack ID` or `supercode message reply ID "…"` for each.';
+  return [...items, `\n${step}${more}`];
+}
+
+/** The card's author is the likeliest to know. */
+function howToAsk({ state, board }: View, card: Card): string {
+  const author = card.times.createdBy ?? state.times.of(board.slug, card.id).createdBy;
+  const canBeAsked = author && author !== POSTMASTER && !isSameName(card.assignee, author);
+  const send = `supercode message send ${canBeAsked ? shellWord(author) : 'NAME'} "…" --needs-reply`;
+  const wait = `supercode workflow block ${shellWord(card.id)} --waiting-on ID`;
+  return `\`${send}\` prints an ID. Then run \`${wait}\` and exit; the card runs again with the reply`;
+}
+
+function howToReport(view: View, card: Card): string[] {
   const command = (verb: string, rest: string): string =>
     `\`supercode workflow ${verb} ${shellWord(card.id)} ${rest}\``;
   return [
@@ -47,6 +76,7 @@ function howToReport(card: Card): string[] {
     item('Done', command('complete', '--result "what came of it"')),
     item('Ready for review', command('request-review', '--summary "what was done"')),
     card.status === 'review' ? item('It needs changes', command('request-changes', '"…"')) : '',
+    item('A question for someone', howToAsk(view, card)),
     item('Stuck', command('block', '"what you need"')),
   ];
 }
@@ -84,7 +114,8 @@ export function brief(view: View, { id }: Parsed<'context'>): Results['context']
       'Comments',
       card.comments.map(({ author, body }) => item(author ?? 'unsigned', body)),
     ),
-    section('How to report', howToReport(card)),
+    section('Unread mail', unreadMail(view, card)),
+    section('How to report', howToReport(view, card)),
   ];
   return { id: card.id, context: `${parts.filter(Boolean).join('\n\n')}\n` };
 }

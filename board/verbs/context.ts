@@ -25,6 +25,8 @@ export interface Caller {
   readonly run: string | undefined;
   /** Finding the default name can take a call to git, so it is done only when needed. */
   readonly actor: () => Promise<string>;
+  /** The name that a caller in this folder has when it gives none. */
+  readonly usualActor: () => Promise<string>;
   readonly warn: (line: string) => void;
 }
 

@@ -1,4 +1,75 @@
+// The mail verbs. Those here only look, and take no write lock unless something has fallen due.
 import type { MailVerb } from '../contract/mail-verbs.js';
-import type { OwnHandlers } from './context.js';
+import { WorkflowError } from '../model/errors.js';
+import { DELIVERY_STATES, UNREAD } from '../model/mail.js';
+import { type Caller, type OwnHandlers, OwnerLeaving, type Services } from './context.js';
+import { REGISTRY } from './mail-agents.js';
+import {
+  type Correspondent,
+  correspondentOf,
+  findMessage,
+  mailboxesOf,
+  presentDelivery,
+  presentEnvelope,
+  presentLetter,
+} from './mail-calls.js';
+import { LEASING } from './mail-leases.js';
+import { SENDING } from './mail-sending.js';
 
-export const MAILING: OwnHandlers<MailVerb> = {};
+async function awaitMail(
+  services: Services,
+  { hungUp }: Caller,
+  who: Correspondent,
+  until: number,
+): Promise<void> {
+  const { mail, state } = services;
+  mail.presence.note(who.name, 1);
+  try {
+    while (!hungUp.aborted && Date.now() < until) {
+      if (services.isLeaving()) throw new OwnerLeaving();
+      const { version } = mail;
+      const mailboxes = await mailboxesOf(services, who, ['queued']);
+      if (state.deliveries.in(mailboxes, ['queued'], 1).length > 0) return;
+      await mail.changeSince(version, until, hungUp);
+    }
+  } finally {
+    mail.presence.note(who.name, -1);
+  }
+}
+
+export const MAILING: OwnHandlers<MailVerb> = {
+  ...REGISTRY,
+  ...SENDING,
+  ...LEASING,
+
+  async 'message inbox'(services, caller, { all, wait, timeout, limit }) {
+    if (timeout !== undefined && !wait) {
+      throw new WorkflowError('usage', '--timeout is for a call that waits', 'Add --wait.');
+    }
+    const who = await correspondentOf(services, caller);
+    services.mail.settleDue();
+    if (wait) await awaitMail(services, caller, who, Date.now() + (timeout ?? Infinity) * 1000);
+    const states = all ? DELIVERY_STATES : UNREAD;
+    return services.state.deliveries
+      .in(await mailboxesOf(services, who, states), states, limit)
+      .map((delivery) => presentLetter(services, delivery));
+  },
+
+  'message show'(services, _caller, { id }) {
+    const { messages, deliveries } = services.state;
+    services.mail.settleDue();
+    return {
+      envelope: presentEnvelope(findMessage(services, id)),
+      recipients: deliveries.of(id).map(presentDelivery),
+      replies: messages.repliesTo(id).map((reply) => reply.id),
+    };
+  },
+
+  'message thread': (services, _caller, { id }) =>
+    services.state.messages.thread(findMessage(services, id).thread).map(presentEnvelope),
+
+  'message dead'(services) {
+    services.mail.settleDue();
+    return services.state.deliveries.dead().map((delivery) => presentLetter(services, delivery));
+  },
+};

@@ -1,6 +1,7 @@
 // Verbs that make a card wait, and that end a wait.
 import { readLine } from '../contract/inputs.js';
 import type { CardChange } from '../held/draft.js';
+import { receiptsFor, withNews } from '../mail/card-news.js';
 import type { Card } from '../model/card.js';
 import { WorkflowError } from '../model/errors.js';
 import { isMessageId } from '../model/ids.js';
@@ -10,6 +11,7 @@ import { halted, linked, paused, requireOpen, withComment } from '../model/trans
 import { change, changeEach, changeOne } from './change.js';
 import type { Edit, Handlers } from './context.js';
 import { findCard } from './find.js';
+import { findMessage } from './mail-calls.js';
 import { finishingOf } from './worker-calls.js';
 
 function explained(edit: Edit, card: Card, reason: string | undefined): Card {
@@ -27,10 +29,31 @@ export function planPause(edit: Edit, card: Card, given: string | undefined): Ca
   return change('blocked', card, after, { payload: { reason }, report: { summary: reason } });
 }
 
-function messageId(given: string): string {
-  if (isMessageId(given)) return given.toLowerCase();
+function messageId(edit: Edit, given: string): string {
+  if (isMessageId(given)) return findMessage(edit, given.toLowerCase()).id;
   const hint = 'A message id looks like m-1a2b3c; for a card use --on.';
   throw new WorkflowError('usage', `"${excerpt(given)}" is not a message id`, hint);
+}
+
+/** A reply that is there already goes onto the card at once, and the run ends all the same. */
+function planWait(edit: Edit, before: Card, card: Card, given: readonly string[]): CardChange {
+  const { state, board, now } = edit;
+  const ids = given.map((each) => messageId(edit, each));
+  const after = withNews(
+    state,
+    { ...card, waitingOn: [...new Set([...card.waitingOn, ...ids])] },
+    now,
+  );
+  for (const id of ids.filter((each) => !after.waitingOn.includes(each))) {
+    edit.warn(`${id} has a reply already, which is now a comment on ${card.id}`);
+  }
+  return {
+    kind: after.waitingOn.length > 0 ? 'blocked' : 'commented',
+    before,
+    after,
+    endsRun: board.runs.holding(before) && true,
+    effects: receiptsFor(state, board.slug, after),
+  };
 }
 
 /** A blocker that is gone from the board can be named as it is written on the card. */
@@ -68,11 +91,11 @@ export const WAITING: Handlers<Edit, 'link' | 'unlink' | 'block' | 'unblock' | '
         if (on.length + messages.length === 0) return planPause(edit, card, reason);
         requireOpen(card);
         const parents = on.map((reference) => findCard(edit, findCard(edit, reference).id));
-        const waitingOn = [...new Set([...card.waitingOn, ...messages.map(messageId)])];
         const blocked = parents.reduce((child, parent) => linked(child, parent, edit.cards), card);
-        const after = explained(edit, { ...halted(blocked), waitingOn }, reason);
+        const after = explained(edit, halted(blocked), reason);
         const report = { outcome: 'blocked', summary: reason ?? null };
-        return change(messages.length > 0 ? 'blocked' : 'linked', card, after, { report });
+        if (messages.length === 0) return change('linked', card, after, { report });
+        return [{ ...planWait(edit, card, after, messages), report }];
       }),
     unblock: (edit, { ids, on, reason }) =>
       changeEach(edit, ids, (card) => {

@@ -3,6 +3,7 @@ import { backings } from './backings.js';
 import { calls } from './calls.js';
 import { dispatch } from './dispatch.js';
 import { hostile } from './hostile.js';
+import { mail } from './mail.js';
 import { publishing } from './publishing.js';
 
 const BENCHMARKS: Record<string, () => unknown> = {
@@ -10,6 +11,7 @@ const BENCHMARKS: Record<string, () => unknown> = {
   backings,
   publishing,
   dispatch,
+  mail,
   hostile,
 };
 

@@ -5,21 +5,49 @@ import t from 'tap';
 import { parseCommand } from '../../board/cli/command.js';
 import { verbReference } from '../../board/cli/reference.js';
 import { flagOf, parametersOf } from '../../board/contract/verb-spec.js';
-import { VERBS } from '../../board/contract/verbs.js';
+import { VERBS, wordsOf } from '../../board/contract/verbs.js';
 import { SWITCHES } from '../../board/contract/words.js';
 import { BINARY, CHECKOUT, boardOf, idOf, newProject } from '../support/project.js';
 
 const terminal = { interactive: false, color: false, columns: null };
-const parse = (...words: string[]) =>
-  parseCommand({ argv: ['workflow', ...words], terminal }, '1.0.0');
+const supercode = (...argv: string[]) => parseCommand({ argv, terminal }, '1.0.0');
+const parse = (...words: string[]) => supercode('workflow', ...words);
 
 t.test('each verb has help with an example, and the example is a valid call', async (t) => {
   for (const [name, { example }] of Object.entries(VERBS)) {
-    t.match(await parse(name, '--help'), {
-      output: { code: 0, stdout: `supercode workflow ${example}` },
+    const { command, word } = wordsOf(name);
+    t.match(await supercode(command, word, '--help'), {
+      output: { code: 0, stdout: `supercode ${command} ${example}` },
     });
     const words = example.match(/"[^"]*"|\S+/g)!.map((word) => word.replaceAll('"', ''));
-    t.match(await parse(...words), { kind: 'invoke', invocation: { name } });
+    t.match(await supercode(command, ...words), { kind: 'invoke', invocation: { name } });
+  }
+});
+
+t.test('each command has its own help, and a typo is pointed to the nearest verb', async (t) => {
+  const helps: [string, RegExp][] = [
+    ['--help', /^supercode workflow <verb>[^]*supercode message --help/],
+    ['help', /^supercode workflow <verb>/],
+    ['help create', /^supercode workflow create/],
+    ['message --help', /^supercode message <verb>[^]*\n {2}inbox /],
+    ['help message', /^supercode message <verb>/],
+    ['message help claim', /^supercode message claim[^]*--lease/],
+    ['help message claim', /^supercode message claim/],
+  ];
+  for (const [words, stdout] of helps) {
+    t.match(await supercode(...words.split(' ')), { output: { code: 0, stdout } }, words);
+  }
+  const mistakes: [string, RegExp][] = [
+    ['message', /no verb was given/],
+    ['message inbx', /Did you mean `inbox`/],
+    ['message list', /`supercode workflow list`/],
+    ['workflow inbox', /`supercode message inbox`/],
+    ['workflow message inbox', /follow `supercode message`/],
+    ['mesage inbox', /follow `supercode message`/],
+    ['message send ada', /needs <text>. See `supercode message send --help`/],
+  ];
+  for (const [words, stderr] of mistakes) {
+    t.match(await supercode(...words.split(' ')), { output: { code: 2, stderr } }, words);
   }
 });
 

@@ -100,6 +100,8 @@ const RULES: Record<string, Rule> = {
 
   async 'a bare unblock lifts pauses and message waits, and leaves card blockers'(t, call, add) {
     const [other, id] = [await add('Other'), await add('Card', { no_start: true })];
+    await call('message register', { name: 'bob' });
+    for (const id of ['m-1a', 'm-2b']) await call('message send', { to: 'bob', text: 'So?', id });
     t.hasStrict(
       await call('block', { id, on: [other], waiting_on: ['m-1a', 'm-2b'], reason: 'needs it' }),
       {

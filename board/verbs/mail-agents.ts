@@ -1,0 +1,183 @@
+// Who exists, who is online, and whom an address stands for.
+import type { AgentJson } from '../contract/mail-results.js';
+import { POSTMASTER } from '../mail/card-news.js';
+import { ONLINE_FOR_MS } from '../mail/presence.js';
+import { WorkflowError } from '../model/errors.js';
+import { type Agent, type Recipient, cardMailbox, mailboxOf } from '../model/mail.js';
+import { excerpt } from '../model/text.js';
+import { requireOpen } from '../model/transitions.js';
+import { likelyMeant } from '../model/vocabulary.js';
+import { type Caller, type OwnHandlers, type Services, boardOf, viewOf } from './context.js';
+import { findCard } from './find.js';
+import { type Correspondent, owns, writeOnce } from './mail-calls.js';
+import { isNone, isSameName, nameOrNone } from './names.js';
+
+const WORKER_ROLE = 'worker';
+const GROUP = /^(role|topic|card)\/(.*)$/is;
+const FORMS = 'An address is a name, role/ROLE, topic/TOPIC, card/ID or broadcast.';
+
+/** Those who registered, have used the mail, are workers, or are looking at their inbox. */
+function directory({ state, dispatcher, mail }: Services): Agent[] {
+  const agents = new Map(state.agents.all().map((agent) => [mailboxOf(agent.name), agent]));
+  const known = (name: string): Agent =>
+    agents.get(mailboxOf(name)) ?? {
+      name,
+      isRegistered: false,
+      role: null,
+      topics: [],
+      seenAt: null,
+    };
+  for (const name of Object.keys(dispatcher.settings.workers)) {
+    agents.set(mailboxOf(name), { ...known(name), role: known(name).role ?? WORKER_ROLE });
+  }
+  for (const { name, seenAt, waiting } of mail.presence.recent()) {
+    agents.set(mailboxOf(name), { ...known(name), seenAt: waiting > 0 ? Date.now() : seenAt });
+  }
+  return [...agents].toSorted(([a], [b]) => (a < b ? -1 : 1)).map(([, agent]) => agent);
+}
+
+function presentAgents(services: Services): AgentJson[] {
+  const now = Date.now();
+  const atWork = new Set(
+    services.home
+      .slugs()
+      .flatMap((slug) => services.state.runs.open(slug))
+      .filter(({ expiresAt }) => (expiresAt ?? Infinity) * 1000 > now)
+      .map(({ actor }) => mailboxOf(actor)),
+  );
+  return directory(services).map(({ name, role, topics, isRegistered, seenAt }) => ({
+    name,
+    role,
+    topics: [...topics],
+    registered: isRegistered,
+    online: atWork.has(mailboxOf(name)) || now - (seenAt ?? 0) <= ONLINE_FOR_MS,
+    last_seen_ms: seenAt,
+  }));
+}
+
+/** People who can be written to by name though they have never used the mail. */
+async function peopleAround(services: Services, caller: Caller): Promise<string[]> {
+  const { board } = services.boards.slot(services.boards.slugFor(caller.board));
+  await board?.readyToRead();
+  const names = new Set([await caller.usualActor(), ...services.state.agents.actors()]);
+  for (const { assignee, comments } of board?.cards.all() ?? []) {
+    if (assignee) names.add(assignee);
+    for (const { author } of comments) if (author) names.add(author);
+  }
+  names.delete(POSTMASTER);
+  return [...names];
+}
+
+function nearest(given: string, known: readonly string[]): string | undefined {
+  const lowered = known.map((each) => each.toLowerCase());
+  return known[lowered.indexOf(likelyMeant(given.toLowerCase(), lowered) ?? '')];
+}
+
+function nobody(message: string, hint: string): WorkflowError {
+  return new WorkflowError('no_recipient', `${message}, so nothing was sent`, hint);
+}
+
+async function personNamed(services: Services, caller: Caller, given: string): Promise<string> {
+  const isMeant = (name: string): boolean => mailboxOf(name) === mailboxOf(given);
+  const stored = services.state.agents.named(given);
+  if (stored) return stored.name;
+  const agents = directory(services).map(({ name }) => name);
+  const known = agents.some(isMeant)
+    ? agents
+    : [...agents, ...(await peopleAround(services, caller))];
+  const name = known.find(isMeant);
+  if (name !== undefined) return name;
+  if (given.includes('/')) {
+    throw new WorkflowError('usage', `"${excerpt(given)}" is not an address`, FORMS);
+  }
+  const meant = nearest(given, known);
+  const others = meant
+    ? `Did you mean ${meant}?`
+    : `Known names: ${excerpt([...new Set(known)].join(', '), 120)}.`;
+  const hint = `${others} \`supercode message register NAME\` adds one.`;
+  throw nobody(`nobody here is called "${excerpt(given)}"`, hint);
+}
+
+function membersOf(services: Services, group: 'role' | 'topic', wanted: string): string[] {
+  const agents = directory(services);
+  const groupsOf = ({ role, topics }: Agent): readonly string[] =>
+    group === 'topic' ? topics : role === null ? [] : [role];
+  const members = agents.filter((agent) => groupsOf(agent).some((own) => isSameName(own, wanted)));
+  if (members.length > 0) return members.map(({ name }) => name);
+  const meant = nearest(wanted, agents.flatMap(groupsOf));
+  const hint = `${meant ? `Did you mean ${group}/${meant}? ` : ''}\`supercode message register NAME --${group} ${group.toUpperCase()}\` adds someone.`;
+  throw nobody(`nobody has the ${group} "${excerpt(wanted)}"`, hint);
+}
+
+async function cardRecipient(
+  services: Services,
+  caller: Caller,
+  who: Correspondent,
+  reference: string,
+): Promise<Recipient> {
+  const board = boardOf(services, caller);
+  await board.readyToRead();
+  const card = findCard(viewOf(services, board), reference);
+  requireOpen(card);
+  const mailbox = cardMailbox({ board: board.slug, card: card.id });
+  if (!(await owns(services, who, mailbox))) return { mailbox, recipient: `card/${card.id}` };
+  throw nobody(`${card.id} is the sender's own card`, 'Leave a note on it with `comment`.');
+}
+
+/** At least one recipient, and never the sender. `address` is as the home spells it. */
+export async function resolveAddress(
+  services: Services,
+  caller: Caller,
+  who: Correspondent,
+  to: string,
+): Promise<{ address: string; recipients: Recipient[] }> {
+  const [, prefix, rest = ''] = GROUP.exec(to) ?? [];
+  const [group, wanted] = [prefix?.toLowerCase(), rest.trim()];
+  if (group !== undefined && wanted === '') {
+    throw new WorkflowError('usage', `"${to}" names no ${group}`, FORMS);
+  }
+  if (group === 'card') {
+    const card = await cardRecipient(services, caller, who, wanted);
+    return { address: card.recipient, recipients: [card] };
+  }
+  let address = 'broadcast';
+  let names: string[];
+  if (group === 'role' || group === 'topic') {
+    [address, names] = [`${group}/${wanted}`, membersOf(services, group, wanted)];
+  } else if (isSameName(to, address)) {
+    names = directory(services).map(({ name }) => name);
+  } else {
+    address = await personNamed(services, caller, to);
+    names = [address];
+  }
+  const recipients = names
+    .map((name) => ({ mailbox: mailboxOf(name), recipient: name }))
+    .filter(({ mailbox }) => mailbox !== mailboxOf(who.name));
+  if (recipients.length > 0) return { address, recipients };
+  const hint = '`supercode message agents` lists who else there is.';
+  throw nobody(`${excerpt(address)} reaches nobody but the sender, ${who.name}`, hint);
+}
+
+export const REGISTRY: OwnHandlers<'message register' | 'message agents'> = {
+  'message agents': presentAgents,
+  'message register'(services, caller, { name, role, topic }) {
+    if (name.includes('/') || isSameName(name, 'broadcast')) {
+      const message = `"${excerpt(name)}" would be taken for another kind of address`;
+      throw new WorkflowError('usage', message, 'Choose a name with no / that is not broadcast.');
+    }
+    writeOnce(services, caller, null, () => {
+      const { agents } = services.state;
+      const earlier = agents.named(name);
+      const topics = topic?.filter((each) => !isNone(each)) ?? earlier?.topics ?? [];
+      agents.register({
+        name,
+        role: role === undefined ? (earlier?.role ?? null) : nameOrNone(role),
+        topics: [...new Map(topics.map((each) => [each.toLowerCase(), each])).values()],
+      });
+      return name;
+    });
+    const agent = presentAgents(services).find((each) => mailboxOf(each.name) === mailboxOf(name));
+    if (!agent) throw new Error(`${name} is not listed after being registered`);
+    return agent;
+  },
+};

@@ -1,0 +1,60 @@
+import t from 'tap';
+import { Boards } from '../../board/held/boards.js';
+import { Deadlines } from '../../board/held/deadlines.js';
+import { FolderWatches } from '../../board/held/folder-watches.js';
+import { Home } from '../../board/home/paths.js';
+import { Mail } from '../../board/mail/mail.js';
+import { LocalState } from '../../board/state/local-state.js';
+import { boardOf, idOf, newProject } from '../support/project.js';
+import { until } from '../support/until.js';
+import { postOf } from './post.js';
+
+t.test('findings are given each reply that is awaited and each dead letter', async (t) => {
+  const project = await newProject(t, `${boardOf('One', 'Two')}\nWaiting on: m-ff\n`);
+  const client = await project.connect();
+  const call = client.call.bind(client);
+  const { register, send, reply, ack } = postOf(call);
+  const ask = () => send('ada', 'bob', 'Which?', { needs_reply: true });
+  await register('bob');
+  const [asked, plain] = [await ask(), await send('ada', 'bob', 'Plain')];
+  await call('block', { id: idOf(1), waiting_on: [plain] });
+  await reply('bob', await ask(), 'Answered');
+  await ack('ada', await ask());
+  const dead = await send('ada', 'bob', 'Brief', { ttl: '1ms' });
+  await until('it is dead', async () => (await call('message dead')).length > 0);
+  await project.stop();
+
+  const home = new Home(project.path('.supercode'));
+  const log = {
+    line() {},
+    step: <T>(_: string, work: () => T) => work(),
+    failure: (name: string) => void t.fail(name),
+  };
+  const state = new LocalState(home.state, () => {});
+  const boards: Boards = new Boards(
+    home,
+    { state, log, watches: new FolderWatches(home.scratch) },
+    (board) => {
+      mail.attach(board);
+      return async () => {};
+    },
+  );
+  let changes = 0;
+  const onChange = () => void (changes += 1);
+  const deadlines = new Deadlines(log);
+  const mail = new Mail({ state, log, boards, deadlines, isAtWork: () => false, onChange });
+  t.equal(mail.waits().length, 2);
+  await boards.board('default').readyToRead();
+  t.equal(changes, 1);
+  t.match(Object.fromEntries(mail.waits().map((wait) => [wait.subject, wait])), {
+    [asked]: { kind: 'reply_waiting', since: Number, message: /"Which\?" from ada to bob/ },
+    [plain]: { kind: 'reply_waiting', since: Number, message: `${idOf(1)} waits for one` },
+    'm-ff': { kind: 'reply_waiting', message: `unblock ${idOf(2)}` },
+    [dead]: { kind: 'dead_letter', since: Number, message: `message ack ${dead}` },
+  });
+  t.equal(mail.waits().length, 4);
+  t.equal(mail.waits(), mail.waits(), 'they are worked out once per change');
+  mail.close();
+  await boards.close();
+  state.close();
+});
