@@ -17,6 +17,8 @@ function statusCell(card: Standing): Cell {
 function remarks(card: CardJson): string {
   let text = '';
   if (card.progress.total > 0) text += ` [${card.progress.done}/${card.progress.total}]`;
+  if (card.members) text += ` [milestone ${card.members.closed}/${card.members.total}]`;
+  if (card.status === 'scheduled') text += ` (from ${localTime(card.not_before ?? 0)})`;
   for (const label of card.labels) text += ` #${label}`;
   if (card.status === 'todo' && card.parents.length > 0)
     text += ` (after ${card.parents.join(', ')})`;
@@ -112,6 +114,7 @@ export function renderShow(shown: ShowJson, style: Style): string[] {
     ...(task.body ? ['', inert(task.body)] : []),
     ...section('Acceptance', criteria),
     ...section('Subtasks', style.table(subtasks, '  ')),
+    ...section('Members', links(shown.members)),
     ...section('Blocked by', links(shown.parents)),
     ...section('Blocks', links(shown.children)),
     ...section('Result', task.result === null ? [] : [indented(task.result, '  ')]),

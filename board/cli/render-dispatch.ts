@@ -1,7 +1,7 @@
 import { inertLine } from '../contract/printing.js';
-import type { DispatchingJson, Results } from '../contract/results.js';
+import type { DispatchingJson, FindingJson, Results } from '../contract/results.js';
 import { counted } from '../model/text.js';
-import type { Style } from './style.js';
+import { type Cell, type Style, localTime } from './style.js';
 
 export function renderDispatching(state: DispatchingJson, style: Style): string[] {
   const { board, dispatching, draining, running, notify_error: error } = state;
@@ -16,8 +16,10 @@ export function renderDispatching(state: DispatchingJson, style: Style): string[
   ];
 }
 
-export function renderRound({ spawned, skipped, dry_run: isDry }: Results['dispatch']): string[] {
+export function renderRound(round: Results['dispatch']): string[] {
+  const { spawned, skipped, filled, dry_run: isDry } = round;
   const lines = [
+    ...(filled > 0 ? [`${isDry ? 'Would add' : 'Added'} ${counted(filled, 'filler card')}`] : []),
     ...spawned.map(
       (s) => `${isDry ? 'Would start' : 'Started'} ${s.assignee} on ${s.task_id} in ${s.workspace}`,
     ),
@@ -33,6 +35,21 @@ export function renderWhy({ reasons }: Results['why'], style: Style): string[] {
     const isRoot = (reasons[at + 1]?.depth ?? 0) <= depth;
     return isRoot ? [line, `${indent}  ${style.paint('dim', inertLine(fix))}`] : [line];
   });
+}
+
+export function renderFindings(
+  findings: readonly FindingJson[],
+  style: Style,
+  indent: string = '',
+): string[] {
+  const hasSeveralBoards = findings.some(({ board }) => board !== null && board !== 'default');
+  const rows = findings.map(({ kind, board, message, since, cleared_at: clearedAt }): Cell[] => [
+    [localTime(since), 'dim'],
+    [kind, clearedAt === null ? 'yellow' : 'dim'],
+    hasSeveralBoards ? (board ?? '') : '',
+    clearedAt === null ? message : [`cleared ${localTime(clearedAt)}: ${message}`, 'dim'],
+  ]);
+  return style.table(rows, indent);
 }
 
 export function renderSweep({ logs, removed, kept }: Results['gc']): string[] {

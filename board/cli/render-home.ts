@@ -10,7 +10,10 @@ import type {
 import { describeLocation } from '../model/problems.js';
 import { counted } from '../model/text.js';
 import { COMMAND } from './arguments.js';
+import { renderFindings } from './render-dispatch.js';
 import { type Style, localTime } from './style.js';
+
+const MOST_FINDINGS = 10;
 
 export function countsLine(counts: Readonly<Record<string, number | undefined>>): string {
   return Object.entries(counts)
@@ -88,12 +91,18 @@ function renderBoard(board: BoardStatusJson, style: Style): string[] {
   return [`Board ${board.slug}: ${about.filter(Boolean).join(', ')}`, ...style.table(rows, '  ')];
 }
 
-export function renderStatus({ owner, boards }: Results['status'], style: Style): string[] {
+export function renderStatus(
+  { owner, boards, findings }: Results['status'],
+  style: Style,
+): string[] {
   return [
     owner
       ? `Owner: process ${owner.pid}, version ${owner.version}, epoch ${owner.epoch}`
       : 'No owner is running; the next call starts one',
     ...(boards.length > 0 ? [] : [`There is no board here; \`${COMMAND} init\` makes one`]),
     ...boards.flatMap((board) => renderBoard(board, style)),
+    ...(findings.length > 0 ? [`${counted(findings.length, 'finding')}:`] : []),
+    ...renderFindings(findings.slice(0, MOST_FINDINGS), style, '  '),
+    ...(findings.length > MOST_FINDINGS ? ['  `findings` lists the rest'] : []),
   ];
 }

@@ -4,7 +4,13 @@ import type { CardJson, Outcome, ProblemJson, Results, StatsJson } from '../cont
 import type { VerbName } from '../contract/verbs.js';
 import { describeLocation } from '../model/problems.js';
 import { renderList, renderRuns, renderShow, statusWord } from './render-cards.js';
-import { renderDispatching, renderRound, renderSweep, renderWhy } from './render-dispatch.js';
+import {
+  renderDispatching,
+  renderFindings,
+  renderRound,
+  renderSweep,
+  renderWhy,
+} from './render-dispatch.js';
 import { renderRestore, renderUndo, renderWatch } from './render-history.js';
 import {
   countsLine,
@@ -81,6 +87,7 @@ const RENDERERS: { [Name in VerbName]: (value: Results[Name], style: Style) => s
   drain: renderDispatching,
   dispatch: renderRound,
   why: renderWhy,
+  findings: (all, style) => (all.length > 0 ? renderFindings(all, style) : ['No findings']),
   log: ({ log }) => (log === '' ? [] : [inert(log.replaceAll('\r\n', '\n')).replace(/\n$/, '')]),
   gc: renderSweep,
   undo: renderUndo,

@@ -4,12 +4,14 @@ import { STATUSES } from '../model/readiness.js';
 import * as kinds from './inputs.js';
 import { optional, verb } from './verb-spec.js';
 
-const { count, date, flag, json, line, lines, oneOf, priority, seconds, text, words } = kinds;
+const { count, flag, json, line, lines, oneOf, priority, seconds, text, words } = kinds;
 
 const id = line.describe('a card: its id, the start of it, its readable id or <card>:c2');
 const ids = z.array(line).min(1, 'is missing').describe('the cards');
 const guard = { if_revision: optional(line, 'refuse unless the card still has this revision') };
 const PRIORITY = 'an integer, or urgent, high, medium or low; higher comes first';
+
+const TIME = 'a date, local unless it has a zone, or like 2h';
 
 export const SORT_ORDERS = [
   'priority',
@@ -101,7 +103,19 @@ export const EDITING_VERBS = {
       workspace: optional(kinds.workspace, 'scratch, dir:PATH, worktree or worktree:REPO'),
       branch: optional(line, 'the git branch for the work'),
       machine: optional(line, 'the machine that should run it'),
-      due: optional(date, 'a date that is ISO or spells its month'),
+      due: optional(kinds.moment, `when it should be done: ${TIME}`),
+      not_before: optional(kinds.moment, `start it no earlier: ${TIME}`),
+      start_by: optional(
+        kinds.startBy,
+        `a finding is raised if it has not started by then: ${TIME}`,
+      ),
+      firm: optional(flag, 'past --start-by, cancel it rather than start it'),
+      every: optional(
+        kinds.period,
+        'once completed, it comes back at this beat, such as 24h or 1w',
+      ),
+      queue: optional(line, 'urgent, normal, idle or a queue of your own'),
+      milestone: optional(line, 'make it a member of the milestone that this card stands for'),
       readable_id: optional(line, 'another name for the card, such as export-invoices'),
       triage: optional(flag, 'start it in triage'),
       no_start: optional(flag, 'create it paused'),

@@ -28,6 +28,15 @@ export const DISPATCH_VERBS = {
     },
     { id },
   ),
+  findings: verb(
+    {
+      summary: 'List the waits that have gone on too long, on all boards',
+      details:
+        'Each clears by itself when its wait ends. `findings:` in dispatch.yaml sets the bounds.',
+      example: 'findings --all',
+    },
+    { all: optional(flag, 'include those that have cleared') },
+  ),
   drain: verb(
     {
       summary: 'Start nothing more on any board, and let what runs finish',

@@ -1,9 +1,11 @@
 // The kinds of value that verbs take. Each accepts what a shell gives (text) and what a program does.
 import * as z from 'zod';
-import { type Reading, readDate, readDuration } from '../model/dates.js';
+import { type Reading, readDuration } from '../model/dates.js';
 import { WorkflowError } from '../model/errors.js';
 import { readMetadata, readPriority, readWorkspace } from '../model/fields.js';
 import { MAX_LINE_CHARACTERS, MAX_TEXT_BYTES } from '../model/limits.js';
+import { type Moment, readMoment } from '../model/local-time.js';
+import { type StartBy, readPeriod, readStartBy } from '../model/schedule.js';
 import { excerpt, normalizeText } from '../model/text.js';
 
 export type Input<Out, In = Out> = z.ZodType<Out, In>;
@@ -59,7 +61,26 @@ export const line: Input<string> = reading(z.string(), readLine);
 export const lines: Input<string[]> = z.array(line);
 export const text: Input<string> = reading(z.string(), readText);
 export const words: Input<string> = text.refine((given) => given !== '', 'is empty');
-export const date: Input<string> = reading(z.string(), lineThen(readDate));
+export const moment: Input<Moment, string> = reading(z.string(), lineThen(readMoment));
+
+export const startBy: Input<StartBy<Moment>, string> = reading(
+  z.string(),
+  lineThen((given) => readStartBy(given, readMoment)),
+);
+
+/** Checked, and kept as it was written. */
+function written(read: (line: string) => Reading<unknown>): Input<string> {
+  return reading(
+    z.string(),
+    lineThen((value) => {
+      const outcome = read(value);
+      return 'value' in outcome ? { value } : outcome;
+    }),
+  );
+}
+
+export const period: Input<string> = written(readPeriod);
+export const workspace: Input<string> = written(readWorkspace);
 
 export const label: Input<string> = line.refine(
   (given) => !given.includes(','),
@@ -84,14 +105,6 @@ export const seconds: Input<number, string | number> = reading(
       ? { value }
       : { problem: `"${excerpt(String(given))}" is not a time like 90 or 2h` };
   },
-);
-
-export const workspace: Input<string> = reading(
-  z.string(),
-  lineThen((value) => {
-    const outcome = readWorkspace(value);
-    return 'value' in outcome ? { value } : outcome;
-  }),
 );
 
 export const json: Input<string, unknown> = reading(z.unknown(), (given) => {

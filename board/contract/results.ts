@@ -2,6 +2,7 @@
 import type { WorkflowStatus } from '../model/card.js';
 import type { ErrorJson } from '../model/errors.js';
 import type { Status } from '../model/readiness.js';
+import type { WaitKind } from '../model/waits.js';
 import type { MailResults } from './mail-results.js';
 
 export interface CardJson {
@@ -36,6 +37,15 @@ export interface CardJson {
   idempotency_key: string | null;
   due: number | null;
   not_before: number | null;
+  start_by: number | null;
+  firm: boolean;
+  /** Seconds. */
+  every: number | null;
+  queue: string;
+  /** The id of the milestone that it is a member of. */
+  milestone: string | null;
+  /** Null unless it is a milestone. */
+  members: { closed: number; total: number } | null;
   created_by: string | null;
   created_at: number | null;
   started_at: number | null;
@@ -72,6 +82,8 @@ export interface RunJson {
   outcome: string | null;
   summary: string | null;
   metadata: unknown;
+  /** From when its card could have started, where this home knows that. */
+  due_at: number | null;
   started_at: number;
   ended_at: number | null;
   claim_expires: number | null;
@@ -86,7 +98,9 @@ export interface ShowJson {
   comments: CommentJson[];
   events: EventJson[];
   runs: RunJson[];
-  /** What the ids in `parents` and `children` stand for. */
+  /** The ids of its members, if it is a milestone. */
+  members: string[];
+  /** What the ids in `parents`, `children` and `members` stand for. */
   linked: { id: string; title: string; status: Status; workflow_status: WorkflowStatus }[];
 }
 
@@ -199,6 +213,8 @@ export interface RoundJson {
   /** In a dry run, `workspace` is as the card or the worker names it; else it is the path. */
   spawned: { task_id: string; assignee: string; workspace: string }[];
   skipped: { task_id: string; reason: string }[];
+  /** How many filler cards were added. */
+  filled: number;
   dry_run: boolean;
 }
 
@@ -209,13 +225,26 @@ export interface WhyJson {
   reasons: { task_id: string; title: string | null; depth: number; reason: string; fix: string }[];
 }
 
+export interface FindingJson {
+  kind: WaitKind;
+  /** The id of a card or a message, a path, or the name of a board or a worker. */
+  subject: string;
+  /** Null for one about the home. */
+  board: string | null;
+  message: string;
+  /** When the wait began. */
+  since: number;
+  raised_at: number;
+  cleared_at: number | null;
+}
+
 export interface SweepJson {
   logs: number;
   removed: { task_id: string; path: string }[];
   kept: { task_id: string; path: string; reason: string }[];
 }
 
-type FeedTime = 'due' | 'not_before' | 'created_at' | 'started_at' | 'completed_at';
+type FeedTime = 'due' | 'not_before' | 'start_by' | 'created_at' | 'started_at' | 'completed_at';
 
 /** A card with ISO times. */
 export interface FeedCard
@@ -284,6 +313,7 @@ export interface Results
   /** With `follow`, `next` is null once the run has ended. */
   log: { id: string; run_id: number; log: string; next: string | null };
   gc: SweepJson;
+  findings: FindingJson[];
   undo: { summary: string; at: number; cards: ReversalJson[] };
   restore: { dismissed: boolean; cards: ReversalJson[] };
   /** The last frame has the cursor to go on from. */
@@ -294,7 +324,7 @@ export interface Results
   boards: BoardJson[] | BoardJson | InitJson | RemovalJson;
   convert: ConversionJson;
   sync: PublishJson;
-  status: { owner: OwnerJson | null; boards: BoardStatusJson[] };
+  status: { owner: OwnerJson | null; boards: BoardStatusJson[]; findings: FindingJson[] };
   /** The patterns that `--install` gave the driver. */
   'merge-driver': { installed: string[] };
   serve: never;

@@ -2,9 +2,10 @@
 import type { CardSet } from '../model/card-set.js';
 import { type Card, isOpen } from '../model/card.js';
 import { CLAIMED_BY, ownField } from '../model/fields.js';
-import { deadlineOf, endOf } from './records.js';
+import { IDLE_QUEUE, queueOf, queueRank } from '../model/schedule.js';
+import { type Role, deadlineOf, endOf } from './records.js';
 import { type Settings, type Worker, workerNamed } from './settings.js';
-import type { BoardView, DispatchView, Obstacle } from './view.js';
+import type { BoardView, DispatchView, Obstacle, Start } from './view.js';
 
 /** Counting further would cost more than the order is worth. */
 const MOST_COUNTED_BEHIND = 500;
@@ -14,14 +15,14 @@ export function inSeconds(until: number, now: number): string {
 }
 
 /** A card in review has an implementer on it only if its reviewer was named. */
-export function workerNameFor(card: Card, settings: Settings): string | null {
-  if (card.status !== 'review') return card.assignee ?? settings.default_worker;
+export function workerNameFor(card: Card, role: Role, settings: Settings): string | null {
+  if (role !== 'review') return card.assignee ?? settings.default_worker;
   return card.implementer === null ? settings.reviewer : card.assignee;
 }
 
-export function withoutWorker(card: Card, settings: Settings): Obstacle {
-  const name = workerNameFor(card, settings);
-  if (card.status === 'review') {
+export function withoutWorker(card: Card, role: Role, settings: Settings): Obstacle {
+  const name = workerNameFor(card, role, settings);
+  if (role === 'review') {
     const reason = `it waits for a review by ${name ?? 'a person'}`;
     return { reason, fix: `Run \`complete ${card.id}\` or \`request-changes ${card.id} TEXT\`.` };
   }
@@ -33,8 +34,19 @@ export function withoutWorker(card: Card, settings: Settings): Obstacle {
   return { reason: `it is assigned to ${name}, who is not a worker`, fix };
 }
 
-function queueOf(card: Card): string {
-  return ownField(card, 'Queue')?.toLowerCase() ?? 'normal';
+export function isRoutedTo(machine: string, card: Card): boolean {
+  return card.machine === null || card.machine.toLowerCase() === machine.toLowerCase();
+}
+
+/** Until when a card that was edited by hand is left alone. */
+export function settledAt(
+  { settings }: DispatchView,
+  board: BoardView,
+  card: Card,
+  now: number,
+): number {
+  const editedAt = board.editedAt.get(card.id);
+  return editedAt === undefined ? 0 : deadlineOf(editedAt, settings.settle, now);
 }
 
 /** What keeps a ready card from starting, however much room there is. */
@@ -47,12 +59,16 @@ export function obstacleTo(
   const { settings, machine } = view;
   const trouble = board.troubles.get(card.id);
   if (trouble !== undefined) return { reason: trouble, fix: 'Run `check`.' };
-  if (card.machine !== null && card.machine.toLowerCase() !== machine.toLowerCase()) {
+  if (!isRoutedTo(machine, card)) {
     const fix = `Dispatch there, or run \`move ${card.id} none\`.`;
     return { reason: `it is routed to ${card.machine}, and this machine is ${machine}`, fix };
   }
   const queue = queueOf(card);
-  if (queue !== 'normal' && !settings.queues.some((each) => each.toLowerCase() === queue)) {
+  if (
+    queue !== 'normal' &&
+    queue !== IDLE_QUEUE &&
+    !settings.queues.some((each) => each.toLowerCase() === queue)
+  ) {
     return {
       reason: `there is no queue ${queue}`,
       fix: `Use one of ${settings.queues.join(', ')}.`,
@@ -72,8 +88,7 @@ export function obstacleTo(
   if (byWorker && !board.hasWorkspace(card)) {
     return { reason: 'its workspace is in another home', fix: 'That home reviews it.' };
   }
-  const editedAt = board.editedAt.get(card.id);
-  const settled = editedAt === undefined ? 0 : deadlineOf(editedAt, settings.settle, now);
+  const settled = settledAt(view, board, card, now);
   if (settled > now) {
     const fix = `It can start in ${inSeconds(settled, now)}.`;
     return { reason: 'it has just been edited by hand', fix, until: settled };
@@ -108,24 +123,27 @@ export interface Candidate {
   readonly board: BoardView;
   readonly card: Card;
   readonly worker: Worker;
+  readonly role: Start['role'];
+}
+
+export function isFiller({ card, role }: Candidate): boolean {
+  return role === 'implement' && queueOf(card) === IDLE_QUEUE;
 }
 
 /** Reviews first, then by queue, priority, the number of cards behind, and board order. */
 export function inStartOrder(candidates: readonly Candidate[], view: DispatchView): Candidate[] {
-  const queues = view.settings.queues.map((queue) => queue.toLowerCase());
   const boards = new Set(candidates.map(({ board }) => board));
   const counters = new Map([...boards].map((board) => [board, behindCounter(board.cards)]));
   const ranked = candidates.map((candidate) => {
-    const { board, card, worker } = candidate;
-    const queue = queues.indexOf(queueOf(card));
+    const { board, card, worker, role } = candidate;
     return {
       candidate,
-      stage: card.status === 'review' ? 0 : 1,
+      stage: role === 'review' ? 0 : isFiller(candidate) ? 2 : 1,
       // A failing worker is tried on other cards first, in case the cards were at fault.
       excused: view.workers.get(worker.name)?.backoff
         ? (board.records.get(card.id)?.excused ?? 0)
         : 0,
-      queue: queue < 0 ? queues.length : queue,
+      queue: queueRank(card, view.settings.queues),
       priority: card.priority,
       behind: counters.get(board)?.(card) ?? 0,
     };

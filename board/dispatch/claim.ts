@@ -1,10 +1,12 @@
 // Records a claim durably, before any process starts.
 import type { Draft } from '../held/draft.js';
 import type { HeldBoard } from '../held/held-board.js';
+import { dueAt } from '../held/waiting-since.js';
 import { type Card, revisionOf } from '../model/card.js';
 import { CLAIMED_BY } from '../model/fields.js';
 import { statusOf } from '../model/readiness.js';
 import { type Run, newRun } from '../model/run.js';
+import { missedStartBy } from '../model/schedule.js';
 import { unclaimed } from '../model/transitions.js';
 import { claimMark } from './conclusion.js';
 import { type Attempt, type Records, newKey } from './records.js';
@@ -25,15 +27,18 @@ export function claim(
   if (records.hasAttemptOn(board.slug, card.id)) return null;
   if (records.home.get('draining')) return null;
   const isReview = role === 'review';
+  if (!isReview && missedStartBy(card, now, ({ id }) => board.runs.of(id)) !== null) return null;
   const run: Run = {
     ...newRun(board.runs.nextId(), card.id, worker.name, now),
     assigned: !isReview && card.assignee === null ? 1 : 0,
     inReview: isReview ? 1 : 0,
+    dueAt: dueAt(board, card, isReview),
   };
   const { fields } = unclaimed(card);
   const after: Card = {
     ...card,
-    ...(!isReview && { status: 'running', assignee: card.assignee ?? worker.name }),
+    status: isReview ? 'review' : 'running',
+    assignee: isReview ? card.assignee : (card.assignee ?? worker.name),
     fields:
       homeId === null ? fields : { ...fields, [CLAIMED_BY]: claimMark(homeId, { run: run.id }) },
   };

@@ -2,8 +2,10 @@
 import type { CardChange } from '../held/draft.js';
 import type { HeldBoard } from '../held/held-board.js';
 import type { Card, Instant } from '../model/card.js';
+import { isMilestone, withReview } from '../model/milestones.js';
 import { type Run, newRun } from '../model/run.js';
-import { closed, withComment } from '../model/transitions.js';
+import { atNextTurn, periodOf } from '../model/schedule.js';
+import { closed, released, withComment } from '../model/transitions.js';
 import { type Attempt, FRESH_CARD, type Records, newKey } from './records.js';
 import type { Settings } from './settings.js';
 
@@ -57,19 +59,44 @@ function reported({ by, now }: Finishing, card: Card, { summary, metadata }: Rep
   return withComment(noted, by.worker, summary, now);
 }
 
+/** Done; or, for a card that recurs, ready for its next turn with nothing ticked. */
+export function planDone(
+  { cards, runs }: HeldBoard,
+  now: Instant,
+  change: Omit<CardChange, 'kind'> & { before: Card; after: Card },
+): CardChange[] {
+  const { before } = change;
+  const done = closed(change.after, 'done');
+  const period = periodOf(before);
+  if (!period) return [{ ...change, kind: 'completed', after: withReview(before, done, cards) }];
+  const afresh = (card: Card): Card => ({
+    ...card,
+    status: card.status === 'done' ? 'todo' : card.status,
+    acceptance: card.acceptance.map((item) => ({ ...item, done: false })),
+  });
+  const after = atNextTurn(afresh(released(done, runs.holding(before))), period, now);
+  return [
+    { ...change, kind: 'completed', after, payload: { next: after.notBefore }, endsRun: true },
+    ...cards
+      .subtasksOf(before)
+      .map((each): CardChange => ({ kind: 'edited', before: each, after: afresh(each) })),
+  ];
+}
+
 /** Done; or, where the work has to land first, on its way there. */
 export function planFinish(
   finishing: Finishing,
   card: Card,
   report: Report,
   lands: boolean,
-): CardChange {
+): CardChange[] {
   const { board, records, settings, now } = finishing;
   const after = reported(finishing, card, report);
-  const workspace = lands && settings.land && records.workspaces(board.slug).get(card.id);
+  const hasWork = !isMilestone(card, board.cards);
+  const workspace =
+    lands && hasWork && settings.land && records.workspaces(board.slug).get(card.id);
   const effects = [records.cards(board.slug).put(card.id, null)];
-  if (!workspace)
-    return { kind: 'completed', before: card, after: closed(after, 'done'), report, effects };
+  if (!workspace) return planDone(board, now, { before: card, after, report, effects });
   const isReview = card.status === 'review';
   const run = {
     ...newRun(board.runs.nextId(), card.id, 'land', now),
@@ -88,7 +115,7 @@ export function planFinish(
     isWaiting: true,
     hasReported: false,
   };
-  return {
+  const landing: CardChange = {
     kind: 'edited',
     before: card,
     after: { ...after, status: isReview ? 'review' : 'running', paused: null, waitingOn: [] },
@@ -97,4 +124,5 @@ export function planFinish(
     opens: run,
     effects: [...effects, records.attempts.put(attempt.key, attempt)],
   };
+  return [landing];
 }

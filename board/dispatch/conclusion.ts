@@ -2,22 +2,16 @@
 import type { Draft } from '../held/draft.js';
 import type { HeldBoard } from '../held/held-board.js';
 import { endOfRun } from '../held/history.js';
-import { type Card, isOpen } from '../model/card.js';
+import { type Card, type Comment, isOpen } from '../model/card.js';
 import type { EventKind } from '../model/events.js';
 import { CLAIMED_BY, ownField } from '../model/fields.js';
 import { statusOf } from '../model/readiness.js';
 import { type Run, holds } from '../model/run.js';
+import { periodOf } from '../model/schedule.js';
 import { counted, excerpt } from '../model/text.js';
-import {
-  closed,
-  isFinished,
-  paused,
-  released,
-  unclaimed,
-  withComment,
-} from '../model/transitions.js';
+import { isFinished, paused, released, unclaimed, withComment } from '../model/transitions.js';
 import { workerNameFor } from './candidates.js';
-import { needsAnotherLook, planAnotherLook, planFinish } from './completion.js';
+import { needsAnotherLook, planAnotherLook, planDone, planFinish } from './completion.js';
 import {
   type Attempt,
   type CardRecord,
@@ -115,7 +109,7 @@ export class Conclusion {
     const { draft, records, settings, attempt } = this.scene;
     const card = draft.cards.get(attempt.card);
     if (!attempt.hasReported || !card) return;
-    if (this.isWhereItWas(card)) {
+    if (this.isWhereItWas(card, run)) {
       const reason = `${attempt.worker} ended its run and left the card as it found it`;
       return this.charge(card, {
         kind: 'failed',
@@ -137,11 +131,16 @@ export class Conclusion {
   }
 
   /** Such a card would be given to the same worker again at once, and for ever. */
-  private isWhereItWas(card: Card): boolean {
+  private isWhereItWas(card: Card, run: Run | undefined): boolean {
     const { board, draft, settings, attempt } = this.scene;
     if (attempt.role === 'land' || this.standing.isPassed || board.runs.holding(card)) return false;
+    // Its next turn, or the answer to its question, can have come while the worker was leaving.
+    if (run?.outcome === 'completed' && periodOf(card)) return false;
+    const isAnswer = ({ author, createdAt }: Comment): boolean =>
+      author !== attempt.worker && (createdAt ?? 0) >= (run?.startedAt ?? 0);
+    if (run?.outcome === 'blocked' && card.comments.some(isAnswer)) return false;
     const waiting = attempt.role === 'review' ? 'review' : 'ready';
-    const next = workerNamed(settings, workerNameFor(card, settings));
+    const next = workerNamed(settings, workerNameFor(card, attempt.role, settings));
     return statusOf(card, draft.cards, this.now) === waiting && next?.name === attempt.worker;
   }
 
@@ -150,13 +149,13 @@ export class Conclusion {
     if (card.paused) return this.notify('needs_human', card, card.paused.reason ?? 'it is paused');
     if (card.status !== 'review' || board.runs.openOn(card.id)) return;
     const { isPassed } = this.standing;
-    if (!isPassed && workerNamed(settings, workerNameFor(card, settings))) return;
+    if (!isPassed && workerNamed(settings, workerNameFor(card, 'review', settings))) return;
     this.notify('needs_human', card, isPassed ? 'it has passed review' : 'it waits for a review');
     if (settings.land) this.keep({ ...this.standing, isUnlanded: true });
   }
 
   private judge(run: Run, card: Card, outcome: Outcome): void {
-    const { draft, records, settings, attempt } = this.scene;
+    const { board, draft, records, settings, attempt } = this.scene;
     const isLanding = attempt.role === 'land';
     const worker = isLanding ? undefined : workerNamed(settings, attempt.worker);
     const verdict = verdictOn(attempt, outcome, worker);
@@ -168,8 +167,7 @@ export class Conclusion {
       const again = { ...attempt, key: newKey(), isWaiting: true };
       return draft.add(records.attempts.put(again.key, again));
     }
-    if (isLanding)
-      return draft.put([{ kind: 'completed', before: card, after: closed(card, 'done') }]);
+    if (isLanding) return draft.put(planDone(board, this.now, { before: card, after: card }));
     const finishing = { ...this.scene, by: attempt, now: this.now };
     const report = { summary: verdict.result || null, metadata: null };
     const isDone =
@@ -179,9 +177,11 @@ export class Conclusion {
     const { reviewRounds } = this.standing;
     this.keep(reviewRounds > 0 ? { ...FRESH_CARD, reviewRounds } : null);
     for (const effect of records.workerWorks(attempt)) draft.add(effect);
-    draft.put([
-      isDone ? planFinish(finishing, card, report, true) : planAnotherLook(finishing, card, report),
-    ]);
+    draft.put(
+      isDone
+        ? planFinish(finishing, card, report, true)
+        : [planAnotherLook(finishing, card, report)],
+    );
     this.askForPerson(draft.cards.get(card.id) ?? card);
   }
 
@@ -207,13 +207,6 @@ export class Conclusion {
         draft.add(
           shelf.put(id, { ...record, failures: Math.max(0, record.failures - 1), excused: 1 }),
         );
-    }
-    if (reckoning.pardoned.length > 0) {
-      this.notify(
-        'worker_failing',
-        card,
-        `${attempt.worker} fails at once on every card: ${reason}`,
-      );
     }
     if (!reckoning.givesUp) return;
     const times = counted(reckoning.card.failures, 'failed run');

@@ -13,7 +13,9 @@ import { planRound } from './round.js';
 import { SettingsFile } from './settings-file.js';
 import type { Settings } from './settings.js';
 import { Survey } from './survey.js';
-import type { DispatchView, Order, Start } from './view.js';
+import { FILLER, isUpkeep } from './upkeep.js';
+import { carryOutUpkeep } from './upkeep-writes.js';
+import type { DispatchView, Fill, Late, Order, Start } from './view.js';
 
 export interface RoundResult {
   readonly orders: readonly Order[];
@@ -134,6 +136,7 @@ export class Dispatcher {
 
   private async round(also: readonly string[]): Promise<RoundResult> {
     this.watch ??= new HeldSource(this.file, this.host, () => this.request());
+    const amended: (Late | Fill)[] = [];
     for (;;) {
       const view = await this.viewWith(also);
       const orders = this.host.log.step('planning a round', () =>
@@ -143,6 +146,9 @@ export class Dispatcher {
       // How those ended bears on what may start.
       await Promise.all(ended.map((attempt) => this.conclude(view, attempt)));
       if (ended.some(({ key }) => !this.records.attempts.get(key))) continue;
+      const done = await this.amend(orders);
+      amended.push(...done);
+      if (done.length > 0) continue;
       const gone = view.attempts.filter(({ process }) => process === 'gone');
       this.deferred = new Set(gone.map(({ attempt }) => attempt.key));
       const starts = await this.carryOut(view, orders);
@@ -152,8 +158,25 @@ export class Dispatcher {
       this.notices
         .send(view.settings.notify)
         .catch((error) => this.host.log.failure('a notice', error));
-      return { orders, starts };
+      return { orders: [...amended, ...orders.filter((order) => !isUpkeep(order))], starts };
     }
+  }
+
+  /** Gives the orders that changed a board, after which the round has to be planned again. */
+  private async amend(orders: readonly Order[]): Promise<(Late | Fill)[]> {
+    const { records, host } = this;
+    const wanted = this.isClosed ? [] : orders.filter(isUpkeep);
+    const isDone = await Promise.all(
+      wanted.map((order) =>
+        this.onCard(order.board, order.kind === 'late' ? order.card.id : FILLER, () =>
+          host.boards.board(order.board).write({
+            actor: DISPATCHER,
+            run: (draft) => carryOutUpkeep(order, draft, records),
+          }),
+        ),
+      ),
+    );
+    return wanted.filter((_, at) => isDone[at]);
   }
 
   private async carryOut(

@@ -64,9 +64,8 @@ export class Notices {
     notice: Notice,
   ): Promise<void> {
     const { home, log } = this.host;
-    log.line(
-      `${notice.kind} on ${notice.board}${notice.task_id ? ` ${notice.task_id}` : ''}: ${notice.message}`,
-    );
+    const about = [notice.board, notice.task_id ?? notice.subject].filter(Boolean).join(' ');
+    log.line(`${notice.kind} on ${about}: ${notice.message}`);
     // The command outlives an owner that dies, so from its start the notice counts as sent.
     const delivered = command && deliver(command, notice, home.path);
     this.records.save(this.records.notices.put(key, null));

@@ -1,5 +1,5 @@
 // The first part of a round: what to do about the processes that are there.
-import { isOpen } from '../model/card.js';
+import { type Card, isOpen } from '../model/card.js';
 import { holds } from '../model/run.js';
 import type { AttemptView, BoardView, DispatchView, Order } from './view.js';
 
@@ -60,9 +60,11 @@ function tidying({
   wasUnfinished,
 }: BoardView): Order[] {
   const orders: Order[] = [];
+  const isInReview = (card: Card): boolean =>
+    card.status === 'review' && cards.membersOf(card).open.length === 0;
   for (const [id, { isPassed, isUnlanded }] of records) {
     const card = cards.get(id);
-    const applies = card && isOpen(card) && (!isPassed || card.status === 'review');
+    const applies = card && isOpen(card) && (!isPassed || isInReview(card));
     if (applies || troubles.has(id)) continue;
     orders.push({ kind: 'forget', board, card: id });
     if (isUnlanded && card?.status === 'done') orders.push({ kind: 'unlanded', board, card });

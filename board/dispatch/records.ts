@@ -1,6 +1,8 @@
 // What the dispatcher keeps in local state. Each change is an effect, so it can join a board's write.
 import { randomBytes } from 'node:crypto';
+import type { WaitKind } from '../model/waits.js';
 import type { Effect, LocalState } from '../state/local-state.js';
+import { Shelf } from '../state/shelf.js';
 import type { Order } from './view.js';
 import type { Prepared } from './workspaces/types.js';
 
@@ -62,8 +64,11 @@ export interface WorkspaceRecord extends Prepared {
 }
 
 export interface Notice {
-  readonly kind: 'gave_up' | 'needs_human' | 'board_complete' | 'worker_failing';
-  readonly board: string;
+  readonly kind: 'gave_up' | 'needs_human' | 'board_complete' | WaitKind;
+  /** Null for a finding about the home. */
+  readonly board: string | null;
+  /** A finding's. */
+  readonly subject?: string;
   readonly task_id: string | null;
   readonly title: string | null;
   readonly message: string;
@@ -95,30 +100,6 @@ export function endOf(wait: Wait | null | undefined, firstMs: number, now: numbe
   return deadlineOf(wait.from, Math.min(doubled, Math.max(LONGEST_WAIT_MS, firstMs)), now);
 }
 
-class Shelf<T> {
-  constructor(
-    private readonly state: LocalState,
-    private readonly kind: string,
-  ) {}
-
-  get(key: string): T | undefined {
-    return this.state.records.get(this.kind, key) as T | undefined;
-  }
-
-  all(): Map<string, T> {
-    return this.state.records.all(this.kind) as Map<string, T>;
-  }
-
-  values(): T[] {
-    return [...this.all().values()];
-  }
-
-  /** Null removes it. */
-  put(key: string, value: T | null): Effect {
-    return { board: '', type: 'record', kind: this.kind, key, value };
-  }
-}
-
 export class Records {
   readonly attempts: Shelf<Attempt>;
   readonly workers: Shelf<WorkerRecord>;
@@ -127,6 +108,8 @@ export class Records {
   readonly switches: Shelf<true>;
   /** The boards that have had open cards since they were last complete. */
   readonly unfinished: Shelf<true>;
+  /** When filler cards were last added to each board. */
+  readonly filled: Shelf<readonly number[]>;
   /** `id`, `draining` and the last good `settings`. */
   readonly home: Shelf<string>;
 
@@ -136,6 +119,7 @@ export class Records {
     this.notices = new Shelf(state, 'notices');
     this.switches = new Shelf(state, 'switches');
     this.unfinished = new Shelf(state, 'unfinished');
+    this.filled = new Shelf(state, 'filled');
     this.home = new Shelf(state, 'home');
   }
 

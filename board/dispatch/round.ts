@@ -5,6 +5,7 @@ import {
   type Candidate,
   inSeconds,
   inStartOrder,
+  isFiller,
   obstacleTo,
   withoutWorker,
   workerFinder,
@@ -12,6 +13,7 @@ import {
 } from './candidates.js';
 import { HOLD_POLL_MS, reconcile } from './reconcile.js';
 import { type Attempt, endOf } from './records.js';
+import { upkeep } from './upkeep.js';
 import type { BoardView, DispatchView, Obstacle, Order } from './view.js';
 
 type Slot = Pick<Attempt, 'board' | 'worker' | 'repository' | 'startedAt'>;
@@ -22,6 +24,11 @@ const PROBE_MS = 30_000;
 const STILL_THERE: Obstacle = {
   reason: 'a process of its last run is still there',
   fix: 'It starts once that is gone.',
+};
+
+const LAST_SLOT: Obstacle = {
+  reason: 'it is in the idle queue, which never takes the last free slot',
+  fix: 'Wait for a worker to finish, or give it another queue.',
 };
 
 function full(what: string, cap: number, setting: string): Obstacle {
@@ -51,7 +58,8 @@ class Budget {
     return this.used.length < cap ? null : full('the number of workers', cap, 'max_parallel');
   }
 
-  obstacleTo({ board, card, worker }: Candidate, repository: () => string | null): Obstacle | null {
+  obstacleTo(candidate: Candidate, repository: () => string | null): Obstacle | null {
+    const { board, worker, role } = candidate;
     const { settings, workers } = this.view;
     const isAt = (cap: number | null | undefined, counts: (slot: Slot) => boolean): cap is number =>
       typeof cap === 'number' && this.used.filter(counts).length >= cap;
@@ -59,6 +67,12 @@ class Budget {
     if (isAt(boardCap, (slot) => slot.board === board.slug)) {
       return full(`board ${board.slug}`, boardCap, `boards.${board.slug}.max_parallel`);
     }
+    const isLastSlot = (cap: number | null | undefined, counts: (slot: Slot) => boolean): boolean =>
+      typeof cap === 'number' && cap > 1 && isAt(cap - 1, counts);
+    const isTight =
+      isLastSlot(settings.max_parallel, () => true) ||
+      isLastSlot(boardCap, (slot) => slot.board === board.slug);
+    if (isTight && isFiller(candidate)) return LAST_SLOT;
     const isOwn = (slot: Slot): boolean => slot.worker === worker.name;
     const backoff = workers.get(worker.name)?.backoff;
     const until = endOf(backoff, settings.retry_after, this.now);
@@ -77,8 +91,7 @@ class Budget {
     if (isAt(running, (slot) => slot.repository === key)) {
       return full(`the number of workers in ${key}`, running, 'repos.max_running');
     }
-    const isBackedUp =
-      reviews !== null && card.status !== 'review' && this.reviewsIn(key) >= reviews;
+    const isBackedUp = reviews !== null && role !== 'review' && this.reviewsIn(key) >= reviews;
     return isBackedUp
       ? full(`the number of reviews in ${key}`, reviews, 'repos.max_in_review')
       : null;
@@ -112,7 +125,8 @@ class Budget {
 
 /** With `explains`, each ready card that does not start gets a `skip` with the reason. */
 export function planRound(view: DispatchView, now: number, explains: boolean = false): Order[] {
-  const orders = reconcile(view, now);
+  const orders = [...reconcile(view, now), ...upkeep(view, now)];
+  const late = new Set(orders.flatMap((order) => (order.kind === 'late' ? [order.card] : [])));
   const budget = new Budget(view, now);
   if (budget.stop() && !explains) return orders;
   let wakeAt = Infinity;
@@ -132,19 +146,21 @@ export function planRound(view: DispatchView, now: number, explains: boolean = f
       const status = card.subtaskOf === null ? statusOf(card, board.cards, now / 1000) : null;
       if (status === 'scheduled') wakeAt = Math.min(wakeAt, instantOf(card.notBefore ?? '') * 1000);
       if (status !== 'ready' && status !== 'review') continue;
-      const worker = findWorker(workerNameFor(card, view.settings));
+      if (late.has(card)) continue;
+      const role = status === 'review' ? 'review' : 'implement';
+      const worker = findWorker(workerNameFor(card, role, view.settings));
       if (!worker) {
-        if (explains) skip(board, card, withoutWorker(card, view.settings));
+        if (explains) skip(board, card, withoutWorker(card, role, view.settings));
         continue;
       }
       const obstacle =
         held || (busy.has(card.id) ? STILL_THERE : obstacleTo(view, board, card, now));
       if (obstacle) skip(board, card, obstacle);
-      else candidates.push({ board, card, worker });
+      else candidates.push({ board, card, worker, role });
     }
   }
   for (const candidate of inStartOrder(candidates, view)) {
-    const { board, card, worker } = candidate;
+    const { board, card, worker, role } = candidate;
     const stop = budget.stop();
     if (stop && !explains) break;
     const obstacle = stop ?? budget.obstacleTo(candidate, () => board.repositoryOf(card, worker));
@@ -154,7 +170,6 @@ export function planRound(view: DispatchView, now: number, explains: boolean = f
     }
     const repository = board.repositoryOf(card, worker);
     budget.spend({ board: board.slug, worker: worker.name, repository, startedAt: now });
-    const role = card.status === 'review' ? 'review' : 'implement';
     orders.push({ kind: 'start', board: board.slug, card, worker, role, repository });
   }
   return wakeAt === Infinity ? orders : [...orders, { kind: 'wake', at: wakeAt }];

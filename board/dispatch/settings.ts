@@ -1,10 +1,13 @@
 // `dispatch.yaml`: the only place that a command can come from.
+import { hostname } from 'node:os';
 import { LineCounter, isNode, isPair, isScalar, isSeq, parseDocument, visit } from 'yaml';
 import * as z from 'zod';
+import { line, text as markdown } from '../contract/inputs.js';
 import { readDuration } from '../model/dates.js';
 import { messageOf } from '../model/errors.js';
 import { readWorkspace } from '../model/fields.js';
 import { likelyMeant } from '../model/vocabulary.js';
+import { type Bounds, DEFAULT_BOUNDS } from '../model/waits.js';
 
 /** A key that is given with no value means the same as one that is left out. */
 function or<T, Fallback>(schema: z.ZodType<T>, fallback: Fallback): z.ZodType<T | Fallback> {
@@ -73,9 +76,44 @@ const workerSchema = strict({
   env: or(z.record(z.string(), z.string('expected text')), {}),
 });
 
+const text = z.preprocess(
+  (given) => (typeof given === 'number' ? String(given) : given),
+  z.string('expected text'),
+);
+
+const fillerSchema = strict({
+  title: text.pipe(line),
+  body: text.pipe(markdown),
+  assignee: name.pipe(line),
+  floor: count,
+  target: count,
+  max_per_day: count,
+}).refine(({ floor, target }) => floor <= target, {
+  message: 'expected at least as many as floor',
+  path: ['target'],
+});
+
+/** Null for `off`. */
+const bound = z.preprocess(
+  (given) => (given === false || String(given).toLowerCase() === 'off' ? null : given),
+  milliseconds.nullable(),
+);
+
+const boundsSchema = strict(
+  Object.fromEntries(
+    Object.entries(DEFAULT_BOUNDS).map(([kind, seconds]) => [
+      kind,
+      z.preprocess((given) => given ?? seconds, bound),
+    ]),
+  ),
+) as z.ZodType<Bounds>;
+
 const settingsSchema = strict({
   max_parallel: or(count, 3),
-  boards: or(z.record(z.string(), strict({ max_parallel: or(count, null) })), {}),
+  boards: or(
+    z.record(z.string(), strict({ max_parallel: or(count, null), filler: or(fillerSchema, null) })),
+    {},
+  ),
   failure_limit: or(limit, 2),
   retry_after: or(milliseconds, 10_000),
   default_worker: or(name, null),
@@ -90,6 +128,8 @@ const settingsSchema = strict({
   queues: or(z.array(name, 'expected a list of names'), ['urgent', 'normal', 'idle']),
   claim_through_git: or(z.boolean('expected true or false'), false),
   notify: or(command, null),
+  filler: or(fillerSchema, null),
+  findings: boundsSchema,
   workers: or(z.record(z.string(), workerSchema), {}),
 }).superRefine((settings, context) => {
   for (const key of ['default_worker', 'reviewer'] as const) {
@@ -101,6 +141,7 @@ const settingsSchema = strict({
 
 /** Times are in milliseconds. */
 export type Settings = z.output<typeof settingsSchema>;
+export type Filler = z.output<typeof fillerSchema>;
 export type Worker = z.output<typeof workerSchema> & { readonly name: string };
 
 export function workerNamed(
@@ -112,14 +153,18 @@ export function workerNamed(
   return found && { ...found[1], name: found[0] };
 }
 
+export function machineOf({ machine }: Settings): string {
+  return machine ?? hostname();
+}
+
 export const DEFAULT_SETTINGS: Settings = settingsSchema.parse({});
 
 export type SettingsReading =
   { readonly settings: Settings } | { readonly problem: string; readonly line: number };
 
-export function readSettings(text: string): SettingsReading {
+export function readSettings(yaml: string): SettingsReading {
   const lineCounter = new LineCounter();
-  const document = parseDocument(text, { lineCounter, prettyErrors: false, merge: true });
+  const document = parseDocument(yaml, { lineCounter, prettyErrors: false, merge: true });
   const lineAt = (offset: number): number => lineCounter.linePos(offset).line || 1;
   const [error] = document.errors;
   if (error) return { problem: `not valid YAML: ${error.message}`, line: lineAt(error.pos[0]) };

@@ -1,5 +1,4 @@
 // Reads boards, runs and records into the view that a round goes by.
-import { hostname } from 'node:os';
 import type { BoardSlot } from '../held/board-slot.js';
 import type { HeldBoard } from '../held/held-board.js';
 import { CardSet } from '../model/card-set.js';
@@ -9,7 +8,7 @@ import type { DispatchHost } from './host.js';
 import { groundsOf, workspaceNameOf, workspaceNamed } from './placement.js';
 import type { Processes } from './processes.js';
 import type { Attempt, Records } from './records.js';
-import type { Settings } from './settings.js';
+import { type Settings, machineOf } from './settings.js';
 import type { AttemptView, BoardView, DispatchView } from './view.js';
 import type { Grounds } from './workspaces/types.js';
 import { repositoryKeyOf } from './workspaces/workspaces.js';
@@ -62,7 +61,7 @@ export class Survey {
       const attempts = records.attempts.values().filter(({ board }) => slugs.has(board));
       return {
         settings,
-        machine: settings.machine ?? hostname(),
+        machine: machineOf(settings),
         isDraining: records.home.get('draining') !== undefined,
         boards: slots.map((slot, at) => this.boardView(slot, settings, on, failures[at]?.message)),
         attempts: attempts.map((attempt) => this.attemptView(attempt)),
@@ -116,6 +115,8 @@ export class Survey {
       records: records.cards(slug).all(),
       editedAt: board?.editedByHandAt ?? new Map(),
       wasUnfinished: records.unfinished.get(slug) !== undefined,
+      filledAt: records.filled.get(slug) ?? [],
+      runsOf: ({ id }) => board?.runs.of(id) ?? [],
       hasWorkspace: ({ id }) => records.workspaces(slug).get(id) !== undefined,
       repositoryOf(card, worker): string | null {
         if (!board) return null;

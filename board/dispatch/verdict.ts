@@ -100,6 +100,10 @@ export interface Reckoning {
   readonly givesUp: boolean;
 }
 
+export function isFailingEverywhere({ quickFailures }: WorkerRecord): boolean {
+  return quickFailures.length >= CARDS_THAT_BLAME_THE_WORKER;
+}
+
 export function reckon(
   { event, reason, isQuick }: Failure,
   standing: { attempt: Attempt; card: CardRecord; worker: WorkerRecord },
@@ -108,7 +112,7 @@ export function reckon(
   const { attempt, card, worker } = standing;
   const own = `${attempt.board} ${attempt.card}`;
   const earlier = worker.quickFailures;
-  const wasFailing = earlier.length >= CARDS_THAT_BLAME_THE_WORKER;
+  const wasFailing = isFailingEverywhere(worker);
   const quickFailures = isQuick && !wasFailing ? [...new Set([...earlier, own])] : earlier;
   const isFailing = isQuick && quickFailures.length >= CARDS_THAT_BLAME_THE_WORKER;
   // Runs that were under way when the backoff began are no news.

@@ -3,7 +3,7 @@ import type { CardSet } from '../model/card-set.js';
 import type { Card } from '../model/card.js';
 import type { Run } from '../model/run.js';
 import type { Attempt, CardRecord, WorkerRecord } from './records.js';
-import type { Settings, Worker } from './settings.js';
+import type { Filler, Settings, Worker } from './settings.js';
 
 export interface BoardView {
   readonly slug: string;
@@ -18,6 +18,9 @@ export interface BoardView {
   /** When cards were last edited by hand, if that was lately. */
   readonly editedAt: ReadonlyMap<string, number>;
   readonly wasUnfinished: boolean;
+  /** When filler cards were added, lately. */
+  readonly filledAt: readonly number[];
+  readonly runsOf: (card: Card) => readonly Run[];
   /** Whether a worker of this home has worked on a card. */
   hasWorkspace(card: Card): boolean;
   repositoryOf(card: Card, worker: Worker | undefined): string | null;
@@ -65,7 +68,23 @@ export interface Skip extends Obstacle {
   readonly card: Card;
 }
 
+/** A card that has let its firm `Start by` pass. */
+export interface Late extends Obstacle {
+  readonly kind: 'late';
+  readonly board: string;
+  readonly card: Card;
+}
+
+export interface Fill {
+  readonly kind: 'fill';
+  readonly board: string;
+  readonly filler: Filler;
+  readonly count: number;
+}
+
 export type Order =
+  | Late
+  | Fill
   | Start
   | Skip
   | { readonly kind: 'stop'; readonly attempt: Attempt; readonly reason: string }

@@ -32,6 +32,7 @@ export function feedCards(view: View, cards: readonly Card[]): FeedCard[] {
     ...card,
     due: iso(card.due),
     not_before: iso(card.not_before),
+    start_by: iso(card.start_by),
     created_at: iso(card.created_at),
     started_at: iso(card.started_at),
     completed_at: iso(card.completed_at),
@@ -42,6 +43,7 @@ export function feedCards(view: View, cards: readonly Card[]): FeedCard[] {
 /** Changes when a card's JSON does, but for its line number. It starts with the card's status. */
 export function digestOf({ board, cards, now }: View, card: Card): string {
   const progress = cards.subtasksOf(card).map(({ status }) => status.slice(0, 2));
+  const [milestone, { all, open }] = [cards.milestoneOf(card), cards.membersOf(card)];
   return [
     statusOf(card, cards, now),
     revisionOf(card),
@@ -51,6 +53,8 @@ export function digestOf({ board, cards, now }: View, card: Card): string {
     board.runs.holding(card)?.id,
     board.backing.laneOf?.(card),
     board.identity.config.backing,
+    // Digests are stored, so a part that is new is left out where it does not apply.
+    ...(milestone || all.length > 0 ? [milestone?.id, all.length, open.length] : []),
   ].join(' ');
 }
 

@@ -13,11 +13,11 @@ export class BoardRuns {
   ) {}
 
   of(card: string): Run[] {
-    const all = [
-      ...this.state.runs.of(this.slug, card),
-      ...(this.backing.ledger?.runsOf(card) ?? []),
-    ];
-    return [...new Map(all.map((run) => [run.id, run])).values()].toSorted((a, b) => a.id - b.id);
+    const runs = new Map(this.state.runs.of(this.slug, card).map((run) => [run.id, run]));
+    for (const run of this.backing.ledger?.runsOf(card) ?? []) {
+      runs.set(run.id, { ...run, dueAt: runs.get(run.id)?.dueAt });
+    }
+    return [...runs.values()].toSorted((a, b) => a.id - b.id);
   }
 
   /** The runs that this home opened and has not ended. Their cards may have stopped running. */

@@ -7,6 +7,7 @@ import { MAX_CARDS } from '../model/limits.js';
 import { unclaimed } from '../model/transitions.js';
 import type { Effect, LocalState } from '../state/local-state.js';
 import { type Happening, type Occasion, effectsOf, eventsIn } from './history.js';
+import { withLapsedReviews } from './lapsed-reviews.js';
 
 export interface CardChange extends Happening {
   /** The lane to put it in, where its status alone does not decide that. */
@@ -77,9 +78,10 @@ export class Draft {
 
   /** Makes all of these changes, or throws and makes none. Those that change nothing are skipped. */
   put(wanted: readonly CardChange[]): void {
-    const changes = wanted
-      .filter((change) => this.makesADifference(change))
-      .map((change) => this.withTimes(withoutOldClaim(change)));
+    const effective = wanted.filter((change) => this.makesADifference(change));
+    const changes = withLapsedReviews(effective, this.cards, this.occasion).map((change) =>
+      this.withTimes(withoutOldClaim(change)),
+    );
     if (changes.length === 0) return;
     const added = changes.filter(({ before }) => !before).length;
     if (added > 0 && this.cards.size + added > MAX_CARDS) {

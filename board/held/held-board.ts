@@ -2,6 +2,7 @@ import type { Backing, FileContents, Source } from '../backings/backing.js';
 import type { BoardConfig } from '../backings/config.js';
 import { openBacking } from '../backings/open.js';
 import type { CardSet } from '../model/card-set.js';
+import type { Card, CardTimes } from '../model/card.js';
 import { WorkflowError } from '../model/errors.js';
 import { MAX_CARDS } from '../model/limits.js';
 import {
@@ -137,6 +138,10 @@ export class HeldBoard {
       await new Promise((resolve) => setTimeout(resolve, this.backing.unsteadyFor() + 1));
       await this.readyToRead();
     }
+  }
+
+  timesOf(card: Card): CardTimes {
+    return this.backing.keepsTimes ? card.times : this.around.state.times.of(this.slug, card.id);
   }
 
   write<T>(job: Job<T>): Promise<T> {

@@ -1,4 +1,5 @@
-import type { Card, Family } from './card.js';
+import { type Card, type Family, isOpen } from './card.js';
+import { MILESTONE, ownField } from './fields.js';
 import { canonicalId, idPrefix } from './ids.js';
 
 /** A map to short lists, most of them of one item. */
@@ -39,18 +40,30 @@ function otherNames(card: Card): string[] {
 }
 
 function linksOf(family: Family | undefined): string {
-  return JSON.stringify(family?.map((c) => [c.id, c.alias, c.name, c.key, c.title, c.blockedBy]));
+  return JSON.stringify(
+    family?.map((c) => [c.id, c.alias, c.name, c.key, c.title, c.blockedBy, c.fields]),
+  );
 }
+
+export interface Members {
+  readonly all: readonly Card[];
+  readonly open: readonly Card[];
+}
+
+const NO_MEMBERS: Members = { all: [], open: [] };
 
 /** The cards of one board, indexed so that a change or a look-up costs the same at any size. */
 export class CardSet {
-  /** Changes when a name or a blocker does, so that checks of the graph can be cached. */
+  /** Changes when a name, a blocker or an own field does, so that checks of those can be cached. */
   linksVersion: number = 0;
   readonly waitingOnMail: Set<Card> = new Set();
   private readonly families = new Map<Card, Family>();
   private readonly byId = new Multimap<Card>();
   private readonly byName = new Multimap<Card>();
   private readonly byBlocker = new Multimap<Card>();
+  /** Sets, since one milestone can have most of the board. */
+  private readonly byMilestone = new Map<string, Set<Card>>();
+  private members: Map<Card, Members> | null = null;
   private readonly byIdempotencyKey = new Multimap<Card>();
   /** Built on first use: few boards refer to a card by its title. */
   private byTitle: Multimap<Card> | null = null;
@@ -65,7 +78,7 @@ export class CardSet {
   replace(removed: readonly Family[], added: readonly Family[]): void {
     for (const family of removed) this.index(family, 'delete');
     for (const family of added) this.index(family, 'add');
-    this.ordered = null;
+    this.ordered = this.members = null;
     const [[lone, subtask] = [], another] = added;
     if (lone && !subtask && !another && removed.length === 0 && this.isHarmless(lone)) return;
     const many = removed.length > 1 || added.length > 1;
@@ -138,11 +151,38 @@ export class CardSet {
     );
   }
 
+  /** A title needs no quotes here, since the field names one card only. */
+  milestoneOf(card: Card): Card | undefined {
+    const reference = this.byMilestone.size > 0 ? ownField(card, MILESTONE) : undefined;
+    return reference === undefined ? undefined : this.milestoneNamed(reference);
+  }
+
+  membersOf(milestone: Card): Members {
+    if (this.byMilestone.size === 0) return NO_MEMBERS;
+    this.members ??= this.groupMembers();
+    return this.members.get(milestone) ?? NO_MEMBERS;
+  }
+
   /** Groups of cards that share an id or a name. */
   *duplicates(): Iterable<readonly [string, readonly Card[]]> {
     for (const index of [this.byId, this.byName]) {
       for (const entry of index.entries) if (entry[1].length > 1) yield entry;
     }
+  }
+
+  private milestoneNamed(reference: string): Card | undefined {
+    return this.resolve(reference) ?? this.resolve(`"${reference}"`);
+  }
+
+  private groupMembers(): Map<Card, Members> {
+    const groups = new Map<Card, Members>();
+    for (const [reference, naming] of this.byMilestone) {
+      const milestone = this.milestoneNamed(reference);
+      if (!milestone) continue;
+      const all = [...(groups.get(milestone)?.all ?? []), ...naming];
+      groups.set(milestone, { all, open: all.filter(isOpen) });
+    }
+    return groups;
   }
 
   /** Whether a new card neither has a problem with its links nor makes or ends one of another's. */
@@ -151,7 +191,9 @@ export class CardSet {
     return (
       keys.every((key) => this.byId.get(key).length + this.byName.get(key).length === 1) &&
       [...keys, titleKey(card)].every((key) => this.byBlocker.get(key).length === 0) &&
-      card.blockedBy.every((reference) => this.resolve(reference))
+      card.blockedBy.every((reference) => this.resolve(reference)) &&
+      Object.keys(card.fields).length === 0 &&
+      this.membersOf(card).all.length === 0
     );
   }
 
@@ -171,6 +213,15 @@ export class CardSet {
     return this.byTitle.get(key);
   }
 
+  private indexMilestone(card: Card, action: 'add' | 'delete'): void {
+    const reference = ownField(card, MILESTONE);
+    if (reference === undefined) return;
+    const naming = this.byMilestone.get(reference) ?? new Set();
+    naming[action](card);
+    if (naming.size > 0) this.byMilestone.set(reference, naming);
+    else this.byMilestone.delete(reference);
+  }
+
   private index(family: Family, action: 'add' | 'delete'): void {
     for (const card of family) {
       if (action === 'add') this.families.set(card, family);
@@ -182,6 +233,7 @@ export class CardSet {
         for (const name of new Set(otherNames(card))) this.byName[action](name, card);
       }
       for (const reference of card.blockedBy) this.byBlocker[action](lookupKey(reference), card);
+      this.indexMilestone(card, action);
       if (card.idempotencyKey !== null) this.byIdempotencyKey[action](card.idempotencyKey, card);
     }
   }

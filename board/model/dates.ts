@@ -18,14 +18,16 @@ const DATE_FORMS = [
 const PLAIN_UTC =
   /^\d{4}-(?:0[1-9]|1[0-2])-(?:0[1-9]|1\d|2[0-8])T(?:[01]\d|2[0-3]):[0-5]\d:[0-5]\dZ$/;
 
-const UNIT_SECONDS: Readonly<Record<string, number>> = {
-  ms: 0.001,
-  s: 1,
-  m: 60,
-  h: 3600,
-  d: 86_400,
-  w: 604_800,
-};
+const UNITS: readonly (readonly [spelling: RegExp, seconds: number])[] = [
+  [/^ms$/i, 0.001],
+  [/^s(?:ec(?:ond)?s?)?$/i, 1],
+  // A capital M could be a month.
+  [/^(?:m|[Mm]in(?:ute)?s?)$/, 60],
+  [/^h(?:(?:ou)?rs?)?$/i, 3600],
+  [/^d(?:ays?)?$/i, 86_400],
+  [/^w(?:eeks?)?$/i, 604_800],
+];
+const LONGEST_SPAN_S = 100 * 366 * 86_400;
 
 function twoDigits(value: number | string): string {
   return String(value).padStart(2, '0');
@@ -60,15 +62,19 @@ export function readDate(text: string): Reading<string> {
   return { problem: `"${excerpt(text)}" ${cause}; write it like 2027-03-04 or 4 March 2027` };
 }
 
-/** The seconds in `90`, `45s`, `2h` or `1h30m`; null when the text is no duration. */
-export function readDuration(text: string): number | null {
-  if (/^\d{1,9}(?:\.\d+)?$/.test(text)) return Number(text);
-  if (!/^(?:\d{1,9}(?:\.\d+)?(?:ms|[smhdw]))+$/.test(text)) return null;
+/** The seconds in `45s`, `2 hours` or `1h30m`, up to a century; null for any other text. */
+export function readSpan(text: string): number | null {
+  if (!/^(?:\d{1,9}(?:\.\d+)? ?[a-z]+ ?)+$/i.test(text)) return null;
   let seconds = 0;
-  for (const [, amount, unit = ''] of text.matchAll(/([\d.]+)([a-z]+)/g)) {
-    seconds += Number(amount) * (UNIT_SECONDS[unit] ?? 0);
+  for (const [, amount, unit = ''] of text.matchAll(/([\d.]+) ?([a-z]+)/gi)) {
+    seconds += Number(amount) * (UNITS.find(([spelling]) => spelling.test(unit))?.[1] ?? NaN);
   }
-  return seconds;
+  return seconds <= LONGEST_SPAN_S ? seconds : null;
+}
+
+/** As `readSpan`, and a bare number is seconds. */
+export function readDuration(text: string): number | null {
+  return /^\d{1,9}(?:\.\d+)?$/.test(text) ? Number(text) : readSpan(text);
 }
 
 export function instantOf(iso: string): Instant {

@@ -1,13 +1,15 @@
 import type { CardSet } from './card-set.js';
 import type { Card } from './card.js';
+import { gatesOf } from './milestones.js';
 
-function blockersOf(card: Card, cards: CardSet): Card[] {
+export function blockersOf(card: Card, cards: CardSet): Card[] {
   return card.blockedBy.flatMap((reference) => cards.resolve(reference) ?? []);
 }
 
-/** What must be finished before the card can be: its blockers and its subtasks. */
+/** What must be finished before the card can be: blockers, gates, subtasks and members. */
 function prerequisitesOf(card: Card, cards: CardSet): Card[] {
-  return [...blockersOf(card, cards), ...cards.subtasksOf(card)];
+  const parts = [...cards.subtasksOf(card), ...cards.membersOf(card).all];
+  return [...blockersOf(card, cards), ...gatesOf(card, cards), ...parts];
 }
 
 /** The shortest chain by which `from` waits for `to`, both ends included. */
@@ -38,7 +40,8 @@ export function findCycles(cards: CardSet): Card[][] {
     path.push({ card, unvisited: prerequisitesOf(card, cards) });
   };
   for (const start of cards.all()) {
-    if (start.blockedBy.length === 0 || visits.has(start)) continue;
+    const hasLinks = start.blockedBy.length > 0 || cards.milestoneOf(start) !== undefined;
+    if (!hasLinks || visits.has(start)) continue;
     enter(start);
     for (let top = path.at(-1); top; top = path.at(-1)) {
       const next = top.unvisited.pop();

@@ -1,7 +1,10 @@
 import type { CardSet } from './card-set.js';
 import { type Card, isOpen } from './card.js';
-import { describeCycle, findCycles } from './graph.js';
+import { MILESTONE, ownField } from './fields.js';
+import { blockersOf, describeCycle, findCycles } from './graph.js';
+import { hasLapsed } from './milestones.js';
 import { openBlockers } from './readiness.js';
+import { scheduleFaults } from './schedule.js';
 import { excerpt } from './text.js';
 
 export interface Location {
@@ -18,9 +21,15 @@ export interface Problem extends Location {
   readonly cardId?: string;
 }
 
-/** A problem between cards. It names cards by id, so it outlives edits that leave links alone. */
+/** A problem that no backing sees. It names cards by id, so it outlives edits that leave links alone. */
 export interface LinkProblem {
-  readonly code: 'duplicate_id' | 'dangling_blocker' | 'ambiguous_blocker' | 'cycle';
+  readonly code:
+    | 'duplicate_id'
+    | 'dangling_blocker'
+    | 'ambiguous_blocker'
+    | 'cycle'
+    | 'unknown_milestone'
+    | 'bad_field';
   readonly cardId: string;
   readonly detail: string;
 }
@@ -43,9 +52,16 @@ export function findLinkProblems(cards: CardSet): LinkProblem[] {
       const code = count === 0 ? 'dangling_blocker' : 'ambiguous_blocker';
       problems.push({ code, cardId: card.id, detail: excerpt(reference) });
     }
+    if (card.archived) continue;
+    for (const detail of scheduleFaults(card))
+      problems.push({ code: 'bad_field', cardId: card.id, detail });
+    const milestone = ownField(card, MILESTONE);
+    if (milestone !== undefined && !cards.milestoneOf(card)) {
+      problems.push({ code: 'unknown_milestone', cardId: card.id, detail: excerpt(milestone) });
+    }
   }
   for (const cycle of findCycles(cards)) {
-    const card = cycle.find((member) => member.blockedBy.length > 0);
+    const card = cycle.find((member) => member.blockedBy.length > 0) ?? cycle[0];
     if (card) problems.push({ code: 'cycle', cardId: card.id, detail: describeCycle(cycle) });
   }
   return problems;
@@ -66,8 +82,13 @@ export function placeLinkProblem(problem: LinkProblem, cards: CardSet, locate: L
     dangling_blocker: `${cardId} is blocked by ${detail}, which is not on the board; correct or remove it`,
     ambiguous_blocker: `${cardId} is blocked by ${detail}, which names several cards; use an id that names one`,
     cycle: `these cards wait for each other: ${detail}; remove one of the links`,
+    unknown_milestone: `${cardId} is in the milestone ${detail}, which names no single card; add that card, or correct the line`,
+    bad_field: `${detail}; correct or remove that line of ${cardId}`,
   }[code];
-  return [{ code, severity: 'error', message, cardId, ...locate(card, 'blockers') }];
+  // A word such as `v1.0` may be no more than a note, and an id cannot be.
+  const severity = code === 'unknown_milestone' && !/^t\\?[_-]/i.test(detail) ? 'warning' : 'error';
+  const isInLinks = code !== 'unknown_milestone' && code !== 'bad_field';
+  return [{ code, severity, message, cardId, ...locate(card, isInLinks ? 'blockers' : undefined) }];
 }
 
 export function inFileOrder(cards: readonly Card[], locate: Locate): Card[] {
@@ -83,7 +104,10 @@ export function findOddities(cards: CardSet, locate: Locate): Problem[] {
   for (const card of cards.all()) {
     if (card.archived) continue;
     const blockers = openBlockers(card, cards);
-    if (card.status === 'done') {
+    if (hasLapsed(card, cards)) {
+      const cause = `the milestone ${card.id} says done, but has members that its review did not cover`;
+      warn(card, 'review_lapsed', `${cause}; run \`complete ${card.id}\` once they are closed`);
+    } else if (card.status === 'done') {
       const open = [
         ...blockers,
         ...cards
@@ -96,11 +120,19 @@ export function findOddities(cards: CardSet, locate: Locate): Problem[] {
         warn(card, 'done_early', `${cause}; finish or cancel that, or run \`reopen ${card.id}\``);
       }
     } else if (isOpen(card)) {
-      for (const id of blockers.filter((blocker) => cards.get(blocker)?.status === 'cancelled')) {
-        const fix = `run \`unlink ${id} ${card.id}\` or reopen it`;
-        warn(card, 'blocker_cancelled', `${card.id} waits for ${id}, which is cancelled; ${fix}`);
-      }
+      const message = cancelledBlockerOf(card, cards);
+      if (message !== null) warn(card, 'blocker_cancelled', message);
     }
   }
   return problems;
+}
+
+/** Says so if an open card waits for one that will never be done. */
+export function cancelledBlockerOf(card: Card, cards: CardSet): string | null {
+  const ids = blockersOf(card, cards).flatMap(({ id, status }) =>
+    status === 'cancelled' ? [id] : [],
+  );
+  if (ids.length === 0) return null;
+  const fix = `run \`unlink ${ids[0]} ${card.id}\` or reopen it`;
+  return `${card.id} waits for ${ids.join(' and ')}, which ${ids.length > 1 ? 'are' : 'is'} cancelled; ${fix}`;
 }

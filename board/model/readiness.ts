@@ -1,6 +1,7 @@
 import type { CardSet } from './card-set.js';
 import type { Card, Instant } from './card.js';
 import { instantOf } from './dates.js';
+import { closedGatesOf, isDone } from './milestones.js';
 
 export const STATUSES = [
   'triage',
@@ -22,18 +23,28 @@ export function blockerIds(card: Card, cards: CardSet): string[] {
 
 /** The blockers that are not done, cancelled and unknown ones included. */
 export function openBlockers(card: Card, cards: CardSet): string[] {
-  return blockerIds(card, cards).filter((id) => cards.resolve(id)?.status !== 'done');
+  return blockerIds(card, cards).filter((id) => !isDone(cards.resolve(id), cards));
+}
+
+/** The ids of all that has to be done before the card can start: blockers, then gates. */
+export function heldUpBy(card: Card, cards: CardSet): string[] {
+  const gates = closedGatesOf(card, cards).map(({ id }) => id);
+  return [...new Set([...openBlockers(card, cards), ...gates])];
 }
 
 /** Readiness is derived, so finishing one card never rewrites another. */
 export function statusOf(card: Card, cards: CardSet, now: Instant): Status {
   if (card.archived || card.status === 'cancelled') return 'archived';
-  if (card.status === 'done') return 'done';
+  if (isDone(card, cards)) return 'done';
   if (card.paused || card.waitingOn.length > 0) return 'blocked';
-  if (card.status !== 'todo') return card.status;
+  const members = cards.membersOf(card);
+  if (card.status === 'review') return members.open.length > 0 ? 'todo' : 'review';
+  if (card.status === 'running' || card.status === 'triage') return card.status;
   if (card.notBefore !== null && instantOf(card.notBefore) > now) return 'scheduled';
-  const held = card.blockedBy.some((reference) => cards.resolve(reference)?.status !== 'done');
-  return held || card.subtaskOf !== null ? 'todo' : 'ready';
+  if (card.blockedBy.some((reference) => !isDone(cards.resolve(reference), cards))) return 'todo';
+  if (members.open.length > 0 || closedGatesOf(card, cards).length > 0) return 'todo';
+  if (members.all.length > 0) return 'review';
+  return card.subtaskOf === null ? 'ready' : 'todo';
 }
 
 /** Higher priority first; the sort is stable, so board order breaks ties. */

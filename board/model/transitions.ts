@@ -1,8 +1,9 @@
 import type { CardSet } from './card-set.js';
 import { type Card, type Instant, type Pause, isOpen } from './card.js';
 import { WorkflowError } from './errors.js';
-import { CLAIMED_BY, foldKey, ownField } from './fields.js';
+import { CLAIMED_BY, withOwnField } from './fields.js';
 import { describeCycle, waitingPath } from './graph.js';
+import { closedGatesOf, isMilestone } from './milestones.js';
 import { openBlockers, statusOf } from './readiness.js';
 import type { Run } from './run.js';
 import { counted, excerpt } from './text.js';
@@ -18,11 +19,18 @@ export function requireOpen(card: Card): void {
 export function obstacleToStart(card: Card, cards: CardSet, now: Instant): string | null {
   const status = statusOf(card, cards, now);
   if (status === 'ready') return null;
+  if (isMilestone(card, cards) && (status === 'todo' || status === 'review')) {
+    const { open } = cards.membersOf(card);
+    if (open.length > 0) return `it is a milestone with ${counted(open.length, 'open member')}`;
+    if (status === 'review') return 'it is a milestone, and waits for its review';
+  }
   if (status === 'todo') {
     const [head] = cards.familyOf(card);
-    if (!isOpen(head)) return `it is part of ${head.id}, which is ${head.status}`;
+    if (head !== card && !isOpen(head)) return `it is part of ${head.id}, which is ${head.status}`;
     const blockers = openBlockers(card, cards);
-    return blockers.length > 0 ? `it is blocked by ${blockers.join(', ')}` : null;
+    if (blockers.length > 0) return `it is blocked by ${blockers.join(', ')}`;
+    const gates = closedGatesOf(card, cards).map(({ id }) => id);
+    return gates.length > 0 ? `its milestone waits for milestone ${gates.join(', ')}` : null;
   }
   if (status === 'scheduled') return `it starts no earlier than ${card.notBefore}`;
   if (status !== 'blocked') return `its status is ${card.archived ? 'archived' : card.status}`;
@@ -36,6 +44,8 @@ function unfinishedParts(card: Card, cards: CardSet): string[] {
   const items = card.acceptance.flatMap((item, index) => (item.done ? [] : [index + 1]));
   const kinds = [
     ['open blocker', blockers],
+    ['closed gate', closedGatesOf(card, cards).map(({ id }) => id)],
+    ['open member', cards.membersOf(card).open.map(({ id }) => id)],
     ['open subtask', subtasks.map((subtask) => subtask.key ?? subtask.id)],
     ['unticked acceptance item', items],
   ] as const;
@@ -79,11 +89,7 @@ export function released(card: Card, run: Run | undefined): Card {
 }
 
 export function unclaimed(card: Card): Card {
-  if (ownField(card, CLAIMED_BY) === undefined) return card;
-  const others = Object.entries(card.fields).filter(
-    ([key]) => foldKey(key) !== foldKey(CLAIMED_BY),
-  );
-  return { ...card, fields: Object.fromEntries(others) };
+  return withOwnField(card, CLAIMED_BY, null);
 }
 
 export function paused(card: Card, pause: Pause): Card {

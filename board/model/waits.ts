@@ -22,6 +22,9 @@ export const DEFAULT_BOUNDS = {
 } as const;
 export type WaitKind = keyof typeof DEFAULT_BOUNDS;
 
+/** In milliseconds; null turns a kind off. */
+export type Bounds = Readonly<Record<WaitKind, number | null>>;
+
 /** Something that should end, and has not yet. */
 export interface Wait {
   readonly kind: WaitKind;

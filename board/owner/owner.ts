@@ -4,6 +4,7 @@ import type { ParseCommand } from '../contract/front.js';
 import type { Version } from '../contract/protocol.js';
 import type { Dispatcher } from '../dispatch/dispatcher.js';
 import { Feed } from '../feed/feed.js';
+import type { Findings } from '../findings/findings.js';
 import { Boards } from '../held/boards.js';
 import { Deadlines } from '../held/deadlines.js';
 import { FolderWatches } from '../held/folder-watches.js';
@@ -14,6 +15,7 @@ import { LocalState } from '../state/local-state.js';
 import { isDamage, setAside } from '../state/schema.js';
 import { expireClaimsOf } from './claim-expiry.js';
 import { newDispatcher } from './dispatching.js';
+import { newFindings } from './findings.js';
 import { Listener } from './listener.js';
 import type { HomeLock } from './lock.js';
 import { OwnerLog } from './log.js';
@@ -46,6 +48,7 @@ export class Owner {
   private readonly publishers: Publishers;
   private readonly feed: Feed;
   private readonly dispatcher: Dispatcher;
+  private readonly findings: Findings;
   private readonly mail: Mail;
   private readonly deadlines: Deadlines;
   private readonly listener: Listener;
@@ -77,6 +80,7 @@ export class Owner {
       publishers.attach(board);
       this.feed.attach(board);
       this.mail.attach(board);
+      this.findings.attach(board);
       expireClaimsOf(board, around, deadlines);
       board.observers.add(() => this.dispatcher.request());
       return (): Promise<void> => publishers.detach(board);
@@ -92,8 +96,9 @@ export class Owner {
       boards,
       deadlines,
       isAtWork: (run) => dispatcher.records.attemptOf(run) !== undefined,
-      onChange: () => {},
+      onChange: () => this.findings.request(),
     }));
+    const findings = (this.findings = newFindings(dispatcher, mail, publishers));
     this.requests = new Requests({
       ...options,
       log,
@@ -103,6 +108,7 @@ export class Owner {
         state,
         dispatcher,
         mail,
+        findings,
         isLeaving: () => this.isLeaving,
         describeOwner: () => ({
           pid: process.pid,
@@ -172,6 +178,8 @@ export class Owner {
       if (this.ticks % TICKS_PER_PATROL === 1) {
         this.boards.patrol();
         this.dispatcher.patrol();
+        // Nothing tells of a disk that fills, a watch that dies or a push that fails.
+        this.findings.request();
       }
       if (this.ticks % TICKS_PER_PRUNE === TICKS_PER_PATROL) this.state.prune(Date.now() / 1000);
       this.leaveIfIdle();
@@ -206,6 +214,7 @@ export class Owner {
     const isExpecting = this.lastCall === null || this.listener.peers.size > 0;
     const allowedMs = Math.max(this.boards.holdsAny() ? idleMs : 0, isExpecting ? GRACE_MS : 0);
     if (performance.now() - (this.lastCall ?? this.startedAt) < allowedMs) return;
+    if (idleMs > 0 && this.findings.hasNoticesAhead) return;
     // A save made in the last moments is work too.
     this.boards.patrol();
     if (!this.publishers.haveWork) this.leave('it was idle');
@@ -230,6 +239,7 @@ export class Owner {
       while (!isDone() && performance.now() < deadline);
     };
     await until(() => this.callsUnderWay === 0, LONGEST_FAREWELL_MS);
+    this.guarded('a last look for findings', () => this.findings.close());
     await this.dispatcher.close();
     await this.boards.close();
     await until(() => ![...this.listener.peers].some((peer) => peer.isSending), 2000);

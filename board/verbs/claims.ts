@@ -1,8 +1,10 @@
 import type { Draft, CardChange } from '../held/draft.js';
 import type { HeldBoard } from '../held/held-board.js';
+import { dueAt } from '../held/waiting-since.js';
 import type { Card } from '../model/card.js';
 import { WorkflowError } from '../model/errors.js';
 import { statusOf } from '../model/readiness.js';
+import { missedStartBy, queueRank } from '../model/schedule.js';
 import { obstacleToStart, released } from '../model/transitions.js';
 import type { LocalState } from '../state/local-state.js';
 import { NOT_ENDED, type Run, newRun } from '../model/run.js';
@@ -28,15 +30,23 @@ export function reopenedRun({ board, dispatcher }: Edit, card: Card): Run | unde
   return { ...run, ...NOT_ENDED, expiresAt: expiryAfter(run.ttl) };
 }
 
+function missedBy({ board, now }: Edit, card: Card): string | null {
+  return missedStartBy(card, now, ({ id }) => board.runs.of(id));
+}
+
 function nextReady(edit: Edit): Card {
   const { board, cards, actor, now } = edit;
   const errors = board.problems().filter(({ severity }) => severity === 'error');
   const broken = new Set(errors.map(({ cardId }) => cardId));
+  const { queues } = edit.settings;
   let best: Card | undefined;
+  let bestRank = Infinity;
   for (const card of cards.all()) {
-    if (best && card.priority <= best.priority) continue;
+    const rank = queueRank(card, queues);
+    if (best && (rank - bestRank || best.priority - card.priority) >= 0) continue;
     if (card.assignee !== null && !isAssignedTo(card, actor)) continue;
-    if (statusOf(card, cards, now) === 'ready' && !broken.has(card.id)) best = card;
+    if (statusOf(card, cards, now) !== 'ready' || broken.has(card.id)) continue;
+    if (missedBy(edit, card) === null) [best, bestRank] = [card, rank];
   }
   if (best) return requireRevision(edit, best);
   const message = `no ready card is unassigned or assigned to ${actor}`;
@@ -52,6 +62,11 @@ function requireClaimable(edit: Edit, card: Card): void {
     const holder = edit.board.runs.holding(card)?.actor ?? card.assignee ?? 'someone';
     const hint = `Take another card, or free this one with \`reclaim ${card.id}\`.`;
     throw new WorkflowError('already_claimed', `${card.id} is already claimed by ${holder}`, hint);
+  }
+  const missed = missedBy(edit, card);
+  if (missed !== null) {
+    const hint = `Cancel it, or run \`set ${card.id} start_by TIME\`.`;
+    throw new WorkflowError('would_miss_deadline', `${card.id} had to start by ${missed}`, hint);
   }
   const obstacle = obstacleToStart(card, edit.cards, edit.now);
   if (obstacle === null) return;
@@ -92,6 +107,7 @@ export const CLAIMING: Handlers<Edit, 'claim' | 'heartbeat' | 'reclaim'> = {
     const ttl = input.ttl ?? (edit.isAtTerminal ? null : DEFAULT_TTL_S);
     const run: Run = {
       ...newRun(board.runs.nextId(), card.id, actor, edit.now),
+      dueAt: dueAt(board, card, false),
       ttl,
       expiresAt: expiryAfter(ttl),
       assigned: card.assignee === null ? 1 : 0,

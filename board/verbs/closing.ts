@@ -5,7 +5,8 @@ import { needsAnotherLook, planAnotherLook, planFinish } from '../dispatch/compl
 import type { CardChange } from '../held/draft.js';
 import { type Card, isOpen } from '../model/card.js';
 import { WorkflowError } from '../model/errors.js';
-import { openBlockers } from '../model/readiness.js';
+import { hasLapsed, isDone } from '../model/milestones.js';
+import { heldUpBy } from '../model/readiness.js';
 import { excerpt } from '../model/text.js';
 import { closed, requireFinished, requireOpen } from '../model/transitions.js';
 import { attempt, change, changeEach, changeOne } from './change.js';
@@ -14,6 +15,7 @@ import { findCard } from './find.js';
 import { topLevel } from './list.js';
 import { isSameName } from './names.js';
 import { presentCards } from './present.js';
+import { requireInTime } from './scheduling.js';
 import { finishingOf } from './worker-calls.js';
 
 function requireReviewed(card: Card, sha: string | undefined): void {
@@ -29,12 +31,12 @@ export function planCompletion(
   card: Card,
   input: Omit<Parsed<'complete'>, 'ids'>,
 ): CardChange[] {
-  requireOpen(card);
+  if (!hasLapsed(card, edit.cards)) requireOpen(card);
   const finishing = finishingOf(edit, card);
   const report = { summary: input.result || null, metadata: input.metadata ?? null };
   // A worker cannot finish a blocker that was added meanwhile, and its result must not be lost.
-  const isOvertaken =
-    finishing.by !== undefined && !input.force && openBlockers(card, edit.cards).length > 0;
+  const awaited = heldUpBy(card, edit.cards).length + edit.cards.membersOf(card).open.length;
+  const isOvertaken = finishing.by !== undefined && !input.force && awaited > 0;
   if (needsAnotherLook(finishing) || isOvertaken) return [planAnotherLook(finishing, card, report)];
   if (!input.force) {
     const run = edit.board.runs.holding(card);
@@ -47,7 +49,7 @@ export function planCompletion(
   }
   // A person can skip the landing, and a worker cannot.
   const lands = finishing.by ? finishing.by.role !== 'land' : !input.force;
-  return [planFinish(finishing, card, report, lands)];
+  return planFinish(finishing, card, report, lands);
 }
 
 export function planCancellation(card: Card): CardChange[] {
@@ -77,18 +79,18 @@ function withSubtasks(
 }
 
 export function planArchiving(edit: Edit, card: Card): CardChange[] {
-  const shut = isOpen(card) ? closed(card, 'cancelled') : card;
+  const shut = isOpen(card) || hasLapsed(card, edit.cards) ? closed(card, 'cancelled') : card;
   return withSubtasks(edit, 'archived', card, { ...shut, archived: true });
 }
 
 /** The card back on the board, as `after` has it. */
 export function planReturn(edit: Edit, card: Card, after: Card): CardChange[] {
   const kind = card.status === after.status ? 'edited' : 'promoted';
-  return withSubtasks(edit, kind, card, { ...after, archived: false });
+  return withSubtasks(edit, kind, card, requireInTime(edit, { ...after, archived: false }));
 }
 
 function archiveDone(edit: Edit): Outcome[] {
-  const done = topLevel(edit.cards).filter((card) => card.status === 'done' && !card.archived);
+  const done = topLevel(edit.cards).filter((card) => isDone(card, edit.cards) && !card.archived);
   const ids = done.map(({ id }) => id);
   // Moving them one by one costs a pass over the board each, so that is only for finding a refusal.
   const together = attempt(() =>

@@ -2,6 +2,8 @@
 import type { Frame, OwnerJson, PublishJson, Results } from '../contract/results.js';
 import type { Parsed, VerbName } from '../contract/verbs.js';
 import type { Dispatcher } from '../dispatch/dispatcher.js';
+import type { Settings } from '../dispatch/settings.js';
+import type { Findings } from '../findings/findings.js';
 import type { Boards } from '../held/boards.js';
 import type { Draft } from '../held/draft.js';
 import type { HeldBoard } from '../held/held-board.js';
@@ -52,6 +54,7 @@ export interface Services {
   readonly state: LocalState;
   readonly dispatcher: Dispatcher;
   readonly mail: Mail;
+  readonly findings: Findings;
   describeOwner(): OwnerJson;
   publishingOf(board: HeldBoard): Publishing | undefined;
   follow(request: Following): Promise<Frame[]>;
@@ -86,7 +89,8 @@ export function viewOf({ home, state }: Pick<Services, 'home' | 'state'>, board:
 
 export interface Edit extends View {
   readonly draft: Draft;
-  readonly dispatcher: Dispatcher;
+  readonly dispatcher: Pick<Dispatcher, 'records' | 'host'>;
+  readonly settings: Settings;
   readonly isAtTerminal: boolean;
   readonly zone: string | undefined;
   /** What `--if-revision` asks for. */

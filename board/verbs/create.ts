@@ -5,6 +5,7 @@ import type { Parsed } from '../contract/verbs.js';
 import type { CardChange } from '../held/draft.js';
 import { BLANK_CARD, type Card } from '../model/card.js';
 import { WorkflowError } from '../model/errors.js';
+import { EVERY, withOwnField } from '../model/fields.js';
 import { waitingPath } from '../model/graph.js';
 import { isSubtaskKey, nextSubtaskKey, randomId } from '../model/ids.js';
 import { excerpt } from '../model/text.js';
@@ -14,6 +15,7 @@ import type { Edit } from './context.js';
 import { findCard } from './find.js';
 import { nameOrNone, requireFreeName } from './names.js';
 import { presentCard } from './present.js';
+import { requireInTime, timeOf, withMilestone, withQueue, withStartBy } from './scheduling.js';
 
 function created(card: Card): CardChange {
   return { kind: 'created', before: undefined, after: card };
@@ -88,6 +90,19 @@ function cardWithKey(edit: Edit, key: string, title: string, request: string): C
   throw new WorkflowError('key_mismatch', message, 'Use a new key for a new card.');
 }
 
+function scheduled(edit: Edit, blank: Card, input: Parsed<'create'>): Card {
+  const { start_by: startBy, firm = false } = input;
+  if (firm && !startBy) throw new WorkflowError('usage', '--firm needs a --start-by', 'Give one.');
+  let card = withStartBy(
+    edit,
+    blank,
+    startBy ? { ...startBy, isFirm: firm || startBy.isFirm } : null,
+  );
+  card = withOwnField(card, EVERY, input.every ?? null);
+  card = withQueue(edit, card, nameOrNone(input.queue));
+  return requireInTime(edit, withMilestone(edit, card, nameOrNone(input.milestone)));
+}
+
 export function create(edit: Edit, input: Parsed<'create'>): CardJson {
   const { cards, draft } = edit;
   const key = input.idempotency_key ?? null;
@@ -114,10 +129,11 @@ export function create(edit: Edit, input: Parsed<'create'>): CardJson {
     workspace: input.workspace ?? null,
     branch: input.branch ?? null,
     machine: nameOrNone(input.machine),
-    due: input.due ?? null,
+    due: timeOf(edit, input.due),
+    notBefore: timeOf(edit, input.not_before),
     idempotencyKey: key,
   };
-  const { card, additions } = withBody(edit, blank, [], input.body ?? '');
+  const { card, additions } = withBody(edit, scheduled(edit, blank, input), [], input.body ?? '');
   draft.put([created(card), ...additions]);
   if (key !== null) {
     const keyed = { key, card: card.id, hash: request };

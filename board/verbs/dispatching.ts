@@ -82,11 +82,13 @@ export async function dispatch(
   warnOfNoWorkers(services, caller);
   const round = isDry ? null : await dispatcher.runOnce(board.slug);
   const orders = round?.orders ?? (await dispatcher.preview(board.slug));
-  const answer: Results['dispatch'] = { spawned: [], skipped: [], dry_run: !round };
+  const answer: Results['dispatch'] = { spawned: [], skipped: [], filled: 0, dry_run: !round };
   for (const order of orders) {
-    if ((order.kind !== 'start' && order.kind !== 'skip') || order.board !== board.slug) continue;
+    if (!('board' in order) || order.board !== board.slug) continue;
+    if (order.kind === 'fill') answer.filled += order.count;
+    if (order.kind !== 'start' && order.kind !== 'skip' && order.kind !== 'late') continue;
     const { id } = order.card;
-    if (order.kind === 'skip') {
+    if (order.kind !== 'start') {
       answer.skipped.push({ task_id: id, reason: order.reason });
       continue;
     }

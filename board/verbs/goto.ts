@@ -5,7 +5,8 @@ import type { CardChange } from '../held/draft.js';
 import { type Card, isOpen } from '../model/card.js';
 import { WorkflowError } from '../model/errors.js';
 import { kindOfChange } from '../model/events.js';
-import { openBlockers } from '../model/readiness.js';
+import { isDone } from '../model/milestones.js';
+import { heldUpBy } from '../model/readiness.js';
 import { excerpt, fold } from '../model/text.js';
 import { handedBack } from '../model/transitions.js';
 import {
@@ -44,7 +45,7 @@ function readStage({ board }: Edit, word: string): Stage {
 }
 
 function requireUnblocked(edit: Edit, card: Card): void {
-  const blockers = openBlockers(card, edit.cards).join(', ');
+  const blockers = heldUpBy(card, edit.cards).join(', ');
   if (blockers === '' || card.status === 'running') return;
   const message = `${card.id} is not ready: it is blocked by ${excerpt(blockers, 120)}`;
   throw new WorkflowError('not_ready', message, 'Finish those first, or pass --force.');
@@ -55,7 +56,7 @@ function planStage(edit: Edit, card: Card, status: Stage, force: boolean): CardC
   if (status === 'cancelled') return planCancellation(card);
   if (status === 'paused') return card.paused ? [] : planPause(edit, card, undefined);
   if (status === 'done') {
-    return card.status === 'done'
+    return isDone(card, edit.cards)
       ? planReturn(edit, card, card)
       : planCompletion(edit, card, { force });
   }

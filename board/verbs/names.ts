@@ -1,6 +1,7 @@
 import type { CardChange } from '../held/draft.js';
 import type { Card } from '../model/card.js';
 import { WorkflowError } from '../model/errors.js';
+import { MILESTONE, withOwnField } from '../model/fields.js';
 import { isMessageId, isSubtaskKey } from '../model/ids.js';
 import { excerpt } from '../model/text.js';
 import { change } from './change.js';
@@ -34,12 +35,14 @@ export function keepLinksTo({ cards }: Edit, before: Card, after: Card): CardCha
     (reference.startsWith('"')
       ? before.title !== after.title
       : before.name !== after.name && reference.toLowerCase() === before.name?.toLowerCase());
-  return cards
-    .dependentsOf(before)
+  const isRenamed = before.title !== after.title || before.name !== after.name;
+  const members = new Set(isRenamed ? cards.membersOf(before).all : []);
+  return [...new Set([...cards.dependentsOf(before), ...members])]
     .filter((other) => other !== before)
     .flatMap((other) => {
       const blockedBy = other.blockedBy.map((each) => (isLost(each) ? before.id : each));
-      return change('edited', other, { ...other, blockedBy });
+      const member = members.has(other) ? withOwnField(other, MILESTONE, before.id) : other;
+      return change('edited', other, { ...member, blockedBy });
     });
 }
 

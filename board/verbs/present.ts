@@ -5,6 +5,7 @@ import { instantOf } from '../model/dates.js';
 import { readWorkspace } from '../model/fields.js';
 import { blockerIds, statusOf } from '../model/readiness.js';
 import type { Run } from '../model/run.js';
+import { periodOf, queueOf, startByOf } from '../model/schedule.js';
 import type { View } from './context.js';
 
 /** Past this many cards, one query for the board is quicker than one for each. */
@@ -16,8 +17,7 @@ function parsed(json: string | null): unknown {
 
 /** The times of any of `count` cards, from wherever their backing has them kept. */
 export function timesReader({ board, state }: View, count: number): (card: Card) => CardTimes {
-  if (board.backing.keepsTimes) return (card) => card.times;
-  if (count <= FEW) return (card) => state.times.of(board.slug, card.id);
+  if (board.backing.keepsTimes || count <= FEW) return (card) => board.timesOf(card);
   const all = state.times.all(board.slug);
   return (card) => all.get(card.id) ?? NO_TIMES;
 }
@@ -28,6 +28,8 @@ function build(view: View, card: Card, times: CardTimes): CardJson {
   const place = workspace && 'value' in workspace ? workspace.value : null;
   const run = view.board.runs.holding(card);
   const subtasks = cards.subtasksOf(card).filter(({ status }) => status !== 'cancelled');
+  const startBy = startByOf(card);
+  const members = cards.membersOf(card);
   return {
     id: card.id,
     title: card.title,
@@ -61,6 +63,15 @@ function build(view: View, card: Card, times: CardTimes): CardJson {
     idempotency_key: card.idempotencyKey,
     due: card.due === null ? null : instantOf(card.due),
     not_before: card.notBefore === null ? null : instantOf(card.notBefore),
+    start_by: startBy && instantOf(startBy.time),
+    firm: startBy?.isFirm ?? false,
+    every: periodOf(card)?.seconds ?? null,
+    queue: queueOf(card),
+    milestone: cards.milestoneOf(card)?.id ?? null,
+    members:
+      members.all.length > 0
+        ? { closed: members.all.length - members.open.length, total: members.all.length }
+        : null,
     created_by: times.createdBy,
     created_at: times.createdAt,
     started_at: times.startedAt,
@@ -92,6 +103,7 @@ export function presentRun(run: Run): RunJson {
     outcome: run.outcome,
     summary: run.summary,
     metadata: parsed(run.metadata),
+    due_at: run.dueAt ?? null,
     started_at: run.startedAt,
     ended_at: run.endedAt,
     claim_expires: run.endedAt === null && run.expiresAt !== null ? Math.ceil(run.expiresAt) : null,

@@ -2,10 +2,12 @@ import type { Parsed } from '../contract/verbs.js';
 import type { CardChange } from '../held/draft.js';
 import type { Card } from '../model/card.js';
 import { WorkflowError } from '../model/errors.js';
-import { handedBack, requireOpen, withComment } from '../model/transitions.js';
+import { statusOf } from '../model/readiness.js';
+import { handedBack, paused, requireOpen, withComment } from '../model/transitions.js';
 import { change, changeOne } from './change.js';
 import type { Edit, Handlers } from './context.js';
 import { nameOrNone } from './names.js';
+import { finishingOf } from './worker-calls.js';
 
 function planReview(card: Card, input: Omit<Parsed<'request-review'>, 'id'>): CardChange[] {
   requireOpen(card);
@@ -25,17 +27,27 @@ function planReview(card: Card, input: Omit<Parsed<'request-review'>, 'id'>): Ca
   return change('review_requested', card, after, more);
 }
 
+/** A milestone has no implementer, so with nothing open it would only be reviewed again. */
+function sentBack(edit: Edit, card: Card): Card {
+  const back: Card = { ...handedBack(card), status: 'todo' };
+  const { all, open } = edit.cards.membersOf(card);
+  if (all.length === 0 || open.length > 0) return back;
+  const reason = `changes were asked for; add a card with --milestone ${card.id}`;
+  if (finishingOf(edit, card).by) return paused(back, { by: edit.actor, reason });
+  edit.warn(`${card.id} stays in review until it has an open member; add one with --milestone`);
+  return back;
+}
+
 export const REVIEWING: Handlers<Edit, 'request-review' | 'request-changes'> = {
   'request-review': (edit, input) => changeOne(edit, input.id, (card) => planReview(card, input)),
   'request-changes': (edit, { id, text }) =>
     changeOne(edit, id, (card) => {
-      if (card.status !== 'review' || card.archived) {
+      const status = statusOf(card, edit.cards, edit.now);
+      if ((card.status !== 'review' && status !== 'review') || card.archived) {
         const message = `${card.id} is ${card.archived ? 'archived' : card.status}, not in review`;
         throw new WorkflowError('wrong_status', message, 'Use `comment` to leave a note on it.');
       }
-      const back: Card = { ...handedBack(card), status: 'todo' };
-      return change('changes_requested', card, withComment(back, edit.actor, text, edit.now), {
-        report: { summary: text },
-      });
+      const back = withComment(sentBack(edit, card), edit.actor, text, edit.now);
+      return change('changes_requested', card, back, { report: { summary: text } });
     }),
 };

@@ -43,7 +43,7 @@ import { awaitLandings, awaitOwnCard, noteEndedRuns, requireLiveRun } from './wo
 /** Verbs that see to their own reading and writing: those about one board, and the rest. */
 type BoardVerb =
   'init' | 'convert' | 'sync' | 'dispatching' | 'dispatch' | 'why' | 'drain' | 'log' | 'gc';
-type HomeVerb = MailVerb | 'boards' | 'watch' | 'events' | 'status' | 'stop';
+type HomeVerb = MailVerb | 'boards' | 'watch' | 'events' | 'status' | 'findings' | 'stop';
 /** These run in the caller's own process. */
 type LocalVerb = 'merge-driver' | 'serve';
 type ReadVerb = 'list' | 'show' | 'runs' | 'context' | 'stats' | 'check';
@@ -56,6 +56,7 @@ const ON_HOME: OwnHandlers<HomeVerb> = {
   events,
   watch,
   status,
+  findings: (services, _caller, { all = false }) => services.findings.list(all),
   stop(services) {
     services.leave();
     return { stopped: true, pid: services.describeOwner().pid };
@@ -135,6 +136,8 @@ async function write(
   await board.caughtUp();
   const { requestId: request, isAtTerminal, zone } = caller;
   const revision = 'if_revision' in input ? input.if_revision : undefined;
+  // Reading new settings stores them, which cannot happen inside the write.
+  const { settings } = services.dispatcher;
   const handler = WRITES[name] as Handler<Edit, WriteVerb>;
   const { value, warnings } = await board.write({
     actor,
@@ -147,6 +150,7 @@ async function write(
       const edit = {
         draft,
         dispatcher: services.dispatcher,
+        settings,
         isAtTerminal,
         zone,
         revision,

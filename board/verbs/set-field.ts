@@ -7,11 +7,18 @@ import type { Card } from '../model/card.js';
 import { WorkflowError } from '../model/errors.js';
 import { kindOfChange } from '../model/events.js';
 import {
+  EVERY,
   type FieldName,
   KEY_PATTERN,
+  MILESTONE,
+  QUEUE,
+  START_BY,
+  dispatchKey,
   fieldNamed,
   foldKey,
   misspelledKey,
+  ownKey,
+  withOwnField,
 } from '../model/fields.js';
 import { isMessageId } from '../model/ids.js';
 import { excerpt } from '../model/text.js';
@@ -22,6 +29,7 @@ import { planAssignment, planRewording } from './edit.js';
 import { findCard } from './find.js';
 import { planGoto } from './goto.js';
 import { isNone, keepLinksTo, requireFreeName } from './names.js';
+import { requireInTime, timeOf, withMilestone, withQueue, withStartBy } from './scheduling.js';
 import { planPause } from './waits.js';
 
 const KEY = new RegExp(`^${KEY_PATTERN}$`, 'u');
@@ -37,7 +45,7 @@ const OTHER_NAMES: ReadonlyMap<string, FieldName> = new Map([
 /** Keys of a card in JSON that are worked out, so that an own field of that name would mislead. */
 const DERIVED_KEYS: ReadonlySet<string> = new Set(
   `id key subtaskof progress acceptance archived workspacekind workspacepath createdby createdat
-  startedat completedat run revision lane fields source waitingonall`.split(/\s+/),
+  startedat completedat run revision lane fields source waitingonall firm`.split(/\s+/),
 );
 
 function read<T>(kind: z.ZodType<T>, field: string, value: string): T {
@@ -69,8 +77,9 @@ function withField(edit: Edit, card: Card, name: FieldName, value: string): Card
     case 'blockedBy':
       return withBlockers(edit, card, entries(/[\s,]+/));
     case 'due':
+      return { ...card, due: timeOf(edit, orNull(inputs.moment)) };
     case 'notBefore':
-      return { ...card, [name]: orNull(inputs.date) };
+      return requireInTime(edit, { ...card, notBefore: timeOf(edit, orNull(inputs.moment)) });
     case 'workspace':
       return { ...card, workspace: orNull(inputs.workspace) };
     case 'metadata':
@@ -85,24 +94,25 @@ function withField(edit: Edit, card: Card, name: FieldName, value: string): Card
   }
 }
 
-function withOwnField(card: Card, given: string, value: string): Card {
-  const key = Object.keys(card.fields).find((own) => foldKey(own) === foldKey(given)) ?? given;
-  if (isNone(value)) {
-    const { [key]: _cleared, ...fields } = card.fields;
-    return { ...card, fields };
-  }
-  if (DERIVED_KEYS.has(foldKey(key)) && !Object.hasOwn(card.fields, key)) {
-    const hint = 'It is worked out, or has a verb of its own; `--help` lists the verbs.';
-    throw new WorkflowError('usage', `"${excerpt(key)}" cannot be set as a field`, hint);
+function withOtherField(edit: Edit, card: Card, key: string, value: string): Card {
+  const known = dispatchKey(key);
+  if (isNone(value)) return withOwnField(card, key, null);
+  if (known === START_BY)
+    return requireInTime(edit, withStartBy(edit, card, read(inputs.startBy, known, value)));
+  if (known === EVERY) return withOwnField(card, known, read(inputs.period, known, value));
+  if (known === QUEUE) return withQueue(edit, card, read(inputs.line, known, value));
+  if (known === MILESTONE) return withMilestone(edit, card, read(inputs.line, known, value));
+  const refusal = (hint: string): WorkflowError =>
+    new WorkflowError('usage', `"${excerpt(key)}" cannot be set as a field`, hint);
+  if (DERIVED_KEYS.has(foldKey(key)) && ownKey(card, key) === undefined) {
+    if (foldKey(key) === 'firm') throw refusal(`Use \`set ${card.id} start_by "TIME firm"\`.`);
+    throw refusal('It is worked out, or has a verb of its own; `--help` lists the verbs.');
   }
   const meant = misspelledKey(key);
-  if (meant !== undefined || !KEY.test(key)) {
-    const hint = meant
-      ? `Did you mean "${meant}"?`
-      : 'A key has up to 40 letters, digits, spaces, - and _.';
-    throw new WorkflowError('usage', `"${excerpt(key)}" cannot be set as a field`, hint);
-  }
-  return { ...card, fields: { ...card.fields, [key]: read(inputs.line, key, value) } };
+  if (meant !== undefined) throw refusal(`Did you mean "${meant}"?`);
+  if (!KEY.test(ownKey(card, key) ?? key))
+    throw refusal('A key has up to 40 letters, digits, spaces, - and _.');
+  return withOwnField(card, known ?? key, read(inputs.line, key, value));
 }
 
 function planSet(edit: Edit, card: Card, field: string, value: string): CardChange[] {
@@ -124,7 +134,9 @@ function planSet(edit: Edit, card: Card, field: string, value: string): CardChan
         ? change('unblocked', card, { ...card, paused: null })
         : planPause(edit, card, /^(?:yes|true)$/i.test(text) ? undefined : text);
     default: {
-      const after = name ? withField(edit, card, name, value) : withOwnField(card, field, value);
+      const after = name
+        ? withField(edit, card, name, value)
+        : withOtherField(edit, card, field, value);
       const kind = kindOfChange(card, after) ?? 'edited';
       return [
         ...change(kind, card, after, { sets: name && [name] }),

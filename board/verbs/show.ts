@@ -1,5 +1,7 @@
 import type { RunJson, ShowJson } from '../contract/results.js';
 import type { Parsed } from '../contract/verbs.js';
+import { isOpen } from '../model/card.js';
+import { blockersOf } from '../model/graph.js';
 import { statusOf } from '../model/readiness.js';
 import type { View } from './context.js';
 import { findCard } from './find.js';
@@ -16,7 +18,10 @@ export function show(view: View, { id }: Parsed<'show'>): ShowJson {
   const card = findCard(view, id);
   const task = presentCard(view, card);
   const children = cards.dependentsOf(card);
-  const parents = card.blockedBy.flatMap((reference) => cards.resolve(reference) ?? []);
+  const parents = blockersOf(card, cards);
+  const members = cards
+    .membersOf(card)
+    .all.toSorted((a, b) => Number(isOpen(b)) - Number(isOpen(a)));
   return {
     task,
     parents: task.parents,
@@ -35,7 +40,8 @@ export function show(view: View, { id }: Parsed<'show'>): ShowJson {
       created_at: event.at,
     })),
     runs: board.runs.of(card.id).map(presentRun),
-    linked: [...parents, ...children].map((other) => ({
+    members: members.map((member) => member.id),
+    linked: [...new Set([...parents, ...children, ...members])].map((other) => ({
       id: other.id,
       title: other.title,
       status: statusOf(other, cards, now),

@@ -1,5 +1,6 @@
 import { ConfigSource } from '../backings/config.js';
 import type { BoardStatusJson, Results } from '../contract/results.js';
+import { findingsWithoutOwner } from '../findings/store.js';
 import type { BoardSlot } from '../held/board-slot.js';
 import type { Home } from '../home/paths.js';
 import { toWorkflowError } from '../model/errors.js';
@@ -36,7 +37,7 @@ export async function status(services: Services): Promise<Results['status']> {
   const boards = await Promise.all(
     services.boards.all().map((slot) => describeSlot(services, slot)),
   );
-  return { owner: services.describeOwner(), boards };
+  return { owner: services.describeOwner(), boards, findings: await services.findings.list(false) };
 }
 
 /** What the configuration alone can tell. */
@@ -54,5 +55,5 @@ export function statusWithoutOwner(home: Home): Results['status'] {
       { ...unopened(slug), backing: read.done.backing, publish: read.done.commit ? unknown : null },
     ];
   });
-  return { owner: null, boards };
+  return { owner: null, boards, findings: findingsWithoutOwner(home) };
 }

@@ -1,11 +1,13 @@
 // Why a card is not running, down to the root cause. It goes by the dispatcher's own round.
 import type { Results } from '../contract/results.js';
 import type { Parsed } from '../contract/verbs.js';
-import type { Obstacle, Skip, Start } from '../dispatch/view.js';
+import type { Late, Obstacle, Skip, Start } from '../dispatch/view.js';
 import type { HeldBoard } from '../held/held-board.js';
 import { type Card, isOpen } from '../model/card.js';
-import { CLAIMED_BY, ownField } from '../model/fields.js';
-import { openBlockers, statusOf } from '../model/readiness.js';
+import { CLAIMED_BY, EVERY, ownField } from '../model/fields.js';
+import { hasLapsed } from '../model/milestones.js';
+import { heldUpBy, statusOf } from '../model/readiness.js';
+import { lateFrom, pendingStartBy, periodOf } from '../model/schedule.js';
 import { obstacleToStart } from '../model/transitions.js';
 import { type Caller, type Services, boardOf, viewOf } from './context.js';
 import { foresee } from './dispatching.js';
@@ -52,9 +54,10 @@ function ofItsState({ cards }: HeldBoard, card: Card, now: number): Obstacle {
   if (reason === null) {
     return { reason: `it is a subtask of ${card.subtaskOf}`, fix: 'It is done with that card.' };
   }
+  const [message] = card.waitingOn;
   const fixes: Record<string, string> = {
     triage: `Run \`goto ${id} todo\`.`,
-    blocked: `Run \`unblock ${id}\`.`,
+    blocked: `Run ${message ? `\`supercode message reply ${message} TEXT\`, or ` : ''}\`unblock ${id}\`.`,
     scheduled: `Wait, or run \`set ${id} not_before none\`.`,
     todo: `Finish those, or lift one with \`unlink BLOCKER ${id}\`.`,
   };
@@ -62,8 +65,26 @@ function ofItsState({ cards }: HeldBoard, card: Card, now: number): Obstacle {
   return { reason, fix };
 }
 
-function ofTheRound(services: Services, board: HeldBoard, order: Start | Skip): Obstacle {
-  if (order.kind === 'skip') return order;
+/** What its time fields and its milestone's history add to the reason. */
+function remarksOn(
+  { cards, runs }: HeldBoard,
+  card: Card,
+  now: number,
+  isAwaited: boolean,
+): string[] {
+  const startBy = pendingStartBy(card, ({ id }) => runs.of(id));
+  const every = isOpen(card) && periodOf(card) && ownField(card, EVERY);
+  const hasPassed = startBy && lateFrom(startBy) <= now;
+  return [
+    hasLapsed(card, cards) && 'its review has lapsed, since a member was added or reopened',
+    startBy && !hasPassed && `it ${startBy.isFirm ? 'must' : 'should'} start by ${startBy.time}`,
+    hasPassed && !startBy.isFirm && `it is late, and should have started by ${startBy.time}`,
+    every && `it recurs every ${every}${isAwaited ? ', so it is never done' : ''}`,
+  ].flatMap((remark) => remark || []);
+}
+
+function ofTheRound(services: Services, board: HeldBoard, order: Start | Skip | Late): Obstacle {
+  if (order.kind !== 'start') return order;
   const foreseen = foresee(services, board, order);
   if ('reason' in foreseen) return { ...foreseen, fix: 'Change its Workspace or Branch.' };
   if (services.dispatcher.records.switches.get(board.slug)) {
@@ -85,7 +106,8 @@ export async function why(
   const asked = findCard(view, id);
   const planned = new Map(
     orders.flatMap((order) =>
-      (order.kind === 'start' || order.kind === 'skip') && order.board === board.slug
+      (order.kind === 'start' || order.kind === 'skip' || order.kind === 'late') &&
+      order.board === board.slug
         ? [[order.card.id, order] as const]
         : [],
     ),
@@ -101,9 +123,11 @@ export async function why(
       ? (ofItsRun(services, board, card) ??
         (order ? ofTheRound(services, board, order) : ofItsState(board, card, now)))
       : { reason: 'it names no single card', fix: 'Correct or remove that blocker.' };
-    reasons.push({ task_id: name, title: card?.title ?? null, depth, reason, fix });
-    const isWaiting = card && isOpen(card) && card.status !== 'running';
-    for (const blocker of isWaiting ? openBlockers(card, cards) : []) explain(blocker, depth + 1);
+    const whole = [reason, ...(card ? remarksOn(board, card, now, depth > 0) : [])].join('; ');
+    reasons.push({ task_id: name, title: card?.title ?? null, depth, reason: whole, fix });
+    if (!card || ['running', 'done', 'archived'].includes(statusOf(card, cards, now))) return;
+    const members = cards.membersOf(card).open.map((member) => member.id);
+    for (const awaited of [...heldUpBy(card, cards), ...members]) explain(awaited, depth + 1);
   };
   explain(asked.id, 0);
   return { id: asked.id, status: statusOf(asked, cards, now), reasons };

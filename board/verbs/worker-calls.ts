@@ -36,10 +36,10 @@ export async function awaitOwnCard(services: Services, caller: Caller): Promise<
 }
 
 export function finishingOf(edit: Edit, card: Card): Finishing {
-  const { board, dispatcher, actor, now } = edit;
+  const { board, dispatcher, settings, actor, now } = edit;
   const run = board.runs.openOn(card.id);
   const by = run && isSameName(run.actor, actor) ? dispatcher.records.attemptOf(run.id) : undefined;
-  return { board, records: dispatcher.records, settings: dispatcher.settings, now, by };
+  return { board, records: dispatcher.records, settings, now, by };
 }
 
 /** A worker that has ended its own run gets time to exit; any other is stopped. */
@@ -77,7 +77,9 @@ export async function awaitLandings(
     const card = ids.has(outcome.id) ? board.cards.get(outcome.id) : undefined;
     if (!card) return outcome;
     const { id } = card;
-    if (card.status === 'done') return { id, card: presentCard(viewOf(services, board), card) };
+    const hasLanded = board.runs.of(id).at(-1)?.outcome === 'completed';
+    if (card.status === 'done' || hasLanded)
+      return { id, card: presentCard(viewOf(services, board), card) };
     const message = `${id} did not land: ${card.paused?.reason ?? `it became ${card.status}`}`;
     const hint = `See \`log ${id}\`, then complete it again; --force skips landing.`;
     return { id, error: new WorkflowError('not_landed', message, hint).toJSON() };

@@ -25,6 +25,8 @@ function boardOf(cards: Partial<Card>[], more: Partial<BoardView> = {}): BoardVi
     hold: null,
     cards: set,
     wasUnfinished: true,
+    filledAt: [],
+    runsOf: () => [],
     repositoryOf,
     hasWorkspace: ({ id }) => id !== 'elsewhere',
     ...nothing,
@@ -218,4 +220,23 @@ t.test('a bad setting is named with its line, and a command is text as written',
     settings: { max_parallel: 2, approve: 'person' },
   });
   t.match(readSettings(''), { settings: { max_parallel: 3, failure_limit: 2, settle: 3000 } });
+});
+
+t.test('filler goes last, and never into the last free slot of several', async (t) => {
+  const idle = ['i1', 'i2', 'i3'].map((id) => ({ id, priority: 9, fields: { Queue: 'idle' } }));
+  t.same(starts(viewOf('', [boardOf(idle)])), ['i1', 'i2']);
+  t.same(starts(viewOf('max_parallel: 1', [boardOf(idle)])), ['i1']);
+  t.same(starts(viewOf('boards: {one: {max_parallel: 2}}', [boardOf(idle)])), ['i1']);
+  t.same(starts(viewOf('queues: [idle, normal]', [boardOf([...idle, { id: 'n' }])])), ['n', 'i1']);
+});
+
+t.test('a firm card is woken for, and once late is never started', async (t) => {
+  const firm = { id: 'firm', fields: { 'Start by': '2027-01-05T01:00Z firm' } };
+  const full = viewOf('max_parallel: 0', [boardOf([firm])]);
+  t.same(planRound(full, NOW), [{ kind: 'wake', at: NOW + HOUR + 1000 }]);
+  t.same(kinds(viewOf('', [boardOf([firm])]), NOW + 2 * HOUR), ['late']);
+  t.same(kinds(viewOf('', [boardOf([{ ...firm, machine: 'other' }])]), NOW + 2 * HOUR), []);
+  const editedAt = new Map([['firm', NOW + 2 * HOUR]]);
+  const typed = viewOf('', [boardOf([firm], { editedAt })]);
+  t.same(kinds(typed, NOW + 2 * HOUR), ['wake', 'wake'], 'a date may be half typed');
 });

@@ -1,5 +1,6 @@
 import { type Card, type Family, revisionOf } from '../../model/card.js';
 import { WorkflowError } from '../../model/errors.js';
+import { MILESTONE, ownField } from '../../model/fields.js';
 import { MAX_DOCUMENT_BYTES } from '../../model/limits.js';
 import type { FamilyChange } from '../backing.js';
 import { byteLength } from '../tracked-file.js';
@@ -57,6 +58,10 @@ function changesAuthorsIds({ from, part }: Rewrite): boolean {
       .map(({ id }) => id)
       .join();
   return idsIn(from?.part) !== idsIn(part);
+}
+
+function referencesOf(card: Card): string[] {
+  return card.blockedBy.concat(ownField(card, MILESTONE) ?? []);
 }
 
 /** Turns changes to cards into changes to the text of a shelf's documents. */
@@ -128,8 +133,8 @@ export class Stager {
     const pinned = new Set<string>();
     const all = new Map(changes.map((change) => [change.after[0].id, change]));
     for (const { before, after } of changes) {
-      const known = new Set(before?.flatMap((card) => card.blockedBy));
-      for (const reference of after.flatMap((card) => card.blockedBy)) {
+      const known = new Set(before?.flatMap(referencesOf));
+      for (const reference of after.flatMap(referencesOf)) {
         const card = known.has(reference) ? undefined : cards.resolve(reference);
         if (!card) continue;
         const family = cards.familyOf(card);

@@ -2,6 +2,7 @@
 import { hostname } from 'node:os';
 import type { CardSet } from '../../model/card-set.js';
 import { type Card, isOpen } from '../../model/card.js';
+import { closedGatesOf, isDone, isMilestone } from '../../model/milestones.js';
 import type { Run } from '../../model/run.js';
 import { asText, storable } from './values.js';
 import type { Writing } from './write-card.js';
@@ -20,9 +21,10 @@ export function needsHold(card: Card, cards: CardSet): boolean {
   if (!isOpen(card) || card.status === 'running') return false;
   if (card.subtaskOf !== null) return true;
   if (card.status !== 'todo') return false;
+  if (isMilestone(card, cards) || closedGatesOf(card, cards).length > 0) return true;
   return card.blockedBy.some((reference) => {
     const blocker = cards.resolve(reference);
-    return !blocker || (blocker.status !== 'done' && !isOpen(blocker));
+    return !blocker || (!isDone(blocker, cards) && !isOpen(blocker));
   });
 }
 

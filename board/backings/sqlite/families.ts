@@ -3,6 +3,7 @@ import { CardSet } from '../../model/card-set.js';
 import { type Card, type Family, isOpen, revisionOf } from '../../model/card.js';
 import { WorkflowError } from '../../model/errors.js';
 import { excerpt } from '../../model/text.js';
+import { tiedByMilestones } from '../../model/milestones.js';
 import type { FamilyChange, Reload } from '../backing.js';
 import { storable } from './values.js';
 
@@ -173,7 +174,8 @@ export class Families {
     if (cards.size === 0) return;
     const named = new Set(changed.flatMap(namesOf).flatMap((name) => cards.resolve(name) ?? []));
     for (const card of new Set([...named].flatMap((each) => [each, ...cards.subtasksOf(each)]))) {
-      for (const { id } of cards.dependentsOf(card)) this.dependents.add(id);
+      for (const { id } of [...cards.dependentsOf(card), ...tiedByMilestones(card, cards)])
+        this.dependents.add(id);
     }
   }
 }

@@ -1,0 +1,59 @@
+import { splitBody } from '../backings/markdown/split-body.js';
+import type { CardChange, Draft } from '../held/draft.js';
+import { BLANK_CARD, revisionOf } from '../model/card.js';
+import { QUEUE } from '../model/fields.js';
+import { randomId } from '../model/ids.js';
+import { IDLE_QUEUE, pastMissedTurns, periodOf, startByOf } from '../model/schedule.js';
+import { closed, withComment } from '../model/transitions.js';
+import { DISPATCHER } from './conclusion.js';
+import type { Records } from './records.js';
+import { DAY_MS } from './upkeep.js';
+import type { Fill, Late } from './view.js';
+
+function dropLate({ card: planned, reason }: Late, draft: Draft): boolean {
+  const { now } = draft.occasion;
+  const card = draft.cards.get(planned.id);
+  const startBy = card && startByOf(card);
+  if (!card || !startBy || revisionOf(card) !== revisionOf(planned)) return false;
+  const period = periodOf(card);
+  const after = period
+    ? pastMissedTurns(card, startBy.time, period, now)
+    : closed(card, 'cancelled');
+  const noted = withComment(after, DISPATCHER, `${reason.replace(/^i/, 'I')}.`, now);
+  draft.put([
+    { kind: period ? 'edited' : 'archived', before: card, after: noted, payload: { reason } },
+  ]);
+  return true;
+}
+
+function fill({ board, filler, count }: Fill, draft: Draft, records: Records): boolean {
+  const now = Date.now();
+  const { body, acceptance, subtasks } = splitBody(filler.body);
+  const ids = new Set<string>();
+  const newId = (): string => {
+    const id = randomId((each) => ids.has(each) || draft.cards.named(each).length > 0);
+    ids.add(id);
+    return id;
+  };
+  const about = { title: filler.title, assignee: filler.assignee, fields: { [QUEUE]: IDLE_QUEUE } };
+  const cards = Array.from({ length: count }, newId).flatMap((id) => [
+    { ...BLANK_CARD, ...about, id, body, acceptance: acceptance ?? [] },
+    ...subtasks.map((each, at) => ({
+      ...each,
+      id: newId(),
+      key: `c${at + 1}`,
+      subtaskOf: id,
+      blockedBy: [],
+    })),
+  ]);
+  draft.put(cards.map((after): CardChange => ({ kind: 'created', before: undefined, after })));
+  const recent = records.filled.get(board)?.filter((at) => at > now - DAY_MS) ?? [];
+  draft.add(records.filled.put(board, [...recent, ...Array<number>(count).fill(now)]));
+  return true;
+}
+
+/** False if the card is no longer as the round saw it. */
+export function carryOutUpkeep(order: Late | Fill, draft: Draft, records: Records): boolean {
+  draft.isUndoable = false;
+  return order.kind === 'late' ? dropLate(order, draft) : fill(order, draft, records);
+}

@@ -1,0 +1,95 @@
+// The waits that can be read off a board's cards.
+import type { HeldBoard } from '../held/held-board.js';
+import { blockedSince, inReviewSince, readySince } from '../held/waiting-since.js';
+import type { Card, Instant } from '../model/card.js';
+import { instantOf } from '../model/dates.js';
+import { cancelledBlockerOf, describeLocation } from '../model/problems.js';
+import { statusOf } from '../model/readiness.js';
+import { lateFrom, pendingStartBy } from '../model/schedule.js';
+import { excerpt } from '../model/text.js';
+import type { Wait, WaitKind } from '../model/waits.js';
+
+/** Past this many of one kind, one more finding stands for the rest, so `notify` is not flooded. */
+const MOST_OF_A_KIND = 100;
+
+export interface CardWaits {
+  readonly waits: readonly Wait[];
+  /** When time alone can change them. */
+  readonly until: Instant;
+}
+
+class Gathered {
+  private readonly waits: Wait[] = [];
+  private readonly counts = new Map<WaitKind, number>();
+
+  /** `describe` may be costly, and is not called for a wait that is only counted. */
+  add(kind: WaitKind, describe: () => Omit<Wait, 'kind'>): void {
+    const count = (this.counts.get(kind) ?? 0) + 1;
+    this.counts.set(kind, count);
+    if (count <= MOST_OF_A_KIND) this.waits.push({ kind, ...describe() });
+  }
+
+  all(slug: string): Wait[] {
+    const crowded = [...this.counts].filter(([, count]) => count > MOST_OF_A_KIND);
+    const message = `board ${slug} has over ${MOST_OF_A_KIND} of these, and only the first are followed`;
+    return [...this.waits, ...crowded.map(([kind]) => ({ kind, subject: slug, message }))];
+  }
+}
+
+function about({ id, title }: Card, rest: string, since: Instant | null): Omit<Wait, 'kind'> {
+  return { subject: id, title, message: `${id} (${excerpt(title, 40)}) ${rest}`, since };
+}
+
+function whyBlocked({ id, paused, waitingOn }: Card): string {
+  if (!paused)
+    return `waits for a reply to ${waitingOn.join(', ')}; reply, or run \`unblock ${id}\``;
+  const reason = paused.reason === null ? '' : ` (${excerpt(paused.reason, 120)})`;
+  return `is paused${reason}; run \`unblock ${id}\` or \`cancel ${id}\``;
+}
+
+export function cardWaitsOf(
+  board: HeldBoard,
+  now: Instant,
+  isDispatchable: (card: Card) => boolean,
+): CardWaits {
+  const { cards } = board;
+  const gathered = new Gathered();
+  const broken = new Set<string | undefined>();
+  for (const problem of board.problems()) {
+    if (problem.severity !== 'error') continue;
+    broken.add(problem.cardId);
+    gathered.add(problem.code === 'stale_save' ? 'stale_save' : 'board_problem', () => ({
+      subject: problem.cardId ?? problem.path,
+      title: cards.get(problem.cardId ?? '')?.title,
+      message: `${describeLocation(problem)}: ${problem.message}`,
+    }));
+  }
+  let until = Infinity;
+  for (const card of cards.all()) {
+    const status = card.subtaskOf === null ? statusOf(card, cards, now) : 'archived';
+    if (status === 'archived' || status === 'done') continue;
+    const { id } = card;
+    if (status === 'scheduled') until = Math.min(until, instantOf(card.notBefore ?? ''));
+    if (status === 'blocked') {
+      gathered.add('blocked_long', () => about(card, whyBlocked(card), blockedSince(board, card)));
+    } else if (status === 'review') {
+      const fix = `run \`complete ${id}\` or \`request-changes ${id} TEXT\``;
+      gathered.add('review_waiting', () =>
+        about(card, `waits for a review; ${fix}`, inReviewSince(board, card)),
+      );
+    } else if (status === 'ready' && !broken.has(id) && isDispatchable(card)) {
+      const rest = `is ready and has not been started; \`why ${id}\` has the reason`;
+      gathered.add('ready_waiting', () => about(card, rest, readySince(board, card)));
+    }
+    const message = card.blockedBy.length > 0 ? cancelledBlockerOf(card, cards) : null;
+    if (message !== null)
+      gathered.add('blocker_cancelled', () => ({ subject: id, title: card.title, message }));
+    const startBy = pendingStartBy(card, () => board.runs.of(id));
+    if (!startBy) continue;
+    const late = lateFrom(startBy);
+    const rest = `was to start by ${startBy.time}; see \`why ${id}\``;
+    if (late > now) until = Math.min(until, late);
+    else gathered.add('start_late', () => about(card, rest, late));
+  }
+  return { waits: gathered.all(board.slug), until };
+}

@@ -1,0 +1,194 @@
+// Looks at every wait after a change and at each bound, and keeps the findings up to date.
+import { dirname } from 'node:path';
+import type { FindingJson, PublishJson } from '../contract/results.js';
+import type { BoardSlot } from '../held/board-slot.js';
+import type { Boards } from '../held/boards.js';
+import type { Deadlines } from '../held/deadlines.js';
+import type { HeldBoard } from '../held/held-board.js';
+import type { Surroundings } from '../held/surroundings.js';
+import type { Home } from '../home/paths.js';
+import type { Card } from '../model/card.js';
+import { toWorkflowError } from '../model/errors.js';
+import { describeLocation } from '../model/problems.js';
+import type { Bounds, Wait } from '../model/waits.js';
+import type { Effect } from '../state/local-state.js';
+import { type CardWaits, cardWaitsOf } from './card-waits.js';
+import { diskWaits } from './disk.js';
+import { type Scope, type Tracked, dueAt, judge } from './judge.js';
+import { FindingStore, standingIn } from './store.js';
+
+const DEADLINE = 'looking for findings';
+const AFTER_CHANGE_MS = 200;
+/** Looking through the cards of a busy board takes at most a fiftieth of the owner's time. */
+const REST_PER_LOOK = 50;
+
+/** The settings that bear on findings. It is another object whenever they have changed. */
+export interface Policy {
+  readonly bounds: Bounds;
+  /** Whether anyone hears of a finding without asking. */
+  readonly isNotifying: boolean;
+  readonly isDispatchable: (card: Card) => boolean;
+}
+
+export interface FindingsHost extends Pick<Surroundings, 'state' | 'log'> {
+  readonly home: Home;
+  readonly boards: Boards;
+  readonly deadlines: Deadlines;
+  policy(): Policy;
+  /** Those of the mail, the workers and their settings. */
+  homeWaits(): Wait[];
+  publishingOf(board: HeldBoard): PublishJson | undefined;
+  noticeOf(finding: Tracked): Effect;
+  onNotices(): void;
+}
+
+export class Findings {
+  private readonly store: FindingStore;
+  private readonly scanned = new WeakMap<HeldBoard, CardWaits & { readonly policy: Policy }>();
+  /** What could not be stored, as on a full disk, is still shown. */
+  private current: ReadonlyMap<string, Tracked>;
+  private restUntil = 0;
+  private isClosed = false;
+
+  constructor(private readonly host: FindingsHost) {
+    this.store = new FindingStore(host.state);
+    this.current = this.store.tracked;
+  }
+
+  /** Whether someone would miss a notice if the owner left now. */
+  get hasNoticesAhead(): boolean {
+    const isPending = [...this.current.values()].some(({ raisedAt }) => raisedAt === null);
+    return isPending && this.host.policy().isNotifying;
+  }
+
+  attach(board: HeldBoard): void {
+    board.observers.add(() => {
+      this.scanned.delete(board);
+      this.request();
+    });
+  }
+
+  /** Something may have changed. */
+  request(): void {
+    const restMs = Math.max(AFTER_CHANGE_MS, this.restUntil - performance.now());
+    this.host.deadlines.setNoLaterThan(DEADLINE, Date.now() + restMs, () => this.look());
+  }
+
+  /** Reads every board first, so the answer is as of now. */
+  async list(withCleared: boolean): Promise<FindingJson[]> {
+    const boards = this.host.boards.all().flatMap(({ board }) => board ?? []);
+    // A board that cannot be read fails again in the look, which makes a finding of it.
+    await Promise.allSettled(boards.map((board) => board.steadyToRead()));
+    this.look(true);
+    return [...(withCleared ? this.store.cleared() : []), ...standingIn(this.current.values())];
+  }
+
+  close(): void {
+    if (!this.isClosed) this.look();
+    this.isClosed = true;
+  }
+
+  private look(readsAll: boolean = false): void {
+    if (this.isClosed) return;
+    const { host, store } = this;
+    const policy = host.policy();
+    const now = Date.now();
+    const slots = host.boards.all();
+    const isWanted = ({ slug, loads }: BoardSlot): boolean =>
+      readsAll || loads > 0 || policy.isNotifying || this.isDueOn(slug, policy, now);
+    const scopes = [
+      { name: 'home', board: null, waits: [...host.homeWaits(), ...this.diskWaits(slots)] },
+      ...slots.flatMap((slot) => this.scopesOf(slot, isWanted(slot), policy, now)),
+    ];
+    const judgement = judge(store.tracked, scopes, policy.bounds, now);
+    this.current = judgement.tracked;
+    const changes = slots.map(({ board }) => (board && this.scanned.get(board)?.until) ?? Infinity);
+    const nextChange = Math.min(...changes.map((at) => at * 1000).filter((at) => at > now));
+    host.deadlines.set(DEADLINE, Math.min(judgement.nextAt, nextChange), () => this.look());
+    try {
+      store.save(
+        judgement,
+        judgement.raised.map((each) => host.noticeOf(each)),
+        now,
+      );
+    } catch (error) {
+      return host.log.failure('storing findings, which the next look tries again', error);
+    }
+    if (judgement.raised.length > 0) host.onNotices();
+  }
+
+  private isDueOn(slug: string, { bounds }: Policy, now: number): boolean {
+    const pending = [...this.current.values()].filter(({ raisedAt }) => raisedAt === null);
+    return pending.some((each) => each.board === slug && dueAt(each, bounds) <= now);
+  }
+
+  private diskWaits(slots: readonly BoardSlot[]): Wait[] {
+    const folders = slots.flatMap(({ board }) =>
+      board ? [dirname(board.identity.config.path)] : [],
+    );
+    const filling = [...this.current.values()].filter(({ kind }) => kind === 'disk_filling');
+    return diskWaits([this.host.home.path, ...folders], (path) =>
+      filling.some(({ subject }) => subject === path),
+    );
+  }
+
+  private scopesOf(slot: BoardSlot, isWanted: boolean, policy: Policy, now: number): Scope[] {
+    const { slug, board, fault, configPath } = slot;
+    const scope = (name: string, waits: Scope['waits']): Scope => ({
+      name: `${name} of ${slug}`,
+      board: slug,
+      waits,
+    });
+    const read = isWanted ? board : null;
+    const files = read && this.fileWaits(read);
+    return [
+      scope(
+        'settings',
+        fault ? [{ kind: 'config_invalid', subject: configPath, message: fault.message }] : [],
+      ),
+      scope('files', files),
+      scope('git', read && this.publishWaits(read)),
+      scope('cards', read?.isSettled ? this.cardWaits(read, policy, now / 1000) : null),
+    ];
+  }
+
+  private fileWaits(board: HeldBoard): Wait[] | null {
+    const { backing, identity } = board;
+    const problem = (message: string): Wait[] => [
+      { kind: 'board_problem', subject: identity.config.path, message },
+    ];
+    try {
+      if (!board.isSettled) board.refresh();
+    } catch (error) {
+      return problem(toWorkflowError(error).message);
+    }
+    if (backing.unsteadyFor() > 0) return null;
+    const outage = backing.outage();
+    if (outage) return problem(`${describeLocation(outage)}: ${outage.message}`);
+    return board.sources().flatMap((held): Wait[] => {
+      const [trust, { path }] = [held.trust(), held.source];
+      if (trust.kind !== 'unwatched') return [];
+      const message = `${path} is not watched, so hand edits are seen late: ${trust.reason}`;
+      return [{ kind: 'source_unwatched', subject: path, message }];
+    });
+  }
+
+  private publishWaits(board: HeldBoard): Wait[] | null {
+    const reading = this.host.publishingOf(board);
+    if (reading?.state === 'unknown') return null;
+    if (!reading || reading.since === null) return [];
+    const cause = reading.error === null ? '' : `: ${reading.error}`;
+    const message = `board ${board.slug} has changes that are not published${cause}; run \`sync\``;
+    return [{ kind: 'publish_late', subject: board.slug, message, since: reading.since }];
+  }
+
+  private cardWaits(board: HeldBoard, policy: Policy, now: number): readonly Wait[] {
+    const earlier = this.scanned.get(board);
+    if (earlier?.policy === policy && now < earlier.until) return earlier.waits;
+    const start = performance.now();
+    const found = cardWaitsOf(board, now, policy.isDispatchable);
+    this.scanned.set(board, { ...found, policy });
+    this.restUntil = performance.now() + (performance.now() - start) * REST_PER_LOOK;
+    return found.waits;
+  }
+}

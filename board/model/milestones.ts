@@ -1,0 +1,67 @@
+// A milestone is a card that other cards name. Its review stands only for the members that it saw.
+import type { CardSet } from './card-set.js';
+import type { Card } from './card.js';
+import { REVIEWED_MEMBERS, ownField, withOwnField } from './fields.js';
+
+export function isMilestone(card: Card, cards: CardSet): boolean {
+  return cards.membersOf(card).all.length > 0;
+}
+
+/** Notes what the review saw on the card, so that any clone can tell when that is no longer all. */
+export function withReview(milestone: Card, card: Card, cards: CardSet): Card {
+  const { all, open } = cards.membersOf(milestone);
+  if (all.length === 0) return card;
+  const forced = open.length > 0 ? `, ${open.length} open` : '';
+  return withOwnField(card, REVIEWED_MEMBERS, `${all.length}${forced}`);
+}
+
+export function withoutReview(card: Card): Card {
+  return withOwnField(card, REVIEWED_MEMBERS, null);
+}
+
+/** Whether a member has been added or reopened since the milestone was set to done. */
+export function hasLapsed(card: Card, cards: CardSet): boolean {
+  if (card.status !== 'done' || card.archived) return false;
+  const { all, open } = cards.membersOf(card);
+  if (all.length === 0) return false;
+  const seen = ownField(card, REVIEWED_MEMBERS)?.match(/\d+/g)?.map(Number) ?? [];
+  const [seenInAll = Infinity, seenOpen = 0] = seen;
+  return all.length > seenInAll || open.length > seenOpen;
+}
+
+export function isDone(card: Card | undefined, cards: CardSet): boolean {
+  return card?.status === 'done' && !hasLapsed(card, cards);
+}
+
+/** The milestones that hold up the members of this one, done or not. */
+export function gatesOfMembers(first: Card, cards: CardSet): Card[] {
+  const above = new Set([first]);
+  for (const milestone of above) above.add(cards.milestoneOf(milestone) ?? first);
+  return [...above].flatMap((milestone) =>
+    milestone.blockedBy.flatMap((reference) => {
+      const blocker = cards.resolve(reference);
+      const isGate = blocker && isMilestone(blocker, cards);
+      // A milestone may also name its own members as blockers, which must not hold them up.
+      return isGate && cards.milestoneOf(blocker) !== milestone ? [blocker] : [];
+    }),
+  );
+}
+
+export function gatesOf(card: Card, cards: CardSet): Card[] {
+  const milestone = cards.milestoneOf(card);
+  return milestone ? gatesOfMembers(milestone, cards) : [];
+}
+
+export function closedGatesOf(card: Card, cards: CardSet): Card[] {
+  return gatesOf(card, cards).filter((gate) => !isDone(gate, cards));
+}
+
+/** The cards whose status can follow from this one's through milestones. */
+export function tiedByMilestones(card: Card, cards: CardSet): Card[] {
+  const milestones = [card, cards.milestoneOf(card) ?? []].flat();
+  const gates = milestones.filter((each) => isMilestone(each, cards));
+  const tied = new Set(gates.flatMap((gate) => cards.dependentsOf(gate)));
+  if (gates.includes(card)) tied.add(card);
+  for (const each of tied) for (const member of cards.membersOf(each).all) tied.add(member);
+  return [...gates, ...tied];
+}

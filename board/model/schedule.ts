@@ -1,0 +1,159 @@
+// When a card should start, how often, and in which queue.
+import type { Card, Instant } from './card.js';
+import { type Reading, instantOf, readDate, readSpan } from './dates.js';
+import { EVERY, QUEUE, START_BY, ownField, withOwnField } from './fields.js';
+import { daysLater, localIso } from './local-time.js';
+import type { Run } from './run.js';
+import { excerpt } from './text.js';
+
+export const IDLE_QUEUE = 'idle';
+const DAY_S = 86_400;
+const FIRM = /[\s,]+\(?firm\)?$/i;
+
+const PERIOD_WORDS: ReadonlyMap<string, string> = new Map([
+  ['hour', '1h'],
+  ['hourly', '1h'],
+  ['day', '1d'],
+  ['daily', '1d'],
+  ['week', '1w'],
+  ['weekly', '1w'],
+]);
+
+/** The outcomes of a run that got somewhere, so that the next one goes on rather than starts. */
+const WENT_ON: ReadonlySet<string | null> = new Set(['blocked', 'review_requested']);
+
+export interface StartBy<Time = string> {
+  readonly time: Time;
+  readonly isFirm: boolean;
+}
+
+interface Period {
+  readonly seconds: number;
+  /** Whole days go by the calendar, and so keep their time of day when the clocks change. */
+  readonly isInDays: boolean;
+}
+
+export function readStartBy<Time>(
+  text: string,
+  readTime: (text: string) => Reading<Time>,
+): Reading<StartBy<Time>> {
+  const time = readTime(text.replace(FIRM, ''));
+  return 'value' in time ? { value: { time: time.value, isFirm: FIRM.test(text) } } : time;
+}
+
+export function writeStartBy({ time, isFirm }: StartBy): string {
+  return isFirm ? `${time} firm` : time;
+}
+
+export function readPeriod(text: string): Reading<Period> {
+  const plain = PERIOD_WORDS.get(text.toLowerCase()) ?? text;
+  const seconds = readSpan(plain);
+  if (seconds === null || seconds < 1) {
+    return { problem: `"${excerpt(text)}" is not a period; write it like 30m, 24h or 1w` };
+  }
+  const isInDays = seconds % DAY_S === 0 && /\d\s*[dw]/i.test(plain);
+  return { value: { seconds: Math.round(seconds), isInDays } };
+}
+
+function valueOf<T>(text: string | undefined, read: (text: string) => Reading<T>): T | null {
+  const reading = text === undefined ? null : read(text);
+  return reading && 'value' in reading ? reading.value : null;
+}
+
+function readWrittenStartBy(text: string): Reading<StartBy> {
+  return readStartBy(text, readDate);
+}
+
+export function startByOf(card: Card): StartBy | null {
+  return valueOf(ownField(card, START_BY), readWrittenStartBy);
+}
+
+export function periodOf(card: Card): Period | null {
+  return valueOf(ownField(card, EVERY), readPeriod);
+}
+
+export function queueOf(card: Card): string {
+  return ownField(card, QUEUE)?.toLowerCase() ?? 'normal';
+}
+
+/** Lower goes first. Filler goes last, wherever the list has it. */
+export function queueRank(card: Card, queues: readonly string[]): number {
+  const queue = queueOf(card);
+  if (queue === IDLE_QUEUE) return queues.length + 1;
+  const rank = queues.findIndex((each) => each.toLowerCase() === queue);
+  return rank < 0 ? queues.length : rank;
+}
+
+/** What is wrong with the lines that say when the card runs. */
+export function scheduleFaults(card: Card): string[] {
+  const readers = [
+    [START_BY, readWrittenStartBy],
+    [EVERY, readPeriod],
+  ] as const;
+  return readers.flatMap(([key, read]) => {
+    const text = ownField(card, key);
+    const reading = text === undefined ? null : read(text);
+    return reading && 'problem' in reading ? [`${key}: ${reading.problem}`] : [];
+  });
+}
+
+/** The time that the card still has to start by, if there is one. */
+export function pendingStartBy(card: Card, runsOf: (card: Card) => readonly Run[]): StartBy | null {
+  const isWaiting = !card.archived && (card.status === 'todo' || card.status === 'triage');
+  const startBy = isWaiting ? startByOf(card) : null;
+  if (!startBy) return null;
+  const turn = periodOf(card) && card.notBefore !== null ? instantOf(card.notBefore) : 0;
+  const hasBegun = runsOf(card).some((run) => run.startedAt >= turn && WENT_ON.has(run.outcome));
+  return hasBegun ? null : startBy;
+}
+
+/** The first second at which it is too late. A day with no time lasts until its end. */
+export function lateFrom({ time }: StartBy): Instant {
+  return time.includes('T') ? instantOf(time) + 1 : instantOf(daysLater(time, 1));
+}
+
+/** The firm time that the card has let pass. */
+export function missedStartBy(
+  card: Card,
+  now: Instant,
+  runsOf: (card: Card) => readonly Run[],
+): string | null {
+  const startBy = pendingStartBy(card, runsOf);
+  return startBy?.isFirm && lateFrom(startBy) <= now ? startBy.time : null;
+}
+
+function shifted(time: string, { seconds, isInDays }: Period, turns: number): string {
+  if (isInDays) return daysLater(time, (turns * seconds) / DAY_S);
+  return localIso(instantOf(time) + turns * seconds);
+}
+
+/** The fewest turns, one at least, that take `time` past `limit`. */
+function turnsPast(time: string, period: Period, limit: Instant): number {
+  let turns = Math.max(1, Math.floor((limit - instantOf(time)) / period.seconds) - 1);
+  while (instantOf(shifted(time, period, turns)) <= limit) turns += 1;
+  return turns;
+}
+
+function withStartByShifted(card: Card, period: Period, turns: (time: string) => number): Card {
+  const startBy = startByOf(card);
+  if (!startBy) return card;
+  const time = shifted(startBy.time, period, turns(startBy.time));
+  return withOwnField(card, START_BY, writeStartBy({ ...startBy, time }));
+}
+
+/** The card at its first turn that is still ahead. Turns keep to the beat of its `Not before`. */
+export function atNextTurn(card: Card, period: Period, now: Instant): Card {
+  const beat = card.notBefore ?? localIso(now);
+  const turns = turnsPast(beat, period, now);
+  const notBefore = shifted(beat, period, turns);
+  return withStartByShifted({ ...card, notBefore }, period, (time) =>
+    card.notBefore === null ? turnsPast(time, period, instantOf(notBefore)) : turns,
+  );
+}
+
+/** The card at its first turn that can still start in time. */
+export function pastMissedTurns(card: Card, missed: string, period: Period, now: Instant): Card {
+  const turns = turnsPast(missed, period, now - (missed.includes('T') ? 0 : DAY_S));
+  const notBefore = card.notBefore && shifted(card.notBefore, period, turns);
+  return withStartByShifted({ ...card, notBefore }, period, () => turns);
+}

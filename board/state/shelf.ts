@@ -1,0 +1,26 @@
+import type { Effect, LocalState } from './local-state.js';
+
+/** The records of one kind, typed. A change is an effect, so it can join a board's write. */
+export class Shelf<T> {
+  constructor(
+    private readonly state: LocalState,
+    private readonly kind: string,
+  ) {}
+
+  get(key: string): T | undefined {
+    return this.state.records.get(this.kind, key) as T | undefined;
+  }
+
+  all(): Map<string, T> {
+    return this.state.records.all(this.kind) as Map<string, T>;
+  }
+
+  values(): T[] {
+    return [...this.all().values()];
+  }
+
+  /** Null removes it. */
+  put(key: string, value: T | null): Effect {
+    return { board: '', type: 'record', kind: this.kind, key, value };
+  }
+}

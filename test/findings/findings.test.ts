@@ -1,0 +1,121 @@
+// Findings with dispatching off, through real owners on a clock that the test sets.
+import { rmSync } from 'node:fs';
+import t from 'tap';
+import { isFilling } from '../../board/findings/disk.js';
+import { Clock, DAY, HOUR } from '../support/clock.js';
+import { Site } from '../support/dispatch.js';
+import { boardOf, idOf } from '../support/project.js';
+import { until } from '../support/until.js';
+
+const workers = { job: { command: ['true'] } };
+// The disk of the machine that runs the tests may really be full.
+const findings = { disk_filling: 'off' };
+
+async function standing(site: Site): Promise<string[]> {
+  return (await site.call('findings')).map(({ kind, subject }) => `${kind} ${subject}`).toSorted();
+}
+
+t.test(
+  "a finding's clock runs through a restart; it is sent once, and clears by itself",
+  async (t) => {
+    const clock = new Clock(t);
+    const site = await Site.open(t, { workers, findings });
+    const [paused, ready] = [
+      await site.add('paused'),
+      await site.add('ready', { assignee: 'job' }),
+    ];
+    const reviewed = await site.add('reviewed');
+    await site.add("a person's");
+    await site.add('filler', { assignee: 'job', queue: 'idle' });
+    await site.call('request-review', { id: reviewed });
+    const start = clock.now;
+    await site.call('pause', { id: paused, reason: 'Waiting for legal' });
+    await site.killOwner();
+    clock.advance(HOUR - 60);
+    t.same(await standing(site), []);
+    await site.call('comment', { id: paused, text: 'Any news?' });
+    await site.call('stop');
+
+    clock.advance(HOUR);
+    t.same(await standing(site), [`ready_waiting ${ready}`]);
+    clock.advance(120);
+    await until('the timer raises it unasked', () => site.notices().length === 2);
+    t.match(site.notices()[1], {
+      kind: 'blocked_long',
+      task_id: paused,
+      message: /Waiting for legal/,
+    });
+    const [, raised] = (await site.call('findings')).toSorted((a, b) => a.raised_at - b.raised_at);
+    t.ok(Math.abs(raised!.since - start) < 30, 'it counts from the pause');
+
+    await site.call('stop');
+    t.match(await site.json('status'), { owner: null, findings: { length: 2 } });
+    clock.advance(DAY);
+    t.match((await site.run('findings')).stdout, /review_waiting .* waits for a review/);
+    await site.call('unblock', { ids: [paused] });
+    await site.call('cancel', { ids: [ready, reviewed] });
+    t.same(await standing(site), []);
+    const all = await site.call('findings', { all: true });
+    t.equal(all.filter(({ cleared_at: at }) => at !== null && at >= start + DAY).length, 3);
+    await until('the third is sent', () => site.notices().length >= 3);
+    t.same(
+      site.notices().map(({ kind }) => kind),
+      ['ready_waiting', 'blocked_long', 'review_waiting'],
+    );
+
+    await site.call('pause', { id: paused });
+    t.same(await standing(site), [], 'a new wait has a new clock');
+    site.configure({ workers, findings: { ...findings, blocked_long: 0 } });
+    t.same(await standing(site), [`blocked_long ${paused}`]);
+    site.configure({ workers, findings: { ...findings, blocked_long: 'off' } });
+    t.same(await standing(site), []);
+  },
+);
+
+t.test('what is broken is a finding at once, and a flood is cut short', async (t) => {
+  const site = await Site.open(t, { findings });
+  const kinds = async () => (await site.call('findings')).map(({ kind }) => kind).toSorted();
+  site.write('BOARD.md', boardOf('a', 'b', 'c'));
+  await site.call('link', { parent: idOf(1), child: idOf(2) });
+  const older = site.read();
+  await site.call('cancel', { ids: [idOf(1)] });
+  t.same(await standing(site), [`blocker_cancelled ${idOf(2)}`]);
+  site.write('BOARD.md', older.replace('— c', '— c, edited'));
+  t.same(await standing(site), [`stale_save ${idOf(1)}`]);
+  await site.call('restore', { dismiss: true });
+  site.edit('status: todo', 'status: tood');
+  await until(
+    'a hand edit is noticed unasked',
+    () => site.notices().at(-1)?.kind === 'board_problem',
+  );
+  const text = site.read();
+  rmSync(site.path('BOARD.md'));
+  t.same(await kinds(), ['board_problem', 'board_problem'], 'what cannot be looked at stands');
+  site.write('BOARD.md', text.replace('tood', 'todo'));
+  site.configure({ findings: { blocked_lnog: '1h' } });
+  t.match(await site.call('findings'), [
+    { kind: 'config_invalid', message: /did you mean blocked_long/ },
+  ]);
+
+  site.configure({ findings: { ...findings, blocked_long: 0 }, notify: null });
+  const titles = Array.from({ length: 300 }, (_, at) => `card ${at}`);
+  site.write('BOARD.md', boardOf(...titles).replaceAll('todo', 'blocked'));
+  const flood = (await site.call('findings')).filter(({ kind }) => kind === 'blocked_long');
+  t.equal(flood.length, 101);
+  t.match(
+    flood.find(({ subject }) => subject === 'default'),
+    { message: /over 100/ },
+  );
+});
+
+t.test(
+  'a disk is filling under a twentieth and under 1 GiB, until there is room again',
+  async (t) => {
+    const [MIB, GIB] = [1024 ** 2, 1024 ** 3];
+    t.same(
+      [isFilling(2 * GIB, 1000 * GIB, false), isFilling(900 * MIB, 1000 * GIB, false)],
+      [false, true],
+    );
+    t.same([isFilling(60 * MIB, GIB, false), isFilling(60 * MIB, GIB, true)], [false, true]);
+  },
+);

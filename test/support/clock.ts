@@ -1,0 +1,37 @@
+// A clock that the test sets, for every owner that it starts from then on.
+import { renameSync, writeFileSync } from 'node:fs';
+import { join } from 'node:path';
+import type { Test } from 'tap';
+import { temporaryFolder } from './folders.js';
+
+const PRELOAD = `if (/owner/.test(process.argv[1])) {
+  const [{ readFileSync }, real] = [require('node:fs'), Date.now];
+  Date.now = () => real() + Number(readFileSync(__dirname + '/offset', 'latin1'));
+}`;
+
+export const HOUR = 3600;
+export const DAY = 24 * HOUR;
+
+export class Clock {
+  private readonly folder: string;
+  private offsetMs = 0;
+
+  constructor(t: Test, start?: string) {
+    this.folder = temporaryFolder(t);
+    writeFileSync(join(this.folder, 'clock.cjs'), PRELOAD);
+    this.advance(start ? (Date.parse(start) - Date.now()) / 1000 : 0);
+    process.env.NODE_OPTIONS = `--require ${JSON.stringify(join(this.folder, 'clock.cjs'))}`;
+    t.teardown(() => delete process.env.NODE_OPTIONS);
+  }
+
+  /** Unix seconds. */
+  get now(): number {
+    return Math.floor((Date.now() + this.offsetMs) / 1000);
+  }
+
+  advance(seconds: number): void {
+    this.offsetMs += Math.round(seconds * 1000);
+    writeFileSync(join(this.folder, 'next'), String(this.offsetMs));
+    renameSync(join(this.folder, 'next'), join(this.folder, 'offset'));
+  }
+}
