@@ -25,6 +25,11 @@ export function calls(): void {
     ],
     31,
   );
-  const cold = { name: 'show with no owner up', before: () => board.call('stop'), run: show };
-  compare('markdown, 10,000 cards', [BARE_NODE, cold], 7);
+  const cold = {
+    name: 'show with no owner up',
+    before: () => board.call('stop'),
+    run: show,
+    target: 15,
+  };
+  compare('markdown, 10,000 cards', [BARE_NODE, cold], 15);
 }

@@ -75,7 +75,8 @@ export function textOf(blocks: readonly Block[]): string {
 
 export function firstLineIn({ buffer, start }: Block): string {
   let end = start;
-  while (end < buffer.length && buffer[end] !== LF && buffer[end] !== CR) end += 1;
+  for (let byte = buffer[end]; byte !== undefined && byte !== LF && byte !== CR;)
+    byte = buffer[(end += 1)];
   return buffer.toString('utf8', start, end);
 }
 

@@ -39,6 +39,10 @@ function readSettings(open: OpenBlock, rawLines: readonly string[], { start, end
   }
 }
 
+function afterLineEnd(buffer: Buffer, at: number): number {
+  return at + (buffer[at] === CR && buffer[at + 1] === LF ? 2 : 1);
+}
+
 /** Cuts bytes that end with a line end into blocks. */
 export function cutBlocks(
   buffer: Buffer,
@@ -75,6 +79,11 @@ export function cutBlocks(
   };
   for (let at = 0; at < lines.length; at += 1) {
     const mark = marks[at];
+    if (isValid && (mark === 'blank' || (mark === 'text' && open.kind !== 'item'))) {
+      // Such a line neither starts a block nor has a flaw.
+      offset = afterLineEnd(buffer, offset + (rawLines[at]?.length ?? 0));
+      continue;
+    }
     const hides = mark === 'hidden' && hidden[nextHidden]?.start === at && hidden[nextHidden++];
     let kind: BlockKind | null = mark === 'heading' ? mark : null;
     if (layout === 'lanes') {
@@ -92,7 +101,7 @@ export function cutBlocks(
     if (!isValid && !isUtf8(buffer.subarray(offset, lineEnd))) {
       open.flaws.push(invalidBytes(at - open.at));
     }
-    offset = lineEnd + (buffer[lineEnd] === CR && buffer[lineEnd + 1] === LF ? 2 : 1);
+    offset = afterLineEnd(buffer, lineEnd);
   }
   closeBlock(lines.length);
   return blocks;

@@ -25,7 +25,11 @@ const STANDARDS = /^(?:utf|ucs|sha|aes|iso|rfc|cve|pep|ecma|ieee|gpt|x86|covid)-
 export function readLeadingId(text: string): LeadingId | null {
   const own = OWN_ID.exec(text);
   if (own) {
-    const [{ length }, alias = null, id = ''] = own;
+    const {
+      0: { length },
+      1: alias = null,
+      2: id = '',
+    } = own;
     return { id: canonicalId(id), alias, needsPeer: false, shape: null, titleAt: length };
   }
   const [whole, id, separator] = AUTHORS_ID.exec(text) ?? [];

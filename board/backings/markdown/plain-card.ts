@@ -2,6 +2,7 @@
 // `readSection` and `readLaneCard` are the definitions, and property tests hold these to them.
 import { type AcceptanceItem, BLANK_CARD, type Comment } from '../../model/card.js';
 import { instantOf, readDate } from '../../model/dates.js';
+import type { FieldName } from '../../model/fields.js';
 import { stageOf } from '../../model/vocabulary.js';
 import { readFieldLine } from './field-line.js';
 import type { DocumentLane } from './lane-spans.js';
@@ -31,6 +32,16 @@ const PLAIN_ITEM = new RegExp(
     String.raw`(?: {2}- Result: (\w${REST}))?(?: {2}- Comments\n((?: {4}${COMMENT})+))?\n*$`,
 );
 const NO_NOTES = [] as const;
+const MAX_REMEMBERED = 1000;
+
+/** A status and blockers are as written; any other value is as the card holds it. */
+type PlainField =
+  | { readonly name: 'status'; readonly value: string }
+  | { readonly name: 'blockedBy'; readonly value: string }
+  | { readonly name: Exclude<FieldName, 'status' | 'blockedBy'>; readonly value: unknown };
+
+/** Most field lines are on many cards, which can share what they say. */
+const remembered = new Map<string, PlainField | null>();
 
 function linesIn(text: string, indent: number = 0): string[] {
   const lines = text === '' ? [] : text.slice(0, -1).split('\n');
@@ -58,6 +69,25 @@ function readPlainComments(card: CardDraft, lines: readonly string[]): boolean {
   return true;
 }
 
+/** Null for a line that needs a closer look. */
+function readPlainField(line: string): PlainField | null {
+  const field = readFieldLine(line);
+  if (!field?.name) return null;
+  const { name, value } = field;
+  if (name === 'status' || name === 'blockedBy') return { name, value };
+  const card: CardDraft = { ...BLANK_CARD };
+  return readKnownField(card, name, value) === undefined ? { name, value: card[name] } : null;
+}
+
+function recallPlainField(line: string): PlainField | null {
+  let field = remembered.get(line);
+  if (field === undefined) {
+    if (remembered.size >= MAX_REMEMBERED) remembered.clear();
+    remembered.set(line, (field = readPlainField(line)));
+  }
+  return field;
+}
+
 /** Null if a field needs a closer look. `blockersAt` is 0 for a card with no blockers. */
 function readPlainFields(
   card: CardDraft,
@@ -68,12 +98,17 @@ function readPlainFields(
   let status: string | null = null;
   for (let at = 0; at < lines.length; at += 1) {
     if (lines[at] === '') continue;
-    const field = readFieldLine(lines[at] ?? '');
-    if (!field?.name || seen.includes(field.name)) return null;
+    const field = recallPlainField(lines[at] ?? '');
+    if (!field || seen.includes(field.name)) return null;
     seen.push(field.name);
-    if (field.name === 'blockedBy') blockersAt = at + 1;
-    if (field.name === 'status') status = field.value;
-    else if (readKnownField(card, field.name, field.value) !== undefined) return null;
+    if (field.name === 'status') {
+      status = field.value;
+    } else if (field.name === 'blockedBy') {
+      blockersAt = at + 1;
+      readKnownField(card, field.name, field.value);
+    } else {
+      (card as Record<FieldName, unknown>)[field.name] = field.value;
+    }
   }
   return { blockersAt, status };
 }
@@ -82,7 +117,9 @@ function readPlainFields(
 export function readPlainSection(text: string): WrittenFamily | null {
   const match = text.length <= MAX_CHARACTERS ? PLAIN_CARD.exec(text) : null;
   if (!match) return null;
-  const [, id = '', title = '', fields = '', body = '', acceptance, result, comments] = match;
+  // By index, since taking an array apart is slow until V8 has optimised the code.
+  const { 1: id = '', 2: title = '', 3: fields = '', 4: body = '' } = match;
+  const { 5: acceptance, 6: result, 7: comments } = match;
   const card: CardDraft = { ...BLANK_CARD };
   const read = readPlainFields(card, linesIn(fields));
   const stage = read && stageOf(read.status ?? 'todo');
