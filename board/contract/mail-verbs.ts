@@ -2,18 +2,16 @@ import { isMessageId } from '../model/ids.js';
 import { count, flag, line, lines, seconds, words } from './inputs.js';
 import { optional, verb } from './verb-spec.js';
 
-const LONGEST_S = 3650 * 86_400;
 const MOST_IN_A_CLAIM = 1000;
 
 const messageId = line
   .refine((given) => isMessageId(given) && given.length <= 66, 'is not a message id like m-1a2b3c')
   .transform((given) => given.toLowerCase());
-const duration = seconds.refine((given) => given <= LONGEST_S, 'is over the limit of 3650d');
 const atLeastOne = count.refine((given) => given > 0, 'must be 1 or more');
 
 const id = messageId.describe('the message');
 const text = words.describe('what to say; - reads standard input');
-const lease = optional(duration, 'how long it is yours; 5m by default');
+const lease = optional(seconds, 'how long it is yours; 5m by default');
 
 export const MAIL_VERBS = {
   'message register': verb(
@@ -42,7 +40,7 @@ export const MAIL_VERBS = {
       text,
       subject: optional(line, 'one line about it'),
       needs_reply: optional(flag, 'raise a finding if nobody replies'),
-      ttl: optional(duration, 'make it a dead letter if it is still unread after this long'),
+      ttl: optional(seconds, 'make it a dead letter if it is still unread after this long'),
       id: optional(messageId, 'its id, m- and hex digits; repeating one returns the first message'),
     },
   ),
@@ -54,7 +52,7 @@ export const MAIL_VERBS = {
     {
       all: optional(flag, 'also what is acknowledged or dead'),
       wait: optional(flag, 'return once there is a message to claim'),
-      timeout: optional(duration, 'with --wait, return after this long in any case'),
+      timeout: optional(seconds, 'with --wait, return after this long in any case'),
       limit: optional(atLeastOne, 'only the oldest so many'),
     },
   ),

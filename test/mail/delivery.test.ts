@@ -67,7 +67,7 @@ t.test('bad input gets a clear error and stores nothing', async (t) => {
     [{ to: 'card/t_deadbeef' }, 'not_found', /no card/],
     [{ ttl: 'soon' }, 'usage', /not a time/],
     [{ ttl: 0 }, 'usage', /not a time/],
-    [{ ttl: '999999999w' }, 'over_limit', /3650d/],
+    [{ ttl: '999999999w' }, 'usage', /not a time/],
     [{ id: 'm-xyz' }, 'usage', /not a message id/],
     [{ text: ' \n' }, 'usage', /is empty/],
     [{ text: 'x'.repeat(2 ** 20 + 1) }, 'over_limit', /1 MiB/],
