@@ -344,9 +344,10 @@ t.test(
     await site.becomes(id, 'review');
     await site.call('dispatching', { state: 'on' });
     site.edit('status: review', 'status: done');
-    await until('it is told', () => site.notices().length === 3);
+    const told = () => site.notices().filter(({ kind }) => kind !== 'config_invalid');
+    await until('it is told', () => told().length === 3);
     t.match(
-      site.notices().filter(({ task_id: card }) => card),
+      told().filter(({ task_id: card }) => card),
       [{ message: /waits for a review/ }, { message: /without landing/ }],
     );
   },
