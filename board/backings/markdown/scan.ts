@@ -61,7 +61,7 @@ class Scanner {
   private readonly absentClosers: string[] = [];
 
   constructor(private readonly lines: readonly string[]) {
-    this.marks = new Array<Mark>(lines.length).fill('blank');
+    this.marks = lines.map(() => 'blank');
   }
 
   scan(from: number): void {
