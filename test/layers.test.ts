@@ -6,7 +6,7 @@ const BOARD = join(import.meta.dirname, '..', 'board');
 
 /** Imports point down this list only; folders in one row do not import each other. */
 const ROWS = [
-  ['cli'],
+  ['cli', 'web', 'mcp'],
   ['owner'],
   ['feed'],
   ['verbs'],

@@ -19,6 +19,7 @@ import {
   renderInit,
   renderStatus,
 } from './render-home.js';
+import { renderLanes } from './render-lanes.js';
 import { MAIL_RENDERERS } from './render-mail.js';
 import type { Style } from './style.js';
 
@@ -52,6 +53,10 @@ function renderStats(stats: StatsJson, style: Style): string[] {
 
 const RENDERERS: { [Name in VerbName]: (value: Results[Name], style: Style) => string[] } = {
   ...MAIL_RENDERERS,
+  board: renderLanes,
+  search: (cards, style) =>
+    cards.length > 0 ? renderList(cards, style) : ['No card has those words'],
+  graph: ({ mermaid }) => [inert(mermaid).trimEnd()],
   list: renderList,
   show: renderShow,
   runs: (runs, style) => (runs.length > 0 ? renderRuns(runs, style) : ['No runs']),
@@ -102,6 +107,10 @@ const RENDERERS: { [Name in VerbName]: (value: Results[Name], style: Style) => s
   'merge-driver': ({ installed }) =>
     installed.map((pattern) => inertLine(`Git now merges ${pattern} as a board`)),
   serve: () => [],
+  ui: () => [],
+  mcp: () => [],
+  instructions: ({ instructions }) => [instructions.trimEnd()],
+  completion: ({ lines }) => lines.map(inert),
   stop: ({ pid }) => [pid === null ? 'No owner was running' : `Stopped the owner, process ${pid}`],
 };
 

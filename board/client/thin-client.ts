@@ -15,7 +15,16 @@ import { type Answered, OwnerLink } from './link.js';
 import { type CommandRequest, NEVER_START_AN_OWNER, callWithoutOwner } from './ownerless.js';
 import { describeTerminal, readInput, writeFully } from './stdio.js';
 
-const NEED_NO_OWNER: readonly unknown[] = [undefined, 'help', 'serve', 'merge-driver'];
+const NEED_NO_OWNER: readonly unknown[] = [
+  undefined,
+  'help',
+  'serve',
+  'merge-driver',
+  'ui',
+  'mcp',
+  'instructions',
+  'completion',
+];
 
 /** Gives the exit code, and whether anyone still reads. */
 function print(output: Omit<Output, 'stdout'> & { stdout: string | Buffer }): [number, boolean] {

@@ -1,4 +1,5 @@
 import { resolve } from 'node:path';
+import type { FrontVerb } from '../contract/front-verbs.js';
 import { MAX_REQUEST_BYTES } from '../contract/protocol.js';
 import type { Results } from '../contract/results.js';
 import type { VerbInput, VerbName } from '../contract/verbs.js';
@@ -25,7 +26,7 @@ export interface ConnectOptions extends CallOptions {
   cwd?: string;
 }
 
-export type Verb = Exclude<VerbName, 'serve' | 'merge-driver'>;
+export type Verb = Exclude<VerbName, 'serve' | 'merge-driver' | FrontVerb>;
 
 export interface Client {
   /** Answers what `--json` prints, or rejects with a `WorkflowError`. Calls may overlap. */

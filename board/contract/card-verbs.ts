@@ -3,6 +3,7 @@ import { WORKFLOW_STATUSES } from '../model/card.js';
 import { STATUSES } from '../model/readiness.js';
 import * as kinds from './inputs.js';
 import { optional, verb } from './verb-spec.js';
+import { CARD_FILTERS } from './view-verbs.js';
 
 const { count, flag, json, line, lines, oneOf, priority, seconds, text, words } = kinds;
 
@@ -37,9 +38,7 @@ export const READING_VERBS = {
         oneOf([...new Set([...STATUSES, ...WORKFLOW_STATUSES])]),
         'only cards with this status or workflow_status',
       ),
-      assignee: optional(line, 'only cards of this assignee, or of `none`'),
-      mine: optional(flag, 'only cards assigned to you'),
-      label: optional(lines, 'only cards with this label; repeat to ask for several'),
+      ...CARD_FILTERS,
       archived: optional(flag, 'include archived and cancelled cards'),
       sort: optional(oneOf(SORT_ORDERS), `one of ${SORT_ORDERS.join(', ')}`),
       top_level: optional(flag, 'leave subtasks out of the JSON too'),

@@ -18,6 +18,7 @@ export interface Terminal {
   readonly color: boolean;
   /** Null when output is not going to a terminal. */
   readonly columns: number | null;
+  readonly rows?: number;
 }
 
 export interface CommandLine {
@@ -64,7 +65,9 @@ export type Answer =
   | { readonly type: 'need_stdin' };
 
 /** `leaving`: nothing was done, so send it to the next owner. `alive`: keep waiting. */
-export type Reply = (Answer | { readonly type: 'leaving' } | { readonly type: 'alive' }) & {
+export type Reply = (
+  Answer | { readonly type: 'leaving' } | { readonly type: 'alive'; readonly progress?: string }
+) & {
   readonly id?: string;
   /** The length of the raw payload after this line. */
   readonly bytes?: number;

@@ -4,6 +4,7 @@ import type { ErrorJson } from '../model/errors.js';
 import type { Status } from '../model/readiness.js';
 import type { WaitKind } from '../model/waits.js';
 import type { MailResults } from './mail-results.js';
+import type { BranchJson, LinkedJson, ViewResults } from './view-results.js';
 
 export interface CardJson {
   id: string;
@@ -101,7 +102,9 @@ export interface ShowJson {
   /** The ids of its members, if it is a milestone. */
   members: string[];
   /** What the ids in `parents`, `children` and `members` stand for. */
-  linked: { id: string; title: string; status: Status; workflow_status: WorkflowStatus }[];
+  linked: LinkedJson[];
+  /** What it waits for and what waits for it, at any depth. */
+  tree: { blockers: BranchJson[]; dependents: BranchJson[] };
 }
 
 export interface ProblemJson {
@@ -299,7 +302,11 @@ type OneCardVerb =
 type ManyCardsVerb = 'complete' | 'unblock' | 'cancel' | 'reopen' | 'archive';
 
 export interface Results
-  extends MailResults, Record<OneCardVerb, CardJson>, Record<ManyCardsVerb, Outcome[]> {
+  extends
+    MailResults,
+    ViewResults,
+    Record<OneCardVerb, CardJson>,
+    Record<ManyCardsVerb, Outcome[]> {
   list: CardJson[];
   show: ShowJson;
   runs: RunJson[];
@@ -328,5 +335,10 @@ export interface Results
   /** The patterns that `--install` gave the driver. */
   'merge-driver': { installed: string[] };
   serve: never;
+  ui: never;
+  mcp: never;
+  instructions: { instructions: string };
+  /** The script, or the completions of `words`. */
+  completion: { lines: string[] };
   stop: { stopped: boolean; pid: number | null };
 }

@@ -5,29 +5,34 @@ import { excerpt } from '../model/text.js';
 import { likelyMeant } from '../model/vocabulary.js';
 import { EDITING_VERBS, READING_VERBS, WORKING_VERBS } from './card-verbs.js';
 import { DISPATCH_VERBS } from './dispatch-verbs.js';
+import { FRONT_VERBS } from './front-verbs.js';
 import { HISTORY_VERBS, HOME_VERBS } from './home-verbs.js';
 import { MAIL_VERBS } from './mail-verbs.js';
 import type { VerbSpec } from './verb-spec.js';
+import { VIEWING_VERBS } from './view-verbs.js';
 import type { CommandName } from './words.js';
 
 export const VERBS = {
   ...READING_VERBS,
+  ...VIEWING_VERBS,
   ...EDITING_VERBS,
   ...WORKING_VERBS,
   ...DISPATCH_VERBS,
   ...HISTORY_VERBS,
   ...HOME_VERBS,
+  ...FRONT_VERBS,
   ...MAIL_VERBS,
 };
 
 type Headed = Readonly<Record<string, Readonly<Record<string, VerbSpec>>>>;
 
 const WORKFLOW_GROUPS: Headed = {
-  'Read the board': READING_VERBS,
+  'Read the board': { ...VIEWING_VERBS, ...READING_VERBS },
   'Write cards': EDITING_VERBS,
   'Move work along': WORKING_VERBS,
   'Run workers': DISPATCH_VERBS,
   'Follow and take back changes': HISTORY_VERBS,
+  'Use it from a browser, an agent or a shell': FRONT_VERBS,
   'Set up and run': HOME_VERBS,
 };
 

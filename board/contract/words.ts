@@ -17,6 +17,7 @@ export const SWITCHES: ReadonlySet<string> = new Set([
   'mine',
   'needs-reply',
   'no-commit',
+  'no-open',
   'no-start',
   'once',
   'top-level',
@@ -24,6 +25,7 @@ export const SWITCHES: ReadonlySet<string> = new Set([
   'verbose',
   'version',
   'wait',
+  'watch',
 ]);
 
 /** The words that can follow `supercode`. */

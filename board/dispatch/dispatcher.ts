@@ -1,4 +1,5 @@
 // Runs a round on each change or deadline, one at a time, and carries out its orders.
+import { Bell } from '../held/bell.js';
 import { HeldSource } from '../held/held-source.js';
 import { WorkflowError } from '../model/errors.js';
 import type { Problem } from '../model/problems.js';
@@ -26,6 +27,8 @@ export class Dispatcher {
   readonly records: Records;
   readonly processes: Processes;
   readonly notices: Notices;
+  /** Rings after each round. */
+  readonly changed: Bell = new Bell();
   private readonly survey: Survey;
   private readonly file: SettingsFile;
   private watch: HeldSource | null = null;
@@ -154,6 +157,7 @@ export class Dispatcher {
       const starts = await this.carryOut(view, orders);
       const deadlines = orders.flatMap((order) => (order.kind === 'wake' ? [order.at] : []));
       this.failedRounds = 0;
+      this.changed.ring();
       this.wakeAt(Math.min(...deadlines) + 1);
       this.notices
         .send(view.settings.notify)

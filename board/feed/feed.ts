@@ -1,6 +1,6 @@
 // Answers followers. Each asks for what follows its cursor, so a slow one costs the owner nothing.
-import { setTimeout as sleep } from 'node:timers/promises';
 import type { Frame } from '../contract/results.js';
+import { Bell } from '../held/bell.js';
 import type { HeldBoard } from '../held/held-board.js';
 import type { Log } from '../held/surroundings.js';
 import { toWorkflowError } from '../model/errors.js';
@@ -22,7 +22,7 @@ export class Feed {
   private readonly compared = new WeakMap<HeldBoard, number>();
   private comparedSlugs: string | null = null;
   private restUntil = 0;
-  private changed = new AbortController();
+  private readonly changed = new Bell();
   private lastAsked = 0;
   private isClosed = false;
 
@@ -44,7 +44,7 @@ export class Feed {
       } catch (error) {
         this.log.failure(`feeding board ${board.slug}, which the next change tries again`, error);
       }
-      this.wake();
+      this.changed.ring();
     });
   }
 
@@ -73,7 +73,7 @@ export class Feed {
   /** Sends followers on to the next owner. */
   close(): void {
     this.isClosed = true;
-    this.wake();
+    this.changed.ring();
   }
 
   private start(boards: readonly HeldBoard[], { board: only }: Following): Frame[] {
@@ -123,7 +123,7 @@ export class Feed {
     this.comparedSlugs = slugs.join();
     const restMs = (performance.now() - start) * REST_PER_COMPARISON;
     this.restUntil = performance.now() + Math.min(restMs, LONGEST_REST_MS);
-    this.wake();
+    this.changed.ring();
     return readable;
   }
 
@@ -136,15 +136,7 @@ export class Feed {
   /** Boards that come and go, and times that pass, tell nobody, so it never waits long. */
   private async untilChanged(): Promise<void> {
     const restMs = this.restUntil - performance.now();
-    const { signal } = this.changed;
-    await sleep(restMs > 0 ? restMs : LONGEST_REST_MS, null, { signal }).catch((error: unknown) => {
-      if (!signal.aborted) throw error;
-    });
-  }
-
-  private wake(): void {
-    this.changed.abort();
-    this.changed = new AbortController();
+    await this.changed.wait(restMs > 0 ? restMs : LONGEST_REST_MS);
   }
 
   private write<T>(work: () => T): T {

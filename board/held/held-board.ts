@@ -13,6 +13,7 @@ import {
   placeLinkProblem,
 } from '../model/problems.js';
 import type { CardEvent } from '../model/events.js';
+import { Bell } from './bell.js';
 import { BoardRuns } from './board-runs.js';
 import { HeldSource } from './held-source.js';
 import { type Occasion, eventsIn } from './history.js';
@@ -54,6 +55,8 @@ export class HeldBoard {
   readonly editedByHandAt: Map<string, number> = new Map();
   /** Called after each write and each settled edit. They must not throw. */
   readonly observers: Set<() => void> = new Set();
+  /** Rings whenever the observers are called, and on retiring. */
+  readonly changed: Bell = new Bell();
   isRetired: boolean = false;
   /** Set by whoever publishes the board, before it is first read. */
   onChange: ((change: BoardChange) => void) | null = null;
@@ -227,6 +230,7 @@ export class HeldBoard {
     this.isRetired = true;
     if (this.timer) clearTimeout(this.timer);
     this.queue.refuseAll(this.retirement());
+    this.changed.ring();
   }
 
   close(): void {
@@ -301,5 +305,6 @@ export class HeldBoard {
 
   private tellObservers(): void {
     for (const observer of this.observers) observer();
+    this.changed.ring();
   }
 }

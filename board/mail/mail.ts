@@ -1,4 +1,5 @@
 // The mail's life in an owner: what falls due, who is woken, and the cards that wait on it.
+import { Bell } from '../held/bell.js';
 import type { HeldBoard } from '../held/held-board.js';
 import { messageOf } from '../model/errors.js';
 import { type Delivery, lapsed, returned } from '../model/mail.js';
@@ -16,12 +17,10 @@ const UNTOLD = ['mail', 'untold'] as const;
 
 export class Mail {
   readonly presence: Presence = new Presence();
-  /** Raised by each change to the mail or a board. */
-  version: number = 0;
+  /** Rings at each change to the mail or a board. */
+  readonly changed: Bell = new Bell();
   private readonly pruning: Pruning;
   private readonly boards = new Map<string, WaitingCards>();
-  private readonly sleepers = new Set<() => void>();
-  private sleeps = 0;
   private knownWaits: Wait[] | null = null;
   private isClosed = false;
 
@@ -52,7 +51,7 @@ export class Mail {
       hadWaits = hasWaits;
       waiting.request();
       // Whoever has just been given a card has been given its mail.
-      this.wakeSleepers();
+      this.changed.ring();
     });
   }
 
@@ -76,7 +75,6 @@ export class Mail {
   close(): void {
     this.isClosed = true;
     this.pruning.close();
-    this.wakeSleepers();
     this.host.deadlines.set(DUE, Infinity, () => {});
   }
 
@@ -84,7 +82,7 @@ export class Mail {
   write<T>(work: () => T): T {
     const result = this.host.state.writeDurably(work);
     this.wakeWhenDue();
-    this.wakeSleepers();
+    this.changed.ring();
     this.forgetWaits();
     for (const waiting of this.boards.values()) waiting.request();
     return result;
@@ -124,24 +122,6 @@ export class Mail {
       state.write(() => state.records.put(...UNTOLD, null));
   }
 
-  /** Resolves at the first change since `version`, at `until`, on `signal`, or on closing. */
-  changeSince(version: number, until: number, signal: AbortSignal): Promise<void> {
-    if (version !== this.version || this.isClosed || signal.aborted) return Promise.resolve();
-    const { deadlines } = this.host;
-    const name = `waiting for mail ${(this.sleeps += 1)}`;
-    return new Promise((resolve) => {
-      const wake = (): void => {
-        this.sleepers.delete(wake);
-        signal.removeEventListener('abort', wake);
-        deadlines.set(name, Infinity, wake);
-        resolve();
-      };
-      this.sleepers.add(wake);
-      signal.addEventListener('abort', wake);
-      deadlines.set(name, until, wake);
-    });
-  }
-
   private giveBack(isAbandoned: (lease: Delivery) => boolean): void {
     const { deliveries } = this.host.state;
     const leases = deliveries.leasedByWorkers().filter(isAbandoned);
@@ -157,11 +137,6 @@ export class Mail {
       this.settleDue();
       this.wakeWhenDue();
     });
-  }
-
-  private wakeSleepers(): void {
-    this.version += 1;
-    for (const wake of this.sleepers) wake();
   }
 
   private forgetWaits(): void {

@@ -54,6 +54,8 @@ const NO_MEMBERS: Members = { all: [], open: [] };
 
 /** The cards of one board, indexed so that a change or a look-up costs the same at any size. */
 export class CardSet {
+  /** Changes when any card does. */
+  version: number = 0;
   /** Changes when a name, a blocker or an own field does, so that checks of those can be cached. */
   linksVersion: number = 0;
   readonly waitingOnMail: Set<Card> = new Set();
@@ -79,6 +81,7 @@ export class CardSet {
     for (const family of removed) this.index(family, 'delete');
     for (const family of added) this.index(family, 'add');
     this.ordered = this.members = null;
+    this.version += 1;
     const [[lone, subtask] = [], another] = added;
     if (lone && !subtask && !another && removed.length === 0 && this.isHarmless(lone)) return;
     const many = removed.length > 1 || added.length > 1;
@@ -97,6 +100,11 @@ export class CardSet {
 
   get(id: string): Card | undefined {
     return this.byId.get(id.toLowerCase())[0];
+  }
+
+  /** Whether this is the current version of one of the cards. */
+  has(card: Card): boolean {
+    return this.families.has(card);
   }
 
   familyOf(card: Card): Family {

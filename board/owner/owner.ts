@@ -1,4 +1,5 @@
 // The owner's life: it holds a home from the moment it has the lock until it leaves.
+import { setMaxListeners } from 'node:events';
 import { identityOf } from '../backings/stamp.js';
 import type { ParseCommand } from '../contract/front.js';
 import type { Version } from '../contract/protocol.js';
@@ -19,7 +20,7 @@ import { newFindings } from './findings.js';
 import { Listener } from './listener.js';
 import type { HomeLock } from './lock.js';
 import { OwnerLog } from './log.js';
-import type { Response } from './peer.js';
+import type { Line, Response } from './peer.js';
 import { Publishers } from './publishers.js';
 import { Requests } from './requests.js';
 
@@ -54,7 +55,7 @@ export class Owner {
   private readonly listener: Listener;
   private readonly requests: Requests;
   private readonly stateIdentity: string | null;
-  private isLeaving = false;
+  private readonly leaving = new AbortController();
   private isRebinding = false;
   private callsUnderWay = 0;
   private lastCall: number | null = null;
@@ -67,6 +68,8 @@ export class Owner {
     private readonly options: OwnerOptions,
   ) {
     const { version, idleMs } = options;
+    // Any number of calls can be waiting.
+    setMaxListeners(0, this.leaving.signal);
     const foreground = idleMs === null;
     const log = (this.log = new OwnerLog(home.log, foreground));
     const state = (this.state = new LocalState(home.state, (line) => log.line(line)));
@@ -109,7 +112,7 @@ export class Owner {
         dispatcher,
         mail,
         findings,
-        isLeaving: () => this.isLeaving,
+        leaving: this.leaving.signal,
         describeOwner: () => ({
           pid: process.pid,
           version: version.release,
@@ -126,10 +129,14 @@ export class Owner {
     });
     this.listener = new Listener(
       home,
-      (frame, hungUp) => this.respond(frame, hungUp),
+      (frame, line) => this.respond(frame, line),
       log,
       () => this.leaveIfIdle(),
     );
+  }
+
+  private get isLeaving(): boolean {
+    return this.leaving.signal.aborted;
   }
 
   async start(): Promise<void> {
@@ -149,10 +156,10 @@ export class Owner {
     setInterval(() => this.tick(), TICK_MS);
   }
 
-  private async respond(frame: unknown, hungUp: AbortSignal): Promise<Response> {
+  private async respond(frame: unknown, line: Line): Promise<Response> {
     this.callsUnderWay += 1;
     try {
-      return await this.requests.respond(frame, hungUp);
+      return await this.requests.respond(frame, line);
     } finally {
       this.callsUnderWay -= 1;
       this.lastCall = performance.now();
@@ -222,7 +229,7 @@ export class Owner {
 
   private leave(reason: string): void {
     if (this.isLeaving) return;
-    this.isLeaving = true;
+    this.leaving.abort();
     this.listener.close();
     this.feed.close();
     this.mail.close();

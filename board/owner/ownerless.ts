@@ -2,11 +2,13 @@
 import { existsSync } from 'node:fs';
 import { dirname, join } from 'node:path';
 import { TrackedFile } from '../backings/tracked-file.js';
+import { loadBundle } from '../client/bundles.js';
 import type { Installation } from '../client/installation.js';
 import { OwnerLink } from '../client/link.js';
 import { ownerTimeout, pause } from '../client/reach.js';
 import type { CommandRequest } from '../client/ownerless.js';
-import type { Invocation, ParseCommand } from '../contract/front.js';
+import type { Invocation, ParseCommand, RunFront } from '../contract/front.js';
+import { type FrontVerb, isFrontVerb } from '../contract/front-verbs.js';
 import { type Output, failure } from '../contract/printing.js';
 import type { Results } from '../contract/results.js';
 import type { Parsed } from '../contract/verbs.js';
@@ -22,6 +24,7 @@ import { statusWithoutOwner } from '../verbs/status.js';
 import { HomeLock } from './lock.js';
 
 const TAKEOVER_MS = 60_000;
+const SAID_ALL = Symbol('has printed all that it had to');
 const NEEDS_OWNER = Symbol('needs an owner');
 
 export interface OwnerlessCall {
@@ -84,15 +87,31 @@ async function serve(call: OwnerlessCall, { verbose = false }: Parsed<'serve'>):
   return new Promise(() => {});
 }
 
+/** Each is a bundle of its own, so that no other verb loads it. */
+async function runFront(
+  { home, request, installation }: OwnerlessCall,
+  name: FrontVerb,
+  { input, board, actor = request.actor }: Omit<Invocation, 'name'>,
+): Promise<unknown> {
+  const dist = dirname(installation.ownerScript);
+  const { run } = loadBundle(dist, name) as { run: RunFront<FrontVerb> };
+  const root = request.namedHome ? home.path : undefined;
+  const json = hasFlag(splitWords(request.call.argv), 'json');
+  const outcome = await run({ dist, cwd: request.cwd, root, board, actor, json, input });
+  if ('error' in outcome) throw WorkflowError.fromJSON(outcome.error);
+  return outcome.value ?? SAID_ALL;
+}
+
 async function invoke(
   call: OwnerlessCall,
-  { name, input, board }: Invocation,
+  { name, input, board, actor }: Invocation,
   warn: (line: string) => void,
 ): Promise<unknown> {
   const { home, request } = call;
   if (name === 'status') return statusWithoutOwner(home);
   if (name === 'stop') return stop(call);
   const given = board ?? request.board;
+  if (isFrontVerb(name)) return runFront(call, name, { input, board: given, actor });
   const chosen = (): string =>
     given === undefined ? currentSlug(new TrackedFile(home.current)) : readSlug(given);
   if (name === 'merge-driver') {
@@ -124,6 +143,7 @@ export async function answerWithoutOwner(call: OwnerlessCall): Promise<Output | 
   const warnings: string[] = [];
   try {
     const value = await invoke(call, command.invocation, (line) => warnings.push(line));
+    if (value === SAID_ALL) return { code: 0, stdout: '', stderr: '' };
     return value === NEEDS_OWNER ? null : command.succeeded(value, warnings);
   } catch (error) {
     return command.failed(error, warnings);

@@ -12,13 +12,20 @@ export interface Response {
   readonly payload?: string;
 }
 
+/** The way back to a caller, while its request is under way. */
+export interface Line {
+  readonly hungUp: AbortSignal;
+  progress(text: string): void;
+}
+
 /** Never rejects. */
-export type Respond = (frame: unknown, hungUp: AbortSignal) => Promise<Response>;
+export type Respond = (frame: unknown, line: Line) => Promise<Response>;
 
 /** One caller's connection. Whatever the caller does costs at most this connection. */
 export class Peer {
   private readonly backlog: unknown[] = [];
   private readonly hangUp = new AbortController();
+  private readonly line: Line = { hungUp: this.hangUp.signal, progress: (text) => this.tell(text) };
   private underWay = 0;
   private hasSpoken = false;
   private lastProgress = performance.now();
@@ -66,7 +73,7 @@ export class Peer {
     while (backlog.length > 0 && this.underWay < MOST_AT_ONCE && !socket.writableNeedDrain) {
       this.hasSpoken = true;
       this.underWay += 1;
-      void this.respond(backlog.shift(), this.hangUp.signal).then((response) => {
+      void this.respond(backlog.shift(), this.line).then((response) => {
         this.underWay -= 1;
         this.send(response);
         if (!socket.destroyed) this.startWaiting();
@@ -74,6 +81,11 @@ export class Peer {
     }
     if (backlog.length > 0) socket.pause();
     else socket.resume();
+  }
+
+  /** It reaches the caller even while the work that it tells of keeps the event loop busy. */
+  private tell(progress: string): void {
+    if (!this.isSending) this.send({ reply: { type: 'alive', progress } });
   }
 
   private send({ reply, payload = '' }: Response): void {

@@ -12,7 +12,7 @@ import { OwnerLeaving, type Services } from '../verbs/context.js';
 import { runVerb } from '../verbs/run-verb.js';
 import { DefaultActors } from './default-actor.js';
 import type { OwnerLog } from './log.js';
-import type { Response } from './peer.js';
+import type { Line, Response } from './peer.js';
 
 const greetingSchema = z.object({
   id: z.string().max(200),
@@ -35,6 +35,7 @@ const requestSchema: z.ZodType<Request> = greetingSchema.extend({
         interactive: z.boolean(),
         color: z.boolean(),
         columns: z.number().nullable(),
+        rows: z.number().optional(),
       }),
     }),
     z.object({ verb: z.string(), input: z.unknown() }),
@@ -56,6 +57,7 @@ export interface RequestHost {
 
 /** Their taking long is no news for the log. */
 const MEANT_TO_WAIT: ReadonlySet<string> = new Set([
+  'board',
   'watch',
   'events',
   'log',
@@ -83,14 +85,14 @@ export class Requests {
 
   constructor(private readonly host: RequestHost) {}
 
-  async respond(frame: unknown, hungUp: AbortSignal): Promise<Response> {
+  async respond(frame: unknown, back: Line): Promise<Response> {
     let id: string | undefined;
     let response: Response;
     try {
       const greeting = shape(greetingSchema, frame);
       id = greeting.id;
       response = this.admits(greeting.version)
-        ? await this.serve(shape(requestSchema, frame), hungUp)
+        ? await this.serve(shape(requestSchema, frame), back)
         : LEAVING;
     } catch (error) {
       response =
@@ -110,7 +112,7 @@ export class Requests {
     throw new WorkflowError('version_mismatch', message, 'Upgrade this copy of supercode.');
   }
 
-  private async serve(request: Request, hungUp: AbortSignal): Promise<Response> {
+  private async serve(request: Request, back: Line): Promise<Response> {
     const { call } = request;
     const warnings: string[] = [];
     if ('verb' in call) {
@@ -118,14 +120,14 @@ export class Requests {
       const hint = helpHint(name);
       const input = parseInput<object>(VERBS[name].input, call.input, (key) => key ?? name, hint);
       const invocation = { name, input, board: undefined, actor: undefined };
-      const value = await this.invoke(request, invocation, warnings, hungUp);
+      const value = await this.invoke(request, invocation, warnings, back);
       return { reply: { type: 'result', value, warnings } };
     }
     const command = await this.host.parseCommand(call, this.host.version.release);
     if (command.kind === 'need_stdin') return { reply: { type: 'need_stdin' } };
     if (command.kind === 'answered') return printed(command.output);
     try {
-      const value = await this.invoke(request, command.invocation, warnings, hungUp);
+      const value = await this.invoke(request, command.invocation, warnings, back);
       const stopping = command.invocation.name === 'stop' ? process.pid : undefined;
       return printed(command.succeeded(value, warnings), stopping);
     } catch (error) {
@@ -138,7 +140,7 @@ export class Requests {
     request: Request,
     invocation: Invocation,
     warnings: string[],
-    hungUp: AbortSignal,
+    back: Line,
   ): Promise<unknown> {
     const { services, log, verbose } = this.host;
     const { cwd, namedHome, call } = request;
@@ -149,7 +151,8 @@ export class Requests {
       namedHome,
       run: request.run,
       zone: request.zone,
-      hungUp,
+      hungUp: back.hungUp,
+      progress: (text: string): void => back.progress(text),
       board: invocation.board ?? request.board,
       isAtTerminal: 'terminal' in call && call.terminal.interactive,
       actor: async (): Promise<string> =>

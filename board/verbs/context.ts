@@ -4,6 +4,7 @@ import type { Parsed, VerbName } from '../contract/verbs.js';
 import type { Dispatcher } from '../dispatch/dispatcher.js';
 import type { Settings } from '../dispatch/settings.js';
 import type { Findings } from '../findings/findings.js';
+import type { Bell } from '../held/bell.js';
 import type { Boards } from '../held/boards.js';
 import type { Draft } from '../held/draft.js';
 import type { HeldBoard } from '../held/held-board.js';
@@ -30,6 +31,8 @@ export interface Caller {
   /** The name that a caller in this folder has when it gives none. */
   readonly usualActor: () => Promise<string>;
   readonly warn: (line: string) => void;
+  /** Says what long work is doing now. */
+  readonly progress: (line: string) => void;
 }
 
 export interface Publishing {
@@ -59,11 +62,23 @@ export interface Services {
   publishingOf(board: HeldBoard): Publishing | undefined;
   follow(request: Following): Promise<Frame[]>;
   leave(): void;
-  isLeaving(): boolean;
+  /** Aborted once this owner takes no more calls. */
+  readonly leaving: AbortSignal;
 }
 
 /** Ends a call that waits, so that its caller asks the next owner. */
 export class OwnerLeaving extends Error {}
+
+/** One turn of a call that waits. It ends the call if nobody is left to answer, or to be answered. */
+export async function awaitRing(
+  { leaving }: Services,
+  { hungUp }: Caller,
+  bell: Bell,
+  longestMs: number = 1000,
+): Promise<void> {
+  if (leaving.aborted || hungUp.aborted) throw new OwnerLeaving();
+  await bell.wait(longestMs, leaving, hungUp);
+}
 
 export function boardOf({ boards }: Services, caller: Caller): HeldBoard {
   return boards.board(boards.slugFor(caller.board));

@@ -22,7 +22,12 @@ import { timesReader } from './present.js';
 import { asideRenames, storeRenames } from './set-aside.js';
 
 /** Errors that every backing can hold just as they are. */
-const PORTABLE: ReadonlySet<string> = new Set(['dangling_blocker', 'ambiguous_blocker', 'cycle']);
+const PORTABLE: ReadonlySet<string> = new Set([
+  'dangling_blocker',
+  'ambiguous_blocker',
+  'unknown_milestone',
+  'cycle',
+]);
 
 function refusal(message: string, hint: string): WorkflowError {
   return new WorkflowError('cannot_convert', `${message}, so nothing was converted`, hint);

@@ -1,5 +1,4 @@
 // Verbs that turn the dispatcher on and off, and run it by hand.
-import { setTimeout as sleep } from 'node:timers/promises';
 import type { DispatchingJson, Results } from '../contract/results.js';
 import type { Parsed } from '../contract/verbs.js';
 import { groundsOf, requestFor, workspaceNameOf } from '../dispatch/placement.js';
@@ -7,9 +6,8 @@ import type { Started } from '../dispatch/processes.js';
 import type { Start } from '../dispatch/view.js';
 import { checkWorkspace } from '../dispatch/workspaces/workspaces.js';
 import type { HeldBoard } from '../held/held-board.js';
-import { type Caller, OwnerLeaving, type Services, boardOf } from './context.js';
-
-const DRAIN_POLL_MS = 50;
+import { counted } from '../model/text.js';
+import { type Caller, OwnerLeaving, type Services, awaitRing, boardOf } from './context.js';
 
 function describe({ dispatcher }: Services, slug: string): DispatchingJson {
   const { records, notices } = dispatcher;
@@ -58,8 +56,9 @@ export async function drain(
   const { records } = services.dispatcher;
   records.save(records.home.put('draining', 'yes'));
   while (wait && services.dispatcher.underWay.length > 0 && records.home.get('draining')) {
-    if (services.isLeaving()) throw new OwnerLeaving();
-    await sleep(DRAIN_POLL_MS);
+    const runs = services.dispatcher.underWay.map(({ worker, card }) => `${worker} on ${card}`);
+    caller.progress(`Waiting for ${counted(runs.length, 'run')}: ${runs.join(', ')}`);
+    await awaitRing(services, caller, services.dispatcher.changed);
   }
   return describe(services, services.boards.slugFor(caller.board));
 }

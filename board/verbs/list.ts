@@ -49,16 +49,23 @@ export function isAssignedTo(card: Card, name: string): boolean {
   return isSameName(card.assignee, name);
 }
 
-function isWanted(view: View, input: Parsed<'list'>, card: Card): boolean {
-  if (input.top_level && card.subtaskOf !== null) return false;
+export function passesFilters(
+  view: View,
+  input: Pick<Parsed<'list'>, 'assignee' | 'mine' | 'label'>,
+  card: Card,
+): boolean {
   if (input.mine && !isAssignedTo(card, view.actor)) return false;
-  const { assignee, status: wanted } = input;
+  const { assignee } = input;
   if (assignee === 'none' ? card.assignee !== null : assignee && !isAssignedTo(card, assignee)) {
     return false;
   }
-  if (input.label?.some((label) => !card.labels.some((own) => fold(own) === fold(label)))) {
+  return !input.label?.some((label) => !card.labels.some((own) => fold(own) === fold(label)));
+}
+
+function isWanted(view: View, input: Parsed<'list'>, card: Card): boolean {
+  if ((input.top_level && card.subtaskOf !== null) || !passesFilters(view, input, card))
     return false;
-  }
+  const wanted = input.status;
   const status = statusOf(card, view.cards, view.now);
   if (wanted !== undefined && wanted !== status && wanted !== card.status) return false;
   const asksForArchived = input.archived || wanted === 'archived' || wanted === 'cancelled';

@@ -2,7 +2,7 @@
 import type { MailVerb } from '../contract/mail-verbs.js';
 import { WorkflowError } from '../model/errors.js';
 import { DELIVERY_STATES, UNREAD } from '../model/mail.js';
-import { type Caller, type OwnHandlers, OwnerLeaving, type Services } from './context.js';
+import { type Caller, type OwnHandlers, awaitRing, type Services } from './context.js';
 import { REGISTRY } from './mail-agents.js';
 import {
   type Correspondent,
@@ -18,19 +18,19 @@ import { SENDING } from './mail-sending.js';
 
 async function awaitMail(
   services: Services,
-  { hungUp }: Caller,
+  caller: Caller,
   who: Correspondent,
   until: number,
 ): Promise<void> {
   const { mail, state } = services;
   mail.presence.note(who.name, 1);
   try {
-    while (!hungUp.aborted && Date.now() < until) {
-      if (services.isLeaving()) throw new OwnerLeaving();
-      const { version } = mail;
+    while (Date.now() < until) {
+      const { rings } = mail.changed;
       const mailboxes = await mailboxesOf(services, who, ['queued']);
       if (state.deliveries.in(mailboxes, ['queued'], 1).length > 0) return;
-      await mail.changeSince(version, until, hungUp);
+      if (rings === mail.changed.rings)
+        await awaitRing(services, caller, mail.changed, until - Date.now());
     }
   } finally {
     mail.presence.note(who.name, -1);

@@ -1,5 +1,6 @@
 // Cards and runs as callers see them.
 import type { CardJson, RunJson } from '../contract/results.js';
+import type { LinkedJson } from '../contract/view-results.js';
 import { type Card, type CardTimes, NO_TIMES, revisionOf } from '../model/card.js';
 import { instantOf } from '../model/dates.js';
 import { readWorkspace } from '../model/fields.js';
@@ -92,6 +93,11 @@ export function presentCards(view: View, cards: readonly Card[]): CardJson[] {
 
 export function presentCard(view: View, card: Card): CardJson {
   return build(view, card, timesReader(view, 1)(card));
+}
+
+export function presentLink({ cards, now }: View, card: Card): LinkedJson {
+  const { id, title, status } = card;
+  return { id, title, status: statusOf(card, cards, now), workflow_status: status };
 }
 
 export function presentRun(run: Run): RunJson {

@@ -1,5 +1,4 @@
 // Verbs for what runs leave on disk: their logs and workspaces.
-import { setTimeout as sleep } from 'node:timers/promises';
 import type { Results } from '../contract/results.js';
 import type { Parsed } from '../contract/verbs.js';
 import { groundsOf } from '../dispatch/placement.js';
@@ -8,7 +7,7 @@ import type { HeldBoard } from '../held/held-board.js';
 import { isOpen } from '../model/card.js';
 import { WorkflowError, messageOf } from '../model/errors.js';
 import { excerpt } from '../model/text.js';
-import { type Caller, type Services, boardOf, viewOf } from './context.js';
+import { type Caller, type Services, awaitRing, boardOf, viewOf } from './context.js';
 import { findCard } from './find.js';
 
 const FOLLOW_POLL_MS = 100;
@@ -63,9 +62,9 @@ export async function log(
     // A worker can print faster than this reads.
     if (text.length > 16 * 1024 * 1024) return answer;
     if (!isAtEnd) continue;
-    if (answer.next === null || text !== '' || performance.now() > deadline || services.isLeaving())
-      return answer;
-    await sleep(FOLLOW_POLL_MS);
+    if (answer.next === null || text !== '' || performance.now() > deadline) return answer;
+    // The supervisor writes the log, and nothing tells the owner when it has.
+    await awaitRing(services, caller, services.dispatcher.changed, FOLLOW_POLL_MS);
   }
 }
 

@@ -1,14 +1,15 @@
 // Takes a verb from its name and input to its answer, whichever front end it came through.
+import { type FrontVerb, isFrontVerb } from '../contract/front-verbs.js';
 import type { MailVerb } from '../contract/mail-verbs.js';
 import type { ProblemJson, PublishJson, Results } from '../contract/results.js';
 import type { Parsed, VerbName } from '../contract/verbs.js';
 import type { HeldBoard } from '../held/held-board.js';
-import { WorkflowError, messageOf } from '../model/errors.js';
+import { WorkflowError } from '../model/errors.js';
 import { describeLocation } from '../model/problems.js';
 import { manageBoards } from './boards.js';
 import { brief } from './brief.js';
 import { check, problemWarning } from './check.js';
-import { CLAIMING, returnExpiredClaims } from './claims.js';
+import { CLAIMING } from './claims.js';
 import { CLOSING } from './closing.js';
 import {
   type Caller,
@@ -18,7 +19,6 @@ import {
   type OwnHandlers,
   type Services,
   type View,
-  boardOf,
   viewOf,
 } from './context.js';
 import { convert } from './convert.js';
@@ -26,12 +26,16 @@ import { create } from './create.js';
 import { dispatch, dispatching, drain } from './dispatching.js';
 import { EDITING } from './edit.js';
 import { goto } from './goto.js';
+import { graph } from './graph.js';
 import { events, watch } from './follow.js';
 import { init } from './init.js';
+import { lanes } from './lanes.js';
 import { list, stats } from './list.js';
 import { MAILING } from './mail.js';
+import { openBoard, viewToRead } from './reading.js';
 import { REVIEWING } from './review.js';
 import { gc, log } from './run-files.js';
+import { search } from './search.js';
 import { setField } from './set-field.js';
 import { runs, show } from './show.js';
 import { status } from './status.js';
@@ -42,11 +46,21 @@ import { awaitLandings, awaitOwnCard, noteEndedRuns, requireLiveRun } from './wo
 
 /** Verbs that see to their own reading and writing: those about one board, and the rest. */
 type BoardVerb =
-  'init' | 'convert' | 'sync' | 'dispatching' | 'dispatch' | 'why' | 'drain' | 'log' | 'gc';
+  | 'init'
+  | 'convert'
+  | 'sync'
+  | 'dispatching'
+  | 'dispatch'
+  | 'why'
+  | 'drain'
+  | 'log'
+  | 'gc'
+  | 'board'
+  | 'search';
 type HomeVerb = MailVerb | 'boards' | 'watch' | 'events' | 'status' | 'findings' | 'stop';
 /** These run in the caller's own process. */
-type LocalVerb = 'merge-driver' | 'serve';
-type ReadVerb = 'list' | 'show' | 'runs' | 'context' | 'stats' | 'check';
+type LocalVerb = FrontVerb | 'merge-driver' | 'serve';
+type ReadVerb = 'list' | 'show' | 'runs' | 'context' | 'stats' | 'check' | 'graph';
 type WriteVerb = Exclude<VerbName, HomeVerb | BoardVerb | ReadVerb | LocalVerb>;
 type OwnHandler = (services: Services, caller: Caller, input: object) => unknown;
 
@@ -72,8 +86,10 @@ const ON_BOARD: OwnHandlers<BoardVerb> = {
   drain,
   log,
   gc,
+  board: lanes,
+  search,
 };
-const READS: Handlers<View, ReadVerb> = { list, show, runs, context: brief, stats, check };
+const READS: Handlers<View, ReadVerb> = { list, show, runs, context: brief, stats, check, graph };
 const WRITES: Handlers<Edit, WriteVerb> = {
   create,
   set: setField,
@@ -97,31 +113,15 @@ const MOVING: ReadonlySet<VerbName> = new Set([
   'restore',
 ]);
 
-async function openBoard(services: Services, caller: Caller): Promise<HeldBoard> {
-  const board = boardOf(services, caller);
-  await returnExpiredClaims(services.state, board).catch((error: unknown) =>
-    caller.warn(`an expired claim could not be returned: ${messageOf(error)}`),
-  );
-  return board;
-}
-
 async function read(
   services: Services,
   caller: Caller,
   name: ReadVerb,
   input: object,
 ): Promise<unknown> {
-  const actor = 'mine' in input && input.mine ? await caller.actor() : '';
-  const board = await openBoard(services, caller);
-  await (name === 'check' ? board.steadyToRead() : board.readyToRead());
-  const outage = board.backing.outage();
-  // With no earlier text to go by, an empty answer would pass for an empty board.
-  if (outage && name !== 'check' && board.cards.size === 0) {
-    const message = `${describeLocation(outage)}: ${outage.message}`;
-    throw new WorkflowError('board_unreadable', message, 'Nothing can be read until then.');
-  }
   const handler = READS[name] as Handler<View, ReadVerb>;
-  return handler({ ...viewOf(services, board), actor, warn: caller.warn }, input);
+  const view = await viewToRead(services, caller, { ...input, isChecking: name === 'check' });
+  return handler(view, input);
 }
 
 async function write(
@@ -253,7 +253,7 @@ export async function runVerb(
   input: object,
 ): Promise<unknown> {
   if (name in ON_HOME) return (ON_HOME[name as HomeVerb] as OwnHandler)(services, caller, input);
-  if (name === 'serve' || name === 'merge-driver') {
+  if (name === 'serve' || name === 'merge-driver' || isFrontVerb(name)) {
     throw new WorkflowError(
       'usage',
       `\`${name}\` runs only from the command line`,

@@ -1,5 +1,4 @@
 // What is particular to a write when a dispatched run is behind it, or ahead of it.
-import { setTimeout as sleep } from 'node:timers/promises';
 import type { Outcome } from '../contract/results.js';
 import type { Finishing } from '../dispatch/completion.js';
 import type { Attempt } from '../dispatch/records.js';
@@ -7,12 +6,9 @@ import { runsIn } from '../held/history.js';
 import type { Card } from '../model/card.js';
 import { WorkflowError } from '../model/errors.js';
 import { excerpt } from '../model/text.js';
-import { type Caller, type Edit, OwnerLeaving, type Services, boardOf, viewOf } from './context.js';
+import { type Caller, type Edit, type Services, awaitRing, boardOf, viewOf } from './context.js';
 import { isSameName } from './names.js';
 import { presentCard } from './present.js';
-
-const LANDING_POLL_MS = 50;
-const AWAY_POLL_MS = 250;
 
 /** Fences off a worker whose run has ended, so that it cannot write over its successor. */
 export function requireLiveRun({ state }: Services, run: string | undefined): void {
@@ -30,8 +26,7 @@ export async function awaitOwnCard(services: Services, caller: Caller): Promise<
     await board.readyToRead();
     const isAway = !board.cards.get(attempt.card) && board.isUnsettled();
     if (!isAway && !board.backing.outage()) return;
-    if (services.isLeaving()) throw new OwnerLeaving();
-    await sleep(AWAY_POLL_MS);
+    await awaitRing(services, caller, board.changed);
   }
 }
 
@@ -69,8 +64,8 @@ export async function awaitLandings(
   // A landing waits for the worker that asked for it, so that worker must not wait for the landing.
   if (ids.size === 0 || attempts().some(({ hasReported }) => hasReported)) return [...outcomes];
   while (attempts().length > 0) {
-    if (services.isLeaving()) throw new OwnerLeaving();
-    await sleep(LANDING_POLL_MS);
+    caller.progress(`Landing ${[...ids].join(', ')}`);
+    await awaitRing(services, caller, services.dispatcher.changed);
   }
   const board = boardOf(services, caller);
   return outcomes.map((outcome): Outcome => {

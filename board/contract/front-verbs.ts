@@ -1,0 +1,48 @@
+// Verbs that run in the caller's own process, as other ways into the same verbs.
+import { count, flag, lines, oneOf } from './inputs.js';
+import { optional, verb } from './verb-spec.js';
+
+export const FRONT_VERBS = {
+  ui: verb(
+    {
+      summary: 'Serve the live web board on this machine, and print its address',
+      details: 'It runs until it is interrupted. Whoever has the address can change the board.',
+      example: 'ui --port 8080 --no-open',
+    },
+    {
+      port: optional(
+        count.refine((given) => given < 65_536, 'is not a port; the highest is 65535'),
+        'the port to listen on; any free one by default',
+      ),
+      no_open: optional(flag, 'do not open a browser'),
+    },
+  ),
+  mcp: verb(
+    {
+      summary: 'Serve the card and mail verbs as MCP tools, on standard input and output',
+      example: 'mcp --as coder',
+    },
+    {},
+  ),
+  instructions: verb(
+    { summary: 'Print a short guide for a coding agent', example: 'instructions >> AGENTS.md' },
+    {},
+  ),
+  completion: verb(
+    {
+      summary: 'Print the script that completes verbs, flags and card ids in a shell',
+      example: 'completion bash >> ~/.bashrc',
+      positionals: ['shell', 'words'],
+    },
+    {
+      shell: oneOf(['bash', 'zsh']).describe('bash or zsh'),
+      words: optional(lines, 'what the script passes: a command line, to print its completions'),
+    },
+  ),
+};
+
+export type FrontVerb = keyof typeof FRONT_VERBS;
+
+export function isFrontVerb(name: string): name is FrontVerb {
+  return Object.hasOwn(FRONT_VERBS, name);
+}

@@ -1,0 +1,53 @@
+import * as z from 'zod';
+import { count, flag, line, lines } from './inputs.js';
+import { optional, verb } from './verb-spec.js';
+
+export const CARD_FILTERS = {
+  assignee: optional(line, 'only cards of this assignee, or of `none`'),
+  mine: optional(flag, 'only cards assigned to you'),
+  label: optional(lines, 'only cards with this label; repeat to ask for several'),
+};
+
+export const VIEWING_VERBS = {
+  board: verb(
+    {
+      summary: 'Show the lanes side by side',
+      details:
+        'It marks what is blocked and by what, the progress of subtasks, and who is running.',
+      example: 'board --watch',
+    },
+    {
+      ...CARD_FILTERS,
+      search: optional(line, 'only cards that `search` finds with these words'),
+      lane: optional(line, 'only this lane'),
+      limit: optional(count, 'at most this many cards in each lane; 20 by default'),
+      offset: optional(count, 'leave out this many cards at the top of each lane'),
+      watch: optional(flag, 'keep it up to date until interrupted'),
+      after: optional(line, 'wait up to 10 s for a change since the answer with this `cursor`'),
+    },
+  ),
+  search: verb(
+    {
+      summary: 'Find cards by words in their titles, bodies and comments',
+      details: 'It covers archives too, puts the best match first, and forgives a typo.',
+      example: 'search invoice export',
+      positionals: ['words'],
+    },
+    {
+      words: z.array(line).min(1, 'is missing').describe('a card must have all of them'),
+      limit: optional(count, 'at most this many cards; 50 by default'),
+    },
+  ),
+  graph: verb(
+    {
+      summary: 'Print what waits for what, as a Mermaid flowchart',
+      details: 'With no id it has every open card that is linked to another, and their blockers.',
+      example: 'graph t_1a2b',
+      positionals: ['id'],
+    },
+    {
+      id: optional(line, 'only what this card waits for, and what waits for it'),
+      all: optional(flag, 'also cards that are done or have no link'),
+    },
+  ),
+};
