@@ -3,7 +3,7 @@ import { differingParts, labelOf, partsOf, textOf } from '../model/card-parts.js
 import { type Card, type Family, revisionOf } from '../model/card.js';
 import { WorkflowError } from '../model/errors.js';
 import { derivedId } from '../model/ids.js';
-import { normalizeText } from '../model/text.js';
+import { counted, normalizeText } from '../model/text.js';
 import type { Backing, History } from './backing.js';
 import type { BoardConfig } from './config.js';
 import { ensureStore, openBacking } from './open.js';
@@ -93,15 +93,20 @@ export function copyInto(
   tag: string,
   families: readonly Family[],
   history: History,
+  progress: (line: string) => void,
 ): { count: number; differences: string[] } {
   ensureStore(config);
+  const amount = counted(families.length, 'card');
   const fit = config.backing === 'markdown' ? tidied : (card: Card): Card => card;
   const fitted = families.map(([head, ...subtasks]): Family => [fit(head), ...subtasks.map(fit)]);
   const { refused, staged } = withStore(config, tag, (backing) => {
+    progress(`Converting ${amount}`);
     const fates = stageWhatFits(backing, fitted);
+    progress(`Writing ${amount}`);
     backing.prepare(history)?.commit();
     return { refused: fates, staged: families.filter(([{ id }]) => backing.cards.get(id)) };
   });
+  progress(`Reading back and comparing ${amount}`);
   return withStore(config, tag, ({ cards }) => ({
     count: cards.all().filter(({ subtaskOf }) => subtaskOf === null).length,
     differences: [

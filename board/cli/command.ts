@@ -3,9 +3,9 @@ import { isUtf8 } from 'node:buffer';
 import { toUtf8 } from '../backings/text-encoding.js';
 import type { Command } from '../contract/front.js';
 import { parseInput } from '../contract/inputs.js';
-import { type Output, errorLine, failure, inertLine, jsonLine } from '../contract/printing.js';
+import { type Output, errorLine, failure } from '../contract/printing.js';
 import type { CommandLine } from '../contract/protocol.js';
-import type { Frame, Outcome, ProblemJson, Results } from '../contract/results.js';
+import type { Outcome, ProblemJson } from '../contract/results.js';
 import { flagOf } from '../contract/verb-spec.js';
 import { VERBS, type VerbName, helpHint, verbNamed } from '../contract/verbs.js';
 import { COMMANDS, type Words, hasFlag, isCommand, splitWords } from '../contract/words.js';
@@ -15,12 +15,8 @@ import { counted, excerpt } from '../model/text.js';
 import { likelyMeant } from '../model/vocabulary.js';
 import { readArguments } from './arguments.js';
 import { generalHelp, verbHelp } from './help.js';
-import { render } from './render.js';
 import { Style } from './style.js';
-
-function warningLines(warnings: readonly string[]): string {
-  return warnings.map((warning) => `warning: ${inertLine(warning)}\n`).join('');
-}
+import { type Turn, printedFor, warningLines } from './turns.js';
 
 function answered(stdout: string): Command {
   return { kind: 'answered', output: { code: 0, stdout, stderr: '' } };
@@ -80,24 +76,16 @@ function invocationOf(name: VerbName, words: Words, call: CommandLine): Command 
     },
     succeeded(value, warnings): Output {
       const { code, stderr } = partialFailure(name, value);
-      const plain = (): string => render(name, value, new Style(call.terminal));
-      const output = { code, stderr: warningLines(warnings) + stderr };
-      if (name === 'log') {
-        // A page can end in the middle of a line.
-        const { log, next } = value as Results['log'];
-        const stdout = json
-          ? jsonLine(value)
-          : plain().slice(0, next && !log.endsWith('\n') ? -1 : undefined);
-        return { ...output, stdout, resume: next ?? undefined };
-      }
-      if (name !== 'events' && name !== 'watch') {
-        return { ...output, stdout: json ? jsonLine(value) : plain() };
-      }
-      const frames = value as Frame[];
-      const last = frames.at(-1);
-      const resume = last && 'cursor' in last && !given['once'] ? last.cursor : undefined;
-      const lines = json || name === 'events' ? frames.map((frame) => jsonLine(frame)) : [plain()];
-      return { ...output, stdout: lines.join(''), resume };
+      const style = new Style(call.terminal);
+      const printed = printedFor({
+        name,
+        input,
+        value,
+        warnings,
+        json: json === true,
+        style,
+      } as Turn);
+      return { ...printed, code, stderr: printed.stderr + stderr };
     },
     failed(error, warnings): Output {
       const cause = toWorkflowError(error);

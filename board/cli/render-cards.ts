@@ -1,5 +1,6 @@
 import { inert, inertLine } from '../contract/printing.js';
 import type { CardJson, RunJson, ShowJson } from '../contract/results.js';
+import type { BranchJson } from '../contract/view-results.js';
 import { describeLocation } from '../model/problems.js';
 import { type Cell, STATUS_COLORS, type Style, localTime } from './style.js';
 
@@ -30,10 +31,12 @@ export function renderList(cards: readonly CardJson[], style: Style): string[] {
     cards.map((card) => [
       [card.id, 'dim'],
       statusCell(card),
-      card.priority === 0 ? '' : `p${card.priority}`,
-      card.assignee ?? '',
+      card.priority === 0 ? '' : [`p${card.priority}`, card.priority > 0 ? 'bold' : 'dim'],
+      [card.assignee ?? '', 'blue'],
       card.title + remarks(card),
     ]),
+    '',
+    style.terminal.rows === undefined ? undefined : (style.terminal.columns ?? undefined),
   );
 }
 
@@ -82,6 +85,23 @@ function facts(card: CardJson): Cell[][] {
   return all.flatMap(([key, value]): Cell[][] => (value ? [[[key, 'dim'], value]] : []));
 }
 
+function renderTree(branches: readonly BranchJson[], style: Style): string[] {
+  // Going upwards, whether a depth has another branch further down.
+  const goesOn: boolean[] = [];
+  const lines = branches.toReversed().map(({ id, depth, card, is_cut: isCut }) => {
+    const trunk = Array.from({ length: depth }, (_, at) => (goesOn[at] ? '│  ' : '   ')).join('');
+    const lead = style.paint('dim', trunk + (goesOn[depth] ? '├─ ' : '└─ '));
+    goesOn.length = depth;
+    goesOn[depth] = true;
+    const status = card
+      ? style.paint(STATUS_COLORS[card.status], statusWord(card))
+      : style.paint('red', 'unknown');
+    const words = [inertLine(id), status, inertLine(card?.title ?? ''), isCut ? '…' : ''];
+    return `  ${lead}${words.filter(Boolean).join('  ')}`;
+  });
+  return lines.toReversed();
+}
+
 export function renderShow(shown: ShowJson, style: Style): string[] {
   const { task } = shown;
   const section = (heading: string, lines: readonly string[]): string[] =>
@@ -115,8 +135,8 @@ export function renderShow(shown: ShowJson, style: Style): string[] {
     ...section('Acceptance', criteria),
     ...section('Subtasks', style.table(subtasks, '  ')),
     ...section('Members', links(shown.members)),
-    ...section('Blocked by', links(shown.parents)),
-    ...section('Blocks', links(shown.children)),
+    ...section('Blocked by', renderTree(shown.tree.blockers, style)),
+    ...section('Blocks', renderTree(shown.tree.dependents, style)),
     ...section('Result', task.result === null ? [] : [indented(task.result, '  ')]),
     ...section('Comments', comments),
     ...section('Runs', renderRuns(shown.runs, style, '  ')),

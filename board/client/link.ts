@@ -35,6 +35,7 @@ function hasExited(pid: number): boolean {
 }
 
 export class OwnerLink {
+  onProgress: ((text: string) => void) | null = null;
   private socket: Socket | null = null;
   private connecting: Promise<Socket> | null = null;
   private readonly waiting = new Map<string, (attempt: Attempt) => void>();
@@ -115,6 +116,7 @@ export class OwnerLink {
 
   private adopt(socket: Socket): Socket {
     const frames = new FrameReader<Reply>((reply, payload) => {
+      if (reply.type === 'alive' && reply.progress) this.onProgress?.(reply.progress);
       if (reply.type === 'alive') return;
       const settle = this.waiting.get(reply.id ?? '');
       this.waiting.delete(reply.id ?? '');

@@ -40,13 +40,21 @@ export function readInput(): Buffer {
 }
 
 export function describeTerminal(env: NodeJS.ProcessEnv): Terminal {
-  if (!fstatSync(1).isCharacterDevice()) return { interactive: false, color: false, columns: null };
+  const stated = Math.floor(Number(env['COLUMNS']));
+  const piped = {
+    interactive: false,
+    color: false,
+    columns: stated > 0 && stated < 10_000 ? stated : null,
+  };
+  if (!fstatSync(1).isCharacterDevice()) return piped;
   // `import()` would start the module loader, which costs a tenth of the call.
   const { isatty } = process.getBuiltinModule('node:tty');
-  const isTerminal = isatty(1);
+  if (!isatty(1)) return piped;
+  const isDumb = env['TERM'] === 'dumb';
   return {
-    interactive: isTerminal && isatty(0),
-    color: isTerminal && !env['NO_COLOR'] && env['TERM'] !== 'dumb',
-    columns: isTerminal ? process.stdout.columns || 80 : null,
+    interactive: isatty(0),
+    color: !env['NO_COLOR'] && !isDumb,
+    columns: process.stdout.columns || piped.columns || 80,
+    rows: isDumb ? undefined : process.stdout.rows || 24,
   };
 }

@@ -13,6 +13,7 @@ import {
 import type { Installation } from './installation.js';
 import { type Answered, OwnerLink } from './link.js';
 import { type CommandRequest, NEVER_START_AN_OWNER, callWithoutOwner } from './ownerless.js';
+import { ProgressLine } from './progress.js';
 import { describeTerminal, readInput, writeFully } from './stdio.js';
 
 const NEED_NO_OWNER: readonly unknown[] = [
@@ -41,16 +42,33 @@ function print(output: Omit<Output, 'stdout'> & { stdout: string | Buffer }): [n
   return [output.code, isRead];
 }
 
+/** As `send`, but it asks for a picture at once when the terminal gets another size. */
+async function sendUntilResized(link: OwnerLink, request: CommandRequest): Promise<Answered> {
+  const { stdout, env } = process;
+  const sized = (resume: string | undefined): CommandRequest => ({
+    ...request,
+    call: { ...request.call, terminal: describeTerminal(env), resume },
+  });
+  const answered = await new Promise<Answered | null>((resolve, reject) => {
+    stdout.once('resize', () => resolve(null));
+    link.send(sized(request.call.resume)).then(resolve, reject);
+  }).finally(() => stdout.removeAllListeners('resize'));
+  return answered ?? sendUntilResized(link, sized(undefined));
+}
+
 async function converse(
   link: OwnerLink,
   request: CommandRequest,
-  first: Answered,
+  first: Promise<Answered> | Answered,
 ): Promise<number> {
+  const progress = new ProgressLine();
+  link.onProgress = (text): void => progress.show(text);
   let { call } = request;
-  for (let answered = first; ; answered = await link.send({ ...request, call })) {
-    const { answer, payload } = answered;
+  for (let next = first; ;) {
+    const { answer, payload } = await Promise.resolve(next).finally(() => progress.clear());
     if (answer.type === 'need_stdin') {
       call = { ...call, stdin: readInput().toString('base64') };
+      next = link.send({ ...request, call });
       continue;
     }
     if (answer.type === 'error') throw WorkflowError.fromJSON(answer.error);
@@ -59,6 +77,10 @@ async function converse(
     const [code, isRead] = print({ ...answer, stdout: payload });
     if (answer.resume === undefined || !isRead) return code;
     call = { ...call, resume: answer.resume };
+    const isPicture = call.terminal.rows !== undefined && splitWords(call.argv).verb === 'board';
+    next = isPicture
+      ? sendUntilResized(link, { ...request, call })
+      : link.send({ ...request, call });
   }
 }
 
@@ -107,7 +129,7 @@ async function run(
     // The home has just been made, so only now does it have a real path.
     link = new OwnerLink(new Home(found.path), installation);
   }
-  return converse(link, request, await link.send(request));
+  return converse(link, request, link.send(request));
 }
 
 /** Gives the exit code. */

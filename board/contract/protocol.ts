@@ -16,8 +16,9 @@ export interface Terminal {
   /** Whether a person is typing. */
   readonly interactive: boolean;
   readonly color: boolean;
-  /** Null when output is not going to a terminal. */
+  /** In a pipe, what COLUMNS says, if anything. */
   readonly columns: number | null;
+  /** Set only on a terminal that can be drawn on. */
   readonly rows?: number;
 }
 

@@ -1,6 +1,6 @@
 // A board's words. It is built when first asked, and from then on only changed cards are indexed.
 import { setImmediate as otherCalls } from 'node:timers/promises';
-import type MiniSearch from 'minisearch';
+import type { default as MiniSearch, Query } from 'minisearch';
 import type { CardSet } from '../model/card-set.js';
 import type { Card } from '../model/card.js';
 import { fold } from '../model/text.js';
@@ -37,9 +37,28 @@ function textOf({ id, card }: Entry, field: string): string | number {
   return [card.body, card.result, ...card.acceptance.map(({ text }) => text)].join('\n');
 }
 
-/** Numbers are never typos of each other, and short words are too like others. */
-function slipsIn(word: string, most: number): number {
-  return /\d/.test(word) || word.length < 4 ? 0 : most;
+/** A plural finds its singular, and the other way round. */
+function stemOf(word: string): string {
+  return word.replace(/(?<=\p{L}{2}[^s])s$/u, '').slice(0, LONGEST_WORD);
+}
+
+/** The word, and what it may have been before its typist made `slips` mistakes. */
+function queryFor(word: string, slips: number): Query {
+  const asTyped = { queries: [word], prefix: word.length > 1 };
+  // Numbers are never typos of each other, and short words are too like others.
+  if (slips === 0 || word.length < 4 || /\d/.test(word)) return asTyped;
+  const letters = Array.from(word.slice(0, LONGEST_WORD));
+  const swapped = letters
+    .slice(1)
+    .map((letter, at) => letters.toSpliced(at, 2, letter, letters[at] ?? '').join(''));
+  const fuzzy = word.length < 6 ? 1 : slips;
+  return {
+    combineWith: 'OR',
+    queries: [
+      { ...asTyped, fuzzy },
+      { queries: swapped, prefix: true },
+    ],
+  };
 }
 
 export class SearchIndex {
@@ -60,7 +79,7 @@ export class SearchIndex {
       fields: Object.keys(BOOSTS),
       extractField: textOf,
       tokenize: wordsOf,
-      processTerm: (word) => word.slice(0, LONGEST_WORD),
+      processTerm: stemOf,
     });
     return new SearchIndex(cards, index);
   }
@@ -70,21 +89,14 @@ export class SearchIndex {
     while (this.version !== this.cards.version) {
       await (this.updating ??= this.update().finally(() => (this.updating = null)));
     }
-    const search = (slips: number): Card[] =>
-      this.index
-        .search(words, {
-          boost: BOOSTS,
-          combineWith: 'AND',
-          prefix: (word) => word.length > 1,
-          fuzzy: (word) => slipsIn(word, slips),
-        })
-        .flatMap(({ id }) => this.indexed.get(id as number) ?? []);
-    // A word that is there as typed is not a typo. Two swapped letters are two slips.
-    for (const slips of [0, 1]) {
-      const found = search(slips);
-      if (found.length > 0) return found;
+    const wanted = [...new Set(wordsOf(words))];
+    // A word that is there as it was typed is no typo.
+    for (const slips of wanted.length > 0 ? [0, 1, 2] : []) {
+      const queries = wanted.map((word) => queryFor(word, slips));
+      const found = this.index.search({ combineWith: 'AND', queries }, { boost: BOOSTS });
+      if (found.length > 0) return found.flatMap(({ id }) => this.indexed.get(id as number) ?? []);
     }
-    return search(2);
+    return [];
   }
 
   private async update(): Promise<void> {

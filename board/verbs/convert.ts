@@ -76,7 +76,7 @@ function build(
   view: View,
   plan: Omit<InitPlan, 'isNew'>,
   families: Family[],
-  force: boolean,
+  { force, progress }: { force: boolean; progress: Caller['progress'] },
 ): { count: number; renames: Rename[] } {
   const { board } = view;
   const { config, settingsPath } = plan;
@@ -84,7 +84,13 @@ function build(
   clearAway(hidden);
   try {
     const history = { events: [], runs: board.runs.open() };
-    const { count, differences } = copyInto(hidden, board.identity.tag, families, history);
+    const { count, differences } = copyInto(
+      hidden,
+      board.identity.tag,
+      families,
+      history,
+      progress,
+    );
     if (differences.length > 0 && !force) {
       const message = `on a ${config.backing} board, ${firstOf(differences)}`;
       throw refusal(message, 'Change that, or pass --force.');
@@ -176,12 +182,16 @@ export async function convert(
     const view = { ...viewOf(services, board), warn: caller.warn };
     const slot = boards.slot(slug);
     const [families, loads] = [familiesOf(view), slot.loads];
-    const { count, renames: intoPlace } = build(view, plan, families, input.force ?? false);
+    const { count, renames: intoPlace } = build(view, plan, families, {
+      force: input.force ?? false,
+      progress: caller.progress,
+    });
     for (const { source } of board.sources()) {
       if (!source.refresh(true) && slot.loads === loads) continue;
       clearAway({ ...plan.config, path: unfinished(path) });
       throw refusal(`${source.path} was changed meanwhile`, 'Run it again.');
     }
+    caller.progress('Switching to the new board');
     const date = datedSuffix();
     warnOfWhatStays(view, plan.config, labelled(old.path, date));
     const effects = historyToKeep(view, plan.config, families.flat());

@@ -127,12 +127,13 @@ function chosen({ lanes: all }: Layout, word: string | undefined): Layout['lanes
     all.find(({ stage }) => stage === stageOf(word));
   if (lane) return [lane];
   const names = all.map(({ name }) => name);
-  const meant = likelyMeant(word, names);
+  const nearest = likelyMeant(lettersOf(word), names.map(lettersOf));
+  const meant = names.find((name) => lettersOf(name) === nearest);
   const hint = meant ? `Did you mean "${meant}"?` : `The lanes are ${names.join(', ')}.`;
   throw new WorkflowError('not_found', `there is no lane "${excerpt(word)}"`, hint);
 }
 
-export async function lanes(
+export async function showBoard(
   services: Services,
   caller: Caller,
   input: Parsed<'board'>,

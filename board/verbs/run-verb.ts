@@ -29,7 +29,7 @@ import { goto } from './goto.js';
 import { graph } from './graph.js';
 import { events, watch } from './follow.js';
 import { init } from './init.js';
-import { lanes } from './lanes.js';
+import { showBoard } from './lanes.js';
 import { list, stats } from './list.js';
 import { MAILING } from './mail.js';
 import { openBoard, viewToRead } from './reading.js';
@@ -86,7 +86,7 @@ const ON_BOARD: OwnHandlers<BoardVerb> = {
   drain,
   log,
   gc,
-  board: lanes,
+  board: showBoard,
   search,
 };
 const READS: Handlers<View, ReadVerb> = { list, show, runs, context: brief, stats, check, graph };
@@ -185,6 +185,7 @@ async function sync(services: Services, caller: Caller): Promise<PublishJson> {
   await board.readyToRead();
   const publishing = services.publishingOf(board);
   if (publishing) {
+    caller.progress(`Committing, fetching and pushing board ${board.slug}`);
     const published = await publishing.sync().catch((error: unknown) => {
       throw staleSaveIn(board) ?? error;
     });

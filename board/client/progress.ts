@@ -1,0 +1,36 @@
+// One line on a terminal that says what long work is doing, and is gone when that ends.
+import { inertLine } from '../contract/printing.js';
+import { writeFully } from './stdio.js';
+
+/** Work that is over sooner shows nothing. */
+const QUIET_MS = 150;
+const FRAME_MS = 100;
+const SPINNER = '⠋⠙⠹⠸⠼⠴⠦⠧⠇⠏';
+const CLEAR_LINE = '\r\x1b[K';
+
+export class ProgressLine {
+  private text = '';
+  private timer: NodeJS.Timeout | undefined;
+  private isDrawn = false;
+
+  show(text: string): void {
+    this.text = inertLine(text);
+    if (this.timer || !process.stderr.isTTY || process.env['TERM'] === 'dumb') return;
+    const start = Date.now();
+    this.timer = setInterval(() => this.draw(Date.now() - start), FRAME_MS);
+  }
+
+  clear(): void {
+    clearInterval(this.timer);
+    if (this.isDrawn) writeFully(2, CLEAR_LINE);
+    [this.timer, this.isDrawn] = [undefined, false];
+  }
+
+  private draw(ms: number): void {
+    if (ms < QUIET_MS) return;
+    const mark = SPINNER[Math.floor(ms / FRAME_MS) % SPINNER.length];
+    // With wrapping off, a long line is cut at the edge, and stays one line to clear.
+    writeFully(2, `${CLEAR_LINE}\x1b[?7l${mark} ${Math.floor(ms / 1000)}s ${this.text}\x1b[?7h`);
+    this.isDrawn = true;
+  }
+}
