@@ -115,6 +115,10 @@ export const EDITING_VERBS = {
       ),
       queue: optional(line, 'urgent, normal, idle or a queue of your own'),
       milestone: optional(line, 'make it a member of the milestone that this card stands for'),
+      is_milestone: optional(
+        flag,
+        'make it a milestone now, so that it cannot start before it has members',
+      ),
       readable_id: optional(line, 'another name for the card, such as export-invoices'),
       triage: optional(flag, 'start it in triage'),
       no_start: optional(flag, 'create it paused'),

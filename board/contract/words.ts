@@ -13,6 +13,7 @@ export const SWITCHES: ReadonlySet<string> = new Set([
   'force',
   'help',
   'install',
+  'is-milestone',
   'json',
   'mine',
   'needs-reply',

@@ -9,6 +9,9 @@ import type { Home } from '../home/paths.js';
 import { checkoutAround } from '../home/repository.js';
 import type { Card } from '../model/card.js';
 import { type Workspace, readWorkspace } from '../model/fields.js';
+import { blockersOf } from '../model/graph.js';
+import { gatesOf } from '../model/milestones.js';
+import { periodOf } from '../model/schedule.js';
 import { shellQuoted } from '../model/text.js';
 import type { Attempt, Records } from './records.js';
 import type { Settings, Worker } from './settings.js';
@@ -44,7 +47,7 @@ export function workspaceNamed(name: string): Workspace {
 
 export function requestFor(
   records: Records,
-  { slug, cards }: HeldBoard,
+  { slug, cards, runs }: HeldBoard,
   card: Card,
   name: string,
 ): WorkspaceRequest {
@@ -53,8 +56,11 @@ export function requestFor(
   for (const each of reached) {
     const isWhole = each !== card && records.workspaces(slug).get(each.id)?.kind === 'worktree';
     if (isWhole || reached.size > MOST_BLOCKERS) continue;
-    for (const blocker of each.blockedBy.flatMap((id) => cards.resolve(id) ?? []))
-      reached.add(blocker);
+    // A milestone's reviewer starts clean, since its members may well conflict until they land.
+    const members =
+      each === card ? [] : cards.membersOf(each).all.filter(({ status }) => status === 'done');
+    for (const before of [...blockersOf(each, cards), ...gatesOf(each, cards), ...members])
+      reached.add(before);
   }
   const blockers = [...reached].slice(1);
   return {
@@ -62,6 +68,10 @@ export function requestFor(
     cardId: card.id,
     workspace: workspaceNamed(name),
     branch: card.branch,
+    isNewTurn:
+      periodOf(card) !== null &&
+      runs.of(card.id).findLast(({ endedAt }) => endedAt !== null)?.outcome === 'completed' &&
+      card.status !== 'review',
     blockers: blockers.map(({ id, branch }) => ({ cardId: id, branch })),
   };
 }

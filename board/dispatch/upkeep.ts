@@ -27,7 +27,7 @@ function lateness(view: DispatchView, board: BoardView, now: number): Order[] {
     }
     const fate = periodOf(card) ? 'this turn is skipped' : 'it is cancelled as late';
     const reason = `it had to start by ${startBy.time}, so ${fate}`;
-    const fix = `To have it run, use \`set ${card.id} start_by TIME\`.`;
+    const fix = `To have it run, use \`set ${card.id} start_by "TIME firm"\`.`;
     orders.push({ kind: 'late', board: board.slug, card, reason, fix });
   }
   return wakeAt === Infinity ? orders : [...orders, { kind: 'wake', at: wakeAt }];

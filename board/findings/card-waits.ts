@@ -3,7 +3,7 @@ import type { HeldBoard } from '../held/held-board.js';
 import { blockedSince, inReviewSince, readySince } from '../held/waiting-since.js';
 import type { Card, Instant } from '../model/card.js';
 import { instantOf } from '../model/dates.js';
-import { cancelledBlockerOf, describeLocation } from '../model/problems.js';
+import { hopelessWaitOf, describeLocation } from '../model/problems.js';
 import { statusOf } from '../model/readiness.js';
 import { lateFrom, pendingStartBy } from '../model/schedule.js';
 import { excerpt } from '../model/text.js';
@@ -81,7 +81,7 @@ export function cardWaitsOf(
       const rest = `is ready and has not been started; \`why ${id}\` has the reason`;
       gathered.add('ready_waiting', () => about(card, rest, readySince(board, card)));
     }
-    const message = card.blockedBy.length > 0 ? cancelledBlockerOf(card, cards) : null;
+    const message = status === 'ready' ? null : hopelessWaitOf(card, cards);
     if (message !== null)
       gathered.add('blocker_cancelled', () => ({ subject: id, title: card.title, message }));
     const startBy = pendingStartBy(card, () => board.runs.of(id));

@@ -37,6 +37,7 @@ export interface FindingsHost extends Pick<Surroundings, 'state' | 'log'> {
   policy(): Policy;
   /** Those of the mail, the workers and their settings. */
   homeWaits(): Wait[];
+  nextMailDeadline(): number;
   publishingOf(board: HeldBoard): PublishJson | undefined;
   noticeOf(finding: Tracked): Effect;
   onNotices(): void;
@@ -47,6 +48,8 @@ export class Findings {
   private readonly scanned = new WeakMap<HeldBoard, CardWaits & { readonly policy: Policy }>();
   /** What could not be stored, as on a full disk, is still shown. */
   private current: ReadonlyMap<string, Tracked>;
+  /** When time alone next changes what a card waits for. */
+  private nextChange = Infinity;
   private restUntil = 0;
   private isClosed = false;
 
@@ -56,9 +59,10 @@ export class Findings {
   }
 
   /** Whether someone would miss a notice if the owner left now. */
-  get hasNoticesAhead(): boolean {
+  hasNoticesAhead(): boolean {
+    if (!this.host.policy().isNotifying) return false;
     const isPending = [...this.current.values()].some(({ raisedAt }) => raisedAt === null);
-    return isPending && this.host.policy().isNotifying;
+    return isPending || Math.min(this.nextChange, this.host.nextMailDeadline()) < Infinity;
   }
 
   attach(board: HeldBoard): void {
@@ -103,8 +107,8 @@ export class Findings {
     const judgement = judge(store.tracked, scopes, policy.bounds, now);
     this.current = judgement.tracked;
     const changes = slots.map(({ board }) => (board && this.scanned.get(board)?.until) ?? Infinity);
-    const nextChange = Math.min(...changes.map((at) => at * 1000).filter((at) => at > now));
-    host.deadlines.set(DEADLINE, Math.min(judgement.nextAt, nextChange), () => this.look());
+    this.nextChange = Math.min(...changes.map((at) => at * 1000).filter((at) => at > now));
+    host.deadlines.set(DEADLINE, Math.min(judgement.nextAt, this.nextChange), () => this.look());
     try {
       store.save(
         judgement,

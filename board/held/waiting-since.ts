@@ -29,8 +29,7 @@ function spellStart(
 ): Instant | null {
   const moves = movesOf(board, card);
   const spell = moves.slice(moves.findLastIndex(({ kind }) => ends.includes(kind)) + 1);
-  const first = spell.find(({ kind }) => starts.includes(kind));
-  return (first ?? spell.find(({ kind }) => kind === 'created'))?.at ?? null;
+  return spell.find(({ kind }) => starts.includes(kind))?.at ?? null;
 }
 
 export function blockedSince(board: HeldBoard, card: Card): Instant | null {

@@ -40,7 +40,9 @@ function replyWait(id: string, message: Message | undefined, waiter: Waiter | un
   const withoutOne = waiter
     ? `\`unblock ${waiter.card}\` to go on without a reply`
     : `\`supercode message ack ${id}\` as its sender to give up on one`;
-  const step = message ? `\`supercode message reply ${id} TEXT\`, or ${withoutOne}` : withoutOne;
+  const step = message
+    ? `\`supercode message reply ${id} TEXT\` as its recipient, or ${withoutOne}`
+    : withoutOne;
   const since =
     message?.kind === 'request' ? Math.floor(message.createdAt / 1000) : waiter?.since();
   return { kind: 'reply_waiting', subject: id, message: `${cause}. Run ${step}`, since };

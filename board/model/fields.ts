@@ -43,6 +43,8 @@ export const START_BY = 'Start by';
 export const EVERY = 'Every';
 export const QUEUE = 'Queue';
 export const MILESTONE = 'Milestone';
+/** Makes a card a milestone while it has no members yet. */
+export const IS_MILESTONE = 'Is milestone';
 /** How many members a milestone had when it was completed, and how many of them were open. */
 export const REVIEWED_MEMBERS = 'Reviewed members';
 /** Names the home that is working on a card, where several dispatch one board. */
@@ -50,7 +52,7 @@ export const CLAIMED_BY = 'Claimed by';
 
 /** Keys that belong to dispatching. They lead a field paragraph, and are kept as they are written. */
 const DISPATCH_KEYS: ReadonlyMap<string, string> = new Map(
-  [START_BY, EVERY, QUEUE, MILESTONE, REVIEWED_MEMBERS, CLAIMED_BY].map((key) => [
+  [START_BY, EVERY, QUEUE, MILESTONE, IS_MILESTONE, REVIEWED_MEMBERS, CLAIMED_BY].map((key) => [
     foldKey(key),
     key,
   ]),

@@ -1,10 +1,11 @@
 // A milestone is a card that other cards name. Its review stands only for the members that it saw.
 import type { CardSet } from './card-set.js';
 import type { Card } from './card.js';
-import { REVIEWED_MEMBERS, ownField, withOwnField } from './fields.js';
+import { IS_MILESTONE, REVIEWED_MEMBERS, ownField, withOwnField } from './fields.js';
 
 export function isMilestone(card: Card, cards: CardSet): boolean {
-  return cards.membersOf(card).all.length > 0;
+  const declared = ownField(card, IS_MILESTONE);
+  return cards.membersOf(card).all.length > 0 || !/^(?:no|false)$/i.test(declared ?? 'no');
 }
 
 /** Notes what the review saw on the card, so that any clone can tell when that is no longer all. */

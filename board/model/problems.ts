@@ -4,7 +4,7 @@ import { MILESTONE, ownField } from './fields.js';
 import { blockersOf, describeCycle, findCycles } from './graph.js';
 import { hasLapsed } from './milestones.js';
 import { openBlockers } from './readiness.js';
-import { scheduleFaults } from './schedule.js';
+import { periodOf, scheduleFaults } from './schedule.js';
 import { excerpt } from './text.js';
 
 export interface Location {
@@ -120,7 +120,7 @@ export function findOddities(cards: CardSet, locate: Locate): Problem[] {
         warn(card, 'done_early', `${cause}; finish or cancel that, or run \`reopen ${card.id}\``);
       }
     } else if (isOpen(card)) {
-      const message = cancelledBlockerOf(card, cards);
+      const message = hopelessWaitOf(card, cards);
       if (message !== null) warn(card, 'blocker_cancelled', message);
     }
   }
@@ -128,11 +128,18 @@ export function findOddities(cards: CardSet, locate: Locate): Problem[] {
 }
 
 /** Says so if an open card waits for one that will never be done. */
-export function cancelledBlockerOf(card: Card, cards: CardSet): string | null {
-  const ids = blockersOf(card, cards).flatMap(({ id, status }) =>
-    status === 'cancelled' ? [id] : [],
+export function hopelessWaitOf(card: Card, cards: CardSet): string | null {
+  const blockers = blockersOf(card, cards);
+  const cancelled = blockers.find(({ status }) => status === 'cancelled');
+  if (cancelled) {
+    const fix = `run \`unlink ${cancelled.id} ${card.id}\` or reopen it`;
+    return `${card.id} waits for ${cancelled.id}, which is cancelled; ${fix}`;
+  }
+  const recurring = [...blockers, ...cards.membersOf(card).open].find(
+    (each) => isOpen(each) && periodOf(each),
   );
-  if (ids.length === 0) return null;
-  const fix = `run \`unlink ${ids[0]} ${card.id}\` or reopen it`;
-  return `${card.id} waits for ${ids.join(' and ')}, which ${ids.length > 1 ? 'are' : 'is'} cancelled; ${fix}`;
+  if (!recurring) return null;
+  const { id } = recurring;
+  const fix = blockers.includes(recurring) ? `unlink ${id} ${card.id}` : `set ${id} milestone none`;
+  return `${card.id} waits for ${id}, which recurs and so is never done; run \`${fix}\``;
 }

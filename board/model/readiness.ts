@@ -1,7 +1,7 @@
 import type { CardSet } from './card-set.js';
 import type { Card, Instant } from './card.js';
 import { instantOf } from './dates.js';
-import { closedGatesOf, isDone } from './milestones.js';
+import { closedGatesOf, isDone, isMilestone } from './milestones.js';
 
 export const STATUSES = [
   'triage',
@@ -44,7 +44,7 @@ export function statusOf(card: Card, cards: CardSet, now: Instant): Status {
   if (card.blockedBy.some((reference) => !isDone(cards.resolve(reference), cards))) return 'todo';
   if (members.open.length > 0 || closedGatesOf(card, cards).length > 0) return 'todo';
   if (members.all.length > 0) return 'review';
-  return card.subtaskOf === null ? 'ready' : 'todo';
+  return card.subtaskOf === null && !isMilestone(card, cards) ? 'ready' : 'todo';
 }
 
 /** Higher priority first; the sort is stable, so board order breaks ties. */

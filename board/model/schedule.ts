@@ -134,11 +134,19 @@ function turnsPast(time: string, period: Period, limit: Instant): number {
   return turns;
 }
 
-function withStartByShifted(card: Card, period: Period, turns: (time: string) => number): Card {
+/** `card` with its window moved on. It keeps its length where a change of the clocks would close it. */
+function inWindow(card: Card, notBefore: string | null, startTime: (time: string) => string): Card {
   const startBy = startByOf(card);
-  if (!startBy) return card;
-  const time = shifted(startBy.time, period, turns(startBy.time));
-  return withOwnField(card, START_BY, writeStartBy({ ...startBy, time }));
+  if (!startBy) return { ...card, notBefore };
+  let time = startTime(startBy.time);
+  if (
+    notBefore !== null &&
+    card.notBefore !== null &&
+    lateFrom({ ...startBy, time }) <= instantOf(notBefore)
+  ) {
+    time = localIso(instantOf(notBefore) + instantOf(startBy.time) - instantOf(card.notBefore));
+  }
+  return withOwnField({ ...card, notBefore }, START_BY, writeStartBy({ ...startBy, time }));
 }
 
 /** The card at its first turn that is still ahead. Turns keep to the beat of its `Not before`. */
@@ -146,8 +154,12 @@ export function atNextTurn(card: Card, period: Period, now: Instant): Card {
   const beat = card.notBefore ?? localIso(now);
   const turns = turnsPast(beat, period, now);
   const notBefore = shifted(beat, period, turns);
-  return withStartByShifted({ ...card, notBefore }, period, (time) =>
-    card.notBefore === null ? turnsPast(time, period, instantOf(notBefore)) : turns,
+  return inWindow(card, notBefore, (time) =>
+    shifted(
+      time,
+      period,
+      card.notBefore === null ? turnsPast(time, period, instantOf(notBefore)) : turns,
+    ),
   );
 }
 
@@ -155,5 +167,5 @@ export function atNextTurn(card: Card, period: Period, now: Instant): Card {
 export function pastMissedTurns(card: Card, missed: string, period: Period, now: Instant): Card {
   const turns = turnsPast(missed, period, now - (missed.includes('T') ? 0 : DAY_S));
   const notBefore = card.notBefore && shifted(card.notBefore, period, turns);
-  return withStartByShifted({ ...card, notBefore }, period, () => turns);
+  return inWindow(card, notBefore, (time) => shifted(time, period, turns));
 }

@@ -20,7 +20,8 @@ export function obstacleToStart(card: Card, cards: CardSet, now: Instant): strin
   const status = statusOf(card, cards, now);
   if (status === 'ready') return null;
   if (isMilestone(card, cards) && (status === 'todo' || status === 'review')) {
-    const { open } = cards.membersOf(card);
+    const { all, open } = cards.membersOf(card);
+    if (all.length === 0) return 'it is a milestone with no members yet';
     if (open.length > 0) return `it is a milestone with ${counted(open.length, 'open member')}`;
     if (status === 'review') return 'it is a milestone, and waits for its review';
   }

@@ -21,6 +21,7 @@ export function newFindings(dispatcher: Dispatcher, mail: Mail, publishers: Publ
       return policy;
     },
     homeWaits: () => [...waitsOf(dispatcher), ...mail.waits()],
+    nextMailDeadline: () => mail.host.state.deliveries.nextDue(),
     publishingOf: (board) => publishers.of(board)?.reading(),
     noticeOf: ({ kind, board, subject, title, message, raisedAt }) =>
       dispatcher.records.notice({

@@ -221,7 +221,7 @@ export class Owner {
     const isExpecting = this.lastCall === null || this.listener.peers.size > 0;
     const allowedMs = Math.max(this.boards.holdsAny() ? idleMs : 0, isExpecting ? GRACE_MS : 0);
     if (performance.now() - (this.lastCall ?? this.startedAt) < allowedMs) return;
-    if (idleMs > 0 && this.findings.hasNoticesAhead) return;
+    if (idleMs > 0 && this.findings.hasNoticesAhead()) return;
     // A save made in the last moments is work too.
     this.boards.patrol();
     if (!this.publishers.haveWork) this.leave('it was idle');

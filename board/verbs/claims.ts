@@ -2,9 +2,16 @@ import type { Draft, CardChange } from '../held/draft.js';
 import type { HeldBoard } from '../held/held-board.js';
 import { dueAt } from '../held/waiting-since.js';
 import type { Card } from '../model/card.js';
+import { instantOf } from '../model/dates.js';
 import { WorkflowError } from '../model/errors.js';
 import { statusOf } from '../model/readiness.js';
-import { missedStartBy, queueRank } from '../model/schedule.js';
+import {
+  missedStartBy,
+  pastMissedTurns,
+  periodOf,
+  queueRank,
+  startByOf,
+} from '../model/schedule.js';
 import { obstacleToStart, released } from '../model/transitions.js';
 import type { LocalState } from '../state/local-state.js';
 import { NOT_ENDED, type Run, newRun } from '../model/run.js';
@@ -30,8 +37,25 @@ export function reopenedRun({ board, dispatcher }: Edit, card: Card): Run | unde
   return { ...run, ...NOT_ENDED, expiresAt: expiryAfter(run.ttl) };
 }
 
-function missedBy({ board, now }: Edit, card: Card): string | null {
-  return missedStartBy(card, now, ({ id }) => board.runs.of(id));
+/** The card as it can start now: one that recurs may have missed turns, and be in time for this one. */
+function inTime({ board, now }: Edit, card: Card): Card | null {
+  const missed = missedStartBy(card, now, ({ id }) => board.runs.of(id));
+  if (missed === null) return card;
+  const period = periodOf(card);
+  const turn = period && pastMissedTurns(card, missed, period, now);
+  return turn && (turn.notBefore === null || instantOf(turn.notBefore) <= now) ? turn : null;
+}
+
+export function requireStartInTime(edit: Edit, card: Card): Card {
+  const turn = inTime(edit, card);
+  if (turn) return turn;
+  const way = periodOf(card) ? 'Wait for its next turn' : 'Cancel it';
+  const hint = `${way}, or run \`set ${card.id} start_by "TIME firm"\`.`;
+  throw new WorkflowError(
+    'would_miss_deadline',
+    `${card.id} had to start by ${startByOf(card)?.time}`,
+    hint,
+  );
 }
 
 function nextReady(edit: Edit): Card {
@@ -46,7 +70,7 @@ function nextReady(edit: Edit): Card {
     if (best && (rank - bestRank || best.priority - card.priority) >= 0) continue;
     if (card.assignee !== null && !isAssignedTo(card, actor)) continue;
     if (statusOf(card, cards, now) !== 'ready' || broken.has(card.id)) continue;
-    if (missedBy(edit, card) === null) [best, bestRank] = [card, rank];
+    if (inTime(edit, card)) [best, bestRank] = [card, rank];
   }
   if (best) return requireRevision(edit, best);
   const message = `no ready card is unassigned or assigned to ${actor}`;
@@ -62,11 +86,6 @@ function requireClaimable(edit: Edit, card: Card): void {
     const holder = edit.board.runs.holding(card)?.actor ?? card.assignee ?? 'someone';
     const hint = `Take another card, or free this one with \`reclaim ${card.id}\`.`;
     throw new WorkflowError('already_claimed', `${card.id} is already claimed by ${holder}`, hint);
-  }
-  const missed = missedBy(edit, card);
-  if (missed !== null) {
-    const hint = `Cancel it, or run \`set ${card.id} start_by TIME\`.`;
-    throw new WorkflowError('would_miss_deadline', `${card.id} had to start by ${missed}`, hint);
   }
   const obstacle = obstacleToStart(card, edit.cards, edit.now);
   if (obstacle === null) return;
@@ -112,7 +131,11 @@ export const CLAIMING: Handlers<Edit, 'claim' | 'heartbeat' | 'reclaim'> = {
       expiresAt: expiryAfter(ttl),
       assigned: card.assignee === null ? 1 : 0,
     };
-    const after: Card = { ...card, status: 'running', assignee: card.assignee ?? actor };
+    const after: Card = {
+      ...requireStartInTime(edit, card),
+      status: 'running',
+      assignee: card.assignee ?? actor,
+    };
     draft.put([{ kind: 'claimed', before: card, after, opens: run }]);
     return presentNow(edit, card.id);
   },

@@ -5,7 +5,7 @@ import type { Parsed } from '../contract/verbs.js';
 import type { CardChange } from '../held/draft.js';
 import { BLANK_CARD, type Card } from '../model/card.js';
 import { WorkflowError } from '../model/errors.js';
-import { EVERY, withOwnField } from '../model/fields.js';
+import { EVERY, IS_MILESTONE, withOwnField } from '../model/fields.js';
 import { waitingPath } from '../model/graph.js';
 import { isSubtaskKey, nextSubtaskKey, randomId } from '../model/ids.js';
 import { excerpt } from '../model/text.js';
@@ -99,6 +99,7 @@ function scheduled(edit: Edit, blank: Card, input: Parsed<'create'>): Card {
     startBy ? { ...startBy, isFirm: firm || startBy.isFirm } : null,
   );
   card = withOwnField(card, EVERY, input.every ?? null);
+  card = withOwnField(card, IS_MILESTONE, input.is_milestone ? 'yes' : null);
   card = withQueue(edit, card, nameOrNone(input.queue));
   return requireInTime(edit, withMilestone(edit, card, nameOrNone(input.milestone)));
 }

@@ -5,7 +5,7 @@ import type { CardChange } from '../held/draft.js';
 import { type Card, isOpen } from '../model/card.js';
 import { WorkflowError } from '../model/errors.js';
 import { kindOfChange } from '../model/events.js';
-import { isDone } from '../model/milestones.js';
+import { isDone, isMilestone } from '../model/milestones.js';
 import { heldUpBy } from '../model/readiness.js';
 import { excerpt, fold } from '../model/text.js';
 import { handedBack } from '../model/transitions.js';
@@ -17,7 +17,7 @@ import {
   stageOf,
 } from '../model/vocabulary.js';
 import { change, changeOne } from './change.js';
-import { planRelease } from './claims.js';
+import { planRelease, requireStartInTime } from './claims.js';
 import { planArchiving, planCancellation, planCompletion, planReturn } from './closing.js';
 import type { Edit } from './context.js';
 import { planPause } from './waits.js';
@@ -44,11 +44,16 @@ function readStage({ board }: Edit, word: string): Stage {
   throw new WorkflowError('usage', `"${excerpt(word)}" is not ${what}`, hint);
 }
 
-function requireUnblocked(edit: Edit, card: Card): void {
-  const blockers = heldUpBy(card, edit.cards).join(', ');
-  if (blockers === '' || card.status === 'running') return;
-  const message = `${card.id} is not ready: it is blocked by ${excerpt(blockers, 120)}`;
-  throw new WorkflowError('not_ready', message, 'Finish those first, or pass --force.');
+function requireStartable(edit: Edit, card: Card): Card {
+  if (card.status === 'running') return card;
+  const blockers = excerpt(heldUpBy(card, edit.cards).join(', '), 120);
+  if (blockers !== '') {
+    const message = `${card.id} is not ready: it is blocked by ${blockers}`;
+    throw new WorkflowError('not_ready', message, 'Finish those first, or pass --force.');
+  }
+  if (!isMilestone(card, edit.cards)) return requireStartInTime(edit, card);
+  const message = `${card.id} is a milestone, which is reviewed rather than worked on`;
+  throw new WorkflowError('not_ready', message, 'Start one of its members, or pass --force.');
 }
 
 function planStage(edit: Edit, card: Card, status: Stage, force: boolean): CardChange[] {
@@ -60,8 +65,8 @@ function planStage(edit: Edit, card: Card, status: Stage, force: boolean): CardC
       ? planReturn(edit, card, card)
       : planCompletion(edit, card, { force });
   }
-  if (status === 'running' && !force) requireUnblocked(edit, card);
-  const moved: Card = { ...(status === 'review' ? card : handedBack(card)), status, paused: null };
+  const from = status === 'running' && !force ? requireStartable(edit, card) : card;
+  const moved: Card = { ...(status === 'review' ? from : handedBack(from)), status, paused: null };
   if (!isOpen(card)) return planReturn(edit, card, moved);
   if (card.status === 'running' && status === 'todo' && !card.paused) {
     return planRelease(card, edit.board.runs.holding(card), null);

@@ -3,6 +3,7 @@ import type { Parsed } from '../contract/verbs.js';
 import type { CardSet } from '../model/card-set.js';
 import { type Card, isOpen } from '../model/card.js';
 import { blockersOf } from '../model/graph.js';
+import { isMilestone } from '../model/milestones.js';
 import { type Status, statusOf } from '../model/readiness.js';
 import { excerpt } from '../model/text.js';
 import type { View } from './context.js';
@@ -22,7 +23,10 @@ const FILLS: Readonly<Partial<Record<Status, string>>> = {
 
 /** Mermaid reads quotes, markup and `%%` even in a label, so every mark goes by its number. */
 function label(text: string): string {
-  return text.replaceAll(/[^\p{L}\p{N}\p{M}\p{So} .,_…-]/gu, (mark) => `#${mark.codePointAt(0)};`);
+  return text.replaceAll(
+    /[^\p{L}\p{N}\p{M}\p{So}\u200d .,_…-]/gu,
+    (mark) => `#${mark.codePointAt(0)};`,
+  );
 }
 
 function reach(from: Card, next: (card: Card) => readonly Card[]): Set<Card> {
@@ -80,7 +84,7 @@ export function graph(view: View, { id, all }: Parsed<'graph'>): Results['graph'
     const status = statusOf(card, cards, now);
     statuses.add(status);
     const text = `"${label(card.id)}<br>${label(excerpt(card.title))}"`;
-    const box = cards.membersOf(card).all.length > 0 ? `{{${text}}}` : `[${text}]`;
+    const box = isMilestone(card, cards) ? `{{${text}}}` : `[${text}]`;
     return `${nodes.get(card)}${box}${FILLS[status] ? `:::${status}` : ''}`;
   });
   const styles = [...statuses].flatMap((status) =>

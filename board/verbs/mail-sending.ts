@@ -54,7 +54,10 @@ export const SENDING: OwnHandlers<'message send' | 'message reply'> = {
     const who = await correspondentOf(services, caller);
     const sentBefore = (): EnvelopeJson | undefined => {
       const first = input.id === undefined ? undefined : services.state.messages.get(input.id);
-      if (first && (first.body !== body || !isSameName(first.sender, who.name))) {
+      // An address is stored as the home spells it, which for a card is its whole id.
+      const isElsewhere =
+        first && !/^card\//i.test(input.to) && !isSameName(first.address, input.to);
+      if (first && (first.body !== body || !isSameName(first.sender, who.name) || isElsewhere)) {
         caller.warn(`${first.id} is another message, sent earlier; this one was not sent`);
       }
       return first && presentEnvelope(first);

@@ -4,6 +4,7 @@ import type { LinkedJson } from '../contract/view-results.js';
 import { type Card, type CardTimes, NO_TIMES, revisionOf } from '../model/card.js';
 import { instantOf } from '../model/dates.js';
 import { readWorkspace } from '../model/fields.js';
+import { isMilestone } from '../model/milestones.js';
 import { blockerIds, statusOf } from '../model/readiness.js';
 import type { Run } from '../model/run.js';
 import { periodOf, queueOf, startByOf } from '../model/schedule.js';
@@ -69,10 +70,9 @@ function build(view: View, card: Card, times: CardTimes): CardJson {
     every: periodOf(card)?.seconds ?? null,
     queue: queueOf(card),
     milestone: cards.milestoneOf(card)?.id ?? null,
-    members:
-      members.all.length > 0
-        ? { closed: members.all.length - members.open.length, total: members.all.length }
-        : null,
+    members: isMilestone(card, cards)
+      ? { closed: members.all.length - members.open.length, total: members.all.length }
+      : null,
     created_by: times.createdBy,
     created_at: times.createdAt,
     started_at: times.startedAt,

@@ -11,6 +11,7 @@ import {
   lateFrom,
   pendingStartBy,
   periodOf,
+  startByOf,
   writeStartBy,
 } from '../model/schedule.js';
 import { likelyMeant } from '../model/vocabulary.js';
@@ -23,6 +24,9 @@ export function timeOf({ now, zone }: Edit, moment: Moment | null | undefined): 
 
 export function withStartBy(edit: Edit, card: Card, given: StartBy<Moment> | null): Card {
   const text = given && writeStartBy({ ...given, time: placed(given.time, edit.now, edit.zone) });
+  if (given?.isFirm === false && startByOf(card)?.isFirm) {
+    edit.warn(`the Start by of ${card.id} is no longer firm; write "TIME firm" to keep it so`);
+  }
   return withOwnField(card, START_BY, text);
 }
 
@@ -36,7 +40,7 @@ export function requireInTime({ board, now }: Edit, card: Card): Card {
   const cause = isPast ? 'has passed' : `is earlier than its Not before, ${card.notBefore}`;
   const message = `the card could never start: its firm Start by, ${startBy.time}, ${cause}`;
   const hint = board.cards.get(card.id)
-    ? `Change that first, with \`set ${card.id} start_by TIME\`.`
+    ? `Change that first, with \`set ${card.id} start_by "TIME firm"\`.`
     : 'Give a later --start-by, or leave --firm out.';
   throw new WorkflowError('would_miss_deadline', message, hint);
 }
@@ -76,7 +80,10 @@ export function withMilestone(edit: Edit, card: Card, reference: string | null):
   const milestone = findCard(edit, findCard(edit, reference).id);
   if (milestone.archived || milestone.status === 'cancelled' || milestone.status === 'running') {
     const state = milestone.archived ? 'archived' : milestone.status;
-    const hint = `Run \`${state === 'running' ? 'reclaim' : 'reopen'} ${milestone.id}\` first.`;
+    const hint =
+      state === 'running'
+        ? `Run \`set ${milestone.id} is_milestone yes\` and \`reclaim ${milestone.id}\` first.`
+        : `Run \`reopen ${milestone.id}\` first.`;
     throw new WorkflowError('wrong_status', `the milestone ${milestone.id} is ${state}`, hint);
   }
   requireNoCycle(edit, card, milestone);

@@ -5,7 +5,7 @@ import type { Late, Obstacle, Skip, Start } from '../dispatch/view.js';
 import type { HeldBoard } from '../held/held-board.js';
 import { type Card, isOpen } from '../model/card.js';
 import { CLAIMED_BY, EVERY, ownField } from '../model/fields.js';
-import { hasLapsed } from '../model/milestones.js';
+import { hasLapsed, isMilestone } from '../model/milestones.js';
 import { heldUpBy, statusOf } from '../model/readiness.js';
 import { lateFrom, pendingStartBy, periodOf } from '../model/schedule.js';
 import { obstacleToStart } from '../model/transitions.js';
@@ -57,9 +57,13 @@ function ofItsState({ cards }: HeldBoard, card: Card, now: number): Obstacle {
   const [message] = card.waitingOn;
   const fixes: Record<string, string> = {
     triage: `Run \`goto ${id} todo\`.`,
-    blocked: `Run ${message ? `\`supercode message reply ${message} TEXT\`, or ` : ''}\`unblock ${id}\`.`,
-    scheduled: `Wait, or run \`set ${id} not_before none\`.`,
-    todo: `Finish those, or lift one with \`unlink BLOCKER ${id}\`.`,
+    blocked: `${message ? `Have ${message} answered (see \`supercode message show ${message}\`), or run` : 'Run'} \`unblock ${id}\`.`,
+    scheduled: periodOf(card)
+      ? `Wait, or run \`goto ${id} running\` and do this turn by hand; a new Not before would move every turn.`
+      : `Wait, or run \`set ${id} not_before none\`.`,
+    todo: isMilestone(card, cards)
+      ? `Add members with \`create TITLE --milestone ${id}\`, and close them.`
+      : `Finish those, or lift one with \`unlink BLOCKER ${id}\`.`,
   };
   const fix = fixes[statusOf(card, cards, now)] ?? `Run \`reopen ${id}\` if it should run again.`;
   return { reason, fix };

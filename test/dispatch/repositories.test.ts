@@ -212,3 +212,22 @@ t.test('G5: a report on a card that the other branch lacks waits for the way bac
   t.equal((await site.becomes(id, 'done')).result, 'Kept');
   t.same(await site.outcomes(id), ['completed']);
 });
+
+t.test('each turn of a recurring card sees the default branch as it is then', async (t) => {
+  const job = { command: script('note $(ls)'), workspace: 'worktree', on_success: 'complete' };
+  const { repo, site } = await inRepository(t, () => ({ workers: { job } }));
+  const id = await site.add('Nightly', { assignee: 'job', every: '1d' });
+  const turn = async () => {
+    await site.call('set', { id, field: 'not_before', value: 'none' });
+    await site.call('dispatch');
+    await site.becomes(id, 'scheduled');
+    await site.idle();
+  };
+  await turn();
+  repo.commit('later', 'More\n');
+  await turn();
+  t.same(
+    site.lines().map((line) => line.includes('later')),
+    [false, true],
+  );
+});

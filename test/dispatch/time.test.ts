@@ -26,6 +26,7 @@ for (const backing of ['markdown', 'files', 'sqlite']) {
 
     clock.advance(HOUR);
     t.equal(await refusal(site.call('claim', { id: firm })), 'would_miss_deadline');
+    t.equal(await refusal(site.call('goto', { id: firm, status: 'doing' })), 'would_miss_deadline');
     t.match(await why(firm), /had to start by .* cancelled as late/);
     t.match(await why(soft), /it is late/);
     const late = (await site.call('findings')).filter(({ kind }) => kind === 'start_late');

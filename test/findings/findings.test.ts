@@ -1,5 +1,6 @@
 // Findings with dispatching off, through real owners on a clock that the test sets.
 import { rmSync } from 'node:fs';
+import { setTimeout } from 'node:timers/promises';
 import t from 'tap';
 import { isFilling } from '../../board/findings/disk.js';
 import { Clock, DAY, HOUR } from '../support/clock.js';
@@ -117,5 +118,28 @@ t.test(
       [false, true],
     );
     t.same([isFilling(60 * MIB, GIB, false), isFilling(60 * MIB, GIB, true)], [false, true]);
+  },
+);
+
+t.test(
+  'an owner that has notices ahead stays, and dates no wait from before it began',
+  async (t) => {
+    const clock = new Clock(t);
+    const site = await Site.open(t, { findings });
+    const [old, nightly] = [await site.add('old'), await site.add('nightly', { every: '1d' })];
+    await site.call('stop');
+    clock.advance(3 * DAY);
+    site.edit('status: todo', 'status: review');
+    t.same(await standing(site), [], 'a review that began with no owner up');
+    await site.call('complete', { ids: [old] });
+    await site.add('late', { start_by: '1h' });
+    await site.call('stop');
+    await site.json('findings', { env: { SUPERCODE_OWNER_IDLE: '50ms' } });
+    // Long enough for an idle owner to have left; nothing happens that could be waited for.
+    await setTimeout(700);
+    clock.advance(2 * HOUR);
+    await until('it is sent', () => site.notices().at(0)?.kind === 'start_late');
+    const child = await site.add('child', { parent: [nightly] });
+    t.ok((await standing(site)).includes(`blocker_cancelled ${child}`));
   },
 );

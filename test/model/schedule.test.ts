@@ -86,6 +86,12 @@ t.test('a window moves with its turn, and a missed one is skipped', async (t) =>
   ]);
 });
 
+t.test('a window stays open on the night that skips its start', async (t) => {
+  const card = recurring('1d', '2027-03-13T02:30', '2027-03-13T03:15 firm');
+  const { notBefore, fields } = atNextTurn(card, periodOf(card)!, instantOf('2027-03-13T03:00'));
+  t.equal(instantOf(fields['Start by']!.replace(' firm', '')) - instantOf(notBefore!), 45 * 60);
+});
+
 t.test('a firm time holds for a retry, and not for work that goes on', async (t) => {
   const card = { ...BLANK_CARD, fields: { 'start-by': '4 Jan 2027 firm' } };
   const missed = (now: string, outcome?: string) =>

@@ -20,7 +20,9 @@ for (const board of ['default', 'lanes', 'files', 'sqlite']) {
   };
 
   t.test(`${board}: a milestone gates what follows it, and its review lapses`, async (t) => {
-    const beta = await add('Beta');
+    const beta = await add('Beta', { is_milestone: true });
+    t.equal(await refusal(call('claim')), 'nothing_ready', 'not even before it has members');
+    t.equal(await refusal(call('goto', { id: beta, status: 'running' })), 'not_ready');
     const launch = await add('Launch', { parent: [beta] });
     const [own, next] = [
       await add('own', { milestone: beta }),

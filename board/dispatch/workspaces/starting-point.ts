@@ -43,7 +43,7 @@ function conflict(merged: readonly Branch[], next: Branch, what: string, branch:
   );
 }
 
-/** Merges in a staged worktree, which the caller throws away if this fails. */
+/** A merge that fails is left as it is, for the caller to throw away. */
 export async function mergeStart(
   git: Git,
   [first, ...rest]: readonly [Branch, ...Branch[]],

@@ -18,6 +18,8 @@ export interface WorkspaceRequest {
   readonly workspace: Workspace;
   /** Null for `wt/<id>`. */
   readonly branch: string | null;
+  /** A new turn of a card that recurs, which must not work on what the last turn saw. */
+  readonly isNewTurn?: boolean;
   /** The cards it is blocked by, each with its `Branch`. */
   readonly blockers: readonly { readonly cardId: string; readonly branch: string | null }[];
 }

@@ -108,7 +108,7 @@ export async function prepareWorkspace(
   const site = new Site(root, `${ownPath}@${label}-${digestOf(named).slice(0, 8)}`);
   const branch = await withWorktree(named, site, async (worktree) => {
     await site.makeMarkFolder();
-    return worktree.prepare(request.branch ?? branchOfCard(request.cardId), request.blockers);
+    return worktree.prepare(request.branch ?? branchOfCard(request.cardId), request);
   });
   return { kind: 'worktree', path: site.path, repository: named, branch, doneMark: site.doneMark };
 }

@@ -26,9 +26,13 @@ export class Worktree {
   ) {}
 
   /** Gives the branch that it is on, which an earlier run may have changed. */
-  async prepare(branch: string, blockers: WorkspaceRequest['blockers']): Promise<string> {
+  async prepare(branch: string, { blockers, isNewTurn }: WorkspaceRequest): Promise<string> {
     const registration = registrationOf(this.site.path);
-    if (registration !== null) return this.reuse(registration, branch);
+    if (registration !== null) {
+      const current = await this.reuse(registration, branch);
+      if (isNewTurn) await this.catchUp(registration, current);
+      return current;
+    }
     if (isFolder(join(this.site.path, '.git'))) {
       const message = `${quoted(this.site.path)} has become a repository of its own. Move it away.`;
       throw new WorkspaceRefused(message);
@@ -84,6 +88,21 @@ export class Worktree {
     const base = await (await Branches.read(this.git)).defaultBranch();
     refuseDefault(current, base, `Switch ${quoted(path)} to another branch.`);
     return current;
+  }
+
+  private async catchUp(registration: string, branch: string): Promise<void> {
+    const git = this.git.in(this.site.path);
+    const { tips } = await (await Branches.read(this.git)).defaultBranch();
+    const isMerging = (): boolean => existsSync(join(registration, 'MERGE_HEAD'));
+    if (isMerging())
+      throw new WorkspaceRefused(
+        `${quoted(this.site.path)} is in the middle of a merge. Finish that.`,
+      );
+    try {
+      await mergeStart(git, [{ ...tips[0], name: branch }, ...tips], branch);
+    } finally {
+      if (isMerging()) await git.run(['merge', '--abort']);
+    }
   }
 
   private async clearLeftovers(): Promise<void> {
