@@ -78,11 +78,8 @@ export class Findings {
     this.host.deadlines.setNoLaterThan(DEADLINE, Date.now() + restMs, () => this.look());
   }
 
-  /** Reads every board first, so the answer is as of now. */
-  async list(withCleared: boolean): Promise<FindingJson[]> {
-    const boards = this.host.boards.all().flatMap(({ board }) => board ?? []);
-    // A board that cannot be read fails again in the look, which makes a finding of it.
-    await Promise.allSettled(boards.map((board) => board.steadyToRead()));
+  /** As the boards were last read. */
+  list(withCleared: boolean): FindingJson[] {
     this.look(true);
     return [...(withCleared ? this.store.cleared() : []), ...standingIn(this.current.values())];
   }

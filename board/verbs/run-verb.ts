@@ -38,7 +38,7 @@ import { gc, log } from './run-files.js';
 import { search } from './search.js';
 import { setField } from './set-field.js';
 import { runs, show } from './show.js';
-import { status } from './status.js';
+import { findings, status } from './status.js';
 import { restore, undo } from './undo.js';
 import { WAITING } from './waits.js';
 import { why } from './why.js';
@@ -70,7 +70,7 @@ const ON_HOME: OwnHandlers<HomeVerb> = {
   events,
   watch,
   status,
-  findings: (services, _caller, { all = false }) => services.findings.list(all),
+  findings,
   stop(services) {
     services.leave();
     return { stopped: true, pid: services.describeOwner().pid };

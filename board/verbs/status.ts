@@ -1,11 +1,12 @@
 import { ConfigSource } from '../backings/config.js';
 import type { BoardStatusJson, Results } from '../contract/results.js';
+import type { Parsed } from '../contract/verbs.js';
 import { findingsWithoutOwner } from '../findings/store.js';
 import type { BoardSlot } from '../held/board-slot.js';
 import type { Home } from '../home/paths.js';
 import { toWorkflowError } from '../model/errors.js';
 import { attempt } from './change.js';
-import type { Services } from './context.js';
+import type { Caller, Services } from './context.js';
 import { topLevel } from './list.js';
 
 function unopened(slug: string): BoardStatusJson {
@@ -37,7 +38,18 @@ export async function status(services: Services): Promise<Results['status']> {
   const boards = await Promise.all(
     services.boards.all().map((slot) => describeSlot(services, slot)),
   );
-  return { owner: services.describeOwner(), boards, findings: await services.findings.list(false) };
+  return { owner: services.describeOwner(), boards, findings: services.findings.list(false) };
+}
+
+export async function findings(
+  services: Services,
+  _caller: Caller,
+  { all = false }: Parsed<'findings'>,
+): Promise<Results['findings']> {
+  const boards = services.boards.all().flatMap(({ board }) => board ?? []);
+  // A board that cannot be read fails again when it is looked at, which makes a finding of it.
+  await Promise.allSettled(boards.map((board) => board.steadyToRead()));
+  return services.findings.list(all);
 }
 
 /** What the configuration alone can tell. */
