@@ -1,5 +1,6 @@
 // Verbs that run in the caller's own process, as other ways into the same verbs.
-import { count, flag, lines, oneOf } from './inputs.js';
+import * as z from 'zod';
+import { count, flag, oneOf } from './inputs.js';
 import { optional, verb } from './verb-spec.js';
 
 export const FRONT_VERBS = {
@@ -20,6 +21,7 @@ export const FRONT_VERBS = {
   mcp: verb(
     {
       summary: 'Serve the card and mail verbs as MCP tools, on standard input and output',
+      details: 'It runs until its input ends, and starts even where there is no board yet.',
       example: 'mcp --as coder',
     },
     {},
@@ -36,7 +38,10 @@ export const FRONT_VERBS = {
     },
     {
       shell: oneOf(['bash', 'zsh']).describe('bash or zsh'),
-      words: optional(lines, 'what the script passes: a command line, to print its completions'),
+      words: optional(
+        z.array(z.string()),
+        'only for the script, which passes the line to complete',
+      ),
     },
   ),
 };

@@ -7,6 +7,7 @@ import { MAX_LINE_CHARACTERS, MAX_TEXT_BYTES } from '../model/limits.js';
 import { type Moment, readMoment } from '../model/local-time.js';
 import { type StartBy, readPeriod, readStartBy } from '../model/schedule.js';
 import { excerpt, normalizeText } from '../model/text.js';
+import { likelyMeant, stageOf } from '../model/vocabulary.js';
 
 export type Input<Out, In = Out> = z.ZodType<Out, In>;
 
@@ -114,13 +115,27 @@ export const json: Input<string, unknown> = reading(z.unknown(), (given) => {
   return 'value' in valid ? { value: valid.value.trim().replaceAll(/\n\s*/g, ' ') } : valid;
 });
 
+/** The choices are in its JSON Schema too, for MCP and completion. */
 export function oneOf<const T extends string>(choices: readonly T[]): Input<T, string> {
-  return reading(z.string(), (given): Reading<T> => {
-    const value = choices.find((choice) => choice === given.trim().toLowerCase());
-    return value
-      ? { value }
-      : { problem: `"${excerpt(given)}" is not one of ${choices.join(', ')}` };
+  const base = z.string().meta({ enum: choices });
+  return base.transform((given, context) => {
+    const typed = given.trim().toLowerCase();
+    const value = choices.find((choice) => choice === typed);
+    if (value) return value;
+    const meant =
+      choices.find((choice) => choice === stageOf(typed)) ?? likelyMeant(typed, choices);
+    const message = `"${excerpt(given)}" is not one of ${choices.join(', ')}`;
+    context.addIssue({ code: 'custom', message, params: { meant } });
+    return z.NEVER;
   });
+}
+
+/** What was likely meant by a mistyped choice or key. */
+function meantBy(issue: z.core.$ZodIssue | undefined, schema: z.ZodType): string | undefined {
+  if (issue?.code === 'custom') return issue.params?.['meant'] as string | undefined;
+  return issue?.code === 'unrecognized_keys' && schema instanceof z.ZodObject
+    ? likelyMeant(issue.keys[0] ?? '', Object.keys(schema.shape))
+    : undefined;
 }
 
 /** `name` gives the word by which the caller knows a key. */
@@ -132,8 +147,11 @@ export function parseInput<T>(
 ): T {
   const parsed = schema.safeParse(given);
   if (parsed.success) return parsed.data;
-  const { path = [], message = '' } = parsed.error.issues[0] ?? {};
+  const [issue] = parsed.error.issues;
+  const { path = [], message = '' } = issue ?? {};
   const subject = name(path[0]?.toString());
   const cause = `${subject}${/^[a-z]/.test(message) ? '' : ':'} ${message}`;
-  throw new WorkflowError(message.startsWith(OVER_LIMIT) ? 'over_limit' : 'usage', cause, hint);
+  const code = message.startsWith(OVER_LIMIT) ? 'over_limit' : 'usage';
+  const meant = meantBy(issue, schema);
+  throw new WorkflowError(code, cause, meant ? `Did you mean "${meant}"?` : hint);
 }

@@ -80,6 +80,10 @@ export function nearestStatusWord(word: string): string {
 /** The candidate that `word` is most likely a typo of. */
 export function likelyMeant(word: string, candidates: readonly string[]): string | undefined {
   if (candidates.length === 0 || word.length > 40) return undefined;
-  const best = closest(word, candidates);
-  return distance(word, best) <= Math.max(2, word.length / 3) ? best : undefined;
+  const typed = word.toLowerCase();
+  const known = candidates.map((candidate) => candidate.toLowerCase());
+  const swapped = known.find((candidate) => sortedLetters(candidate) === sortedLetters(typed));
+  const best = swapped && distance(typed, swapped) <= 2 ? swapped : closest(typed, known);
+  const isNear = distance(typed, best) <= Math.max(2, word.length / 3);
+  return isNear ? candidates[known.indexOf(best)] : undefined;
 }

@@ -1,0 +1,82 @@
+// What differs between shells: the script, and the form in which it wants its candidates.
+// A script gets `paths` or `words` on the first line, then a candidate on each. It evaluates none.
+import { inertLine } from '../contract/printing.js';
+import { excerpt } from '../model/text.js';
+import { type Quote, readTyped } from './completion-typing.js';
+
+export interface Candidate {
+  readonly word: string;
+  readonly about?: string;
+}
+
+export interface Shell {
+  readonly script: string;
+  /** `lead` is what the word has before a candidate, as in `--status=`; `passed` is from the script. */
+  format(candidates: readonly Candidate[], lead: string, passed: readonly string[]): string[];
+}
+
+const BASH_SCRIPT = `# Completion for supercode, in bash 3.2 or later.
+_supercode() {
+  local kind= line
+  COMPREPLY=()
+  while IFS= read -r line; do
+    if [ -z "$kind" ]; then kind=$line; else COMPREPLY+=("$line"); fi
+  done <<< "$(SUPERCODE_TIMEOUT=5 supercode workflow completion bash -- "\${COMP_LINE:0:COMP_POINT}" "$2" 2>/dev/null)"
+  [ "$kind" = paths ] || compopt +o default 2>/dev/null
+  return 0
+}
+complete -o default -o nosort -F _supercode supercode 2>/dev/null ||
+  complete -o default -F _supercode supercode`;
+
+const ZSH_SCRIPT = `#compdef supercode
+_supercode() {
+  local -a lines found shown
+  lines=("\${(@f)$(SUPERCODE_TIMEOUT=5 supercode workflow completion zsh -- "\${(j: :)words[1,CURRENT]}" 2>/dev/null)}")
+  if [[ $lines[1] == paths ]]; then
+    compset -P 1 '--*='
+    _files
+    return
+  fi
+  shift lines
+  found=("\${(@)lines%%$'\\t'*}")
+  shown=("\${(@)lines#*$'\\t'}")
+  compadd -V supercode -M 'm:{a-zA-Z}={A-Za-z}' -l -d shown -a found
+}
+if [[ $funcstack[1] == _supercode ]]; then
+  _supercode "$@"
+else
+  (( $+functions[compdef] )) || { autoload -Uz compinit && compinit }
+  compdef _supercode supercode
+fi`;
+
+/** Bash puts a candidate on the line as it is, so it has to come quoted. */
+function quoted(text: string, within: Quote): string {
+  if (within === "'") return text.replaceAll("'", String.raw`'\''`);
+  if (within === '"') return text.replaceAll(/["$\\`]/g, '\\$&').replaceAll('!', '"\\!"');
+  return text.replaceAll(/[^\w%+,./:=@\u0080-\uffff-]/g, '\\$&');
+}
+
+export const SHELLS: Readonly<Record<'bash' | 'zsh', Shell>> = {
+  bash: {
+    script: BASH_SCRIPT,
+    // It replaces only what follows the last `:`, `=` or open quote, and passes that part.
+    format(candidates, lead, [line = '', replaced = '']): string[] {
+      const kept = readTyped(line.slice(0, line.length - replaced.length));
+      return candidates.map(({ word }) =>
+        quoted((lead + word).slice(kept.last.length), kept.quote),
+      );
+    },
+  },
+  zsh: {
+    script: ZSH_SCRIPT,
+    format(candidates, lead): string[] {
+      const width = Math.min(24, Math.max(0, ...candidates.map(({ word }) => word.length)));
+      return candidates.map(({ word, about }) => {
+        const shown = about
+          ? `${word.padEnd(width)}  ${inertLine(excerpt(about, 76 - width))}`
+          : word;
+        return `${lead}${word}\t${shown}`;
+      });
+    },
+  },
+};

@@ -1,0 +1,60 @@
+// Keeps an answer from filling an agent's context, and says what was left out.
+import type { CardJson, ShowJson } from '../contract/results.js';
+import type { ToolVerb } from './tools.js';
+
+const MOST_ITEMS = 20;
+const MOST_CHARACTERS = 400;
+/** Many hosts give up on a call after a minute. */
+const LONGEST_WAIT_S = 50;
+
+type Input = Record<string, unknown>;
+type Note = (text: string) => void;
+
+function takesDefaultLimit(verb: ToolVerb, input: Input): boolean {
+  return ['list', 'search', 'message inbox'].includes(verb) && input['limit'] === undefined;
+}
+
+function takesDefaultTimeout(input: Input): boolean {
+  return input['wait'] === true && input['timeout'] === undefined;
+}
+
+export function boundedInput(verb: ToolVerb, input: Input): Input {
+  return {
+    ...input,
+    // One more tells whether any is left out.
+    ...(takesDefaultLimit(verb, input) && { limit: MOST_ITEMS + 1 }),
+    ...(takesDefaultTimeout(input) && { timeout: LONGEST_WAIT_S }),
+  };
+}
+
+/** The mark is in the text itself, so that nobody writes it back as the whole. */
+function cut(text: string): string {
+  return text.length > MOST_CHARACTERS
+    ? `${text.slice(0, MOST_CHARACTERS).toWellFormed()}… [cut; \`show\` has all of it]`
+    : text;
+}
+
+function abridged(card: CardJson): CardJson {
+  return { ...card, body: cut(card.body), result: card.result && cut(card.result) };
+}
+
+function withLatestHistory(shown: ShowJson, note: Note): ShowJson {
+  for (const key of ['events', 'runs'] as const) {
+    const { length } = shown[key];
+    if (length > MOST_ITEMS) note(`Only the last ${MOST_ITEMS} of ${length} ${key} are shown.`);
+  }
+  return { ...shown, events: shown.events.slice(-MOST_ITEMS), runs: shown.runs.slice(-MOST_ITEMS) };
+}
+
+/** `input` is as the agent gave it. */
+export function boundedAnswer(verb: ToolVerb, input: Input, value: unknown, note: Note): unknown {
+  if (verb === 'show') return withLatestHistory(value as ShowJson, note);
+  if (!Array.isArray(value)) return value;
+  if (takesDefaultTimeout(input) && value.length === 0) {
+    note(`Nothing came in ${LONGEST_WAIT_S} s. Call again, or give a \`timeout\`.`);
+  }
+  const isOver = takesDefaultLimit(verb, input) && value.length > MOST_ITEMS;
+  if (isOver) note(`Only the first ${MOST_ITEMS} are shown. For more, give a \`limit\`.`);
+  const items: unknown[] = isOver ? value.slice(0, MOST_ITEMS) : value;
+  return verb === 'list' || verb === 'search' ? (items as CardJson[]).map(abridged) : items;
+}
