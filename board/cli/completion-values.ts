@@ -40,7 +40,7 @@ async function cards(client: Client, { verb, start }: Wanted): Promise<Candidate
     .toSorted((a, b) => rank(a) - rank(b))
     .flatMap((card) => {
       const word = namesOf(card).find((name) => startsLike(name, start));
-      return word === undefined ? [] : [{ word, about: `${card.status.padEnd(7)}  ${card.title}` }];
+      return word === undefined ? [] : [{ word, about: `[${card.status}] ${card.title}` }];
     });
 }
 
