@@ -27,13 +27,17 @@ export const FRONT_VERBS = {
     {},
   ),
   instructions: verb(
-    { summary: 'Print a short guide for a coding agent', example: 'instructions >> AGENTS.md' },
+    {
+      summary: 'Print a short guide for a coding agent, fit for AGENTS.md',
+      example: 'instructions',
+    },
     {},
   ),
   completion: verb(
     {
       summary: 'Print the script that completes verbs, flags and card ids in a shell',
-      example: 'completion bash >> ~/.bashrc',
+      details: 'Add it to ~/.bashrc or ~/.zshrc.',
+      example: 'completion bash',
       positionals: ['shell', 'words'],
     },
     {
