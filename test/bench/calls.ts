@@ -1,35 +1,120 @@
-import { readFileSync, writeFileSync } from 'node:fs';
+// Whole calls on each backing and in each rival, size by size.
 import { BenchBoard } from './boards.js';
-import { BARE_NODE, compare } from './measure.js';
+import { BARE_NODE, type Case, medians, report } from './measure.js';
+import { type Calls, rivalsWith } from './rivals.js';
 
-export function calls(): void {
-  using board = new BenchBoard(10_000);
-  const editByHand = (round: number) => {
-    const text = readFileSync(board.document, 'utf8');
-    writeFileSync(board.document, text.replace(`${board.idFor(round)} — `, '$&Edited '));
+const BACKINGS = ['markdown', 'files', 'sqlite'];
+const [EDITED, COLD] = ['show after a hand edit', 'show with no owner up'];
+const CALLS = ['show', 'create', 'comment', 'list', EDITED, COLD];
+const [USUAL, LARGEST] = [10_000, 100_000];
+
+/** At 10,000 cards. */
+const TARGETS: Record<string, Record<string, number>> = {
+  markdown: { show: 1.4, create: 2, comment: 2, list: 2, [EDITED]: 1.8, [COLD]: 15 },
+  files: { show: 1.5, comment: 1.7 },
+  sqlite: { show: 1.5, comment: 1.7 },
+};
+/** What two runs of one case can differ by. */
+const NO_SLOWER = 1.05;
+const MOST_GROWTH = 12;
+
+/** By `tool call`: the ratio to `node -e 0`. By `tool memory`: megabytes. */
+type Figures = Map<string, number>;
+
+function callsOf(board: BenchBoard): Calls {
+  return {
+    show: (round) => board.call('show', board.idFor(round)),
+    create: () => board.call('create', 'One more'),
+    comment: (round) => board.call('comment', board.idFor(round), 'A note'),
+    list: () => board.call('list'),
   };
-  const show = (round: number) => board.call('show', board.idFor(round));
-  compare(
-    'markdown, 10,000 cards',
-    [
-      BARE_NODE,
-      { name: 'show', run: show, target: 1.5 },
-      {
-        name: 'comment',
-        run: (round) => board.call('comment', board.idFor(round), 'A note'),
-        target: 3,
-      },
-      { name: 'create', run: () => board.call('create', 'One more') },
-      { name: 'list', run: () => board.call('list') },
-      { name: 'show after a hand edit', before: editByHand, run: show },
-    ],
-    31,
-  );
-  const cold = {
-    name: 'show with no owner up',
-    before: () => board.call('stop'),
-    run: show,
-    target: 15,
-  };
-  compare('markdown, 10,000 cards', [BARE_NODE, cold], 15);
+}
+
+/** One call on all tools, in turn. What one call leaves to do in the background falls on its own kind. */
+function measure(
+  call: string,
+  cases: Case[],
+  rounds: number,
+  size: number,
+  figures: Figures,
+): void {
+  const [bare, ...times] = medians([BARE_NODE, ...cases], rounds);
+  console.log(`  ${call} (node -e 0: ${bare!.toFixed(1)} ms)`);
+  for (const [at, { name }] of cases.entries()) {
+    const ms = times[at]!;
+    figures.set(`${name} ${call}`, ms / bare!);
+    const target = size === USUAL ? TARGETS[name]?.[call] : undefined;
+    report(`  ${name}`, ms === Infinity ? 'gave up' : `${ms.toFixed(1)} ms`, ms / bare!, target);
+  }
+}
+
+function atSize(size: number): Figures {
+  console.log(`\n${size.toLocaleString('en-US')} cards`);
+  const figures: Figures = new Map();
+  const boards: BenchBoard[] = [];
+  const rivals = rivalsWith(size);
+  try {
+    for (const backing of BACKINGS) boards.push(new BenchBoard(size, backing));
+    // Making a board is no part of holding one.
+    for (const board of boards) board.call('stop');
+    const tools = [
+      ...boards.map((board) => ({ name: board.backing, calls: callsOf(board) })),
+      ...rivals,
+    ];
+    for (const call of ['show', 'list', 'create', 'comment'] as const) {
+      measure(
+        call,
+        tools.map(({ name, calls }) => ({ name, run: calls[call] })),
+        41,
+        size,
+        figures,
+      );
+    }
+    const showing = (before: (board: BenchBoard, round: number) => unknown): Case[] =>
+      boards.map((board) => ({
+        name: board.backing,
+        before: (round) => before(board, round),
+        run: callsOf(board).show,
+      }));
+    measure(
+      EDITED,
+      showing((board, round) => board.editByHand(round)),
+      41,
+      size,
+      figures,
+    );
+    for (const board of process.platform === 'linux' ? boards : []) {
+      const { peak } = board.memory();
+      figures.set(`${board.backing} memory`, peak);
+      console.log(`  the owner's peak on ${board.backing}: ${peak.toFixed(0)} MB`);
+    }
+    measure(
+      COLD,
+      showing((board) => board.call('stop')),
+      15,
+      size,
+      figures,
+    );
+  } finally {
+    for (const each of [...boards, ...rivals.map(({ scratch }) => scratch)]) each[Symbol.dispose]();
+  }
+  return figures;
+}
+
+export function calls(sizes = [100, 1000, USUAL, LARGEST]): void {
+  const figures = new Map(sizes.map((size) => [size, atSize(size)]));
+  const [usual, largest] = [figures.get(USUAL), figures.get(LARGEST)];
+  if (!usual || !largest) return;
+  console.log('\n100,000 cards, as a ratio to 10,000');
+  for (const key of BACKINGS.flatMap((backing) =>
+    [...CALLS, 'memory'].map((call) => `${backing} ${call}`),
+  )) {
+    if (usual.has(key))
+      report(
+        key,
+        '',
+        largest.get(key)! / usual.get(key)!,
+        key.endsWith('show') ? NO_SLOWER : MOST_GROWTH,
+      );
+  }
 }

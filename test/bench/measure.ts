@@ -1,16 +1,30 @@
 import { spawnSync } from 'node:child_process';
+import { systemCode } from '../../board/model/errors.js';
+
+const MOST_MS_FOR_A_CASE = 15_000;
+const MOST_MS_FOR_A_CALL = 60_000;
+
+class GaveUp extends Error {}
 
 export interface Case {
   name: string;
   /** Untimed. */
-  before?: (round: number) => void;
-  run: (round: number) => void;
+  before?: (round: number) => unknown;
+  run: (round: number) => unknown;
   /** The most that it may take, as a ratio to the first case. */
   target?: number;
 }
 
 export function exec(cwd: string, file: string, ...args: string[]): string {
-  const ran = spawnSync(file, args, { cwd, encoding: 'utf8', maxBuffer: 1 << 30 });
+  const ran = spawnSync(file, args, {
+    cwd,
+    encoding: 'utf8',
+    maxBuffer: 1 << 30,
+    timeout: MOST_MS_FOR_A_CALL,
+    killSignal: 'SIGKILL',
+  });
+  if (systemCode(ran.error) === 'ETIMEDOUT')
+    throw new GaveUp(`${args.join(' ')} took over a minute`);
   if (ran.status !== 0)
     throw new Error(`${args.join(' ')} failed: ${ran.error?.message ?? ran.stderr}`);
   return ran.stdout;
@@ -25,29 +39,49 @@ export function median(values: number[]): number {
   return values.toSorted((a, b) => a - b)[values.length >> 1]!;
 }
 
-/** Runs the cases in turn, round after round, so that a busy moment hits them all alike. */
-export function compare(title: string, cases: Case[], rounds: number): void {
+/**
+ * Runs the cases in turn, round after round, so that a busy moment hits them all alike. A slow case
+ * sits out the later rounds, and one that never answers gets Infinity.
+ */
+export function medians(cases: Case[], rounds: number): number[] {
   const times = cases.map((): number[] => []);
-  const WARM_UP = Math.min(3, rounds >> 2);
-  for (let round = 0; round < rounds + WARM_UP; round += 1) {
+  const warmUp = Math.min(3, rounds >> 2);
+  for (let round = 0; round < rounds + warmUp; round += 1) {
     for (const [at, { before, run }] of cases.entries()) {
+      if (times[at]!.reduce((sum, ms) => sum + ms, 0) > MOST_MS_FOR_A_CASE) continue;
       before?.(round);
       const start = performance.now();
-      run(round);
-      if (round >= WARM_UP) times[at]!.push(performance.now() - start);
+      try {
+        run(round);
+        times[at]!.push(performance.now() - start);
+      } catch (error) {
+        if (!(error instanceof GaveUp)) throw error;
+        times[at]!.push(Infinity);
+      }
     }
   }
+  return times.map((all) => median(all.slice(Math.min(warmUp, all.length >> 1))));
+}
+
+export function compare(title: string, cases: Case[], rounds: number): void {
+  const times = medians(cases, rounds);
   console.log(`\n${title} (median of ${rounds})`);
   for (const [at, { name, target }] of cases.entries()) {
-    const ms = median(times[at]!);
-    report(name, `${ms.toFixed(1)} ms`, ms / median(times[0]!), target);
+    report(name, `${times[at]!.toFixed(1)} ms`, times[at]! / times[0]!, target);
   }
 }
 
-export function report(name: string, amount: string, ratio: number, target?: number): void {
-  const verdict = target === undefined ? '' : `${ratio <= target ? 'within' : 'OVER'} ${target}×`;
-  if (verdict.startsWith('OVER')) process.exitCode = 1;
-  console.log(
-    `  ${name.padEnd(36)}${amount.padStart(11)}${`${ratio.toFixed(2)}×`.padStart(9)}  ${verdict}`,
-  );
+export function report(
+  name: string,
+  amount: string,
+  ratio: number,
+  target?: number | { atLeast: number },
+): void {
+  const isFloor = typeof target === 'object';
+  const isMet = target === undefined || (isFloor ? ratio >= target.atLeast : ratio <= target);
+  if (!isMet) process.exitCode = 1;
+  const goal = isFloor ? `at least ${target.atLeast}×` : `at most ${target}×`;
+  const verdict = target === undefined ? '' : `${isMet ? 'met' : 'MISSED'}: ${goal}`;
+  const shown = ratio === Infinity ? '' : `${ratio.toFixed(2)}×`;
+  console.log(`  ${name.padEnd(36)}${amount.padStart(11)}${shown.padStart(10)}  ${verdict}`);
 }

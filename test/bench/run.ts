@@ -1,21 +1,24 @@
-// `npm run bench [-- NAME…]`. Exits 1 if a figure is over its target.
-import { backings } from './backings.js';
+// `npm run bench [-- NAME… SIZE…]`. Exits 1 if a figure misses its target.
 import { calls } from './calls.js';
 import { dispatch } from './dispatch.js';
 import { hostile } from './hostile.js';
 import { mail } from './mail.js';
 import { publishing } from './publishing.js';
+import { throughput } from './throughput.js';
+
+const words = process.argv.slice(2);
+const sizes = words.map(Number).filter((size) => size > 0);
+const asked = words.filter((word) => !Number(word));
 
 const BENCHMARKS: Record<string, () => unknown> = {
-  calls,
-  backings,
+  calls: () => calls(sizes.length > 0 ? sizes : undefined),
+  throughput,
   publishing,
   dispatch,
   mail,
   hostile,
 };
 
-const asked = process.argv.slice(2);
 for (const name of asked.length > 0 ? asked : Object.keys(BENCHMARKS)) {
   const benchmark = BENCHMARKS[name];
   if (!benchmark) throw new Error(`${name} is not one of ${Object.keys(BENCHMARKS).join(', ')}`);

@@ -1,0 +1,119 @@
+// The same board in Backlog.md and in Taskwarrior, where those are on the PATH.
+import { existsSync, mkdirSync, realpathSync, writeFileSync } from 'node:fs';
+import { createRequire } from 'node:module';
+import { delimiter, join } from 'node:path';
+import { BODY, COMMENT, Scratch, cardsOf } from './boards.js';
+import { exec } from './measure.js';
+
+export type Calls = Record<'show' | 'create' | 'comment' | 'list', (round: number) => unknown>;
+
+export interface Rival {
+  name: string;
+  scratch: Scratch;
+  calls: Calls;
+}
+
+function onPath(name: string): string | undefined {
+  const paths = (process.env.PATH ?? '').split(delimiter).map((folder) => join(folder, name));
+  return paths.find((path) => existsSync(path));
+}
+
+function backlog(launcher: string, size: number): Rival {
+  // Its launcher is a Node script, which would add a start of Node to each call.
+  const { platform, arch } = process;
+  const binary = createRequire(realpathSync(launcher)).resolve(
+    `backlog.md-${platform}-${arch}/backlog`,
+  );
+  const scratch = new Scratch(size);
+  const call = (...words: string[]) => exec(scratch.root, binary, ...words);
+  exec(scratch.root, 'git', 'init', '--quiet');
+  const offline = ['--check-branches', 'false', '--include-remote', 'false'];
+  call('init', 'bench', '--defaults', '--integration-mode', 'none', ...offline);
+  for (const { number, title, status, assignee, priority, label, blocker, hasComment } of cardsOf(
+    size,
+  )) {
+    const text = `---
+id: TASK-${number}
+title: ${title}
+status: ${status === 'done' ? 'Done' : 'To Do'}
+assignee: [${assignee}]
+created_date: '2026-01-05 09:00'
+labels: [${label}]
+dependencies: [${blocker ? `TASK-${blocker}` : ''}]
+priority: ${['low', 'low', 'medium', 'high'][priority]}
+---
+
+## Description
+
+${BODY}
+${hasComment ? `\n## Implementation Notes\n\n${COMMENT}\n` : ''}`;
+    writeFileSync(join(scratch.root, 'backlog', 'tasks', `task-${number} - Task.md`), text);
+  }
+  const idFor = (round: number) => String(scratch.numberFor(round));
+  return {
+    name: `Backlog.md ${call('--version').trim()}`,
+    scratch,
+    calls: {
+      show: (round) => call('task', 'view', idFor(round), '--plain'),
+      create: () => call('task', 'create', 'One more', '--plain'),
+      comment: (round) => call('task', 'edit', idFor(round), '--comment', 'A note', '--plain'),
+      list: () => call('task', 'list', '--plain'),
+    },
+  };
+}
+
+function taskwarrior(binary: string, size: number): Rival {
+  const scratch = new Scratch(size);
+  const settings = join(scratch.root, 'taskrc');
+  const data = join(scratch.root, 'data');
+  mkdirSync(data);
+  writeFileSync(settings, `data.location=${data}\nconfirmation=off\nverbose=nothing\nhooks=off\n`);
+  const call = (...words: string[]) => exec(scratch.root, binary, `rc:${settings}`, ...words);
+  const uuidOf = (number: number) =>
+    `${number.toString(16).padStart(8, 'a')}-0000-4000-8000-${String(number).padStart(12, '0')}`;
+  // The files of version 2, since its `import` takes time by the square of the count.
+  const lines = cardsOf(size).map(
+    ({ number, title, status, assignee, priority, label, blocker, hasComment }) => {
+      const record = {
+        annotation_1767600000: BODY,
+        ...(hasComment && { annotation_1767600001: COMMENT }),
+        ...(blocker && { depends: uuidOf(blocker), [`dep_${uuidOf(blocker)}`]: 'x' }),
+        description: title,
+        ...(status === 'done' && { end: '1767600002' }),
+        entry: '1767600000',
+        priority: 'LLMH'[priority],
+        project: assignee,
+        status: status === 'done' ? 'completed' : 'pending',
+        tags: label,
+        uuid: uuidOf(number),
+      };
+      return `[${Object.entries(record)
+        .map(([key, value]) => `${key}:"${value}"`)
+        .join(' ')}]\n`;
+    },
+  );
+  const isDone = (line: string) => line.includes('status:"completed"');
+  writeFileSync(join(data, 'pending.data'), lines.filter((line) => !isDone(line)).join(''));
+  writeFileSync(join(data, 'completed.data'), lines.filter(isDone).join(''));
+  const pending = lines.filter((line) => !isDone(line)).length;
+  const idFor = (round: number) => String((scratch.numberFor(round) % pending) + 1);
+  return {
+    name: `Taskwarrior ${exec('/', binary, '--version').trim()}`,
+    scratch,
+    calls: {
+      show: (round) => call(idFor(round), 'info'),
+      create: () => call('add', 'One more'),
+      comment: (round) => call(idFor(round), 'annotate', 'A note'),
+      list: () => call('list'),
+    },
+  };
+}
+
+export function rivalsWith(size: number): Rival[] {
+  const [launcher, task] = [onPath('backlog'), onPath('task')];
+  const isVersion2 = task && exec('/', task, '--version').startsWith('2.');
+  return [
+    ...(launcher ? [backlog(launcher, size)] : []),
+    ...(isVersion2 ? [taskwarrior(task, size)] : []),
+  ];
+}

@@ -1,0 +1,120 @@
+// One owner under many calls through the typed client, on 10,000 cards.
+import { spawn } from 'node:child_process';
+import { once } from 'node:events';
+import { connect } from 'node:net';
+import { join } from 'node:path';
+import type { Client } from '../../board/client/typed-client.js';
+import { Project } from '../support/project.js';
+import { BenchBoard } from './boards.js';
+import { median, report } from './measure.js';
+
+const SIZE = 10_000;
+const WRITERS = 16;
+const ROUNDS = 15;
+const MIXED_CALLS = 100_000;
+const MOST_MEGABYTES = 200;
+const FLAT = 1.1;
+
+const ECHO = `require('net').createServer((socket) => socket.pipe(socket)).listen(process.argv[1], () => console.log())`;
+
+/** Milliseconds for each of `count` calls, made one after the other. */
+async function each(count: number, call: (at: number) => Promise<unknown>): Promise<number> {
+  const start = performance.now();
+  for (let at = 0; at < count; at += 1) await call(at);
+  return (performance.now() - start) / count;
+}
+
+async function repeatedShow(board: BenchBoard, client: Client): Promise<void> {
+  const path = join(board.root, 'echo');
+  const server = spawn(process.execPath, ['-e', ECHO, path]);
+  try {
+    await once(server.stdout, 'data');
+    const socket = connect(path);
+    const line = `${JSON.stringify({ verb: 'show', input: { id: board.idFor(1) } })}\n`;
+    const echo = () => new Promise((resolve) => socket.once('data', resolve).write(line));
+    const show = () => client.call('show', { id: board.idFor(1) });
+    const [echoes, shows]: [number[], number[]] = [[], []];
+    for (let round = 0; round < ROUNDS; round += 1) {
+      echoes.push(await each(2000, echo));
+      shows.push(await each(2000, show));
+    }
+    socket.destroy();
+    report('a bare socket echo', `${(median(echoes) * 1000).toFixed(0)} µs`, 1);
+    report(
+      'a repeated show',
+      `${(median(shows) * 1000).toFixed(0)} µs`,
+      median(shows) / median(echoes),
+      5,
+    );
+  } finally {
+    server.kill();
+  }
+}
+
+async function writers(board: BenchBoard, clients: Client[]): Promise<void> {
+  let made = 0;
+  const write = (client: Client) =>
+    each(20, () => client.call('comment', { id: board.idFor((made += 1)), text: 'A note' }));
+  const rate = async (some: Client[]) => {
+    const start = performance.now();
+    await Promise.all(some.map(write));
+    return (20 * some.length * 1000) / (performance.now() - start);
+  };
+  const [alone, together]: [number[], number[]] = [[], []];
+  for (let round = 0; round < ROUNDS; round += 1) {
+    alone.push(await rate(clients.slice(0, 1)));
+    together.push(await rate(clients));
+  }
+  report('one writer', `${median(alone).toFixed(0)}/s`, 1);
+  const floor = board.backing === 'markdown' ? { atLeast: 5 } : undefined;
+  report(
+    `${WRITERS} writers`,
+    `${median(together).toFixed(0)}/s`,
+    median(together) / median(alone),
+    floor,
+  );
+}
+
+/** Of each 100: 78 shows, 10 edits, 5 short lists, 2 boards, 2 claims with their reclaims, 3 inboxes. */
+function mixedCall(board: BenchBoard, client: Client, at: number): Promise<unknown> {
+  const [id, turn] = [board.idFor(at), at % 100];
+  if (turn < 10) return client.call('edit', { id, title: `Task ${at}` });
+  if (turn < 15) return client.call('list', { status: 'ready', limit: 20 });
+  if (turn < 17) return client.call('board', { limit: 10 });
+  if (turn < 19)
+    return client
+      .call('claim', {}, { actor: 'dev1' })
+      .then((card) => client.call('reclaim', { id: card.id }));
+  return turn < 22 ? client.call('message inbox') : client.call('show', { id });
+}
+
+async function memory(board: BenchBoard, clients: Client[]): Promise<void> {
+  board.call('stop');
+  const samples: number[] = [];
+  let next = 0;
+  for (let end = MIXED_CALLS / 20; end <= MIXED_CALLS; end += MIXED_CALLS / 20) {
+    await Promise.all(
+      clients.map(async (client) => {
+        while (next < end) await mixedCall(board, client, (next += 1));
+      }),
+    );
+    samples.push(board.memory().now);
+  }
+  const [early, late] = [median(samples.slice(5, 10)), median(samples.slice(15))];
+  const { peak } = board.memory();
+  report(`peak, to ${MOST_MEGABYTES} MB`, `${peak.toFixed(0)} MB`, peak / MOST_MEGABYTES, 1);
+  report('last quarter, to the second', `${late.toFixed(0)} MB`, late / early, FLAT);
+}
+
+export async function throughput(): Promise<void> {
+  for (const backing of ['markdown', 'files', 'sqlite']) {
+    using board = new BenchBoard(SIZE, backing);
+    const project = new Project({ teardown() {} }, board.root);
+    const clients = await Promise.all(Array.from({ length: WRITERS }, () => project.connect()));
+    console.log(`\n${backing}, 10,000 cards, through the typed client`);
+    await repeatedShow(board, clients[0]!);
+    await writers(board, clients);
+    if (process.platform === 'linux') await memory(board, clients);
+    await project.stop();
+  }
+}
