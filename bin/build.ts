@@ -21,6 +21,33 @@ const common: BuildOptions = {
 
 const commonJs: BuildOptions = { format: 'cjs', outExtension: { '.js': '.cjs' } };
 
+const page: BuildOptions = {
+  bundle: true,
+  minify: true,
+  outdir: 'dist/page',
+  entryNames: '[name]',
+  loader: { '.html': 'copy', '.svg': 'copy' },
+  logLevel: 'warning',
+  metafile: true,
+};
+
+/** The web board's files. Some of remark's packages use the DOM unless told of the worker. */
+const PAGE_BUILDS: BuildOptions[] = [
+  {
+    ...page,
+    entryPoints: ['main.tsx', 'styles/style.css', 'index.html', 'icon.svg'].map(
+      (name) => `board/web/page/${name}`,
+    ),
+    format: 'esm',
+  },
+  {
+    ...page,
+    entryPoints: ['board/web/page/markdown/worker.ts'],
+    entryNames: 'markdown-worker',
+    conditions: ['worker'],
+  },
+];
+
 const results = await Promise.all([
   build({
     ...common,
@@ -28,6 +55,7 @@ const results = await Promise.all([
     ...commonJs,
   }),
   build({ ...common, entryPoints: ['bin/client.ts'], format: 'esm' }),
+  ...PAGE_BUILDS.map((options) => build(options)),
   // Each file of bin/bundles/ is built whole, for `loadBundle`. What it reaches only by `import()`
   // is inside it too, and runs on demand.
   build({
@@ -50,8 +78,9 @@ const results = await Promise.all([
 
 // Old files go last, so that a call made during a build still finds a binary.
 const made = new Set(results.flatMap(({ metafile }) => Object.keys(metafile?.outputs ?? {})));
-for (const folder of ['dist', 'dist/bundles']) {
+const FOLDERS = ['dist', 'dist/bundles', 'dist/page'];
+for (const folder of FOLDERS) {
   for (const path of readdirSync(folder).map((name) => `${folder}/${name}`)) {
-    if (path !== 'dist/bundles' && !made.has(path)) rmSync(path, { recursive: true, force: true });
+    if (!FOLDERS.includes(path) && !made.has(path)) rmSync(path, { recursive: true, force: true });
   }
 }

@@ -20,7 +20,7 @@ const ROWS = [
 
 const rowOf = (folder: string) => ROWS.findIndex((row) => row.includes(folder));
 const files = readdirSync(BOARD, { recursive: true, encoding: 'utf8' }).filter((name) =>
-  name.endsWith('.ts'),
+  /\.tsx?$/.test(name),
 );
 const imports = files.flatMap((file) =>
   [...readFileSync(join(BOARD, file), 'utf8').matchAll(/(?:from |import\()'([^']+)'/g)].map(

@@ -5,6 +5,7 @@ import { hostile } from './hostile.js';
 import { mail } from './mail.js';
 import { publishing } from './publishing.js';
 import { throughput } from './throughput.js';
+import { web } from './web.js';
 
 const words = process.argv.slice(2);
 const sizes = words.map(Number).filter((size) => size > 0);
@@ -17,6 +18,7 @@ const BENCHMARKS: Record<string, () => unknown> = {
   dispatch,
   mail,
   hostile,
+  web,
 };
 
 for (const name of asked.length > 0 ? asked : Object.keys(BENCHMARKS)) {

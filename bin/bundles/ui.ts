@@ -1,0 +1,1 @@
+export { run } from '../../board/web/run.js';

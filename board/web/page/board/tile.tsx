@@ -1,0 +1,97 @@
+import type { JSX } from 'preact';
+import type { TileJson } from '../../../contract/view-results.js';
+import { Title } from '../markdown/title.js';
+import { Label, Person, Priority, Progress, nameOf } from '../parts/badges.js';
+import { Icon, type IconName } from '../parts/icon.js';
+import { Elapsed, dayOf, momentOf } from '../parts/time.js';
+
+const MOST_LABELS = 3;
+const MOST_BLOCKERS = 2;
+
+function Hold({ icon, kind, text }: { icon: IconName; kind: string; text: string }): JSX.Element {
+  return (
+    <p class={`hold ${kind}`} title={text}>
+      <Icon name={icon} />
+      <span>{text}</span>
+    </p>
+  );
+}
+
+/** What keeps the card from moving on. */
+function Holds({ tile }: { tile: TileJson }): JSX.Element {
+  const { held_by: heldBy, paused, waiting_on: message, not_before: notBefore } = tile;
+  const names = heldBy.slice(0, MOST_BLOCKERS).map(({ id, title }) => title ?? `${id} (unknown)`);
+  const count = heldBy.length > 1 ? `${heldBy.length}: ` : '';
+  const blockers = `Blocked by ${count}${names.join(', ')}${heldBy.length > MOST_BLOCKERS ? '…' : ''}`;
+  return (
+    <>
+      {heldBy.length > 0 && <Hold icon="lock" kind="blocker" text={blockers} />}
+      {paused && <Hold icon="pause" kind="pause" text={paused.reason ?? 'Paused'} />}
+      {message !== null && <Hold icon="mail" kind="pause" text={`Waiting on ${message}`} />}
+      {tile.status === 'scheduled' && notBefore !== null && (
+        <Hold icon="clock" kind="later" text={`Starts ${momentOf(notBefore)}`} />
+      )}
+    </>
+  );
+}
+
+export function Tile(props: {
+  tile: TileJson;
+  /** Each lane is one stop for the Tab key. */
+  isTabStop: boolean;
+  mark: 'open' | 'carried' | 'moving' | undefined;
+}): JSX.Element {
+  const { tile, isTabStop, mark } = props;
+  const { labels, members, acceptance, run, due, assignee } = tile;
+  const ticked = acceptance.filter(({ done }) => done).length;
+  const isDone = tile.status === 'done';
+  return (
+    <li
+      class="tile"
+      data-id={tile.id}
+      data-status={tile.status}
+      data-mark={mark}
+      draggable
+      tabIndex={isTabStop ? 0 : -1}
+      aria-describedby="tile-keys"
+    >
+      <div class="tile-head">
+        <span class="id clipped">{nameOf(tile)}</span>
+        {!isDone && <Priority value={tile.priority} />}
+      </div>
+      <h3 dir="auto">
+        <Title text={tile.title} />
+      </h3>
+      {!isDone && <Holds tile={tile} />}
+      {run && (
+        <p class="run">
+          <span class="pulse" />
+          <span class="clipped">{tile.runner ?? 'Running'}</span>
+          <Elapsed since={run.started_at} />
+        </p>
+      )}
+      <div class="marks">
+        {members && (
+          <Progress icon="flag" what="members closed" done={members.closed} total={members.total} />
+        )}
+        <Progress icon="subtasks" what="subtasks done" {...tile.progress} />
+        <Progress
+          icon="check"
+          what="acceptance items ticked"
+          done={ticked}
+          total={acceptance.length}
+        />
+        {due !== null && !isDone && (
+          <span class={due * 1000 < Date.now() ? 'due late' : 'due'}>Due {dayOf(due)}</span>
+        )}
+      </div>
+      <div class="marks">
+        {labels.slice(0, MOST_LABELS).map((name) => (
+          <Label name={name} />
+        ))}
+        {labels.length > MOST_LABELS && <span class="faint">+{labels.length - MOST_LABELS}</span>}
+        {assignee !== null && assignee !== tile.runner && <Person name={assignee} />}
+      </div>
+    </li>
+  );
+}

@@ -1,0 +1,65 @@
+// Calls to the server.
+import type { Results } from '../../../contract/results.js';
+import type { VerbInput } from '../../../contract/verbs.js';
+import { messageOf } from '../../../model/errors.js';
+import { type ServedVerb, WARNINGS_HEADER, type WebErrorJson } from '../../wire.js';
+
+/** Kept by origin, so that a reload and another tab work with the token out of the address bar. */
+let token = new URLSearchParams(location.search).get('token') ?? localStorage.getItem('token');
+// When a new server takes this port and its address is opened, the old tabs go on with it.
+addEventListener('storage', ({ key, newValue }) => {
+  if (key === 'token' && newValue !== null) token = newValue;
+});
+
+export class CallError extends Error {
+  constructor(
+    readonly code: WebErrorJson['code'] | 'server_gone',
+    message: string,
+    readonly hint: string,
+  ) {
+    super(message);
+  }
+
+  static of(error: unknown): CallError {
+    if (error instanceof CallError) return error;
+    reportError(error);
+    return new CallError('internal', messageOf(error), 'Reload the page.');
+  }
+}
+
+export interface CallOptions {
+  /** Null for the board that the server was started on. */
+  readonly board: string | null;
+  readonly onWarnings?: (lines: string[]) => void;
+}
+
+export async function call<Name extends ServedVerb>(
+  verb: Name,
+  input: VerbInput<Name>,
+  { board, onWarnings }: CallOptions,
+  signal?: AbortSignal,
+): Promise<Results[Name]> {
+  const query = board === null ? '' : `?board=${encodeURIComponent(board)}`;
+  let response: Response;
+  let answer: unknown;
+  try {
+    response = await fetch(`/api/${verb}${query}`, {
+      method: 'POST',
+      headers: { authorization: `Bearer ${token}`, 'content-type': 'application/json' },
+      body: JSON.stringify(input),
+      signal,
+    });
+    answer = await response.json();
+  } catch {
+    const hint = 'Run `supercode workflow ui` again, and open the address that it prints.';
+    throw new CallError('server_gone', 'the server is gone', hint);
+  }
+  if (!response.ok) {
+    const { code, message, hint } = (answer as { error: WebErrorJson }).error;
+    throw new CallError(code, message, hint);
+  }
+  if (token !== null) localStorage.setItem('token', token);
+  const warnings = decodeURIComponent(response.headers.get(WARNINGS_HEADER) ?? '[]');
+  onWarnings?.(JSON.parse(warnings) as string[]);
+  return answer as Results[Name];
+}

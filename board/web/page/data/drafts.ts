@@ -1,0 +1,46 @@
+// What has been typed and not sent. It outlives the form, so closing a panel loses nothing.
+import { useRef, useState } from 'preact/hooks';
+import { current } from './state.js';
+
+const drafts = new Map<string, unknown>();
+
+export function hasDrafts(): boolean {
+  return drafts.size > 0;
+}
+
+/** Null is no draft. A component must keep one `name` for as long as it is mounted. */
+export function useDraft<T>(name: string): [T | null, (draft: T | null) => void] {
+  const [key] = useState(() => `${current().view?.board} ${name}`);
+  const [draft, setDraft] = useState(() => (drafts.get(key) ?? null) as T | null);
+  const keep = (next: T | null): void => {
+    if (next === null) drafts.delete(key);
+    else drafts.set(key, next);
+    setDraft(next);
+  };
+  return [draft, keep];
+}
+
+export interface Outbox {
+  /** For the field. */
+  readonly bound: { value: string; onInput: (event: Event) => void };
+  readonly send: () => Promise<void>;
+}
+
+/** A field that empties as it is sent, so that typing can go on, and refills if that fails. */
+export function useOutbox(name: string, deliver: (text: string) => Promise<unknown>): Outbox {
+  const [draft, keep] = useDraft<string>(name);
+  const typed = useRef(draft ?? '');
+  const type = (text: string): void => keep((typed.current = text) || null);
+  async function send(): Promise<void> {
+    const text = typed.current;
+    type('');
+    try {
+      await deliver(text);
+    } catch (error) {
+      type([text, typed.current].filter(Boolean).join(' '));
+      throw error;
+    }
+  }
+  const onInput = ({ target }: Event): void => type((target as HTMLInputElement).value);
+  return { bound: { value: draft ?? '', onInput }, send };
+}

@@ -1,0 +1,89 @@
+import type { JSX } from 'preact';
+import { switchBoard, visit } from '../data/loading.js';
+import { type State, update } from '../data/state.js';
+import { Icon, IconButton } from '../parts/icon.js';
+import { HealthButtons } from './health.js';
+import { toggleTheme } from './theme.js';
+
+function Filter(props: {
+  name: 'assignee' | 'label';
+  value: string | null;
+  choices: readonly string[];
+}): JSX.Element {
+  const { name, value, choices } = props;
+  return (
+    <select
+      aria-label={`Filter by ${name}`}
+      data-active={value !== null || undefined}
+      value={value ?? ''}
+      onChange={({ currentTarget }) => visit({ [name]: currentTarget.value || null })}
+    >
+      <option value="">Any {name}</option>
+      {[...new Set([...choices, ...(value === null ? [] : [value])])].map((choice) => (
+        <option key={choice} value={choice}>
+          {name === 'assignee' && choice === 'none' ? 'Unassigned' : choice}
+        </option>
+      ))}
+    </select>
+  );
+}
+
+export function TopBar({ state }: { state: State }): JSX.Element {
+  const { place, view, status } = state;
+  const board = view?.board ?? place.board ?? '';
+  const boards = new Set([...(status?.boards.map(({ slug }) => slug) ?? []), board]);
+  return (
+    <header class="top-bar">
+      <img src="/icon.svg" alt="supercode workflow" width={24} height={24} />
+      <select
+        class="switcher"
+        aria-label="Board"
+        value={board}
+        onChange={({ currentTarget }) => switchBoard(currentTarget.value)}
+      >
+        {[...boards].map((slug) => (
+          <option key={slug} value={slug}>
+            {slug}
+          </option>
+        ))}
+      </select>
+      <div class="filters" role="search">
+        <label class="search">
+          <Icon name="search" />
+          <input
+            type="search"
+            aria-label="Search"
+            placeholder="Search cards"
+            maxLength={200}
+            value={place.search ?? ''}
+            onInput={({ currentTarget }) => visit({ search: currentTarget.value || null })}
+          />
+        </label>
+        <Filter
+          name="assignee"
+          value={place.assignee}
+          choices={['none', ...(view?.assignees ?? [])]}
+        />
+        <Filter name="label" value={place.label} choices={view?.labels ?? []} />
+      </div>
+      <div class="tools">
+        <HealthButtons state={state} />
+        <IconButton name="theme" label="Light or dark" onClick={toggleTheme} />
+        <IconButton
+          name="help"
+          label="Keyboard help"
+          onClick={() => update({ dialog: { kind: 'help' } })}
+        />
+        <button
+          class="primary"
+          aria-label="New card"
+          disabled={!view}
+          onClick={() => update({ dialog: { kind: 'create', lane: null } })}
+        >
+          <Icon name="plus" />
+          <span>New card</span>
+        </button>
+      </div>
+    </header>
+  );
+}

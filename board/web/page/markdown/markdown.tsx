@@ -1,0 +1,116 @@
+// Markdown as elements. No HTML is ever made or parsed: a card's text becomes only text nodes,
+// the elements named here, and links to the web or to mail.
+import type { Nodes, Parents, Root, Table } from 'mdast';
+import { type ComponentChildren, type JSX, h } from 'preact';
+import { useEffect, useMemo, useState } from 'preact/hooks';
+import { parse, parsed } from './parse.js';
+
+const SAFE_ADDRESS = /^(?:https?:\/\/|mailto:)/i;
+const DEEPEST = 60;
+const PLAIN_TAGS = {
+  paragraph: 'p',
+  blockquote: 'blockquote',
+  emphasis: 'em',
+  strong: 'strong',
+  delete: 'del',
+} as const;
+
+export function Link({ to, children }: { to: string; children: ComponentChildren }): JSX.Element {
+  if (!SAFE_ADDRESS.test(to)) return <span title={to}>{children}</span>;
+  return (
+    <a href={to} title={to} target="_blank" rel="noopener noreferrer">
+      {children}
+    </a>
+  );
+}
+
+function elementsOf(root: Root, source: string): ComponentChildren {
+  const addresses = new Map(
+    root.children.flatMap((node) =>
+      node.type === 'definition' ? [[node.identifier, node.url]] : [],
+    ),
+  );
+  const inside = ({ children }: Parents, depth: number): ComponentChildren =>
+    children.map((child) => draw(child, depth + 1));
+
+  function table({ children: rows, align }: Table, depth: number): JSX.Element {
+    const drawn = rows.map((row, line) => (
+      <tr>
+        {row.children.map((cell, at) =>
+          h(line === 0 ? 'th' : 'td', { style: { textAlign: align?.[at] } }, inside(cell, depth)),
+        )}
+      </tr>
+    ));
+    return (
+      <table>
+        <tbody>{drawn}</tbody>
+      </table>
+    );
+  }
+
+  function draw(node: Nodes, depth: number): ComponentChildren {
+    const written = (): string =>
+      source.slice(node.position?.start.offset, node.position?.end.offset);
+    if (depth > DEEPEST) return written();
+    switch (node.type) {
+      case 'text':
+        return node.value;
+      case 'paragraph':
+      case 'blockquote':
+      case 'emphasis':
+      case 'strong':
+      case 'delete':
+        return h(PLAIN_TAGS[node.type], null, inside(node, depth));
+      case 'heading':
+        return h(node.depth <= 3 ? 'h4' : 'h5', null, inside(node, depth));
+      case 'list':
+        return h(node.ordered ? 'ol' : 'ul', { start: node.start }, inside(node, depth));
+      case 'listItem':
+        return <li data-checked={node.checked?.toString()}>{inside(node, depth)}</li>;
+      case 'inlineCode':
+        return <code>{node.value}</code>;
+      case 'code':
+        return <pre>{node.value}</pre>;
+      case 'link':
+        return <Link to={node.url}>{inside(node, depth)}</Link>;
+      case 'linkReference':
+        return <Link to={addresses.get(node.identifier) ?? ''}>{inside(node, depth)}</Link>;
+      // Loading an image would tell its host who reads the card.
+      case 'image':
+        return <Link to={node.url}>Image: {node.alt || node.url}</Link>;
+      case 'imageReference':
+        return <Link to={addresses.get(node.identifier) ?? ''}>Image: {node.alt}</Link>;
+      case 'table':
+        return table(node, depth);
+      case 'break':
+        return <br />;
+      case 'thematicBreak':
+        return <hr />;
+      case 'definition':
+        return null;
+      default:
+        return <span class="as-written">{written()}</span>;
+    }
+  }
+  return inside(root, 0);
+}
+
+export function Markdown({ text }: { text: string }): JSX.Element {
+  // While a new text is parsed the old one stays, so that nothing below it jumps.
+  const [shown, setShown] = useState(() => ({ text, tree: parsed.get(text) }));
+  useEffect(() => {
+    void parse(text).then((tree) => setShown({ text, tree }));
+  }, [text]);
+  return useMemo(
+    () =>
+      shown.tree ? (
+        <div class="markdown">{elementsOf(shown.tree, shown.text)}</div>
+      ) : (
+        <div class="markdown plain">
+          {shown.tree === null && <p class="faint">Too long or too nested to format.</p>}
+          {shown.text}
+        </div>
+      ),
+    [shown],
+  );
+}

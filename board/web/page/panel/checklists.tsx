@@ -1,0 +1,97 @@
+// Acceptance items and subtasks.
+import type { JSX } from 'preact';
+import { useRef, useState } from 'preact/hooks';
+import type { CardJson, ShowJson } from '../../../contract/results.js';
+import { openCard } from '../data/loading.js';
+import { tellError, write } from '../data/writing.js';
+import { Title } from '../markdown/title.js';
+import { QuickAdd, Section } from './section.js';
+
+/** Shows the click at once, and then what the board says. */
+function Box(props: {
+  label: string;
+  done: boolean;
+  set: (done: boolean) => Promise<unknown>;
+}): JSX.Element {
+  const [wanted, setWanted] = useState<boolean | null>(null);
+  function change(done: boolean): void {
+    setWanted(done);
+    void props
+      .set(done)
+      .catch(tellError)
+      .finally(() => setWanted(null));
+  }
+  return (
+    <input
+      type="checkbox"
+      aria-label={props.label}
+      checked={wanted ?? props.done}
+      onChange={({ currentTarget }) => change(currentTarget.checked)}
+    />
+  );
+}
+
+export function Acceptance({ card }: { card: CardJson }): JSX.Element | null {
+  const underWay = useRef<Promise<CardJson> | null>(null);
+  // Items go by number, so a tick is guarded. One made on the heels of another builds on its answer.
+  function tick(item: number, done: boolean): Promise<CardJson> {
+    const ticked = (underWay.current ?? Promise.resolve(card))
+      .then(({ id, revision }) =>
+        write(done ? 'tick' : 'untick', { id, item, if_revision: revision }),
+      )
+      .finally(() => {
+        if (underWay.current === ticked) underWay.current = null;
+      });
+    return (underWay.current = ticked);
+  }
+  const { acceptance } = card;
+  if (acceptance.length === 0) return null;
+  return (
+    <Section
+      title="Acceptance"
+      note={`${acceptance.filter(({ done }) => done).length}/${acceptance.length}`}
+    >
+      {acceptance.map(({ text, done }, at) => (
+        <label class="item" data-done={done || undefined}>
+          <Box label={text} done={done} set={(wanted) => tick(at + 1, wanted)} />
+          <span>
+            <Title text={text} />
+          </span>
+        </label>
+      ))}
+    </Section>
+  );
+}
+
+export function Subtasks({ shown: { task, subtasks } }: { shown: ShowJson }): JSX.Element | null {
+  if (task.subtask_of !== null) return null;
+  const { done, total } = task.progress;
+  return (
+    <Section title="Subtasks" note={total > 0 ? `${done}/${total}` : undefined}>
+      {subtasks.map(({ id, title, workflow_status: status }) => (
+        <div
+          key={id}
+          class="item"
+          data-done={status === 'done' || status === 'cancelled' || undefined}
+        >
+          <Box
+            label={title}
+            done={status === 'done'}
+            set={(wanted) => write('goto', { id, status: wanted ? 'done' : 'todo' })}
+          />
+          <button class="link" onClick={() => openCard(id)}>
+            <span>
+              <Title text={title} />
+            </span>
+          </button>
+          {status !== 'done' && status !== 'todo' && <span class="faint">{status}</span>}
+        </div>
+      ))}
+      <QuickAdd
+        id={task.id}
+        label="Add a subtask"
+        add={(title) => write('create', { title, subtask_of: task.id })}
+      />
+    </Section>
+  );
+}

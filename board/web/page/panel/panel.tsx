@@ -1,0 +1,130 @@
+// The open card, beside the board.
+import type { JSX } from 'preact';
+import { useLayoutEffect, useRef } from 'preact/hooks';
+import type { CardJson, ShowJson } from '../../../contract/results.js';
+import { tileNamed } from '../board/carrying.js';
+import { useDraft } from '../data/drafts.js';
+import { openCard } from '../data/loading.js';
+import { type State, current } from '../data/state.js';
+import { tellOfRefusedMove, write } from '../data/writing.js';
+import { Markdown } from '../markdown/markdown.js';
+import { Title } from '../markdown/title.js';
+import { Dot, nameOf } from '../parts/badges.js';
+import { fieldsOf } from '../parts/card-fields.js';
+import { Failure } from '../parts/form.js';
+import { IconButton } from '../parts/icon.js';
+import { Acceptance, Subtasks } from './checklists.js';
+import { Comments } from './comments.js';
+import { type Edit, Editor } from './editor.js';
+import { Facts } from './facts.js';
+import { Links } from './links.js';
+import { Runs } from './runs.js';
+import { Section } from './section.js';
+
+const LONG_TITLE = 100;
+
+export function closePanel(): void {
+  const id = current().shown?.task.id;
+  openCard(null);
+  if (id !== undefined) tileNamed(id)?.focus({ preventScroll: true });
+}
+
+async function send({ id, revision }: CardJson, status: string, force: boolean): Promise<void> {
+  await write('goto', { id, status, force, if_revision: revision });
+}
+
+/** Moving without dragging, as on a touch screen. */
+function Mover({ card }: { card: CardJson }): JSX.Element {
+  function move(select: HTMLSelectElement): void {
+    const status = select.value;
+    select.value = '';
+    send(card, status, false).catch((error: unknown) =>
+      tellOfRefusedMove(error, () =>
+        send(card, status, true).catch((again: unknown) => tellOfRefusedMove(again, null)),
+      ),
+    );
+  }
+  return (
+    <select aria-label="Move to" value="" onChange={({ currentTarget }) => move(currentTarget)}>
+      <option value="" hidden>
+        Move to…
+      </option>
+      {current().view?.lanes.map(({ name }) => (
+        <option value={name}>{name}</option>
+      ))}
+      <option value="archived">Archive</option>
+    </select>
+  );
+}
+
+function Card({ shown, error }: { shown: ShowJson; error: State['showError'] }): JSX.Element {
+  const { task } = shown;
+  const [edit, keep] = useDraft<Edit>(`${task.id} edit`);
+  return (
+    <>
+      <header>
+        <span class="status">
+          <Dot of={task.status} />
+          {task.status}
+        </span>
+        <span class="id clipped">{nameOf(task)}</span>
+        <Mover card={task} />
+        <button
+          disabled={edit !== null}
+          onClick={() => keep({ base: task, fields: fieldsOf(task), wasRefused: false })}
+        >
+          Edit
+        </button>
+        <IconButton name="close" label="Close" onClick={closePanel} />
+      </header>
+      <div class="panel-body">
+        {error && <Failure error={error} />}
+        {edit ? (
+          <Editor edit={edit} card={task} keep={keep} />
+        ) : (
+          <div>
+            <h2 dir="auto" data-long={task.title.length > LONG_TITLE || undefined}>
+              <Title text={task.title} />
+            </h2>
+            <Facts card={task} />
+            {task.body !== '' && <Markdown text={task.body} />}
+          </div>
+        )}
+        {task.result !== null && (
+          <Section title="Result">
+            <Markdown text={task.result} />
+          </Section>
+        )}
+        <Acceptance card={task} />
+        <Subtasks shown={shown} />
+        <Runs shown={shown} />
+        <Links shown={shown} />
+        <Comments shown={shown} />
+      </div>
+    </>
+  );
+}
+
+export function Panel({ state: { place, shown, showError } }: { state: State }): JSX.Element {
+  const panel = useRef<HTMLElement>(null);
+  useLayoutEffect(() => {
+    panel.current?.focus({ preventScroll: true });
+    // The panel takes its room from the lanes on the right.
+    tileNamed(place.card ?? '')?.scrollIntoView({ inline: 'nearest', block: 'nearest' });
+  }, [place.card]);
+  return (
+    <aside class="panel" ref={panel} tabIndex={-1} aria-label="Card">
+      {shown ? (
+        <Card key={place.card} shown={shown} error={showError} />
+      ) : (
+        <>
+          <header>
+            <span class="id clipped">{place.card}</span>
+            <IconButton name="close" label="Close" onClick={closePanel} />
+          </header>
+          <div class="panel-body">{showError && <Failure error={showError} />}</div>
+        </>
+      )}
+    </aside>
+  );
+}

@@ -1,0 +1,63 @@
+import type { ComponentChildren, JSX } from 'preact';
+import { useLayoutEffect, useRef, useState } from 'preact/hooks';
+import { CallError } from '../data/api.js';
+
+/** The verbs word their messages for a shell: in lower case, with commands in backticks. */
+export function Sentence({ text }: { text: string }): JSX.Element {
+  const worded = text.replace(/^[a-z]+ /, (word) => word.charAt(0).toUpperCase() + word.slice(1));
+  const parts = (/[.?]$/.test(worded) ? worded : `${worded}.`).split('`');
+  return <>{parts.map((part, at) => (at % 2 === 1 ? <code>{part}</code> : part))} </>;
+}
+
+export function Failure({ error }: { error: CallError }): JSX.Element {
+  return (
+    <p class="notice error" role="alert">
+      <Sentence text={error.message} />
+      <Sentence text={error.hint} />
+    </p>
+  );
+}
+
+/** Sends once at a time, on Ctrl+Enter too, and shows a refusal below what was typed. */
+export function Form(props: {
+  class: string;
+  send: () => Promise<void>;
+  /** It closes once it is sent, so it starts with the focus and takes no typing while it waits. */
+  isOneOff?: boolean;
+  children: ComponentChildren;
+}): JSX.Element {
+  const [error, setError] = useState<CallError | null>(null);
+  const isSending = useRef(false);
+  const form = useRef<HTMLFormElement>(null);
+  useLayoutEffect(() => {
+    if (props.isOneOff) form.current?.querySelector('input')?.focus();
+  }, [props.isOneOff]);
+
+  function submit(event: Event): void {
+    event.preventDefault();
+    if (isSending.current) return;
+    isSending.current = true;
+    setError(null);
+    void props
+      .send()
+      .catch((thrown: unknown) => setError(CallError.of(thrown)))
+      .finally(() => (isSending.current = false));
+  }
+
+  function onKeyDown({ key, ctrlKey, metaKey }: KeyboardEvent): void {
+    if (key === 'Enter' && (ctrlKey || metaKey)) form.current?.requestSubmit();
+  }
+
+  return (
+    <form
+      ref={form}
+      class={props.class}
+      onSubmit={submit}
+      onKeyDown={onKeyDown}
+      onBeforeInput={(event) => props.isOneOff && isSending.current && event.preventDefault()}
+    >
+      {props.children}
+      {error && <Failure error={error} />}
+    </form>
+  );
+}

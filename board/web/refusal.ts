@@ -1,0 +1,34 @@
+import { EXIT_CODES, type ErrorCode, toWorkflowError } from '../model/errors.js';
+import type { WebErrorJson } from './wire.js';
+
+const STATUS_OF_CODE: Readonly<Partial<Record<ErrorCode, number>>> = {
+  usage: 400,
+  no_board: 404,
+  not_found: 404,
+  over_limit: 413,
+  owner_failed: 503,
+  owner_timeout: 504,
+};
+
+/** A request that failed, with its HTTP status. */
+export class Refusal extends Error {
+  constructor(
+    readonly status: number,
+    readonly code: WebErrorJson['code'],
+    message: string,
+    readonly hint: string,
+  ) {
+    super(message);
+  }
+
+  static of(error: unknown): Refusal {
+    if (error instanceof Refusal) return error;
+    const { code, message, hint } = toWorkflowError(error);
+    const status = STATUS_OF_CODE[code] ?? (EXIT_CODES[code] === EXIT_CODES.internal ? 500 : 409);
+    return new Refusal(status, code, message, hint);
+  }
+
+  toJSON(): WebErrorJson {
+    return { code: this.code, message: this.message, hint: this.hint };
+  }
+}
