@@ -4,7 +4,7 @@ import * as z from 'zod';
 import { DEFAULT_BOARD, type Home } from '../home/paths.js';
 import { WORKFLOW_STATUSES } from '../model/card.js';
 import { WorkflowError, formatTooNew } from '../model/errors.js';
-import { describeLocation } from '../model/problems.js';
+import { type Location, describeLocation } from '../model/problems.js';
 import { stageOf } from '../model/vocabulary.js';
 import { readJson } from './files/json-text.js';
 import type { LayoutOptions } from './markdown/layout.js';
@@ -56,15 +56,20 @@ const KNOWN_KEYS: readonly string[] = Object.keys({
   ...filesSchema.shape,
 });
 
-function invalid(path: string, cause: string): WorkflowError {
-  return new WorkflowError('config_invalid', `${path}: ${cause}`, 'Correct that file.');
+export class InvalidConfig extends WorkflowError {
+  constructor(
+    readonly place: Location,
+    readonly fault: string,
+  ) {
+    super('config_invalid', `${describeLocation(place)}: ${fault}`, 'Correct that file.');
+  }
 }
 
 /** The keys of a configuration file as its author saved it, whatever its encoding or case. */
 export function readSettings({ path, content }: TrackedFile): Settings | null {
   if (!content) return null;
   const json = readJson(joined(content));
-  if ('code' in json) throw invalid(describeLocation({ path, line: json.line }), json.message);
+  if ('code' in json) throw new InvalidConfig({ path, line: json.line }, json.message);
   const entries = Object.entries(json.value).map(([key, value]) => {
     const folded = key.trim().toLowerCase();
     return [KNOWN_KEYS.includes(folded) ? folded : key, value] as const;
@@ -81,7 +86,7 @@ function parsed<T>(schema: z.ZodType<T>, settings: Settings, path: string): T {
   const { data, error } = schema.safeParse(settings);
   if (!error) return data;
   const [issue] = error.issues;
-  throw invalid(path, `"${issue?.path.join('.')}": ${issue?.message}`);
+  throw new InvalidConfig({ path, line: null }, `"${issue?.path.join('.')}": ${issue?.message}`);
 }
 
 /** A file or folder whose presence says that a board has this backing. */

@@ -61,7 +61,7 @@ function invocationOf(name: VerbName, words: Words, call: CommandLine): Command 
     if (call.stdin === undefined) return { kind: 'need_stdin' };
     given[piped] = decodeInput(call.stdin);
   }
-  if (name === 'list' && !json) given['top_level'] = true;
+  if (name === 'list' && !json) given['top_level'] = given['brief'] = true;
   if (call.resume !== undefined) given['after'] = call.resume;
   const wordFor = (key: string = name): string =>
     spec.positionals.includes(key) ? `the ${key}` : `--${flagOf(key)}`;

@@ -1,6 +1,6 @@
 // The values that can be offered for a verb's parameter, from the verb table or from the board.
 import type { Client } from '../client/typed-client.js';
-import type { BoardJson, CardJson } from '../contract/results.js';
+import type { BoardJson, BriefCardJson } from '../contract/results.js';
 import { valueSchemasOf } from '../contract/verb-traits.js';
 import { type VerbName, wordsOf } from '../contract/verbs.js';
 import { WORKFLOW_STATUSES } from '../model/card.js';
@@ -27,14 +27,14 @@ function plain(words: readonly string[]): Candidate[] {
   return words.map((word) => ({ word }));
 }
 
-function namesOf({ id, readable_id: readable, subtask_of: parent, key }: CardJson): string[] {
+function namesOf({ id, readable_id: readable, subtask_of: parent, key }: BriefCardJson): string[] {
   return [id, readable, parent && key && `${parent}:${key}`].flatMap((name) => name ?? []);
 }
 
 async function cards(client: Client, { verb, start }: Wanted): Promise<Candidate[]> {
   const wantsClosed = TAKE_ARCHIVED.includes(verb);
-  const all = await client.call('list', { archived: wantsClosed });
-  const rank = ({ status, subtask_of: parent }: CardJson): number =>
+  const all = await client.call('list', { archived: wantsClosed, brief: true });
+  const rank = ({ status, subtask_of: parent }: BriefCardJson): number =>
     (['done', 'archived'].includes(status) === wantsClosed ? 0 : 2) + (parent === null ? 0 : 1);
   return all
     .toSorted((a, b) => rank(a) - rank(b))

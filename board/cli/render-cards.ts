@@ -11,33 +11,8 @@ export function statusWord({ status, workflow_status: stored }: Standing): strin
   return stored === 'cancelled' ? stored : status;
 }
 
-function statusCell(card: Standing): Cell {
+export function statusCell(card: Standing): Cell {
   return [statusWord(card), STATUS_COLORS[card.status]];
-}
-
-function remarks(card: CardJson): string {
-  let text = '';
-  if (card.progress.total > 0) text += ` [${card.progress.done}/${card.progress.total}]`;
-  if (card.members) text += ` [milestone ${card.members.closed}/${card.members.total}]`;
-  if (card.status === 'scheduled') text += ` (from ${localTime(card.not_before ?? 0)})`;
-  for (const label of card.labels) text += ` #${label}`;
-  if (card.status === 'todo' && card.parents.length > 0)
-    text += ` (after ${card.parents.join(', ')})`;
-  return text;
-}
-
-export function renderList(cards: readonly CardJson[], style: Style): string[] {
-  return style.table(
-    cards.map((card) => [
-      [card.id, 'dim'],
-      statusCell(card),
-      card.priority === 0 ? '' : [`p${card.priority}`, card.priority > 0 ? 'bold' : 'dim'],
-      [card.assignee ?? '', 'blue'],
-      card.title + remarks(card),
-    ]),
-    '',
-    style.terminal.rows === undefined ? undefined : (style.terminal.columns ?? undefined),
-  );
 }
 
 export function renderRuns(runs: readonly RunJson[], style: Style, indent: string = ''): string[] {

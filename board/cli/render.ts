@@ -3,7 +3,7 @@ import { inert, inertLine } from '../contract/printing.js';
 import type { CardJson, Outcome, ProblemJson, Results, StatsJson } from '../contract/results.js';
 import type { VerbName } from '../contract/verbs.js';
 import { describeLocation } from '../model/problems.js';
-import { renderList, renderRuns, renderShow, statusWord } from './render-cards.js';
+import { renderRuns, renderShow, statusWord } from './render-cards.js';
 import {
   renderDispatching,
   renderFindings,
@@ -20,6 +20,7 @@ import {
   renderStatus,
 } from './render-home.js';
 import { renderLanes } from './render-lanes.js';
+import { renderList } from './render-list.js';
 import { MAIL_RENDERERS } from './render-mail.js';
 import type { Style } from './style.js';
 

@@ -1,7 +1,7 @@
 import { inertLine } from '../contract/printing.js';
 import type { Terminal } from '../contract/protocol.js';
 import type { Status } from '../model/readiness.js';
-import { clipped, widthOf } from './widths.js';
+import { widthOf } from './widths.js';
 
 const CODES = { bold: 1, dim: 2, red: 31, green: 32, yellow: 33, blue: 34, magenta: 35, cyan: 36 };
 export type Color = keyof typeof CODES;
@@ -21,6 +21,9 @@ export const STATUS_COLORS: Readonly<Record<Status, Color | null>> = {
 /** A table cell: a board's text, which is made inert here, with its colour if it has one. */
 export type Cell = string | readonly [text: string, color: Color | null];
 
+/** A cell that is wider pushes the rest of its own row along, not the whole column. */
+export const WIDEST_COLUMN = 32;
+
 export class Style {
   constructor(readonly terminal: Terminal) {}
 
@@ -29,29 +32,21 @@ export class Style {
     return color && text && this.terminal.color ? `\x1b[${CODES[color]}m${text}\x1b[0m` : text;
   }
 
-  /**
-   * Aligned columns. One that is empty in every row takes no room, and the last is not
-   * padded; with `clipAt`, it is cut where its line would be longer.
-   */
-  table(rows: readonly (readonly Cell[])[], indent: string = '', clipAt?: number): string[] {
+  /** Aligned columns. One that is empty in every row takes no room, and the last is not padded. */
+  table(rows: readonly (readonly Cell[])[], indent: string = ''): string[] {
     const texts = rows.map((row) => row.map((c) => inertLine(typeof c === 'string' ? c : c[0])));
     const widths: number[] = [];
     for (const row of texts) {
       for (let at = 0; at < row.length - 1; at += 1) {
-        widths[at] = Math.max(widths[at] ?? 0, Math.min(widthOf(row[at] ?? ''), 32));
+        widths[at] = Math.max(widths[at] ?? 0, Math.min(widthOf(row[at] ?? ''), WIDEST_COLUMN));
       }
     }
-    const lastStart = widths.reduce((sum, width) => sum + (width && width + 2), indent.length);
-    const room = clipAt === undefined ? null : Math.max(clipAt - lastStart, 20);
     return texts.map((row, line) => {
       let out = indent;
       for (const [at, text] of row.entries()) {
         const cell = rows[line]?.[at];
         const width = widths[at];
-        out += this.paint(
-          typeof cell === 'object' ? cell[1] : null,
-          room && at === widths.length ? clipped(text, room) : text,
-        );
+        out += this.paint(typeof cell === 'object' ? cell[1] : null, text);
         if (width) out += ' '.repeat(Math.max(0, width - widthOf(text)) + 2);
       }
       return out.trimEnd();

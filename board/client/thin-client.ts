@@ -1,7 +1,7 @@
 // The command line's side of a call: hand the words to the owner and print what comes back.
 import { type Output, errorLine, failure } from '../contract/printing.js';
 import { type Words, flagValue, hasFlag, isCommand, splitWords } from '../contract/words.js';
-import { callersRun, findHome } from '../home/find.js';
+import { findHome } from '../home/find.js';
 import { Home } from '../home/paths.js';
 import {
   EXIT_CODES,
@@ -10,6 +10,7 @@ import {
   systemCode,
   toWorkflowError,
 } from '../model/errors.js';
+import { callerIn } from './caller.js';
 import type { Installation } from './installation.js';
 import { type Answered, OwnerLink } from './link.js';
 import { type CommandRequest, NEVER_START_AN_OWNER, callWithoutOwner } from './ownerless.js';
@@ -106,12 +107,7 @@ async function run(
   const found = findHome({ root, cwd, env }, creates ? 'init' : 'use');
   let link = new OwnerLink(new Home(found.path), installation);
   const request: CommandRequest = {
-    run: callersRun({ cwd, env }, link.home),
-    cwd,
-    namedHome: found.isNamed,
-    board: env['SUPERCODE_BOARD'] || undefined,
-    actor: env['SUPERCODE_ACTOR'] || undefined,
-    zone: env['TZ'],
+    ...callerIn({ cwd, env }, found, link.home),
     call: { argv, terminal: describeTerminal(env) },
   };
   const isLocal =

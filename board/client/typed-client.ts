@@ -1,11 +1,12 @@
 import { resolve } from 'node:path';
 import type { FrontVerb } from '../contract/front-verbs.js';
 import { MAX_REQUEST_BYTES } from '../contract/protocol.js';
-import type { Results } from '../contract/results.js';
+import type { BriefCardJson, Results } from '../contract/results.js';
 import type { VerbInput, VerbName } from '../contract/verbs.js';
-import { callersRun, findHome } from '../home/find.js';
+import { findHome } from '../home/find.js';
 import { Home } from '../home/paths.js';
 import { type ErrorJson, WorkflowError } from '../model/errors.js';
+import { callerIn } from './caller.js';
 import type { Installation } from './installation.js';
 import { OwnerLink } from './link.js';
 import { type CommandRequest, NEVER_START_AN_OWNER, callWithoutOwner } from './ownerless.js';
@@ -29,6 +30,11 @@ export interface ConnectOptions extends CallOptions {
 export type Verb = Exclude<VerbName, 'serve' | 'merge-driver' | FrontVerb>;
 
 export interface Client {
+  call(
+    verb: 'list',
+    input: VerbInput<'list'> & { brief: true },
+    options?: CallOptions,
+  ): Promise<BriefCardJson[]>;
   /** Answers what `--json` prints, or rejects with a `WorkflowError`. Calls may overlap. */
   call<Name extends Verb>(
     verb: Name,
@@ -62,6 +68,7 @@ export async function connectWith(
   const link = new OwnerLink(new Home(found.path), installation);
   if (!link.home.isInUse()) throw link.home.noBoard();
   await link.attach();
+  const caller = callerIn({ cwd, env }, found, link.home);
   const underWay = new Set<Promise<unknown>>();
 
   async function call(verb: Verb, input: unknown, options: CallOptions): Promise<unknown> {
@@ -70,12 +77,9 @@ export async function connectWith(
       throw new WorkflowError('over_limit', message, 'Shorten it.');
     }
     const request = {
-      cwd,
-      namedHome: found.isNamed,
-      run: callersRun({ cwd, env }, link.home),
-      board: options.board ?? defaults.board ?? (env['SUPERCODE_BOARD'] || undefined),
-      actor: options.actor ?? defaults.actor ?? (env['SUPERCODE_ACTOR'] || undefined),
-      zone: env['TZ'],
+      ...caller,
+      board: options.board ?? defaults.board ?? caller.board,
+      actor: options.actor ?? defaults.actor ?? caller.actor,
       call: { verb, input },
     };
     const isQuestion = NEVER_START_AN_OWNER.includes(verb);

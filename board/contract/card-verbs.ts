@@ -42,6 +42,10 @@ export const READING_VERBS = {
       archived: optional(flag, 'include archived and cancelled cards'),
       sort: optional(oneOf(SORT_ORDERS), `one of ${SORT_ORDERS.join(', ')}`),
       top_level: optional(flag, 'leave subtasks out of the JSON too'),
+      brief: optional(
+        flag,
+        'in JSON, only the keys that a plain line needs, which is much quicker',
+      ),
       limit: optional(count, 'at most this many cards'),
     },
   ),

@@ -12,6 +12,8 @@ export interface Output {
 // oxlint-disable-next-line no-control-regex -- these are what it is here to find
 const CONTROLS = /[\0-\x08\x0b-\x1f\x7f-\x9f\u202a-\u202e\u2066-\u2069]/g;
 
+const BEYOND_ASCII = /[^ -~]/;
+
 function escapeOf(character: string): string {
   return `\\u${character.charCodeAt(0).toString(16).padStart(4, '0')}`;
 }
@@ -22,6 +24,7 @@ export function inert(text: string): string {
 }
 
 export function inertLine(text: string): string {
+  if (!BEYOND_ASCII.test(text)) return text;
   return inert(text).replaceAll(/[\n\t]/g, ' ');
 }
 

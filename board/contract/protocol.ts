@@ -87,6 +87,7 @@ function rankOf({ release, built }: Version): number[] {
 
 /** A total order, so that two versions never take turns replacing each other. */
 export function isNewer(a: Version, b: Version): boolean {
+  if (a.release === b.release) return a.built > b.built;
   const other = rankOf(b);
   const differences = rankOf(a).map((part, at) => part - (other[at] ?? 0));
   return (differences.find((difference) => difference !== 0) ?? 0) > 0;

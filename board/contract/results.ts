@@ -59,6 +59,25 @@ export interface CardJson {
   source: { path: string; line: number | null };
 }
 
+/** What `list --brief` gives of a card. */
+export type BriefCardJson = Pick<
+  CardJson,
+  | 'id'
+  | 'title'
+  | 'status'
+  | 'workflow_status'
+  | 'assignee'
+  | 'priority'
+  | 'labels'
+  | 'parents'
+  | 'subtask_of'
+  | 'key'
+  | 'progress'
+  | 'readable_id'
+  | 'not_before'
+  | 'members'
+>;
+
 export interface CommentJson {
   author: string | null;
   body: string;

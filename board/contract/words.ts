@@ -4,6 +4,7 @@
 export const SWITCHES: ReadonlySet<string> = new Set([
   'all',
   'archived',
+  'brief',
   'commit',
   'dismiss',
   'done',

@@ -24,10 +24,15 @@ export function failedAs(error: unknown, ...reasons: (keyof typeof PRIMARY_CODES
   return reasons.some((reason) => PRIMARY_CODES[reason] === code);
 }
 
+const MOST_RECALLED = 256;
+
 /** A connection that prepares each statement once. */
 export class Connection {
   private readonly database: DatabaseSyncInstance;
   private readonly statements = new Map<string, StatementSyncInstance>();
+
+  private readonly numbers = new Map<string, number>();
+  private readonly recalled = new Map<string, readonly unknown[]>();
 
   constructor(
     readonly path: string,
@@ -41,15 +46,31 @@ export class Connection {
   }
 
   exec(script: string): void {
+    this.recalled.clear();
     this.database.exec(script);
   }
 
   run(sql: string, ...values: Value[]): { changes: number; lastInsertRowid: number | bigint } {
+    if (this.recalled.size > 0) this.recalled.clear();
     return this.prepared(sql).run(...values);
   }
 
   all<Row>(sql: string, ...values: Value[]): Row[] {
     return this.prepared(sql).all(...values) as Row[];
+  }
+
+  /**
+   * As `all`, but from memory if this connection has written nothing since it was last asked. It is
+   * for the small reads of every call, in a database that no other connection writes.
+   */
+  recall<Row>(sql: string, ...values: (string | number)[]): readonly Readonly<Row>[] {
+    const key = `${this.numberOf(sql)} ${values.join('\0')}`;
+    let rows = this.recalled.get(key);
+    if (!rows) {
+      if (this.recalled.size === MOST_RECALLED) this.recalled.clear();
+      this.recalled.set(key, (rows = this.all(sql, ...values)));
+    }
+    return rows as readonly Row[];
   }
 
   /** Steps to the end, so that no statement is left holding a snapshot of the database. */
@@ -75,6 +96,12 @@ export class Connection {
 
   close(): void {
     this.database.close();
+  }
+
+  /** Stands for the statement in a key, which its whole text would make slow to hash. */
+  private numberOf(sql: string): number {
+    if (!this.numbers.has(sql)) this.numbers.set(sql, this.numbers.size);
+    return this.numbers.get(sql) as number;
   }
 
   protected prepared(sql: string): StatementSyncInstance {

@@ -1,9 +1,10 @@
 import { isDeepStrictEqual } from 'node:util';
-import { type BoardConfig, ConfigSource } from '../backings/config.js';
+import { type BoardConfig, ConfigSource, InvalidConfig } from '../backings/config.js';
 import { type Rename, prepareRenames } from '../backings/renames.js';
 import { type Home, shortHash } from '../home/paths.js';
 import { requireTrusted } from '../home/trust.js';
 import { WorkflowError } from '../model/errors.js';
+import type { Problem } from '../model/problems.js';
 import type { Effect } from '../state/local-state.js';
 import { HeldBoard } from './held-board.js';
 import { commitWrite, settleIntents } from './intents.js';
@@ -36,6 +37,16 @@ export class BoardSlot {
   get configPath(): string {
     const { markdown, files } = this.source.files;
     return [markdown, files].find(({ content }) => content)?.path ?? this.source.folder;
+  }
+
+  /** `fault`, as `check` reports it. */
+  get problem(): Problem | null {
+    const { fault } = this;
+    if (!fault) return null;
+    const isPlaced = fault instanceof InvalidConfig;
+    const message = `${isPlaced ? fault.fault : fault.message}; the last good settings stay in use`;
+    const place = isPlaced ? fault.place : { path: this.configPath, line: null };
+    return { code: fault.code, severity: 'error', message, ...place };
   }
 
   /** Follows the configuration on disk: a change to it retires the generation. */

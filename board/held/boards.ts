@@ -44,6 +44,11 @@ export class Boards {
     return slot;
   }
 
+  /** As the last look at its configuration left it. */
+  lastSeen(slug: string): BoardSlot {
+    return this.slots.get(slug) ?? this.slot(slug);
+  }
+
   /** The generation that serves a board now. */
   board(slug: string): HeldBoard {
     const { board, fault } = this.slot(slug);

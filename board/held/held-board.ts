@@ -114,7 +114,7 @@ export class HeldBoard {
 
   /** Resolves when a refresh would see every save made before this call. */
   async caughtUp(): Promise<void> {
-    await Promise.all(this.sources().map((source) => source.caughtUp()));
+    for (const source of this.sources()) await source.caughtUp();
   }
 
   /** Resolves when `cards` is as the last save left it. Read them before the next `await`. */

@@ -51,7 +51,7 @@ export class HeldSource {
   /** Resolves when the watch has told of every save made before this call, if it ever will. */
   async caughtUp(): Promise<void> {
     const watches = [...this.subscriptions.values()].map(({ watch }) => watch);
-    await Promise.all(watches.map(({ installed }) => installed));
+    for (const { installed } of watches) await installed;
     if (!this.folder) return;
     const hasEvents = this.trust().kind !== 'unwatched' && watches.every((each) => each.isInOrder);
     if (hasEvents) await this.folder.awaitEvents();

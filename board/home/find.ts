@@ -1,7 +1,6 @@
 import { existsSync } from 'node:fs';
 import { join, resolve } from 'node:path';
 import { WorkflowError } from '../model/errors.js';
-import { Home } from './paths.js';
 import { checkoutAround, foldersUpFrom } from './repository.js';
 
 const HOME_NAME = '.supercode';
@@ -16,15 +15,6 @@ export interface FoundHome {
   /** It may not exist. */
   readonly path: string;
   readonly isNamed: boolean;
-}
-
-/** The run of the worker that is calling, which means nothing in another home. */
-export function callersRun(
-  { cwd, env }: Omit<Surroundings, 'root'>,
-  home: Home,
-): string | undefined {
-  const { SUPERCODE_RUN: run, SUPERCODE_HOME: own } = env;
-  return run && (!own || new Home(resolve(cwd, own)).path === home.path) ? run : undefined;
 }
 
 function nearestHome(cwd: string, stopAt?: string): string | undefined {

@@ -65,6 +65,8 @@ export class CardSet {
   private readonly byBlocker = new Multimap<Card>();
   /** Sets, since one milestone can have most of the board. */
   private readonly byMilestone = new Map<string, Set<Card>>();
+  /** How many there are, since a board with none can skip a look-up for each card. */
+  private subtasks = 0;
   private members: Map<Card, Members> | null = null;
   private readonly byIdempotencyKey = new Multimap<Card>();
   /** Built on first use: few boards refer to a card by its title. */
@@ -114,7 +116,7 @@ export class CardSet {
   }
 
   subtasksOf(card: Card): readonly Card[] {
-    return card.subtaskOf === null ? this.familyOf(card).slice(1) : [];
+    return this.subtasks > 0 && card.subtaskOf === null ? this.familyOf(card).slice(1) : [];
   }
 
   withIdempotencyKey(key: string): Card | undefined {
@@ -231,6 +233,7 @@ export class CardSet {
   }
 
   private index(family: Family, action: 'add' | 'delete'): void {
+    this.subtasks += (family.length - 1) * (action === 'add' ? 1 : -1);
     for (const card of family) {
       if (action === 'add') this.families.set(card, family);
       else this.families.delete(card);

@@ -1,5 +1,5 @@
 import { distance } from 'fastest-levenshtein';
-import type { Card } from './card.js';
+import { BLANK_CARD, type Card } from './card.js';
 import type { Reading } from './dates.js';
 import { excerpt, sortedLetters } from './text.js';
 
@@ -72,6 +72,7 @@ export function dispatchKey(key: string): string | undefined {
 
 /** The key as this card spells it. */
 export function ownKey({ fields }: Card, key: string): string | undefined {
+  if (fields === BLANK_CARD.fields) return undefined;
   for (const own in fields) if (own === key || foldKey(own) === foldKey(key)) return own;
   return undefined;
 }

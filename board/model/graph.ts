@@ -28,6 +28,18 @@ export function waitingPath(from: Card, to: Card, cards: CardSet): Card[] | null
   return null;
 }
 
+/** Such a card is on no cycle. Most are, and this is much cheaper than a search from them. */
+function waitsOnlyForLeaves(card: Card, cards: CardSet): boolean {
+  const hasOtherLinks = (each: Card): boolean =>
+    cards.milestoneOf(each) !== undefined ||
+    cards.subtasksOf(each).length + cards.membersOf(each).all.length > 0;
+  const isLeaf = (each: Card | undefined): boolean =>
+    !each || (each.blockedBy.length === 0 && !hasOtherLinks(each));
+  return (
+    !hasOtherLinks(card) && card.blockedBy.every((reference) => isLeaf(cards.resolve(reference)))
+  );
+}
+
 const MAX_CYCLES = 100;
 
 /** Cycles of cards that wait for each other. Iterative, since a chain can be as long as a board. */
@@ -41,7 +53,7 @@ export function findCycles(cards: CardSet): Card[][] {
   };
   for (const start of cards.all()) {
     const hasLinks = start.blockedBy.length > 0 || cards.milestoneOf(start) !== undefined;
-    if (!hasLinks || visits.has(start)) continue;
+    if (!hasLinks || visits.has(start) || waitsOnlyForLeaves(start, cards)) continue;
     enter(start);
     for (let top = path.at(-1); top; top = path.at(-1)) {
       const next = top.unvisited.pop();

@@ -32,9 +32,13 @@ export function heldUpBy(card: Card, cards: CardSet): string[] {
   return [...new Set([...openBlockers(card, cards), ...gates])];
 }
 
+export function isPutAway(card: Card): boolean {
+  return card.archived || card.status === 'cancelled';
+}
+
 /** Readiness is derived, so finishing one card never rewrites another. */
 export function statusOf(card: Card, cards: CardSet, now: Instant): Status {
-  if (card.archived || card.status === 'cancelled') return 'archived';
+  if (isPutAway(card)) return 'archived';
   if (isDone(card, cards)) return 'done';
   if (card.paused || card.waitingOn.length > 0) return 'blocked';
   const members = cards.membersOf(card);
@@ -47,7 +51,15 @@ export function statusOf(card: Card, cards: CardSet, now: Instant): Status {
   return card.subtaskOf === null && !isMilestone(card, cards) ? 'ready' : 'todo';
 }
 
-/** Higher priority first; the sort is stable, so board order breaks ties. */
+/** Higher priority first, then as given. A board has few priorities, so grouping beats sorting. */
 export function inWorkOrder(cards: readonly Card[]): Card[] {
-  return cards.toSorted((a, b) => b.priority - a.priority);
+  const groups = new Map<number, Card[]>();
+  for (const card of cards) {
+    if (!groups.get(card.priority)?.push(card)) groups.set(card.priority, [card]);
+  }
+  const ordered: Card[] = [];
+  for (const [, group] of [...groups].toSorted(([a], [b]) => b - a)) {
+    for (const card of group) ordered.push(card);
+  }
+  return ordered;
 }

@@ -86,15 +86,16 @@ export function queueRank(card: Card, queues: readonly string[]): number {
 
 /** What is wrong with the lines that say when the card runs. */
 export function scheduleFaults(card: Card): string[] {
-  const readers = [
-    [START_BY, readWrittenStartBy],
-    [EVERY, readPeriod],
-  ] as const;
-  return readers.flatMap(([key, read]) => {
-    const text = ownField(card, key);
-    const reading = text === undefined ? null : read(text);
-    return reading && 'problem' in reading ? [`${key}: ${reading.problem}`] : [];
-  });
+  const startBy = ownField(card, START_BY);
+  const every = ownField(card, EVERY);
+  if (startBy === undefined && every === undefined) return [];
+  const readings = {
+    [START_BY]: startBy && readWrittenStartBy(startBy),
+    [EVERY]: every && readPeriod(every),
+  };
+  return Object.entries(readings).flatMap(([key, reading]) =>
+    reading && 'problem' in reading ? [`${key}: ${reading.problem}`] : [],
+  );
 }
 
 /** The time that the card still has to start by, if there is one. */

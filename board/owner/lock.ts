@@ -30,16 +30,16 @@ export class HomeLock {
     return connection && new HomeLock(connection);
   }
 
-  /** Locks the file anew if it was deleted. False if another owner got there first. */
-  keep(): boolean {
+  /** Locks the file anew if it was deleted, unless another owner got there first. */
+  keep(): 'held' | 'taken again' | 'lost' {
     const { path } = this.connection;
-    if (identityOf(path) === this.identity) return true;
+    if (identityOf(path) === this.identity) return 'held';
     const connection = tryLock(path);
-    if (!connection) return false;
+    if (!connection) return 'lost';
     this.connection.close();
     this.connection = connection;
     this.identity = identityOf(path);
-    return true;
+    return 'taken again';
   }
 
   release(): void {

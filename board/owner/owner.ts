@@ -179,7 +179,7 @@ export class Owner {
     this.ticks += 1;
     if (this.ticks % TICKS_PER_KEEPALIVE === 0) for (const peer of this.listener.peers) peer.tick();
     this.guarded('checking the home', () => {
-      if (!this.keepsHome()) return;
+      if (!this.keepsHome(true)) return;
       if (!this.listener.isReachable()) this.rebind();
       this.deadlines.wakeDue();
       if (this.ticks % TICKS_PER_PATROL === 1) {
@@ -194,11 +194,14 @@ export class Owner {
   }
 
   /** Whether this process may go on as the owner. If it may not, it is on its way out. */
-  private keepsHome(): boolean {
+  private keepsHome(isThorough: boolean = false): boolean {
     if (this.isLeaving) return false;
     if (!this.home.isInUse()) this.exit('its home was deleted', 0);
-    if (!this.lock.keep() || this.state.isDisplaced())
-      this.exit('another owner has taken its home', 0);
+    const lock = this.lock.keep();
+    // While the lock was held, no other owner can have come and gone.
+    const isDisplaced =
+      lock === 'lost' || ((lock !== 'held' || isThorough) && this.state.isDisplaced());
+    if (isDisplaced) this.exit('another owner has taken its home', 0);
     if (identityOf(this.home.state) !== this.stateIdentity)
       this.leave('its local state was deleted');
     return !this.isLeaving;

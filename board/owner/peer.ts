@@ -90,8 +90,12 @@ export class Peer {
 
   private send({ reply, payload = '' }: Response): void {
     if (!this.socket.writable) return;
-    const bytes = Buffer.byteLength(payload) || undefined;
-    this.socket.write(`${JSON.stringify({ ...reply, bytes })}\n${payload}`);
+    if (payload === '') return void this.socket.write(`${JSON.stringify(reply)}\n`);
+    const bytes = Buffer.from(payload);
+    this.socket.cork();
+    this.socket.write(`${JSON.stringify({ ...reply, bytes: bytes.length })}\n`);
+    this.socket.write(bytes);
+    this.socket.uncork();
   }
 
   private drop(reason: string): void {

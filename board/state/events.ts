@@ -5,13 +5,14 @@ const KEPT_EVENTS = 50_000;
 
 const SELECT = 'SELECT card, kind, actor, summary, payload, run, at FROM events';
 
+const OF_CARD = `${SELECT} WHERE board = ? AND card = ? ORDER BY sequence DESC LIMIT ?`;
+
 export class Events {
   constructor(private readonly connection: Connection) {}
 
   /** The newest `limit`, oldest first. */
   of(board: string, card: string, limit: number): CardEvent[] {
-    const sql = `${SELECT} WHERE board = ? AND card = ? ORDER BY sequence DESC LIMIT ?`;
-    return this.connection.all<CardEvent>(sql, board, card, limit).toReversed();
+    return this.connection.recall<CardEvent>(OF_CARD, board, card, limit).toReversed();
   }
 
   after(board: string, sequence: number, limit: number): CardEvent[] {

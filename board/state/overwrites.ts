@@ -33,7 +33,7 @@ export class Overwrites {
   /** The cards that wait for `restore`. */
   staleCards(board: string): string[] {
     const sql = 'SELECT cards FROM overwrites WHERE board = ? AND stale = 1';
-    const rows = this.connection.all<{ cards: string }>(sql, board);
+    const rows = this.connection.recall<{ cards: string }>(sql, board);
     return [...new Set(rows.flatMap(({ cards }) => JSON.parse(cards) as string[]))];
   }
 

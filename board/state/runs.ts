@@ -5,11 +5,13 @@ const SELECT = `SELECT id, card, actor, started_at AS startedAt, ttl, expires_at
   heartbeat_at AS heartbeatAt, assigned, ended_at AS endedAt, outcome, summary, metadata,
   in_review AS inReview, due_at AS dueAt FROM runs`;
 
+const OF_CARD = `${SELECT} WHERE board = ? AND card = ? ORDER BY id`;
+
 export class Runs {
   constructor(private readonly connection: Connection) {}
 
-  of(board: string, card: string): Run[] {
-    return this.connection.all(`${SELECT} WHERE board = ? AND card = ? ORDER BY id`, board, card);
+  of(board: string, card: string): readonly Run[] {
+    return this.connection.recall(OF_CARD, board, card);
   }
 
   open(board: string): Run[] {
@@ -30,7 +32,7 @@ export class Runs {
   nextExpiry(board: string): number | null {
     const sql =
       'SELECT min(expires_at) AS at FROM runs INDEXED BY open_runs WHERE board = ? AND ended_at IS NULL';
-    return this.connection.get<{ at: number | null }>(sql, board)?.at ?? null;
+    return this.connection.recall<{ at: number | null }>(sql, board)[0]?.at ?? null;
   }
 
   nextId(): number {

@@ -4,6 +4,8 @@ import { type CardTimes, NO_TIMES } from '../model/card.js';
 const SELECT = `SELECT card, created_by AS createdBy, created_at AS createdAt,
   started_at AS startedAt, completed_at AS completedAt FROM times`;
 
+const OF_CARD = `${SELECT} WHERE board = ? AND card = ?`;
+
 type Row = CardTimes & { card: string };
 
 /** When cards were made, started and finished, for backings that leave that out of their files. */
@@ -11,9 +13,7 @@ export class Times {
   constructor(private readonly connection: Connection) {}
 
   of(board: string, card: string): CardTimes {
-    return (
-      this.connection.get<Row>(`${SELECT} WHERE board = ? AND card = ?`, board, card) ?? NO_TIMES
-    );
+    return this.connection.recall<Row>(OF_CARD, board, card)[0] ?? NO_TIMES;
   }
 
   all(board: string): Map<string, CardTimes> {

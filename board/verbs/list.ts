@@ -1,15 +1,15 @@
 import type { SORT_ORDERS } from '../contract/card-verbs.js';
-import type { CardJson, StatsJson } from '../contract/results.js';
+import type { BriefCardJson, CardJson, StatsJson } from '../contract/results.js';
 import type { Parsed } from '../contract/verbs.js';
 import type { CardSet } from '../model/card-set.js';
 import type { Card, Instant } from '../model/card.js';
 import { instantOf } from '../model/dates.js';
 import { describeLocation } from '../model/problems.js';
-import { STATUSES, type Status, inWorkOrder, statusOf } from '../model/readiness.js';
+import { STATUSES, type Status, inWorkOrder, isPutAway, statusOf } from '../model/readiness.js';
 import { fold } from '../model/text.js';
 import type { View } from './context.js';
 import { isSameName } from './names.js';
-import { presentCards, timesReader } from './present.js';
+import { presentBriefly, presentCards, timesReader } from './present.js';
 
 const LAST = Number.MAX_SAFE_INTEGER;
 
@@ -66,18 +66,30 @@ function isWanted(view: View, input: Parsed<'list'>, card: Card): boolean {
   if ((input.top_level && card.subtaskOf !== null) || !passesFilters(view, input, card))
     return false;
   const wanted = input.status;
-  const status = statusOf(card, view.cards, view.now);
-  if (wanted !== undefined && wanted !== status && wanted !== card.status) return false;
-  const asksForArchived = input.archived || wanted === 'archived' || wanted === 'cancelled';
+  if (
+    wanted !== undefined &&
+    wanted !== card.status &&
+    wanted !== statusOf(card, view.cards, view.now)
+  )
+    return false;
+  if (input.archived || wanted === 'archived' || wanted === 'cancelled') return true;
   const isDropped = card.subtaskOf !== null && view.cards.familyOf(card)[0].status === 'cancelled';
-  return (status !== 'archived' && !isDropped) || asksForArchived;
+  return !isPutAway(card) && !isDropped;
 }
 
-export function list(view: View, input: Parsed<'list'>): CardJson[] {
+function listed(view: View, input: Parsed<'list'>): Card[] {
   const [hint] = view.board.backing.hints();
   if (hint) view.warn(`${describeLocation(hint)}: ${hint.message}`);
   const wanted = view.cards.all().filter((card) => isWanted(view, input, card));
-  return presentCards(view, sorted(view, wanted, input.sort ?? 'priority').slice(0, input.limit));
+  return sorted(view, wanted, input.sort ?? 'priority').slice(0, input.limit);
+}
+
+export function list(view: View, input: Parsed<'list'>): CardJson[] {
+  return presentCards(view, listed(view, input));
+}
+
+export function briefList(view: View, input: Parsed<'list'>): BriefCardJson[] {
+  return listed(view, input).map((card) => presentBriefly(view, card));
 }
 
 export function topLevel(cards: CardSet): Card[] {
@@ -99,7 +111,7 @@ export function countByStatus(
 
 export function stats(view: View): StatsJson {
   const { cards, now } = view;
-  const live = topLevel(cards).filter((card) => statusOf(card, cards, now) !== 'archived');
+  const live = topLevel(cards).filter((card) => !isPutAway(card));
   const byAssignee = new Map<string, Card[]>();
   for (const card of live) {
     if (card.assignee === null) continue;

@@ -1,6 +1,7 @@
 // Cards and runs as callers see them.
-import type { CardJson, RunJson } from '../contract/results.js';
+import type { BriefCardJson, CardJson, RunJson } from '../contract/results.js';
 import type { LinkedJson } from '../contract/view-results.js';
+import type { CardSet } from '../model/card-set.js';
 import { type Card, type CardTimes, NO_TIMES, revisionOf } from '../model/card.js';
 import { instantOf } from '../model/dates.js';
 import { readWorkspace } from '../model/fields.js';
@@ -24,33 +25,61 @@ export function timesReader({ board, state }: View, count: number): (card: Card)
   return (card) => all.get(card.id) ?? NO_TIMES;
 }
 
-function build(view: View, card: Card, times: CardTimes): CardJson {
-  const { board, cards, now } = view;
-  const workspace = card.workspace === null ? null : readWorkspace(card.workspace);
-  const place = workspace && 'value' in workspace ? workspace.value : null;
-  const run = view.board.runs.holding(card);
-  const subtasks = cards.subtasksOf(card).filter(({ status }) => status !== 'cancelled');
-  const startBy = startByOf(card);
-  const members = cards.membersOf(card);
+const NO_SUBTASKS = { done: 0, total: 0 };
+
+function progressOf(card: Card, cards: CardSet): CardJson['progress'] {
+  const all = cards.subtasksOf(card);
+  if (all.length === 0) return NO_SUBTASKS;
+  const count = (wanted: string): number => all.filter(({ status }) => status === wanted).length;
+  return { done: count('done'), total: all.length - count('cancelled') };
+}
+
+export function presentBriefly({ cards, now }: View, card: Card): BriefCardJson {
+  const { all, open } = cards.membersOf(card);
   return {
     id: card.id,
     title: card.title,
-    body: card.body,
     status: statusOf(card, cards, now),
     workflow_status: card.status,
     assignee: card.assignee,
     priority: card.priority,
     labels: card.labels,
     parents: blockerIds(card, cards),
+    subtask_of: card.subtaskOf,
+    key: card.key,
+    progress: progressOf(card, cards),
+    readable_id: card.name ?? card.alias,
+    not_before: card.notBefore === null ? null : instantOf(card.notBefore),
+    members: isMilestone(card, cards)
+      ? { closed: all.length - open.length, total: all.length }
+      : null,
+  };
+}
+
+function build(view: View, card: Card, times: CardTimes): CardJson {
+  const { board, cards } = view;
+  const workspace = card.workspace === null ? null : readWorkspace(card.workspace);
+  const place = workspace && 'value' in workspace ? workspace.value : null;
+  const run = view.board.runs.holding(card);
+  const startBy = startByOf(card);
+  const brief = presentBriefly(view, card);
+  // Key by key, since a spread would make a long list several times slower.
+  return {
+    id: card.id,
+    title: card.title,
+    body: card.body,
+    status: brief.status,
+    workflow_status: card.status,
+    assignee: card.assignee,
+    priority: card.priority,
+    labels: card.labels,
+    parents: brief.parents,
     waiting_on: card.waitingOn[0] ?? null,
     waiting_on_all: card.waitingOn,
     subtask_of: card.subtaskOf,
     key: card.key,
-    progress: {
-      done: subtasks.filter(({ status }) => status === 'done').length,
-      total: subtasks.length,
-    },
-    readable_id: card.name ?? card.alias,
+    progress: brief.progress,
+    readable_id: brief.readable_id,
     acceptance: card.acceptance,
     paused: card.paused,
     archived: card.archived,
@@ -64,15 +93,13 @@ function build(view: View, card: Card, times: CardTimes): CardJson {
     pr_head: card.prHead,
     idempotency_key: card.idempotencyKey,
     due: card.due === null ? null : instantOf(card.due),
-    not_before: card.notBefore === null ? null : instantOf(card.notBefore),
+    not_before: brief.not_before,
     start_by: startBy && instantOf(startBy.time),
     firm: startBy?.isFirm ?? false,
     every: periodOf(card)?.seconds ?? null,
     queue: queueOf(card),
     milestone: cards.milestoneOf(card)?.id ?? null,
-    members: isMilestone(card, cards)
-      ? { closed: members.all.length - members.open.length, total: members.all.length }
-      : null,
+    members: brief.members,
     created_by: times.createdBy,
     created_at: times.createdAt,
     started_at: times.startedAt,

@@ -16,14 +16,14 @@ export async function openBoard(services: Services, caller: Caller): Promise<Hel
 export async function viewToRead(
   services: Services,
   caller: Caller,
-  { mine = false, isChecking = false }: { mine?: boolean; isChecking?: boolean },
+  { mine = false }: { mine?: boolean },
 ): Promise<View> {
   const actor = mine ? await caller.actor() : '';
   const board = await openBoard(services, caller);
-  await (isChecking ? board.steadyToRead() : board.readyToRead());
+  await board.readyToRead();
   const outage = board.backing.outage();
   // With no earlier text to go by, an empty answer would pass for an empty board.
-  if (outage && !isChecking && board.cards.size === 0) {
+  if (outage && board.cards.size === 0) {
     const message = `${describeLocation(outage)}: ${outage.message}`;
     throw new WorkflowError('board_unreadable', message, 'Nothing can be read until then.');
   }

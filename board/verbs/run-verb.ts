@@ -1,14 +1,12 @@
 // Takes a verb from its name and input to its answer, whichever front end it came through.
 import { type FrontVerb, isFrontVerb } from '../contract/front-verbs.js';
 import type { MailVerb } from '../contract/mail-verbs.js';
-import type { ProblemJson, PublishJson, Results } from '../contract/results.js';
+import type { Results } from '../contract/results.js';
 import type { Parsed, VerbName } from '../contract/verbs.js';
-import type { HeldBoard } from '../held/held-board.js';
 import { WorkflowError } from '../model/errors.js';
-import { describeLocation } from '../model/problems.js';
 import { manageBoards } from './boards.js';
 import { brief } from './brief.js';
-import { check, problemWarning } from './check.js';
+import { check } from './check.js';
 import { CLAIMING } from './claims.js';
 import { CLOSING } from './closing.js';
 import {
@@ -30,7 +28,7 @@ import { graph } from './graph.js';
 import { events, watch } from './follow.js';
 import { init } from './init.js';
 import { showBoard } from './lanes.js';
-import { list, stats } from './list.js';
+import { briefList, list, stats } from './list.js';
 import { MAILING } from './mail.js';
 import { openBoard, viewToRead } from './reading.js';
 import { REVIEWING } from './review.js';
@@ -39,6 +37,8 @@ import { search } from './search.js';
 import { setField } from './set-field.js';
 import { runs, show } from './show.js';
 import { findings, status } from './status.js';
+import { sync } from './sync.js';
+import { warnOfTrouble } from './trouble.js';
 import { restore, undo } from './undo.js';
 import { WAITING } from './waits.js';
 import { why } from './why.js';
@@ -56,11 +56,12 @@ type BoardVerb =
   | 'log'
   | 'gc'
   | 'board'
-  | 'search';
+  | 'search'
+  | 'check';
 type HomeVerb = MailVerb | 'boards' | 'watch' | 'events' | 'status' | 'findings' | 'stop';
 /** These run in the caller's own process. */
 type LocalVerb = FrontVerb | 'merge-driver' | 'serve';
-type ReadVerb = 'list' | 'show' | 'runs' | 'context' | 'stats' | 'check' | 'graph';
+type ReadVerb = 'list' | 'show' | 'runs' | 'context' | 'stats' | 'graph';
 type WriteVerb = Exclude<VerbName, HomeVerb | BoardVerb | ReadVerb | LocalVerb>;
 type OwnHandler = (services: Services, caller: Caller, input: object) => unknown;
 
@@ -88,8 +89,9 @@ const ON_BOARD: OwnHandlers<BoardVerb> = {
   gc,
   board: showBoard,
   search,
+  check,
 };
-const READS: Handlers<View, ReadVerb> = { list, show, runs, context: brief, stats, check, graph };
+const READS: Handlers<View, ReadVerb> = { list, show, runs, context: brief, stats, graph };
 const WRITES: Handlers<Edit, WriteVerb> = {
   create,
   set: setField,
@@ -119,9 +121,9 @@ async function read(
   name: ReadVerb,
   input: object,
 ): Promise<unknown> {
-  const handler = READS[name] as Handler<View, ReadVerb>;
-  const view = await viewToRead(services, caller, { ...input, isChecking: name === 'check' });
-  return handler(view, input);
+  const isBrief = name === 'list' && 'brief' in input && input.brief;
+  const handler = (isBrief ? briefList : READS[name]) as Handler<View, ReadVerb>;
+  return handler(await viewToRead(services, caller, input), input);
 }
 
 async function write(
@@ -173,57 +175,6 @@ async function write(
     : value;
 }
 
-function staleSaveIn(board: HeldBoard): WorkflowError | null {
-  const [first] = board.staleSaves.heldCards();
-  if (first === undefined) return null;
-  const message = `nothing is committed since a stale save undid changes to ${first}`;
-  return new WorkflowError('not_published', message, 'Run `restore`, or `restore --dismiss`.');
-}
-
-async function sync(services: Services, caller: Caller): Promise<PublishJson> {
-  const board = await openBoard(services, caller);
-  await board.readyToRead();
-  const publishing = services.publishingOf(board);
-  if (publishing) {
-    caller.progress(`Committing, fetching and pushing board ${board.slug}`);
-    const published = await publishing.sync().catch((error: unknown) => {
-      throw staleSaveIn(board) ?? error;
-    });
-    const stale = staleSaveIn(board);
-    if (stale) throw stale;
-    return published;
-  }
-  const message = `board ${board.slug} is not published through git`;
-  throw new WorkflowError('cannot_publish', message, 'Turn that on with `init --commit`.');
-}
-
-function configProblems(services: Services, slug: string): ProblemJson[] {
-  const { fault, configPath: path } = services.boards.slot(slug);
-  const { settingsProblem } = services.dispatcher;
-  const others = settingsProblem ? [settingsProblem] : [];
-  if (!fault) return others;
-  const place =
-    fault.message.startsWith(path) && /^(?::(\d+))?: /.exec(fault.message.slice(path.length));
-  const cause = place ? fault.message.slice(path.length + place[0].length) : fault.message;
-  const message = `${cause}; the last good settings stay in use`;
-  const line = place && place[1] !== undefined ? Number(place[1]) : null;
-  return [{ code: fault.code, severity: 'error', message, path, line }, ...others];
-}
-
-/** What is wrong with the board, whatever the verb was about. */
-function warnOfTrouble(services: Services, caller: Caller, name: VerbName): void {
-  const slug = services.boards.slugFor(caller.board);
-  const { board } = services.boards.slot(slug);
-  if (!board) return;
-  const [config] = configProblems(services, slug);
-  const lines = [
-    name !== 'check' && config && `${describeLocation(config)}: ${config.message}`,
-    name !== 'check' && problemWarning(board),
-    name !== 'sync' && services.publishingOf(board)?.warning(),
-  ];
-  for (const line of lines) if (line) caller.warn(line);
-}
-
 async function runOnBoard(
   services: Services,
   caller: Caller,
@@ -231,14 +182,7 @@ async function runOnBoard(
   input: object,
 ): Promise<unknown> {
   if (name in ON_BOARD) return (ON_BOARD[name as BoardVerb] as OwnHandler)(services, caller, input);
-  if (name in READS) {
-    const answer = await read(services, caller, name as ReadVerb, input);
-    if (name !== 'check') return answer;
-    return [
-      ...configProblems(services, services.boards.slugFor(caller.board)),
-      ...(answer as ProblemJson[]),
-    ];
-  }
+  if (name in READS) return read(services, caller, name as ReadVerb, input);
   const attempt = (): Promise<unknown> => write(services, caller, name as WriteVerb, input);
   return attempt().catch((error: unknown) => {
     if (error instanceof WorkflowError && error.code === 'board_retired') return attempt();
@@ -265,6 +209,6 @@ export async function runVerb(
   try {
     return await runOnBoard(services, { ...caller, board: slug }, name, input);
   } finally {
-    warnOfTrouble(services, { ...caller, board: slug }, name);
+    warnOfTrouble(services, caller, slug, name);
   }
 }

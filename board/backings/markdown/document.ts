@@ -14,6 +14,7 @@ import { type Habits, habitsOf } from './card-text.js';
 import { blocksOfText } from './cut.js';
 import { closedGap, gapOf, setGap } from './gaps.js';
 import { type LaneMap, NO_LANES } from './lanes.js';
+import { LineNumbers } from './line-numbers.js';
 import type { Part } from './part.js';
 import { recutBlocks } from './recut.js';
 import type { Layout } from './settings.js';
@@ -38,7 +39,7 @@ export class Document {
   private encoding: Encoding = 'utf-8';
   /** A file with no last line end gets one here, and loses it again when written. */
   private addedLineEnd = false;
-  private isNumbered = false;
+  private readonly lineNumbers = new LineNumbers();
 
   constructor(
     readonly path: string,
@@ -79,7 +80,7 @@ export class Document {
 
   setParts(parts: Part[]): void {
     this.parts = parts;
-    this.isNumbered = false;
+    this.lineNumbers.forget();
   }
 
   splice(at: number, count: number, parts: readonly Part[]): void {
@@ -88,7 +89,7 @@ export class Document {
     else this.parts = this.parts.slice(0, at).concat(parts, this.parts.slice(at + count));
     for (let seam = at; seam <= at + parts.length; seam += 1) this.mendSeam(seam);
     this.isStaged = true;
-    this.isNumbered = false;
+    this.lineNumbers.spliced(this.parts, at, count, parts.length);
   }
 
   /** Takes parts out. `closesGap` says of each whether to leave the blank lines as it found them. */
@@ -160,15 +161,7 @@ export class Document {
   }
 
   lineOf(part: Part): number {
-    if (!this.isNumbered) {
-      let line = 1;
-      for (const each of this.parts) {
-        each.line = line;
-        for (const block of each.blocks) line += block.lineCount;
-      }
-      this.isNumbered = true;
-    }
-    return part.line;
+    return this.lineNumbers.of(this.parts, part);
   }
 
   /** The bytes that the file should hold. */

@@ -70,7 +70,7 @@ function startList(document: Document, lane: DocumentLane, items: Part[]): void 
   const above = lines.slice(0, hidden < 0 ? undefined : hidden).join('');
   const below = hidden < 0 ? [] : proseParts(lines.slice(hidden).join(''), lane);
   const [head = heading] = proseParts(above, lane);
-  document.parts.splice(start, 1, head, ...below);
+  document.setParts(document.parts.toSpliced(start, 1, head, ...below));
   const hasGap = gapOf(head).length > 0 || start === document.parts.length - 1;
   // Obsidian Kanban starts the list right under its `**Complete**` line.
   const isApart = hasGap && !above.trimEnd().endsWith('**Complete**');

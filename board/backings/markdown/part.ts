@@ -12,7 +12,7 @@ export interface Part {
   readonly notes: readonly Note[];
   /** The cards with their ids settled; null for prose, and for an archived copy that is outdated. */
   family: Family | null;
-  /** Its first line in the document. Good only after the document has numbered its parts. */
+  /** Its first line in the document, for `LineNumbers` alone to keep and read. */
   line: number;
   /** Null in the sections layout. */
   lane: DocumentLane | null;

@@ -1,0 +1,38 @@
+// What is wrong with a board or its settings, whatever the verb was about.
+import type { VerbName } from '../contract/verbs.js';
+import type { BoardSlot } from '../held/board-slot.js';
+import type { HeldBoard } from '../held/held-board.js';
+import { type Problem, describeLocation } from '../model/problems.js';
+import { counted } from '../model/text.js';
+import type { Caller, Services } from './context.js';
+
+export function settingsProblems({ dispatcher }: Services, slot: BoardSlot): Problem[] {
+  return [slot.problem, dispatcher.settingsProblem].filter((problem) => problem !== null);
+}
+
+/** The board's errors in one line. */
+function problemWarning(board: HeldBoard): string | null {
+  const [first, ...others] = board.problems().filter(({ severity }) => severity === 'error');
+  if (!first) return null;
+  const more =
+    others.length > 0 ? ` (and ${counted(others.length, 'more error')}; run \`check\`)` : '';
+  return `${describeLocation(first)}: ${first.message}${more}`;
+}
+
+export function warnOfTrouble(
+  services: Services,
+  { warn }: Caller,
+  slug: string,
+  name: VerbName,
+): void {
+  const slot = services.boards.lastSeen(slug);
+  const { board } = slot;
+  if (!board) return;
+  const [settings] = settingsProblems(services, slot);
+  const lines = [
+    name !== 'check' && settings && `${describeLocation(settings)}: ${settings.message}`,
+    name !== 'check' && problemWarning(board),
+    name !== 'sync' && services.publishingOf(board)?.warning(),
+  ];
+  for (const line of lines) if (line) warn(line);
+}
