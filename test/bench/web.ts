@@ -26,7 +26,10 @@ async function open(browser: Browser, size: number) {
   const board = new BenchBoard(size);
   const ui = await serveUi(new Project({ teardown: () => {} }, board.root));
   const page = await browser.newPage({ viewport: { width: 1500, height: 900 } });
-  const until = (condition: string) => page.waitForFunction(condition, null, { polling: 'raf' });
+  const until = (condition: string) =>
+    page.evaluate(
+      `(async () => { while (!${condition}) await new Promise(requestAnimationFrame); })()`,
+    );
   const timed = async (work: () => Promise<unknown>) => {
     const start = performance.now();
     await work();

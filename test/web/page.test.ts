@@ -18,8 +18,10 @@ async function testPage(t: Test): Promise<void> {
   await project.json('init');
   const client = await project.connect();
   await client.call('link', { parent: idOf(4), child: idOf(5) });
-  const [ui, browser] = await Promise.all([serveUi(project), launchBrowser()]);
-  t.teardown(() => Promise.all([browser.close(), ui.stop()]));
+  const browser = await launchBrowser();
+  t.teardown(() => browser.close());
+  const ui = await serveUi(project);
+  t.teardown(() => ui.stop());
   const context = await browser.newContext({ viewport: { width: 1500, height: 800 } });
   const page = await context.newPage();
   const faults: string[] = [];
