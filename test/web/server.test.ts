@@ -112,10 +112,20 @@ t.test('warnings come in a header', async (t) => {
 });
 
 t.test('many waits, abandoned or not, hold up no write, and all see it', async (t) => {
-  const { cursor: after } = await valueOf(post('board'));
+  const { cursor } = await valueOf(post('board'));
   const abandon = new AbortController();
-  const wait = (limit: number, signal?: AbortSignal) =>
-    send('POST', '/api/board', bearer, JSON.stringify({ after, limit }), signal);
+  // A wait also ends when an earlier hand edit settles, so each goes on as the page does.
+  async function wait(limit: number, signal?: AbortSignal, after = cursor): Promise<Answer> {
+    const answer = await send(
+      'POST',
+      '/api/board',
+      bearer,
+      JSON.stringify({ after, limit }),
+      signal,
+    );
+    const isOver = answer.status !== 200 || answer.text.includes('"Changed"');
+    return isOver ? answer : wait(limit, signal, JSON.parse(answer.text).cursor);
+  }
   const abandoned = Promise.allSettled([1, 2, 3, 4, 5].map((at) => wait(at, abandon.signal)));
   const waits = Array.from({ length: 70 }, (_, at) => wait(at + 5));
   await post('stats');
