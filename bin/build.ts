@@ -53,6 +53,9 @@ const results = await Promise.all([
     ...common,
     entryPoints: ['bin/supercode.ts', 'bin/owner.ts', 'bin/supervisor.ts'],
     ...commonJs,
+    // Every call compiles the thin client.
+    minify: true,
+    lineLimit: 120,
   }),
   build({ ...common, entryPoints: ['bin/client.ts'], format: 'esm' }),
   ...PAGE_BUILDS.map((options) => build(options)),

@@ -5,7 +5,7 @@ import { type Answer, FrameReader, type Reply, type Request } from '../contract/
 import type { Home } from '../home/paths.js';
 import { WorkflowError, systemCode } from '../model/errors.js';
 import type { Installation } from './installation.js';
-import { connectToOwner, ownerTimeout, pause, reachOwner } from './reach.js';
+import { type Connected, connectToOwner, ownerTimeout, pause, reachOwner } from './reach.js';
 
 const DEFAULT_PATIENCE_S = 30;
 const UNKNOWN = 'so whether the call took effect is unknown';
@@ -52,9 +52,9 @@ export class OwnerLink {
   /** Connects to an owner that is up, and says whether one was. */
   async attach(): Promise<boolean> {
     if (this.socket) return true;
-    const socket = await connectToOwner(this.home, Date.now() + this.patience);
-    if (socket) this.adopt(socket);
-    return socket !== null;
+    const connected = await connectToOwner(this.home, Date.now() + this.patience);
+    if (connected) this.adopt(connected);
+    return connected !== null;
   }
 
   /** Sends a request to the owner that is up; null if there is none, or it left. */
@@ -109,12 +109,12 @@ export class OwnerLink {
 
   private connect(deadline: number): Promise<Socket> {
     this.connecting ??= reachOwner(this.home, this.installation.ownerScript, deadline)
-      .then((socket) => this.adopt(socket))
+      .then((connected) => this.adopt(connected))
       .finally(() => (this.connecting = null));
     return this.connecting;
   }
 
-  private adopt(socket: Socket): Socket {
+  private adopt(connected: Connected): Socket {
     const frames = new FrameReader<Reply>((reply, payload) => {
       if (reply.type === 'alive' && reply.progress) this.onProgress?.(reply.progress);
       if (reply.type === 'alive') return;
@@ -123,21 +123,27 @@ export class OwnerLink {
       settle?.(reply.type === 'leaving' ? 'leaving' : { answer: reply, payload });
       if (this.waiting.size === 0) this.silence?.unref();
     });
-    // The timer, not the socket, keeps the process alive, and only while a call waits.
+    connected.onData = (chunk): void => {
+      this.silence?.refresh();
+      frames.push(chunk);
+    };
+    const { socket } = connected;
+    socket.unref();
+    socket.on('error', () => this.drop(socket, 'gone'));
+    socket.on('close', () => this.drop(socket, 'gone'));
+    return (this.socket = socket);
+  }
+
+  /** The timer, not the socket, keeps the process alive, and only while a call waits. */
+  private listenForSilence(socket: Socket): void {
+    if (this.silence) return void this.silence.refresh().ref();
     this.silence = setTimeout(() => {
       // After this process was itself stalled, what the owner said may be waiting to be read.
       const heard = socket.bytesRead;
       setImmediate(() => {
         if (this.waiting.size > 0 && socket.bytesRead === heard) this.drop(socket, 'silent');
       });
-    }, this.patience).unref();
-    socket.unref().on('data', (chunk: Buffer) => {
-      this.silence?.refresh();
-      frames.push(chunk);
-    });
-    socket.on('error', () => this.drop(socket, 'gone'));
-    socket.on('close', () => this.drop(socket, 'gone'));
-    return (this.socket = socket);
+    }, this.patience);
   }
 
   private drop(socket: Socket, why: 'gone' | 'silent'): void {
@@ -145,6 +151,7 @@ export class OwnerLink {
     if (this.socket !== socket) return;
     this.socket = null;
     clearTimeout(this.silence);
+    this.silence = undefined;
     for (const settle of this.waiting.values()) settle(why);
     this.waiting.clear();
   }
@@ -152,9 +159,10 @@ export class OwnerLink {
   private async attempt(socket: Socket, request: Request): Promise<Exclude<Attempt, 'silent'>> {
     if (socket !== this.socket) return 'leaving';
     const attempt = await new Promise<Attempt>((resolve) => {
-      if (this.waiting.size === 0) this.silence?.refresh().ref();
-      this.waiting.set(request.id, resolve);
+      // First, so that the owner is at work while the timer is set.
       socket.write(`${JSON.stringify(request)}\n`);
+      if (this.waiting.size === 0) this.listenForSilence(socket);
+      this.waiting.set(request.id, resolve);
     });
     if (attempt !== 'silent') return attempt;
     throw ownerTimeout(this.home, `has not answered for ${this.patience / 1000} s, ${UNKNOWN}`);

@@ -5,6 +5,7 @@ import { ownerEnvironment } from '../home/environment.js';
 import type { Home } from '../home/paths.js';
 import { WorkflowError, systemCode } from '../model/errors.js';
 
+const READ_BYTES = 256 * 1024;
 const POLL_MS = 15;
 const FIRST_RESTART_MS = 200;
 const NOBODY_LISTENS: ReadonlySet<string | undefined> = new Set([
@@ -26,14 +27,26 @@ export function ownerTimeout(home: Home, what: string): WorkflowError {
   return new WorkflowError('owner_timeout', `the owner of ${home.path} ${what}`, hint);
 }
 
+export interface Connected {
+  readonly socket: Socket;
+  /** Gets what the owner sends, which bypasses the stream and what that costs to set going. */
+  onData: (chunk: Buffer) => void;
+}
+
 /** Null when no owner listens. */
-export async function connectToOwner(home: Home, deadline: number): Promise<Socket | null> {
+export async function connectToOwner(home: Home, deadline: number): Promise<Connected | null> {
+  const buffer = Buffer.allocUnsafeSlow(READ_BYTES);
   for (;;) {
-    const socket = connect(home.socket());
+    const callback = (size: number): true => {
+      connected.onData(Buffer.from(buffer.subarray(0, size)));
+      return true;
+    };
+    const socket = connect({ path: home.socket(), onread: { buffer, callback } });
+    const connected: Connected = { socket, onData: (): void => {} };
     const error = await new Promise<Error | undefined>((resolve) => {
       socket.once('connect', resolve).once('error', resolve);
     });
-    if (!error) return socket;
+    if (!error) return connected;
     if (NOBODY_LISTENS.has(systemCode(error))) return null;
     // EAGAIN: the owner's queue of callers is full.
     if (systemCode(error) !== 'EAGAIN') throw error;
@@ -79,11 +92,11 @@ async function startOwner(home: Home, script: string, deadline: number): Promise
   }
 }
 
-export async function reachOwner(home: Home, script: string, deadline: number): Promise<Socket> {
+export async function reachOwner(home: Home, script: string, deadline: number): Promise<Connected> {
   let nextStart = 0;
   for (let wait = FIRST_RESTART_MS; ;) {
-    const socket = await connectToOwner(home, deadline);
-    if (socket) return socket;
+    const connected = await connectToOwner(home, deadline);
+    if (connected) return connected;
     if (!home.isInUse()) throw home.noBoard();
     if (Date.now() > deadline) throw ownerTimeout(home, 'holds its lock but does not listen');
     if (Date.now() < nextStart) {

@@ -108,7 +108,8 @@ export class FrameReader<Frame> {
     for (;;) {
       const end = this.header ? this.header.bytes - this.held : rest.indexOf(10) + 1 || Infinity;
       if (end > rest.length) break;
-      const whole = Buffer.concat([...this.chunks, rest.subarray(0, end)]);
+      const last = rest.subarray(0, end);
+      const whole = this.chunks.length > 0 ? Buffer.concat([...this.chunks, last]) : last;
       rest = rest.subarray(end);
       this.chunks = [];
       this.held = 0;

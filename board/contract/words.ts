@@ -38,6 +38,8 @@ export function isCommand(word: string | undefined): word is CommandName {
   return COMMANDS.some((command) => command === word);
 }
 
+const FLAG = /^--([a-zA-Z][\w-]*)(?:=(.*))?$/s;
+
 export interface Words {
   /** One of `COMMANDS`, unless it is mistyped. */
   readonly group: string | undefined;
@@ -53,7 +55,7 @@ export function splitWords(argv: readonly string[]): Words {
   const flags: [string, string | null][] = [];
   const rest = argv[Symbol.iterator]();
   for (const word of rest) {
-    const [, name, value] = /^--([a-z][\w-]*)(?:=(.*))?$/is.exec(word) ?? [];
+    const [, name, value] = (word.startsWith('--') && FLAG.exec(word)) || [];
     if (word === '--') plain.push(...rest);
     else if (word === '-h') flags.push(['help', null]);
     else if (name === undefined) plain.push(word);
