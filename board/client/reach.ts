@@ -4,6 +4,7 @@ import type { Startup } from '../contract/protocol.js';
 import { ownerEnvironment } from '../home/environment.js';
 import type { Home } from '../home/paths.js';
 import { WorkflowError, systemCode } from '../model/errors.js';
+import { ownerFlags } from './v8-flags.js';
 
 const READ_BYTES = 256 * 1024;
 const POLL_MS = 15;
@@ -13,10 +14,6 @@ const NOBODY_LISTENS: ReadonlySet<string | undefined> = new Set([
   'ECONNREFUSED',
   'ECONNRESET',
 ]);
-/** Loading a big board is otherwise slowed by the collector, and by a compiler that runs beside it. */
-const V8_FLAGS = ['--min-semi-space-size=16', '--no-turbo-inlining'];
-/** Node refuses to start with a flag that its V8 has dropped. */
-const V8_IS_KNOWN = Number.parseInt(process.versions.node) <= 24;
 
 export function pause(ms: number = POLL_MS): Promise<void> {
   return new Promise((resolve) => setTimeout(resolve, ms));
@@ -57,7 +54,7 @@ export async function connectToOwner(home: Home, deadline: number): Promise<Conn
 
 async function startOwner(home: Home, script: string, deadline: number): Promise<Startup> {
   const { spawn } = process.getBuiltinModule('node:child_process');
-  const child = spawn(process.execPath, [...(V8_IS_KNOWN ? V8_FLAGS : []), script, home.path], {
+  const child = spawn(process.execPath, [...ownerFlags(), script, home.path], {
     cwd: '/',
     detached: true,
     env: ownerEnvironment(process.env),

@@ -6,6 +6,7 @@ import { loadBundle } from '../client/bundles.js';
 import type { Installation } from '../client/installation.js';
 import { OwnerLink } from '../client/link.js';
 import { ownerTimeout, pause } from '../client/reach.js';
+import { adoptOwnerFlags } from '../client/v8-flags.js';
 import type { CommandRequest } from '../client/ownerless.js';
 import type { Invocation, ParseCommand, RunFront } from '../contract/front.js';
 import { type FrontVerb, isFrontVerb } from '../contract/front-verbs.js';
@@ -75,6 +76,7 @@ async function serve(call: OwnerlessCall, { verbose = false }: Parsed<'serve'>):
   const kept = ownerEnvironment(process.env);
   for (const name of Object.keys(process.env)) if (!(name in kept)) delete process.env[name];
   process.chdir('/');
+  adoptOwnerFlags();
   const { Owner } = await import('./owner.js');
   await new Owner(home, lock, {
     version: installation.version,
