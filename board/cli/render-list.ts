@@ -1,74 +1,67 @@
-// One aligned line for each card. It is written for speed, since a list can be the whole board.
-import { stripVTControlCharacters } from 'node:util';
+// One aligned line for each card. A list can be the whole board, so lines are kept for the next one.
 import { inertLine } from '../contract/printing.js';
 import type { BriefCardJson } from '../contract/results.js';
-import { statusCell, statusWord } from './render-cards.js';
-import { type Cell, type Style, WIDEST_COLUMN, localTime } from './style.js';
-import { clipped, widthOf } from './widths.js';
+import { statusCell } from './render-cards.js';
+import { type Cell, type Style, localTime, widen, widthsOf } from './style.js';
+import { clipped } from './widths.js';
 
 const NARROWEST_TITLE = 20;
 
-/** What many cards have in common, and so is laid out once for them all. */
-interface Standing {
-  readonly cells: Cell[];
+interface Line {
+  readonly widths: readonly number[];
+  /** What `text` was laid out for. */
+  layout: string;
   text: string;
 }
 
+/** The verb gives the same object for as long as a card reads the same. */
+const lines = new WeakMap<BriefCardJson, Line>();
+
 function remarks(card: BriefCardJson): string {
-  let text = '';
-  if (card.progress.total > 0) text += ` [${card.progress.done}/${card.progress.total}]`;
-  if (card.members) text += ` [milestone ${card.members.closed}/${card.members.total}]`;
-  if (card.status === 'scheduled') text += ` (from ${localTime(card.not_before ?? 0)})`;
-  for (const label of card.labels) text += ` #${label}`;
-  if (card.status === 'todo' && card.parents.length > 0)
-    text += ` (after ${card.parents.join(', ')})`;
-  return text;
+  const { progress, members, status, parents } = card;
+  return [
+    progress.total > 0 ? ` [${progress.done}/${progress.total}]` : '',
+    members ? ` [milestone ${members.closed}/${members.total}]` : '',
+    status === 'scheduled' ? ` (from ${localTime(card.not_before ?? 0)})` : '',
+    ...card.labels.map((label) => ` #${label}`),
+    status === 'todo' && parents.length > 0 ? ` (after ${parents.join(', ')})` : '',
+  ].join('');
 }
 
-function entry<Key, Value>(map: Map<Key, Value>, key: Key, make: () => Value): Value {
-  let value = map.get(key);
-  if (value === undefined) map.set(key, (value = make()));
-  return value;
+function leadingCells(card: BriefCardJson): Cell[] {
+  const { priority } = card;
+  const rank: Cell = priority === 0 ? '' : [`p${priority}`, priority > 0 ? 'bold' : 'dim'];
+  return [[card.id, 'dim'], statusCell(card), rank, [card.assignee ?? '', 'blue']];
 }
 
-function standingsOf(cards: readonly BriefCardJson[], style: Style): Standing[] {
-  const distinct: Standing[] = [];
-  const known = new Map<string | null, Map<number, Map<string, Standing>>>();
-  const standings = cards.map((card) => {
-    const { assignee, priority } = card;
-    const byPriority = entry(known, assignee, () => new Map<number, Map<string, Standing>>());
-    const byStatus = entry(byPriority, priority, () => new Map<string, Standing>());
-    return entry(byStatus, statusWord(card), () => {
-      const rank: Cell = priority === 0 ? '' : [`p${priority}`, priority > 0 ? 'bold' : 'dim'];
-      const standing = {
-        cells: [statusCell(card), rank, [assignee ?? '', 'blue'], '.'] as Cell[],
-        text: '',
-      };
-      distinct.push(standing);
-      return standing;
-    });
-  });
-  // The last cell holds the place of the title.
-  const lines = style.table(distinct.map(({ cells }) => cells));
-  distinct.forEach((standing, at) => (standing.text = lines[at]?.slice(0, -1) ?? ''));
-  return standings;
+function lineOf(card: BriefCardJson): Line {
+  let line = lines.get(card);
+  if (!line)
+    lines.set(card, (line = { widths: widthsOf(leadingCells(card)), layout: '', text: '' }));
+  return line;
 }
 
 export function renderList(cards: readonly BriefCardJson[], style: Style): string[] {
-  const { rows, columns } = style.terminal;
-  const ids = cards.map(({ id }) => inertLine(id));
-  const widths = ids.map(widthOf);
-  const idWidth = Math.min(
-    widths.reduce((most, width) => Math.max(most, width), 0),
-    WIDEST_COLUMN,
-  );
-  const standings = standingsOf(cards, style);
-  const used = idWidth + 2 + widthOf(stripVTControlCharacters(standings[0]?.text ?? ''));
+  const known = cards.map(lineOf);
+  const widths: number[] = [];
+  for (const line of known) widen(widths, line.widths);
+  const { color, rows, columns } = style.terminal;
+  const used = widths.reduce((sum, width) => sum + (width && width + 2), 0);
   const room =
     rows === undefined || columns === null ? null : Math.max(columns - used, NARROWEST_TITLE);
+  const layout = JSON.stringify([widths, color, room]);
   return cards.map((card, at) => {
-    const padding = ' '.repeat(Math.max(0, idWidth - (widths[at] ?? 0)));
-    const title = inertLine(card.title) + inertLine(remarks(card));
-    return `${style.paint('dim', ids[at] ?? '')}${padding}  ${standings[at]?.text}${room ? clipped(title, room) : title}`;
+    const line = known[at] as Line;
+    if (line.layout !== layout) {
+      const title = inertLine(card.title + remarks(card));
+      const text = style.row(
+        [...leadingCells(card), room === null ? title : clipped(title, room)],
+        widths,
+      );
+      // The round trip leaves one flat string, in one byte a character where it can, which joins quickly.
+      line.text = Buffer.from(text).toString();
+    }
+    line.layout = layout;
+    return line.text;
   });
 }

@@ -117,5 +117,6 @@ const RENDERERS: { [Name in VerbName]: (value: Results[Name], style: Style) => s
 
 export function render<Name extends VerbName>(name: Name, value: unknown, style: Style): string {
   const lines = RENDERERS[name](value as Results[Name], style);
-  return lines.length === 0 ? '' : `${lines.join('\n')}\n`;
+  // Adding the last line end afterwards would copy a long text once more.
+  return lines.concat('').join('\n');
 }

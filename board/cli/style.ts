@@ -22,7 +22,20 @@ export const STATUS_COLORS: Readonly<Record<Status, Color | null>> = {
 export type Cell = string | readonly [text: string, color: Color | null];
 
 /** A cell that is wider pushes the rest of its own row along, not the whole column. */
-export const WIDEST_COLUMN = 32;
+const WIDEST_COLUMN = 32;
+
+function textOf(cell: Cell): string {
+  return inertLine(typeof cell === 'string' ? cell : cell[0]);
+}
+
+export function widthsOf(cells: readonly Cell[]): number[] {
+  return cells.map((cell) => Math.min(widthOf(textOf(cell)), WIDEST_COLUMN));
+}
+
+/** Makes the columns wide enough for one more row. */
+export function widen(widths: number[], row: readonly number[]): void {
+  for (let at = 0; at < row.length; at += 1) widths[at] = Math.max(widths[at] ?? 0, row[at] ?? 0);
+}
 
 export class Style {
   constructor(readonly terminal: Terminal) {}
@@ -34,23 +47,20 @@ export class Style {
 
   /** Aligned columns. One that is empty in every row takes no room, and the last is not padded. */
   table(rows: readonly (readonly Cell[])[], indent: string = ''): string[] {
-    const texts = rows.map((row) => row.map((c) => inertLine(typeof c === 'string' ? c : c[0])));
     const widths: number[] = [];
-    for (const row of texts) {
-      for (let at = 0; at < row.length - 1; at += 1) {
-        widths[at] = Math.max(widths[at] ?? 0, Math.min(widthOf(row[at] ?? ''), WIDEST_COLUMN));
-      }
-    }
-    return texts.map((row, line) => {
-      let out = indent;
-      for (const [at, text] of row.entries()) {
-        const cell = rows[line]?.[at];
-        const width = widths[at];
-        out += this.paint(typeof cell === 'object' ? cell[1] : null, text);
-        if (width) out += ' '.repeat(Math.max(0, width - widthOf(text)) + 2);
-      }
-      return out.trimEnd();
+    for (const row of rows) widen(widths, widthsOf(row.slice(0, -1)));
+    return rows.map((row) => (indent + this.row(row, widths)).trimEnd());
+  }
+
+  row(cells: readonly Cell[], widths: readonly number[]): string {
+    let out = '';
+    cells.forEach((cell, at) => {
+      const text = textOf(cell);
+      const width = widths[at];
+      out += this.paint(typeof cell === 'string' ? null : cell[1], text);
+      if (width) out += ' '.repeat(Math.max(0, width - widthOf(text)) + 2);
     });
+    return out;
   }
 }
 

@@ -25,6 +25,8 @@ import { type Job, WriteQueue, type Written } from './write-queue.js';
 
 /** Lets the events of one save arrive before the file is read. */
 const AFTER_EVENT_MS = 30;
+/** A big file takes longer to save, and reading half of it costs a reload of the other half. */
+const CARDS_SAVED_PER_MS = 500;
 const LONGEST_READ_WAIT_MS = 2000;
 
 /** A change that is on disk, by verb or by hand. */
@@ -105,7 +107,8 @@ export class HeldBoard {
       this.held.delete(source);
     }
     return current.map((source) => {
-      const onStale = (): void => this.refreshIn(AFTER_EVENT_MS);
+      const onStale = (): void =>
+        this.refreshIn(AFTER_EVENT_MS + this.cards.size / CARDS_SAVED_PER_MS);
       const held = this.held.get(source) ?? new HeldSource(source, this.around, onStale);
       this.held.set(source, held);
       return held;

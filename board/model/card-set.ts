@@ -39,9 +39,23 @@ function otherNames(card: Card): string[] {
   return names;
 }
 
-function linksOf(family: Family | undefined): string {
+/** With more changed families than this, checking the links again is as quick as comparing them. */
+const FEW_FAMILIES = 16;
+
+function linksOf(families: readonly Family[], withTitles: boolean): string {
   return JSON.stringify(
-    family?.map((c) => [c.id, c.alias, c.name, c.key, c.title, c.blockedBy, c.fields]),
+    families.map((family) =>
+      family.map((c) => [
+        c.id,
+        c.alias,
+        c.name,
+        c.key,
+        c.archived,
+        withTitles && c.title,
+        c.blockedBy,
+        c.fields,
+      ]),
+    ),
   );
 }
 
@@ -86,8 +100,13 @@ export class CardSet {
     this.version += 1;
     const [[lone, subtask] = [], another] = added;
     if (lone && !subtask && !another && removed.length === 0 && this.isHarmless(lone)) return;
-    const many = removed.length > 1 || added.length > 1;
-    if (many || linksOf(removed[0]) !== linksOf(added[0])) this.linksVersion += 1;
+    // Titles bear on links only once some reference has been looked up among them.
+    const withTitles = this.byTitle !== null;
+    const isSame =
+      removed.length === added.length &&
+      added.length <= FEW_FAMILIES &&
+      linksOf(removed, withTitles) === linksOf(added, withTitles);
+    if (!isSame) this.linksVersion += 1;
   }
 
   /** Every card in board order, each subtask after its card. */

@@ -4,6 +4,7 @@ import type { Parsed } from '../contract/verbs.js';
 import type { CardSet } from '../model/card-set.js';
 import type { Card, Instant } from '../model/card.js';
 import { instantOf } from '../model/dates.js';
+import { MILESTONE, ownField } from '../model/fields.js';
 import { describeLocation } from '../model/problems.js';
 import { STATUSES, type Status, inWorkOrder, isPutAway, statusOf } from '../model/readiness.js';
 import { fold } from '../model/text.js';
@@ -12,6 +13,8 @@ import { isSameName } from './names.js';
 import { presentBriefly, presentCards, timesReader } from './present.js';
 
 const LAST = Number.MAX_SAFE_INTEGER;
+
+const briefs = new WeakMap<Card, BriefCardJson>();
 
 function sortedBy(cards: readonly Card[], keyOf: (card: Card) => number | string): Card[] {
   return cards
@@ -88,8 +91,39 @@ export function list(view: View, input: Parsed<'list'>): CardJson[] {
   return presentCards(view, listed(view, input));
 }
 
+/** Whether a card reads the same whatever the time and the other cards are. */
+function standsAlone(card: Card, cards: CardSet): boolean {
+  const hasNoLinks =
+    card.blockedBy.length === 0 &&
+    card.notBefore === null &&
+    ownField(card, MILESTONE) === undefined;
+  return hasNoLinks && cards.subtasksOf(card).length + cards.membersOf(card).all.length === 0;
+}
+
+function isSame(a: BriefCardJson, b: BriefCardJson): boolean {
+  return (
+    a.status === b.status &&
+    a.progress.done === b.progress.done &&
+    a.progress.total === b.progress.total &&
+    a.members?.closed === b.members?.closed &&
+    a.members?.total === b.members?.total &&
+    a.parents.every((id, at) => id === b.parents[at])
+  );
+}
+
+/** A card that reads as it did gives the object that it gave, so that its line can be used again. */
+function briefOf(view: View, card: Card): BriefCardJson {
+  const earlier = briefs.get(card);
+  const wasAlone = earlier?.progress.total === 0 && earlier.members === null;
+  if (wasAlone && standsAlone(card, view.cards)) return earlier;
+  const brief = presentBriefly(view, card);
+  if (earlier && isSame(earlier, brief)) return earlier;
+  briefs.set(card, brief);
+  return brief;
+}
+
 export function briefList(view: View, input: Parsed<'list'>): BriefCardJson[] {
-  return listed(view, input).map((card) => presentBriefly(view, card));
+  return listed(view, input).map((card) => briefOf(view, card));
 }
 
 export function topLevel(cards: CardSet): Card[] {

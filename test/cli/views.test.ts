@@ -184,3 +184,32 @@ t.test(
     );
   },
 );
+
+t.test('lines that are kept between lists follow every change around their card', async (t) => {
+  const other = await newProject(t, boardOf('a', 'b', 'c'));
+  const own = await other.connect();
+  const call = own.call.bind(own);
+  const [a, b, c] = [idOf(1), idOf(2), idOf(3)];
+  const steps = [
+    () => call('link', { parent: a, child: b }),
+    () => call('complete', { ids: [a] }),
+    () => call('create', { title: 'part', subtask_of: c }),
+    () => call('cancel', { ids: [`${c}:c1`] }),
+    () => call('set', { id: b, field: 'milestone', value: c }),
+    () => call('assign', { id: a, name: 'a-much-longer-name' }),
+    () => call('set', { id: b, field: 'milestone', value: 'none' }),
+  ];
+  for (const step of steps) {
+    await call('list', { brief: true });
+    await step();
+    const whole = await call('list');
+    t.has(whole, await call('list', { brief: true }));
+    const lines = (await other.run('list')).stdout.trimEnd().split('\n');
+    const heads = whole.filter(({ subtask_of: parent }) => parent === null);
+    t.same(
+      lines.map((line) => line.split(/ +/).slice(0, 2)),
+      heads.map(({ id, status }) => [id, status]),
+    );
+    t.equal(new Set(lines.map((line) => line.search(/ [abc]( |$)/))).size, 1, 'titles line up');
+  }
+});
