@@ -8,7 +8,6 @@ import { fold } from '../model/text.js';
 const BOOSTS = { title: 4, names: 3, body: 1, comments: 1 };
 /** How long indexing may keep other calls waiting. */
 const SLICE_MS = 8;
-const LONGEST_WORD = 40;
 /** These scripts put no spaces between words, so each character and each pair of them counts as one. */
 const UNSPACED = /[\p{sc=Han}\p{sc=Hiragana}\p{sc=Katakana}\p{sc=Thai}ー]+/gu;
 
@@ -26,7 +25,7 @@ function wordsOf(text: string): string[] {
   const plain = /^[\t-~]*$/.test(text)
     ? text.toLowerCase()
     : fold(text).replaceAll(UNSPACED, pairsOf);
-  return plain.match(/[\p{L}\p{N}]+|\p{Extended_Pictographic}/gu) ?? [];
+  return plain.match(/[\p{L}\p{N}]{1,40}|\p{Extended_Pictographic}/gu) ?? [];
 }
 
 function textOf({ id, card }: Entry, field: string): string | number {
@@ -37,27 +36,31 @@ function textOf({ id, card }: Entry, field: string): string | number {
   return [card.body, card.result, ...card.acceptance.map(({ text }) => text)].join('\n');
 }
 
-/** A plural finds its singular, and the other way round. */
+/** An English plural as its singular, so that each finds the other. */
 function stemOf(word: string): string {
-  return word.replace(/(?<=\p{L}{2}[^s])s$/u, '').slice(0, LONGEST_WORD);
+  if (word.length < 4 || !/[^s]s$/.test(word)) return word;
+  return word.replace(/(?<=..)ies$/, 'y').replace(/(?<=ch|sh|ss|x)es$|s$/, '');
+}
+
+function termsOf(word: string): string[] {
+  return [...new Set([word, stemOf(word)])];
 }
 
 /** The word, and what it may have been before its typist made `slips` mistakes. */
 function queryFor(word: string, slips: number): Query {
-  const asTyped = { queries: [word], prefix: word.length > 1 };
+  const started = { queries: [word], prefix: word.length > 1 };
+  // Only a whole word is a singular: `cors` is not the start of `core`.
+  const asTyped: Query = { combineWith: 'OR', queries: [started, stemOf(word)] };
   // Numbers are never typos of each other, and short words are too like others.
   if (slips === 0 || word.length < 4 || /\d/.test(word)) return asTyped;
-  const letters = Array.from(word.slice(0, LONGEST_WORD));
+  const letters = Array.from(word);
   const swapped = letters
     .slice(1)
     .map((letter, at) => letters.toSpliced(at, 2, letter, letters[at] ?? '').join(''));
   const fuzzy = word.length < 6 ? 1 : slips;
   return {
     combineWith: 'OR',
-    queries: [
-      { ...asTyped, fuzzy },
-      { queries: swapped, prefix: true },
-    ],
+    queries: [asTyped, { queries: [word], fuzzy }, { queries: swapped, prefix: true }],
   };
 }
 
@@ -79,7 +82,7 @@ export class SearchIndex {
       fields: Object.keys(BOOSTS),
       extractField: textOf,
       tokenize: wordsOf,
-      processTerm: stemOf,
+      processTerm: termsOf,
     });
     return new SearchIndex(cards, index);
   }
@@ -93,7 +96,10 @@ export class SearchIndex {
     // A word that is there as it was typed is no typo.
     for (const slips of wanted.length > 0 ? [0, 1, 2] : []) {
       const queries = wanted.map((word) => queryFor(word, slips));
-      const found = this.index.search({ combineWith: 'AND', queries }, { boost: BOOSTS });
+      const found = this.index.search(
+        { combineWith: 'AND', queries },
+        { boost: BOOSTS, processTerm: (word) => word },
+      );
       if (found.length > 0) return found.flatMap(({ id }) => this.indexed.get(id as number) ?? []);
     }
     return [];

@@ -13,11 +13,22 @@ export interface ToolCall {
 
 const LIST_AS_TEXT = /^\[(?:"[^"\\]*"(?:, ?"[^"\\]*")*)?\]$/;
 
+const SYNONYMS: ReadonlyMap<string, string> = new Map([
+  ['query', 'words'],
+  ['body', 'text'],
+]);
+
 /** `id` and `task_id` for `ids`, `labels` for `label`, `dry-run` for `dry_run`. */
 function parameterFor(verb: ToolVerb, given: string): Parameter | undefined {
   const spec = VERBS[verb];
   const word = given.replaceAll('-', '_').replace(/^(?:task|card|message)_(?=ids?$)/, '');
-  const spellings = [word, `${word}s`, word.replace(/s$/, ''), spec.flagAliases?.[word]];
+  const spellings = [
+    word,
+    `${word}s`,
+    word.replace(/s$/, ''),
+    spec.flagAliases?.[word],
+    SYNONYMS.get(word),
+  ];
   const parameters = parametersOf(spec);
   return spellings.flatMap((each) => parameters.filter(({ key }) => key === each))[0];
 }

@@ -1,11 +1,15 @@
 // Keeps an answer from filling an agent's context, and says what was left out.
 import type { CardJson, ShowJson } from '../contract/results.js';
+import { WorkflowError } from '../model/errors.js';
 import type { ToolVerb } from './tools.js';
 
 const MOST_ITEMS = 20;
 const MOST_CHARACTERS = 400;
 /** Many hosts give up on a call after a minute. */
 const LONGEST_WAIT_S = 50;
+
+/** It is in the text itself, so that a cut text is known when it comes back to be stored. */
+const CUT_MARK = '… [cut; `show` has all of it]';
 
 type Input = Record<string, unknown>;
 type Note = (text: string) => void;
@@ -19,6 +23,11 @@ function takesDefaultTimeout(input: Input): boolean {
 }
 
 export function boundedInput(verb: ToolVerb, input: Input): Input {
+  const cutKey = ['body', 'result', 'summary'].find((key) => String(input[key]).includes(CUT_MARK));
+  if (cutKey !== undefined) {
+    const message = `that ${cutKey} was cut short by \`list\` or \`search\`, and would lose its end`;
+    throw new WorkflowError('usage', message, 'Take the whole text from `show`.');
+  }
   return {
     ...input,
     // One more tells whether any is left out.
@@ -27,10 +36,9 @@ export function boundedInput(verb: ToolVerb, input: Input): Input {
   };
 }
 
-/** The mark is in the text itself, so that nobody writes it back as the whole. */
 function cut(text: string): string {
   return text.length > MOST_CHARACTERS
-    ? `${text.slice(0, MOST_CHARACTERS).toWellFormed()}… [cut; \`show\` has all of it]`
+    ? `${text.slice(0, MOST_CHARACTERS).toWellFormed()}${CUT_MARK}`
     : text;
 }
 

@@ -10,10 +10,12 @@ import { waitingPath } from '../model/graph.js';
 import { isSubtaskKey, nextSubtaskKey, randomId } from '../model/ids.js';
 import { excerpt } from '../model/text.js';
 import { requireOpen } from '../model/transitions.js';
+import type { Stage } from '../model/vocabulary.js';
 import { presentNow } from './change.js';
 import type { Edit } from './context.js';
 import { findCard } from './find.js';
 import { nameOrNone, requireFreeName } from './names.js';
+import { readPlace } from './places.js';
 import { presentCard } from './present.js';
 import { requireInTime, timeOf, withMilestone, withQueue, withStartBy } from './scheduling.js';
 
@@ -90,6 +92,19 @@ function cardWithKey(edit: Edit, key: string, title: string, request: string): C
   throw new WorkflowError('key_mismatch', message, 'Use a new key for a new card.');
 }
 
+function placeFor(
+  edit: Edit,
+  { status, triage }: Parsed<'create'>,
+): { stage: Exclude<Stage, 'archived'>; lane?: string } {
+  if (status === undefined) return { stage: triage ? 'triage' : 'todo' };
+  const { stage, lane } = readPlace(edit, status);
+  if (stage !== 'archived' && !triage) return { stage, lane };
+  const message = triage
+    ? '--status and --triage cannot both be given'
+    : 'a new card cannot be archived';
+  throw new WorkflowError('usage', message, 'Give one open status or lane.');
+}
+
 function scheduled(edit: Edit, blank: Card, input: Parsed<'create'>): Card {
   const { start_by: startBy, firm = false } = input;
   if (firm && !startBy) throw new WorkflowError('usage', '--firm needs a --start-by', 'Give one.');
@@ -114,6 +129,7 @@ export function create(edit: Edit, input: Parsed<'create'>): CardJson {
 
   const blockers = (input.parent ?? []).map((reference) => findCard(edit, reference));
   const head = input.subtask_of === undefined ? null : findHead(edit, input.subtask_of, blockers);
+  const { stage, lane } = placeFor(edit, input);
   const blank: Card = {
     ...BLANK_CARD,
     id: newId(edit, []),
@@ -121,8 +137,9 @@ export function create(edit: Edit, input: Parsed<'create'>): CardJson {
     name: input.readable_id === undefined ? null : requireFreeName(edit, input.readable_id, null),
     subtaskOf: head?.id ?? null,
     key: head && nextSubtaskKey(cards.subtasksOf(head)),
-    status: input.triage ? 'triage' : 'todo',
-    paused: input.no_start ? { by: edit.actor, reason: 'not started yet' } : null,
+    status: stage === 'paused' ? 'todo' : stage,
+    paused:
+      input.no_start || stage === 'paused' ? { by: edit.actor, reason: 'not started yet' } : null,
     assignee: nameOrNone(input.assignee),
     priority: input.priority ?? 0,
     labels: [...new Set(input.label)],
@@ -135,7 +152,7 @@ export function create(edit: Edit, input: Parsed<'create'>): CardJson {
     idempotencyKey: key,
   };
   const { card, additions } = withBody(edit, scheduled(edit, blank, input), [], input.body ?? '');
-  draft.put([created(card), ...additions]);
+  draft.put([{ ...created(card), lane: head ? undefined : lane }, ...additions]);
   if (key !== null) {
     const keyed = { key, card: card.id, hash: request };
     draft.add({ board: edit.board.slug, type: 'keyed', request: keyed });

@@ -8,8 +8,8 @@ import { stageOf } from '../model/vocabulary.js';
 import { change, changeOne } from './change.js';
 import type { Edit, Handlers } from './context.js';
 import { withBody } from './create.js';
-import { laneNamed } from './goto.js';
 import { keepLinksTo, nameOrNone } from './names.js';
+import { laneNamed } from './places.js';
 
 export function planRewording(
   edit: Edit,

@@ -1,4 +1,3 @@
-import type { Lane } from '../backings/backing.js';
 import type { CardJson } from '../contract/results.js';
 import type { Parsed } from '../contract/verbs.js';
 import type { CardChange } from '../held/draft.js';
@@ -7,42 +6,15 @@ import { WorkflowError } from '../model/errors.js';
 import { kindOfChange } from '../model/events.js';
 import { isDone, isMilestone } from '../model/milestones.js';
 import { heldUpBy } from '../model/readiness.js';
-import { excerpt, fold } from '../model/text.js';
+import { excerpt } from '../model/text.js';
 import { handedBack } from '../model/transitions.js';
-import {
-  type Stage,
-  lettersOf,
-  likelyMeant,
-  nearestStatusWord,
-  stageOf,
-} from '../model/vocabulary.js';
+import type { Stage } from '../model/vocabulary.js';
 import { change, changeOne } from './change.js';
 import { planRelease, requireStartInTime } from './claims.js';
 import { planArchiving, planCancellation, planCompletion, planReturn } from './closing.js';
 import type { Edit } from './context.js';
+import { readPlace } from './places.js';
 import { planPause } from './waits.js';
-
-/** The lane of this name, whatever its case and decoration. */
-export function laneNamed({ board }: Edit, word: string): Lane | undefined {
-  const lanes = board.backing.lanes?.() ?? [];
-  const letters = lettersOf(word);
-  return (
-    lanes.find(({ name }) => name === word) ??
-    lanes.find(({ name }) => letters !== '' && lettersOf(name) === letters)
-  );
-}
-
-function readStage({ board }: Edit, word: string): Stage {
-  const stage = stageOf(word);
-  if (stage) return stage;
-  const lanes = board.backing.lanes?.().map(({ name }) => name) ?? [];
-  const hint =
-    fold(word) === 'scheduled'
-      ? 'A card is scheduled by `set ID not_before TIME`.'
-      : `Did you mean "${likelyMeant(word, lanes) ?? nearestStatusWord(word)}"?`;
-  const what = lanes.length > 0 ? 'a status or a lane' : 'a status';
-  throw new WorkflowError('usage', `"${excerpt(word)}" is not ${what}`, hint);
-}
 
 function requireStartable(edit: Edit, card: Card): Card {
   if (card.status === 'running') return card;
@@ -75,11 +47,11 @@ function planStage(edit: Edit, card: Card, status: Stage, force: boolean): CardC
 }
 
 export function planGoto(edit: Edit, card: Card, word: string, force: boolean): CardChange[] {
-  const lane = laneNamed(edit, word);
-  const changes = planStage(edit, card, lane?.stage ?? readStage(edit, word), force);
-  if (!lane || card.subtaskOf !== null) return changes;
+  const { stage, lane } = readPlace(edit, word);
+  const changes = planStage(edit, card, stage, force);
+  if (lane === undefined || card.subtaskOf !== null) return changes;
   const [own = { kind: 'edited', before: card, after: card } as const, ...others] = changes;
-  return [{ ...own, lane: lane.name }, ...others];
+  return [{ ...own, lane }, ...others];
 }
 
 export function goto(edit: Edit, { id, status, force = false }: Parsed<'goto'>): CardJson {

@@ -81,10 +81,15 @@ t.test('a file with lanes shows its own, in its own order', async (t) => {
     '## Icebox\n\n- [ ] b\n- [ ] a\n\n## 🚧 In progress\n\n## Done ✓\n\n- [x] c\n',
   );
   await project.json('boards create own --document TODO.md');
+  await client.call('create', { title: 'd', status: 'in progress' }, { board: 'own' });
   const { lanes } = await client.call('board', {}, { board: 'own' });
   t.same(
     lanes.map(({ name, cards }) => [name, ...cards.map(({ title }) => title)]),
-    [['Icebox', 'b', 'a'], ['🚧 In progress'], ['Done ✓', 'c']],
+    [
+      ['Icebox', 'b', 'a'],
+      ['🚧 In progress', 'd'],
+      ['Done ✓', 'c'],
+    ],
   );
 });
 
@@ -124,6 +129,8 @@ t.test('search ranks, forgives a typo, and follows verbs, hand edits and archive
     (await client.call('search', { words })).map(({ id }) => id);
   for (const word of ['invoice', 'INVOICES', 'invocie', 'invoce', 'invo'])
     t.same(await found(word), [idOf(2), idOf(4)], word);
+  t.same(await found('logs'), [], 'a plural is no start of another word');
+  t.same(await found('zeppelins'), await found('zeppelin'));
   t.same(await found('cafe', 'mention'), [idOf(4)]);
   t.same(await found('請求'), [idOf(3)]);
   t.same(await found('lgoin'), [idOf(5)]);

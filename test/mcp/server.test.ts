@@ -120,8 +120,10 @@ t.test('the official client works a board', async (t) => {
     t.equal(value.length, 20);
     t.match(notes, [/first 20.*limit/]);
     t.match(value[0].body, /^x{400}… \[cut/);
+    const writtenBack = await call('edit', { id, body: `${value[0].body} More` });
+    t.match(writtenBack.value, { error: { message: /cut short/ } });
     t.match(await call('list', { limit: 100 }), { value: { length: 27 }, notes: { length: 0 } });
-    t.match(await call('search', { words: 'card' }), {
+    t.match(await call('search', { query: 'card' }), {
       value: { length: 20 },
       notes: [/first 20/],
     });

@@ -101,6 +101,12 @@ async function testPage(t: Test): Promise<void> {
     await until('all are ticked', () => project.read().match(/\[x\]/g)?.length === 3);
     t.match(project.read(), /Fresh\nstatus: review.*Looks \*right\*/s);
     t.notMatch(project.read(), /paused/i);
+    await panel.getByRole('button', { name: 'Edit' }).click();
+    const description = panel.getByLabel('Description');
+    await description.fill(`${await description.inputValue()}\n- [ ] Three`);
+    await press('Control+Enter');
+    await panel.getByRole('checkbox', { name: 'Three' }).waitFor();
+    t.match(project.read(), '- [x] One\n- [x] Two\n- [ ] Three', 'adding an item keeps the others');
   });
 
   await t.test('markup in a card stays inert, and a deep list is not parsed', async (t) => {
@@ -157,9 +163,21 @@ async function testPage(t: Test): Promise<void> {
     await panel.getByLabel('Write a comment').fill('Typed meanwhile');
     project.edit('** card', '** card, renamed', 'TODO.md');
     await panel.getByText('Plain card, renamed').waitFor();
+    await panel.getByLabel('Close').click();
+    await page.getByText('Plain card, renamed').click();
+    await panel.getByLabel('Write a comment').focus();
     await press('Control+Enter');
     await panel.locator('.comment').waitFor();
     t.match(project.read('TODO.md'), /renamed.*Typed meanwhile.*Other/s);
+    await page.getByText('Other').click();
+    await panel.getByText('Other').waitFor();
+    project.edit('Other', 'Unrelated new card', 'TODO.md');
+    await panel.getByText('There is no card').waitFor();
+    t.equal(
+      await panel.getByText('Unrelated').count(),
+      0,
+      'a card that only took its line is another',
+    );
   });
 
   await t.test('a long lane holds few tiles, and stays put under a hand edit', async (t) => {

@@ -4,13 +4,20 @@ import { current } from './state.js';
 
 const drafts = new Map<string, unknown>();
 
+/** For a card whose id has changed, the id that its drafts are kept under. */
+const firstIds = new Map<string, string>();
+
+export function handOverDrafts(from: string, to: string): void {
+  firstIds.set(to, firstIds.get(from) ?? from);
+}
+
 export function hasDrafts(): boolean {
   return drafts.size > 0;
 }
 
 /** Null is no draft. A component must keep one `name` for as long as it is mounted. */
-export function useDraft<T>(name: string): [T | null, (draft: T | null) => void] {
-  const [key] = useState(() => `${current().view?.board} ${name}`);
+export function useDraft<T>(card: string, name: string): [T | null, (draft: T | null) => void] {
+  const [key] = useState(() => `${current().view?.board} ${firstIds.get(card) ?? card} ${name}`);
   const [draft, setDraft] = useState(() => (drafts.get(key) ?? null) as T | null);
   const keep = (next: T | null): void => {
     if (next === null) drafts.delete(key);
@@ -27,8 +34,12 @@ export interface Outbox {
 }
 
 /** A field that empties as it is sent, so that typing can go on, and refills if that fails. */
-export function useOutbox(name: string, deliver: (text: string) => Promise<unknown>): Outbox {
-  const [draft, keep] = useDraft<string>(name);
+export function useOutbox(
+  card: string,
+  name: string,
+  deliver: (text: string) => Promise<unknown>,
+): Outbox {
+  const [draft, keep] = useDraft<string>(card, name);
   const typed = useRef(draft ?? '');
   const type = (text: string): void => keep((typed.current = text) || null);
   async function send(): Promise<void> {

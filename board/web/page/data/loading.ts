@@ -1,10 +1,14 @@
 // Reads the board into the state. One load runs at a time, so no answer overtakes a later one.
+import type { CardJson } from '../../../contract/results.js';
+import { type Titled, pairRetitled } from '../../../model/retitled.js';
 import { CallError, call } from './api.js';
+import { handOverDrafts } from './drafts.js';
 import { NO_FILTERS, type Place, filtersOf, writePlace } from './place.js';
 import { type LaneWindow, type State, current, titleOf, update } from './state.js';
 
 /** How many cards of a lane are on the page at once. */
 export const WINDOW = 60;
+const DERIVED_ID = /^t_[\da-f]{12}$/;
 
 /** Where each lane that has been scrolled wants its window. */
 const offsets = new Map<string, number>();
@@ -53,15 +57,24 @@ async function readCard(place: Place, id: string | null): Promise<Partial<State>
   );
 }
 
-/** A card with no written id gets another when it is retitled by hand: the new card on its line. */
+/** A card with no written id gets another when it is retitled by hand: a like one, new on its line. */
 function successorOfShown(view: State['view'] | undefined): string | null {
-  const source = current().shown?.task.source;
-  const heir = view?.lanes
-    .flatMap(({ cards }) => cards)
-    .find(
-      (tile) => source?.line && tile.source.line === source.line && titleOf(tile.id) === undefined,
-    );
-  return heir?.id ?? null;
+  const old = current().shown?.task;
+  if (!old) return null;
+  const inItsPlace = (view?.lanes.flatMap(({ cards }) => cards) ?? []).filter(
+    ({ id, source }) =>
+      DERIVED_ID.test(id) &&
+      source.path === old.source.path &&
+      source.line === old.source.line &&
+      titleOf(id) === undefined,
+  );
+  const titled = ({ id, title }: CardJson): Titled => ({ id, title, subtaskOf: null });
+  const heir =
+    DERIVED_ID.test(old.id) && pairRetitled([titled(old)], inItsPlace.map(titled)).get(old.id);
+  if (!heir) return null;
+  handOverDrafts(old.id, heir);
+  writePlace({ ...current().place, card: heir });
+  return heir;
 }
 
 /** Settles once the page shows the board as it was at this call, or why it cannot. */
@@ -89,7 +102,7 @@ export function scrollLane(name: string, offset: number): void {
 export function visit(change: Partial<Place>): void {
   const place = { ...current().place, ...change };
   if (Object.keys(change).some((key) => key !== 'card')) offsets.clear();
-  writePlace(place);
+  writePlace({ ...place, card: place.card && (current().shown?.task.id ?? place.card) });
   update({ place });
   void reload();
 }

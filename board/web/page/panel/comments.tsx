@@ -12,7 +12,7 @@ import { Section } from './section.js';
 const FIRST_SHOWN = 50;
 
 export function Comments({ shown: { task, comments } }: { shown: ShowJson }): JSX.Element {
-  const { bound, send } = useOutbox(`${task.id} comment`, (text) =>
+  const { bound, send } = useOutbox(task.id, 'comment', (text) =>
     write('comment', { id: task.id, text }),
   );
   const [from, setFrom] = useState(Math.max(0, comments.length - FIRST_SHOWN));

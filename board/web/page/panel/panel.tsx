@@ -6,7 +6,7 @@ import { tileNamed } from '../board/carrying.js';
 import { useDraft } from '../data/drafts.js';
 import { openCard } from '../data/loading.js';
 import { type State, current } from '../data/state.js';
-import { tellOfRefusedMove, write } from '../data/writing.js';
+import { tell, tellError, tellOfRefusedMove, write } from '../data/writing.js';
 import { Markdown } from '../markdown/markdown.js';
 import { Title } from '../markdown/title.js';
 import { Dot, nameOf } from '../parts/badges.js';
@@ -31,6 +31,9 @@ export function closePanel(): void {
 
 async function send({ id, revision }: CardJson, status: string, force: boolean): Promise<void> {
   await write('goto', { id, status, force, if_revision: revision });
+  if (status !== 'archived') return;
+  const action = { label: 'Undo', run: (): void => void write('undo', {}).catch(tellError) };
+  tell({ message: `Archived ${id}`, isError: false, action });
 }
 
 /** Moving without dragging, as on a touch screen. */
@@ -59,7 +62,7 @@ function Mover({ card }: { card: CardJson }): JSX.Element {
 
 function Card({ shown, error }: { shown: ShowJson; error: State['showError'] }): JSX.Element {
   const { task } = shown;
-  const [edit, keep] = useDraft<Edit>(`${task.id} edit`);
+  const [edit, keep] = useDraft<Edit>(task.id, 'edit');
   return (
     <>
       <header>

@@ -24,7 +24,7 @@ export function QuickAdd(props: {
   add: (text: string) => Promise<unknown>;
 }): JSX.Element {
   const { id, label, add } = props;
-  const { bound, send } = useOutbox(`${id} ${label}`, add);
+  const { bound, send } = useOutbox(id, label, add);
   return (
     <Form class="quick-add" send={send}>
       <input required aria-label={label} placeholder={`+ ${label}`} {...bound} />

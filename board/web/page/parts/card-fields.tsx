@@ -16,10 +16,17 @@ export const BLANK_FIELDS: Fields = {
   labels: '',
 };
 
-export function fieldsOf({ title, body, priority, assignee, labels }: CardJson): Fields {
+/** An Acceptance list in a new body replaces the old one, so the old one has to be there to edit. */
+function withAcceptance({ body, acceptance }: CardJson): string {
+  const items = acceptance.map(({ text, done }) => `- [${done ? 'x' : ' '}] ${text}`).join('\n');
+  return [body, items && `### Acceptance\n\n${items}`].filter(Boolean).join('\n\n');
+}
+
+export function fieldsOf(card: CardJson): Fields {
+  const { title, priority, assignee, labels } = card;
   return {
     title,
-    body,
+    body: withAcceptance(card),
     priority: `${priority}`,
     assignee: assignee ?? '',
     labels: labels.join(', '),
