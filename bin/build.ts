@@ -1,7 +1,8 @@
 // `npm run build`: bundles the entry points beside this file into dist/.
-import { readdirSync, rmSync } from 'node:fs';
+import { readdirSync, rmSync, writeFileSync } from 'node:fs';
 import { type BuildOptions, build } from 'esbuild';
 import { deferPackages } from './deferred-packages.js';
+import { noticesFor } from './notices.js';
 
 /** Most calls use none of these, and together they take longer to run than all the rest. */
 const SELDOM_NEEDED = ['cliui', 'remark', 'remark-gfm', 'simple-git', 'string-width', 'yaml'];
@@ -11,7 +12,6 @@ const common: BuildOptions = {
   platform: 'node',
   target: 'node20',
   outdir: 'dist',
-  external: ['@photostructure/sqlite'],
   // Its main file loads its parts in a way that no bundler can follow.
   alias: { 'jsonc-parser': 'jsonc-parser/lib/esm/main.js' },
   define: { BUILT_AT: String(Date.now()) },
@@ -56,6 +56,8 @@ const results = await Promise.all([
     // Every call compiles the thin client.
     minify: true,
     lineLimit: 120,
+    // A Node that is too old must still get far enough to say so.
+    target: 'node12',
   }),
   build({ ...common, entryPoints: ['bin/client.ts'], format: 'esm' }),
   ...PAGE_BUILDS.map((options) => build(options)),
@@ -79,8 +81,14 @@ const results = await Promise.all([
   }),
 ]);
 
+const outputs = Object.fromEntries(
+  results.flatMap(({ metafile }) => Object.entries(metafile?.outputs ?? {})),
+);
+const NOTICES = 'dist/THIRD-PARTY-NOTICES.txt';
+writeFileSync(NOTICES, noticesFor(outputs));
+
 // Old files go last, so that a call made during a build still finds a binary.
-const made = new Set(results.flatMap(({ metafile }) => Object.keys(metafile?.outputs ?? {})));
+const made = new Set([...Object.keys(outputs), NOTICES, 'dist/types']);
 const FOLDERS = ['dist', 'dist/bundles', 'dist/page'];
 for (const folder of FOLDERS) {
   for (const path of readdirSync(folder).map((name) => `${folder}/${name}`)) {

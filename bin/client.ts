@@ -1,5 +1,5 @@
 // What the package exports. Each name here is a promise to keep.
-import { installationIn } from '../board/client/installation.js';
+import { installationIn, requireSupportedPlatform } from '../board/client/installation.js';
 import { type Client, type ConnectOptions, connectWith } from '../board/client/typed-client.js';
 
 export type { CallOptions, Client, ConnectOptions, Verb } from '../board/client/typed-client.js';
@@ -8,6 +8,7 @@ export type { VerbInput } from '../board/contract/verbs.js';
 export { type ErrorCode, WorkflowError } from '../board/model/errors.js';
 
 /** Connects to a home that `init` has made. The first call starts its owner if none is up. */
-export function connect(options: ConnectOptions = {}): Promise<Client> {
+export async function connect(options: ConnectOptions = {}): Promise<Client> {
+  requireSupportedPlatform();
   return connectWith(installationIn(import.meta.dirname), options);
 }

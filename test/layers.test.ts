@@ -59,5 +59,5 @@ t.test('the model does no I/O, and one module imports the SQLite driver', async 
 t.test('the thin client loads only net, fs and path', async (t) => {
   const bundle = readFileSync(join(BOARD, '..', 'dist', 'supercode.cjs'), 'utf8');
   const required = new Set([...bundle.matchAll(/require\("(.+?)"\)/g)].map(([, name]) => name!));
-  t.same([...required].toSorted(), ['node:fs', 'node:net', 'node:path']);
+  t.same([...required].toSorted(), ['fs', 'net', 'path']);
 });

@@ -1,6 +1,7 @@
 import { readFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { PROTOCOL, type Version } from '../contract/protocol.js';
+import { WorkflowError } from '../model/errors.js';
 
 /** Set by the build. */
 declare const BUILT_AT: number;
@@ -18,4 +19,19 @@ export function installationIn(dist: string): Installation {
     version: { release: version, built: BUILT_AT, protocol: PROTOCOL },
     ownerScript: join(dist, 'owner.cjs'),
   };
+}
+
+/** Node's versions are those of `engines` in package.json. This must run on far older ones. */
+export function requireSupportedPlatform(): void {
+  if (process.platform === 'win32') {
+    const message = 'supercode needs Unix sockets and signals, which Windows lacks';
+    throw new WorkflowError('owner_failed', message, 'Run it under WSL.');
+  }
+  const { node } = process.versions;
+  const major = parseInt(node);
+  const minor = parseInt(node.slice(node.indexOf('.') + 1));
+  if (major > 22 || (major === 22 && minor >= 12) || (major === 20 && minor >= 19)) return;
+  const message = `supercode does not run on Node ${node} (${process.execPath})`;
+  const hint = 'Use Node 22.12 or later, or Node 20 from 20.19 on.';
+  throw new WorkflowError('owner_failed', message, hint);
 }

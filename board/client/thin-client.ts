@@ -11,7 +11,7 @@ import {
   toWorkflowError,
 } from '../model/errors.js';
 import { callerIn } from './caller.js';
-import type { Installation } from './installation.js';
+import { type Installation, requireSupportedPlatform } from './installation.js';
 import { type Answered, OwnerLink } from './link.js';
 import { type CommandRequest, NEVER_START_AN_OWNER, callWithoutOwner } from './ownerless.js';
 import { ProgressLine } from './progress.js';
@@ -135,10 +135,7 @@ export async function runThinClient(
 ): Promise<number> {
   const words = splitWords(argv);
   try {
-    if (process.platform === 'win32') {
-      const message = 'supercode needs Unix sockets and signals, which Windows lacks';
-      throw new WorkflowError('owner_failed', message, 'Run it under WSL.');
-    }
+    requireSupportedPlatform();
     return await run(argv, words, installation);
   } catch (error) {
     return print(failure(toWorkflowError(error).toJSON(), hasFlag(words, 'json')))[0];

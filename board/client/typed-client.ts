@@ -58,6 +58,7 @@ async function askWithoutOwner(
   throw WorkflowError.fromJSON((value as { error: ErrorJson }).error);
 }
 
+/** @internal Left out of the package's types, which would otherwise need Node's. */
 export async function connectWith(
   installation: Installation,
   defaults: ConnectOptions,

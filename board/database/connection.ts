@@ -1,9 +1,11 @@
 // The one module that imports the SQLite driver, so that Node's own can take its place.
-import {
+import { createRequire } from 'node:module';
+import type {
   DatabaseSync,
-  type DatabaseSyncInstance,
-  type StatementSyncInstance,
+  DatabaseSyncInstance,
+  StatementSyncInstance,
 } from '@photostructure/sqlite';
+import { WorkflowError, messageOf } from '../model/errors.js';
 
 export type Value = string | number | bigint | Uint8Array | null;
 
@@ -24,6 +26,21 @@ export function failedAs(error: unknown, ...reasons: (keyof typeof PRIMARY_CODES
   return reasons.some((reason) => PRIMARY_CODES[reason] === code);
 }
 
+let driver: { DatabaseSync: typeof DatabaseSync } | undefined;
+
+/** Loaded on first use, so that a machine it cannot run on gets an error like any other. */
+function loadDriver(): NonNullable<typeof driver> {
+  try {
+    return createRequire(import.meta.url)('@photostructure/sqlite');
+  } catch (error) {
+    const [cause] = messageOf(error).trim().split('\n');
+    const message = `the SQLite driver cannot load on ${process.platform} ${process.arch}: ${cause}`;
+    const hint =
+      'Install supercode again on this machine. The driver comes built for x64 and arm64, on macOS and on Linux with musl or glibc 2.29 or later.';
+    throw new WorkflowError('owner_failed', message, hint, { cause: error });
+  }
+}
+
 const MOST_RECALLED = 256;
 
 /** A connection that prepares each statement once. */
@@ -38,7 +55,8 @@ export class Connection {
     readonly path: string,
     options: { busyTimeoutMs: number },
   ) {
-    this.database = new DatabaseSync(path, { timeout: options.busyTimeoutMs });
+    driver ??= loadDriver();
+    this.database = new driver.DatabaseSync(path, { timeout: options.busyTimeoutMs });
   }
 
   get inTransaction(): boolean {
