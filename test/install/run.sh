@@ -60,7 +60,7 @@ snapshot() {
 install_pack() {
   cd "$source"
   if npm run prepare >"$scratch/refusal" 2>&1; then echo 'built with no tools' >&2 && exit 1; fi
-  expect 'npm pack --silent git\+URL' cat "$scratch/refusal"
+  expect 'npm pack git\+URL' cat "$scratch/refusal"
   ln -s "$checkout/node_modules" .
   npm pack --loglevel warn --pack-destination "$scratch"
   npm install --global --prefix "$prefix" "$scratch"/*.tgz
