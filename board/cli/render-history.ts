@@ -1,5 +1,6 @@
+import type { EventFrame, Frame } from '../contract/feed-results.js';
 import { inert, inertLine } from '../contract/printing.js';
-import type { EventFrame, Frame, Results, ReversalJson } from '../contract/results.js';
+import type { Results, ReversalJson } from '../contract/results.js';
 import { counted, excerpt } from '../model/text.js';
 import { statusWord } from './render-cards.js';
 import { type Style, localTime } from './style.js';

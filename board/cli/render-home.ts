@@ -1,12 +1,12 @@
-import { inertLine } from '../contract/printing.js';
 import type {
   BoardStatusJson,
   ConversionJson,
   InitJson,
   PublishJson,
   RemovalJson,
-  Results,
-} from '../contract/results.js';
+} from '../contract/home-results.js';
+import { inertLine } from '../contract/printing.js';
+import type { Results } from '../contract/results.js';
 import { describeLocation } from '../model/problems.js';
 import { counted } from '../model/text.js';
 import { COMMAND } from './arguments.js';

@@ -2,7 +2,7 @@
 import * as z from 'zod';
 import { type Reading, readDuration } from '../model/dates.js';
 import { WorkflowError } from '../model/errors.js';
-import { readMetadata, readPriority, readWorkspace } from '../model/fields.js';
+import { readMetadata, readPriority, readWorkspace } from '../model/field-values.js';
 import { MAX_LINE_CHARACTERS, MAX_TEXT_BYTES } from '../model/limits.js';
 import { type Moment, readMoment } from '../model/local-time.js';
 import { type StartBy, readPeriod, readStartBy } from '../model/schedule.js';

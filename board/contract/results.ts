@@ -1,8 +1,25 @@
-// What verbs answer. These keys are a promise to scripts: add to them, never rename.
+// What each verb answers. The keys here and in the `*-results.ts` files are a promise to scripts:
+// add to them, never rename.
 import type { WorkflowStatus } from '../model/card.js';
 import type { ErrorJson } from '../model/errors.js';
 import type { Status } from '../model/readiness.js';
-import type { WaitKind } from '../model/waits.js';
+import type {
+  DispatchingJson,
+  FindingJson,
+  RoundJson,
+  SweepJson,
+  WhyJson,
+} from './dispatch-results.js';
+import type { Frame } from './feed-results.js';
+import type {
+  BoardJson,
+  BoardStatusJson,
+  ConversionJson,
+  InitJson,
+  OwnerJson,
+  PublishJson,
+  RemovalJson,
+} from './home-results.js';
 import type { MailResults } from './mail-results.js';
 import type { BranchJson, LinkedJson, ViewResults } from './view-results.js';
 
@@ -141,78 +158,6 @@ export interface StatsJson {
   now: number;
 }
 
-export interface PublishJson {
-  state: 'unknown' | 'published' | 'pending' | 'waiting' | 'failing';
-  unpushed: number | null;
-  since: number | null;
-  error: string | null;
-}
-
-export interface BoardStatusJson {
-  slug: string;
-  backing: string | null;
-  generation: number;
-  loads: number;
-  /** Null, like `problems`, while no owner has the board open. */
-  cards: number | null;
-  problems: number | null;
-  sources: { path: string; trust: 'watched' | 'stale' | 'unwatched'; reason?: string }[];
-  publish: PublishJson | null;
-  /** Why the board cannot be opened, or its configuration not be read. */
-  error: string | null;
-}
-
-export interface OwnerJson {
-  pid: number;
-  version: string;
-  epoch: number;
-  foreground: boolean;
-}
-
-export interface InitJson {
-  slug: string;
-  home: string;
-  backing: string;
-  path: string;
-  layout: string | null;
-  commit: boolean;
-  branch: string | null;
-  /** False when the board was there already. */
-  created: boolean;
-  /** Whether this call made an empty document, folder or database, since none was there. */
-  started: boolean;
-  /** The settings that this call changed. */
-  changed: string[];
-  cards: number;
-  by_status: Partial<Record<Status, number>>;
-  /** The headings that hold cards and are no known lane. */
-  unplaced: ProblemJson[];
-}
-
-export interface BoardJson {
-  slug: string;
-  /** Null, like `path` and `cards`, for a board that cannot be opened. */
-  backing: string | null;
-  path: string | null;
-  current: boolean;
-  cards: number | null;
-  by_status: Partial<Record<Status, number>>;
-  error: string | null;
-}
-
-export interface RemovalJson {
-  slug: string;
-  /** Where the old data is now. */
-  set_aside: string[];
-}
-
-export interface ConversionJson extends RemovalJson {
-  from: string;
-  backing: string;
-  path: string;
-  cards: number;
-}
-
 /** What `undo` or `restore` did to one card. */
 export interface ReversalJson {
   id: string;
@@ -221,79 +166,6 @@ export interface ReversalJson {
   card: CardJson | null;
   changes: { field: string; from: string | null; to: string | null }[];
 }
-
-export interface DispatchingJson {
-  board: string;
-  dispatching: boolean;
-  draining: boolean;
-  /** On all boards. */
-  running: { board: string; task_id: string; worker: string; role: string; run_id: number }[];
-  notify_error: string | null;
-}
-
-export interface RoundJson {
-  /** In a dry run, `workspace` is as the card or the worker names it; else it is the path. */
-  spawned: { task_id: string; assignee: string; workspace: string }[];
-  skipped: { task_id: string; reason: string }[];
-  /** How many filler cards were added. */
-  filled: number;
-  dry_run: boolean;
-}
-
-export interface WhyJson {
-  id: string;
-  status: Status;
-  /** The card's own first; each blocker follows what it blocks, one deeper. */
-  reasons: { task_id: string; title: string | null; depth: number; reason: string; fix: string }[];
-}
-
-export interface FindingJson {
-  kind: WaitKind;
-  /** The id of a card or a message, a path, or the name of a board or a worker. */
-  subject: string;
-  /** Null for one about the home. */
-  board: string | null;
-  message: string;
-  /** When the wait began. */
-  since: number;
-  raised_at: number;
-  cleared_at: number | null;
-}
-
-export interface SweepJson {
-  logs: number;
-  removed: { task_id: string; path: string }[];
-  kept: { task_id: string; path: string; reason: string }[];
-}
-
-type FeedTime = 'due' | 'not_before' | 'start_by' | 'created_at' | 'started_at' | 'completed_at';
-
-/** A card with ISO times. */
-export interface FeedCard
-  extends Omit<CardJson, FeedTime | 'run'>, Record<FeedTime, string | null> {
-  run: { id: number; status: string; started_at: string } | null;
-}
-
-export interface EventFrame {
-  type: 'event';
-  /** The card's. */
-  id: string;
-  sequence: number;
-  cursor: string;
-  kind: string;
-  at: string;
-  /** Null for an edit from outside, and for a change that follows from another card's. */
-  actor: string | null;
-  payload: Record<string, unknown> | null;
-  data: { board: string; card: FeedCard | { id: string; removed: true } };
-}
-
-export type Frame =
-  | EventFrame
-  | { type: 'snapshot_begin' }
-  | { type: 'snapshot_item'; id: string; sequence: number; data: { board: string; card: FeedCard } }
-  | { type: 'snapshot_end' | 'checkpoint'; cursor: string }
-  | { type: 'resync_required'; reason: string };
 
 export type Outcome = { id: string; card: CardJson } | { id: string; error: ErrorJson };
 

@@ -1,6 +1,6 @@
 // What MCP and completion read from the verb table, beyond what a call needs.
 import * as z from 'zod';
-import { READING_VERBS } from './card-verbs.js';
+import { READING_VERBS } from './reading-verbs.js';
 import { VERBS, type VerbName } from './verbs.js';
 import { VIEWING_VERBS } from './view-verbs.js';
 

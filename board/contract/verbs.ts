@@ -3,14 +3,16 @@ import type * as z from 'zod';
 import { WorkflowError } from '../model/errors.js';
 import { excerpt } from '../model/text.js';
 import { likelyMeant } from '../model/vocabulary.js';
-import { EDITING_VERBS, READING_VERBS, WORKING_VERBS } from './card-verbs.js';
 import { DISPATCH_VERBS } from './dispatch-verbs.js';
+import { EDITING_VERBS } from './editing-verbs.js';
 import { FRONT_VERBS } from './front-verbs.js';
 import { HISTORY_VERBS, HOME_VERBS } from './home-verbs.js';
 import { MAIL_VERBS } from './mail-verbs.js';
+import { READING_VERBS } from './reading-verbs.js';
 import type { VerbSpec } from './verb-spec.js';
 import { VIEWING_VERBS } from './view-verbs.js';
 import type { CommandName } from './words.js';
+import { WORKING_VERBS } from './working-verbs.js';
 
 export const VERBS = {
   ...READING_VERBS,

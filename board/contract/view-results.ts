@@ -1,4 +1,4 @@
-// What the verbs that show a board answer. These keys are a promise to scripts, too.
+// What the verbs that show a board answer.
 import type { WorkflowStatus } from '../model/card.js';
 import type { Status } from '../model/readiness.js';
 import type { Stage } from '../model/vocabulary.js';

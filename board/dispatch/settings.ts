@@ -5,7 +5,7 @@ import * as z from 'zod';
 import { line, text as markdown } from '../contract/inputs.js';
 import { readDuration } from '../model/dates.js';
 import { messageOf } from '../model/errors.js';
-import { readWorkspace } from '../model/fields.js';
+import { readWorkspace } from '../model/field-values.js';
 import { likelyMeant } from '../model/vocabulary.js';
 import { type Bounds, DEFAULT_BOUNDS } from '../model/waits.js';
 

@@ -1,5 +1,5 @@
 // Answers followers. Each asks for what follows its cursor, so a slow one costs the owner nothing.
-import type { Frame } from '../contract/results.js';
+import type { Frame } from '../contract/feed-results.js';
 import { Bell } from '../held/bell.js';
 import type { HeldBoard } from '../held/held-board.js';
 import type { Log } from '../held/surroundings.js';

@@ -1,6 +1,7 @@
 // Looks at every wait after a change and at each bound, and keeps the findings up to date.
 import { dirname } from 'node:path';
-import type { FindingJson, PublishJson } from '../contract/results.js';
+import type { FindingJson } from '../contract/dispatch-results.js';
+import type { PublishJson } from '../contract/home-results.js';
 import type { BoardSlot } from '../held/board-slot.js';
 import type { Boards } from '../held/boards.js';
 import type { Deadlines } from '../held/deadlines.js';

@@ -1,7 +1,7 @@
 // Findings as local state keeps them and as callers see them.
 import { existsSync } from 'node:fs';
 import { isDeepStrictEqual } from 'node:util';
-import type { FindingJson } from '../contract/results.js';
+import type { FindingJson } from '../contract/dispatch-results.js';
 import { Connection, failedAs } from '../database/connection.js';
 import type { Home } from '../home/paths.js';
 import type { Effect, LocalState } from '../state/local-state.js';

@@ -1,7 +1,7 @@
+// The keys of a card's fields: the known ones, their spellings, and the user's own.
 import { distance } from 'fastest-levenshtein';
 import { BLANK_CARD, type Card } from './card.js';
-import type { Reading } from './dates.js';
-import { excerpt, sortedLetters } from './text.js';
+import { sortedLetters } from './text.js';
 
 /** The keys of the fields that have a meaning, by the card property they set, as we write them. */
 export const FIELD_KEYS = {
@@ -116,44 +116,3 @@ export function misspelledKey(key: string): string | undefined {
 
 /** The shape of a key: up to 40 letters, digits, spaces, `-` and `_`, led by a letter. */
 export const KEY_PATTERN: string = String.raw`\p{L}(?:[\p{L}\p{M}\p{N} \u00a0_-]{0,38}[\p{L}\p{M}\p{N}])?`;
-
-const PRIORITY_WORDS: ReadonlyMap<string, number> = new Map([
-  ['urgent', 3],
-  ['high', 2],
-  ['medium', 1],
-  ['normal', 0],
-  ['none', 0],
-  ['low', -1],
-]);
-
-export function readPriority(text: string): Reading<number> {
-  const plain = text.trim().toLowerCase().replace('−', '-');
-  const value = /^[+-]?\d{1,15}$/.test(plain) ? Number(plain) || 0 : PRIORITY_WORDS.get(plain);
-  return value === undefined
-    ? { problem: `"${excerpt(text)}" is not an integer or one of urgent, high, medium, low` }
-    : { value };
-}
-
-export interface Workspace {
-  readonly kind: 'scratch' | 'dir' | 'worktree';
-  readonly path: string | null;
-}
-
-export function readWorkspace(text: string): Reading<Workspace> {
-  const [, word = '', path = null] = /^(\w+)(?::\s*(.+))?$/s.exec(text) ?? [];
-  const kind = word.toLowerCase();
-  if (kind === 'worktree' || (kind === 'dir' && path) || (kind === 'scratch' && !path)) {
-    return { value: { kind, path } };
-  }
-  return { problem: `"${excerpt(text)}" is not scratch, dir:PATH, worktree or worktree:REPO` };
-}
-
-export function readMetadata(text: string): Reading<string> {
-  try {
-    JSON.parse(text);
-    return { value: text };
-  } catch (error) {
-    if (!(error instanceof SyntaxError)) throw error;
-    return { problem: `"${excerpt(text)}" is not JSON (${excerpt(error.message)})` };
-  }
-}

@@ -1,7 +1,7 @@
 import type { Deadlines } from '../held/deadlines.js';
 import type { HeldBoard } from '../held/held-board.js';
 import type { Surroundings } from '../held/surroundings.js';
-import { returnExpiredClaims } from '../verbs/claims.js';
+import { returnExpiredClaims } from '../verbs/write/claims.js';
 
 const AFTER_RETURN_MS = 10;
 const AFTER_FAILURE_MS = 5000;

@@ -3,8 +3,8 @@ import { join } from 'node:path';
 import { Dispatcher } from '../dispatch/dispatcher.js';
 import type { DispatchHost } from '../dispatch/host.js';
 import { LocalLauncher } from '../dispatch/process/local-launcher.js';
-import { brief } from '../verbs/brief.js';
 import { viewOf } from '../verbs/context.js';
+import { brief } from '../verbs/read/brief.js';
 import type { Publishers } from './publishers.js';
 
 export function newDispatcher(

@@ -1,5 +1,7 @@
 // What a verb's handler is given.
-import type { Frame, OwnerJson, PublishJson, Results } from '../contract/results.js';
+import type { Frame } from '../contract/feed-results.js';
+import type { OwnerJson, PublishJson } from '../contract/home-results.js';
+import type { Results } from '../contract/results.js';
 import type { Parsed, VerbName } from '../contract/verbs.js';
 import type { Dispatcher } from '../dispatch/dispatcher.js';
 import type { Settings } from '../dispatch/settings.js';
@@ -129,3 +131,8 @@ export type OwnHandlers<Names extends VerbName> = {
     input: Parsed<Name>,
   ) => Results[Name] | Promise<Results[Name]>;
 };
+
+/** The answer that this request got from an owner that died before it could give it. */
+export function earlierAnswer<T>({ state }: Services, caller: Caller): T | undefined {
+  return state.requests.answerTo(caller.requestId)?.value as T | undefined;
+}

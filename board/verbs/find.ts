@@ -1,8 +1,9 @@
 import { type Card, revisionOf } from '../model/card.js';
 import { WorkflowError } from '../model/errors.js';
+import type { Message } from '../model/mail.js';
 import { describeLocation, inFileOrder } from '../model/problems.js';
 import { excerpt } from '../model/text.js';
-import type { Edit, View } from './context.js';
+import type { Edit, Services, View } from './context.js';
 
 const MOST_NAMED = 5;
 
@@ -38,4 +39,11 @@ export function requireRevision({ revision }: Edit, card: Card): Card {
 /** The card that a write is aimed at. Its id must be its own, since changes are keyed by it. */
 export function findTarget(edit: Edit, reference: string): Card {
   return requireRevision(edit, findCard(edit, findCard(edit, reference).id));
+}
+
+export function findMessage({ state }: Pick<Services, 'state'>, id: string): Message {
+  const message = state.messages.get(id);
+  if (message) return message;
+  const hint = 'Use an id that `supercode message send` or `supercode message inbox` printed.';
+  throw new WorkflowError('not_found', `there is no message ${excerpt(id)} in this home`, hint);
 }

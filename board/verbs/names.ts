@@ -4,8 +4,8 @@ import { WorkflowError } from '../model/errors.js';
 import { MILESTONE, withOwnField } from '../model/fields.js';
 import { isMessageId, isSubtaskKey } from '../model/ids.js';
 import { excerpt } from '../model/text.js';
-import { change } from './change.js';
 import type { Edit } from './context.js';
+import { change } from './write/change.js';
 
 export function isNone(given: string): boolean {
   return given === '' || given.toLowerCase() === 'none';

@@ -4,7 +4,7 @@ import type { LinkedJson } from '../contract/view-results.js';
 import type { CardSet } from '../model/card-set.js';
 import { type Card, type CardTimes, NO_TIMES, revisionOf } from '../model/card.js';
 import { instantOf } from '../model/dates.js';
-import { readWorkspace } from '../model/fields.js';
+import { readWorkspace } from '../model/field-values.js';
 import { isMilestone } from '../model/milestones.js';
 import { blockerIds, statusOf } from '../model/readiness.js';
 import type { Run } from '../model/run.js';

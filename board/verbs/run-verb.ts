@@ -4,11 +4,6 @@ import type { MailVerb } from '../contract/mail-verbs.js';
 import type { Results } from '../contract/results.js';
 import type { Parsed, VerbName } from '../contract/verbs.js';
 import { WorkflowError } from '../model/errors.js';
-import { manageBoards } from './boards.js';
-import { brief } from './brief.js';
-import { check } from './check.js';
-import { CLAIMING } from './claims.js';
-import { CLOSING } from './closing.js';
 import {
   type Caller,
   type Edit,
@@ -19,30 +14,40 @@ import {
   type View,
   viewOf,
 } from './context.js';
-import { convert } from './convert.js';
-import { create } from './create.js';
-import { dispatch, dispatching, drain } from './dispatching.js';
-import { EDITING } from './edit.js';
-import { goto } from './goto.js';
-import { graph } from './graph.js';
+import { dispatch, dispatching, drain } from './dispatch/dispatching.js';
+import { gc, log } from './dispatch/run-files.js';
+import { why } from './dispatch/why.js';
 import { events, watch } from './follow.js';
-import { init } from './init.js';
-import { showBoard } from './lanes.js';
-import { briefList, list, stats } from './list.js';
-import { MAILING } from './mail.js';
-import { openBoard, viewToRead } from './reading.js';
-import { REVIEWING } from './review.js';
-import { gc, log } from './run-files.js';
-import { search } from './search.js';
-import { setField } from './set-field.js';
-import { runs, show } from './show.js';
-import { findings, status } from './status.js';
-import { sync } from './sync.js';
+import { manageBoards } from './home/boards.js';
+import { convert } from './home/convert.js';
+import { init } from './home/init.js';
+import { findings, status } from './home/status.js';
+import { sync } from './home/sync.js';
+import { REGISTRY } from './mail/agents.js';
+import { READING_MAIL } from './mail/inbox.js';
+import { LEASING } from './mail/leases.js';
+import { SENDING } from './mail/sending.js';
+import { openBoard, viewToRead } from './open-board.js';
+import { briefList } from './read/brief-list.js';
+import { brief } from './read/brief.js';
+import { check } from './read/check.js';
+import { graph } from './read/graph.js';
+import { showBoard } from './read/lanes.js';
+import { list } from './read/list.js';
+import { search } from './read/search.js';
+import { runs, show } from './read/show.js';
+import { stats } from './read/stats.js';
 import { warnOfTrouble } from './trouble.js';
-import { restore, undo } from './undo.js';
-import { WAITING } from './waits.js';
-import { why } from './why.js';
 import { awaitLandings, awaitOwnCard, noteEndedRuns, requireLiveRun } from './worker-calls.js';
+import { CLAIMING } from './write/claims.js';
+import { CLOSING } from './write/closing.js';
+import { create } from './write/create.js';
+import { EDITING } from './write/edit.js';
+import { goto } from './write/goto.js';
+import { REVIEWING } from './write/review.js';
+import { setField } from './write/set-field.js';
+import { restore, undo } from './write/undo.js';
+import { WAITING } from './write/waits.js';
 
 /** Verbs that see to their own reading and writing: those about one board, and the rest. */
 type BoardVerb =
@@ -66,7 +71,10 @@ type WriteVerb = Exclude<VerbName, HomeVerb | BoardVerb | ReadVerb | LocalVerb>;
 type OwnHandler = (services: Services, caller: Caller, input: object) => unknown;
 
 const ON_HOME: OwnHandlers<HomeVerb> = {
-  ...MAILING,
+  ...REGISTRY,
+  ...SENDING,
+  ...LEASING,
+  ...READING_MAIL,
   boards: manageBoards,
   events,
   watch,

@@ -1,6 +1,7 @@
 // The keys of one card, top-level or subtask.
 import type { Card, CardTimes } from '../../model/card.js';
-import { KEY_PATTERN, fieldNamed, misspelledKey, readWorkspace } from '../../model/fields.js';
+import { readWorkspace } from '../../model/field-values.js';
+import { KEY_PATTERN, fieldNamed, misspelledKey } from '../../model/fields.js';
 import type { Stage } from '../../model/vocabulary.js';
 import * as codecs from './codecs.js';
 import { type Json, type JsonObject, isList } from './json-text.js';

@@ -1,7 +1,7 @@
 // Each kind of value in a card file: read as people write it, written so it reads back exactly.
 import type { AcceptanceItem, Comment, Instant, Pause } from '../../model/card.js';
 import { type Reading, instantOf, isoTime, readDate } from '../../model/dates.js';
-import { readMetadata, readPriority } from '../../model/fields.js';
+import { readMetadata, readPriority } from '../../model/field-values.js';
 import { excerpt } from '../../model/text.js';
 import { type Stage, nearestStatusWord, stageOf } from '../../model/vocabulary.js';
 import { type Json, isList, isObject } from './json-text.js';

@@ -1,7 +1,8 @@
 // The value of each known field, from text and to text.
 import type { Card, Pause } from '../../model/card.js';
 import { type Reading, readDate } from '../../model/dates.js';
-import { type FieldName, readMetadata, readPriority, readWorkspace } from '../../model/fields.js';
+import { readMetadata, readPriority, readWorkspace } from '../../model/field-values.js';
+import type { FieldName } from '../../model/fields.js';
 import { canonicalId } from '../../model/ids.js';
 import { decodeInline, encodeInline } from './escape.js';
 

@@ -6,7 +6,7 @@ import { realPathOf } from '../../backings/durable.js';
 import { shortHash } from '../../home/paths.js';
 import { checkoutAround, foldersUpFrom } from '../../home/repository.js';
 import { systemCode } from '../../model/errors.js';
-import type { Workspace } from '../../model/fields.js';
+import type { Workspace } from '../../model/field-values.js';
 import { excerpt } from '../../model/text.js';
 import { type Grounds, WorkspaceRefused } from './types.js';
 

@@ -1,4 +1,4 @@
-import type { Workspace } from '../../model/fields.js';
+import type { Workspace } from '../../model/field-values.js';
 
 /** What decides where a home's workspaces may be. */
 export interface Grounds {

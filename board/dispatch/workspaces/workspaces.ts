@@ -5,7 +5,7 @@ import { basename, join } from 'node:path';
 import { realPathOf } from '../../backings/durable.js';
 import { Git } from '../../git/git.js';
 import { checkoutAround } from '../../home/repository.js';
-import type { Workspace } from '../../model/fields.js';
+import type { Workspace } from '../../model/field-values.js';
 import { branchOfCard, digestOf, folderNameOf, isBranchName } from './names.js';
 import {
   allowedPath,

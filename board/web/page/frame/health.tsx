@@ -1,12 +1,9 @@
 // Findings, problems in the board's text, and how publishing stands.
 import type { JSX } from 'preact';
 import { useEffect, useState } from 'preact/hooks';
-import type {
-  BoardStatusJson,
-  FindingJson,
-  ProblemJson,
-  PublishJson,
-} from '../../../contract/results.js';
+import type { FindingJson } from '../../../contract/dispatch-results.js';
+import type { BoardStatusJson, PublishJson } from '../../../contract/home-results.js';
+import type { ProblemJson } from '../../../contract/results.js';
 import { counted } from '../../../model/text.js';
 import { CallError, call } from '../data/api.js';
 import { loadStatus } from '../data/live.js';

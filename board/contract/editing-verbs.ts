@@ -1,0 +1,144 @@
+// Verbs that change what a card says.
+import * as z from 'zod';
+import { guard, id } from './card-inputs.js';
+import {
+  count,
+  flag,
+  label,
+  line,
+  lines,
+  moment,
+  period,
+  priority,
+  startBy,
+  text,
+  words,
+  workspace,
+} from './inputs.js';
+import { optional, verb } from './verb-spec.js';
+
+const PRIORITY = 'an integer, or urgent, high, medium or low; higher comes first';
+
+const TIME = 'a date, local unless it has a zone, or like 2h';
+
+export const EDITING_VERBS = {
+  create: verb(
+    {
+      summary: 'Add a card',
+      details: 'Lists under Acceptance and Tasks headings in the body become those sub-sections.',
+      example: 'create "Export invoices" --assignee coder --priority high',
+      positionals: ['title'],
+    },
+    {
+      title: line.describe('one line of up to 1,000 characters'),
+      body: optional(text, 'markdown, up to 1 MiB'),
+      assignee: optional(line, 'who should do it'),
+      parent: optional(lines, 'a card that must be done first; can be repeated'),
+      priority: optional(priority, PRIORITY),
+      label: optional(z.array(label), 'a label; can be repeated'),
+      subtask_of: optional(line, 'make it a subtask of this card'),
+      workspace: optional(workspace, 'scratch, dir:PATH, worktree or worktree:REPO'),
+      branch: optional(line, 'the git branch for the work'),
+      machine: optional(line, 'the machine that should run it'),
+      due: optional(moment, `when it should be done: ${TIME}`),
+      not_before: optional(moment, `start it no earlier: ${TIME}`),
+      start_by: optional(startBy, `a finding is raised if it has not started by then: ${TIME}`),
+      firm: optional(flag, 'past --start-by, cancel it rather than start it'),
+      every: optional(period, 'once completed, it comes back at this beat, such as 24h or 1w'),
+      queue: optional(line, 'urgent, normal, idle or a queue of your own'),
+      milestone: optional(line, 'make it a member of the milestone that this card stands for'),
+      is_milestone: optional(
+        flag,
+        'make it a milestone now, so that it cannot start before it has members',
+      ),
+      readable_id: optional(line, 'another name for the card, such as export-invoices'),
+      status: optional(line, 'the status or lane to put it in; todo by default'),
+      triage: optional(flag, 'start it in triage'),
+      no_start: optional(flag, 'create it paused'),
+      idempotency_key: optional(line, 'repeating the request with this key gives the first card'),
+    },
+  ),
+  edit: verb(
+    {
+      summary: "Change a card's title, body or priority",
+      details:
+        'An Acceptance list in the new body replaces the old one; a Tasks list adds the subtasks that are new.',
+      example: 'edit t_1a2b --title "Export invoices as CSV"',
+      aliases: ['specify'],
+      positionals: ['id'],
+    },
+    {
+      id,
+      title: optional(line, 'the new title'),
+      body: optional(text, 'the new body; an empty one clears it'),
+      priority: optional(priority, PRIORITY),
+      ...guard,
+    },
+  ),
+  set: verb(
+    {
+      summary: 'Set one field, a known one or your own',
+      example: 'set t_1a2b labels "billing, api"',
+      positionals: ['id', 'field', 'value'],
+    },
+    {
+      id,
+      field: line.describe('such as priority, labels, due, "Not before" or a key of your own'),
+      value: text.describe('the value; `none` clears it'),
+      ...guard,
+    },
+  ),
+  assign: verb(
+    {
+      summary: 'Give a card to someone',
+      example: 'assign t_1a2b coder',
+      positionals: ['id', 'name'],
+    },
+    { id, name: line.describe('the assignee, or `none`'), ...guard },
+  ),
+  move: verb(
+    {
+      summary: 'Route a card to a machine',
+      details: 'To change its status, use `goto`.',
+      example: 'move t_1a2b build-box',
+      positionals: ['id', 'machine'],
+    },
+    { id, machine: line.describe('the machine, or `none`'), ...guard },
+  ),
+  link: verb(
+    {
+      summary: 'Make one card wait for another',
+      example: 'link t_9f8e t_1a2b',
+      positionals: ['parent', 'child'],
+    },
+    {
+      parent: line.describe('the card to do first'),
+      child: line.describe('the card that waits'),
+      ...guard,
+    },
+  ),
+  unlink: verb(
+    { summary: 'Remove a link', example: 'unlink t_9f8e t_1a2b', positionals: ['parent', 'child'] },
+    { parent: line.describe('the blocker'), child: line.describe('the card that waits'), ...guard },
+  ),
+  comment: verb(
+    {
+      summary: 'Add a comment',
+      example: 'comment t_1a2b "Keep the tax column."',
+      positionals: ['id', 'text'],
+    },
+    { id, text: words.describe('markdown, up to 1 MiB'), ...guard },
+  ),
+  tick: verb(
+    { summary: 'Tick an acceptance item', example: 'tick t_1a2b 2', positionals: ['id', 'item'] },
+    { id, item: count.describe('its number, from 1'), ...guard },
+  ),
+  untick: verb(
+    {
+      summary: 'Untick an acceptance item',
+      example: 'untick t_1a2b 2',
+      positionals: ['id', 'item'],
+    },
+    { id, item: count.describe('its number, from 1'), ...guard },
+  ),
+};

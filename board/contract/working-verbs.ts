@@ -1,0 +1,164 @@
+// Verbs that move a card from one status to another.
+import * as z from 'zod';
+import { guard, id } from './card-inputs.js';
+import { flag, json, line, lines, seconds, text, words } from './inputs.js';
+import { optional, verb } from './verb-spec.js';
+
+const ids = z.array(line).min(1, 'is missing').describe('the cards');
+
+export const WORKING_VERBS = {
+  claim: verb(
+    {
+      summary: 'Take a ready card and start a run on it',
+      details:
+        'With no id it takes the first ready card that is unassigned or yours. The run lasts 900 s unless heartbeats extend it; then the card returns to todo. A claim made at a terminal expires only with --ttl.',
+      example: 'claim --as coder --ttl 600',
+      positionals: ['id'],
+    },
+    {
+      id: optional(line, 'the card'),
+      ttl: optional(seconds, 'how long the claim lasts without a heartbeat: seconds, or like 2h'),
+      ...guard,
+    },
+  ),
+  heartbeat: verb(
+    {
+      summary: 'Extend your claim',
+      example: 'heartbeat t_1a2b --note "half way"',
+      positionals: ['id'],
+    },
+    { id, note: optional(line, 'progress, kept in the events'), ...guard },
+  ),
+  reclaim: verb(
+    {
+      summary: "Return a running card to todo, whoever's it is",
+      example: 'reclaim t_1a2b',
+      positionals: ['id'],
+    },
+    { id, reason: optional(line, 'why, kept in the events'), ...guard },
+  ),
+  'request-review': verb(
+    {
+      summary: 'Send a card to review',
+      example: 'request-review t_1a2b --reviewer ada --summary "Exports CSV"',
+      positionals: ['id'],
+    },
+    {
+      id,
+      summary: optional(text, "what was done; it becomes the card's result"),
+      reviewer: optional(line, 'who gets the card'),
+      pr: optional(line, 'the address of the pull request'),
+      pr_head: optional(line, 'the commit to review'),
+      ...guard,
+    },
+  ),
+  'request-changes': verb(
+    {
+      summary: 'Send a card in review back to its implementer',
+      example: 'request-changes t_1a2b "The totals are off by one."',
+      positionals: ['id', 'text'],
+    },
+    { id, text: words.describe('what to change; it becomes a comment'), ...guard },
+  ),
+  complete: verb(
+    {
+      summary: 'Mark cards done',
+      details:
+        "Refused while a blocker, a subtask or an acceptance item is open, or another's claim is live.",
+      example: 'complete t_1a2b --result "Shipped in 2.4"',
+      positionals: ['ids'],
+      flagAliases: { summary: 'result' },
+    },
+    {
+      ids,
+      result: optional(text, 'what came of it'),
+      metadata: optional(json, 'JSON to keep with the card'),
+      reviewed_sha: optional(line, 'refuse unless this is the commit sent to review'),
+      force: optional(flag, 'complete it whatever is open'),
+      ...guard,
+    },
+  ),
+  goto: verb(
+    {
+      summary: 'Move a card to a status, by the transition that leads there',
+      details: '`goto running` opens no run, so it never expires.',
+      example: 'goto t_1a2b review',
+      positionals: ['id', 'status'],
+    },
+    {
+      id,
+      status: line.describe('a status word, such as todo, doing, blocked or done'),
+      force: optional(flag, 'go to running or done whatever is open'),
+      ...guard,
+    },
+  ),
+  block: verb(
+    {
+      summary: 'Make a card wait for a card or a message, or else pause it',
+      example: 'block t_1a2b "Needs the new schema" --on t_9f8e',
+      positionals: ['id', 'reason'],
+    },
+    {
+      id,
+      reason: optional(words, 'why'),
+      on: optional(lines, 'a card to wait for; can be repeated'),
+      waiting_on: optional(lines, 'the id of a message to wait for; can be repeated'),
+      ...guard,
+    },
+  ),
+  unblock: verb(
+    {
+      summary: 'Lift pauses and message waits',
+      details: 'Card blockers stay, unless --on names one.',
+      example: 'unblock t_1a2b',
+      positionals: ['ids'],
+    },
+    {
+      ids,
+      on: optional(line, 'lift only the wait for this card or message'),
+      reason: optional(words, 'why; it becomes a comment'),
+      ...guard,
+    },
+  ),
+  pause: verb(
+    {
+      summary: 'Hold a card',
+      example: 'pause t_1a2b --reason "Waiting for legal"',
+      positionals: ['id'],
+    },
+    { id, reason: optional(words, 'why'), ...guard },
+  ),
+  resume: verb(
+    { summary: 'Lift a pause', example: 'resume t_1a2b', positionals: ['id'] },
+    { id, ...guard },
+  ),
+  cancel: verb(
+    { summary: 'Close cards without doing them', example: 'cancel t_1a2b', positionals: ['ids'] },
+    { ids, ...guard },
+  ),
+  reopen: verb(
+    {
+      summary: 'Return closed or archived cards to todo',
+      example: 'reopen t_1a2b',
+      positionals: ['ids'],
+    },
+    { ids, ...guard },
+  ),
+  archive: verb(
+    {
+      summary: 'Move cards to the archive',
+      details: 'An archived done card still counts as done. An open card is cancelled.',
+      example: 'archive --done',
+      positionals: ['ids'],
+    },
+    { ids: optional(lines, 'the cards'), done: optional(flag, 'every done card'), ...guard },
+  ),
+  unarchive: verb(
+    {
+      summary: 'Bring a card back from the archive',
+      example: 'unarchive t_1a2b',
+      positionals: ['id'],
+    },
+    { id, ...guard },
+  ),
+};

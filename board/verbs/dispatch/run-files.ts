@@ -1,0 +1,114 @@
+// Verbs for what runs leave on disk: their logs and workspaces.
+import type { Results } from '../../contract/results.js';
+import type { Parsed } from '../../contract/verbs.js';
+import { groundsOf } from '../../dispatch/placement.js';
+import { removeWorkspace } from '../../dispatch/workspaces/workspaces.js';
+import type { HeldBoard } from '../../held/held-board.js';
+import { isOpen } from '../../model/card.js';
+import { WorkflowError, messageOf } from '../../model/errors.js';
+import { excerpt } from '../../model/text.js';
+import { type Caller, type Services, awaitRing, boardOf, viewOf } from '../context.js';
+import { findCard } from '../find.js';
+
+const FOLLOW_POLL_MS = 100;
+const LONGEST_WAIT_MS = 5000;
+const KEEP_LOGS_S = 7 * 86_400;
+
+function readPlace(after: string): [run: number, offset: number] {
+  const [, run, offset] = /^(\d{1,15}):(\d{1,15})$/.exec(after) ?? [];
+  if (offset !== undefined) return [Number(run), Number(offset)];
+  throw new WorkflowError(
+    'usage',
+    `"${excerpt(after)}" is no place in a log`,
+    'Leave --after out.',
+  );
+}
+
+export async function log(
+  services: Services,
+  caller: Caller,
+  input: Parsed<'log'>,
+): Promise<Results['log']> {
+  const { records, host } = services.dispatcher;
+  const board = boardOf(services, caller);
+  await board.readyToRead();
+  const { id } = findCard(viewOf(services, board), input.id);
+  const [wanted, from] = input.after === undefined ? [input.run, 0] : readPlace(input.after);
+  // A run that is only just starting has no log yet, and is the one that a follower wants.
+  const keyOf = (run: number): string | undefined =>
+    records.logs(board.slug).get(String(run))?.key ?? records.attemptOf(run)?.key;
+  const run = board.runs
+    .of(id)
+    .findLast((each) => each.id === (wanted ?? each.id) && keyOf(each.id));
+  const key = run && keyOf(run.id);
+  if (!run || key === undefined) {
+    const message = `there is no log of ${wanted === undefined ? 'a run' : `run ${wanted}`} of ${id}`;
+    throw new WorkflowError('not_found', message, 'Only a worker of this home leaves one.');
+  }
+  const deadline = performance.now() + LONGEST_WAIT_MS;
+  for (let [text, at] = ['', from]; ;) {
+    const isLive = records.attemptOf(run.id) !== undefined;
+    const page = host.launcher.readLog(key, at);
+    if (page.dropped > 0) text += `\n[${page.dropped} bytes left out]\n`;
+    text += page.text;
+    const isAtEnd = page.next === at;
+    at = page.next;
+    const answer = {
+      id,
+      run_id: run.id,
+      log: text,
+      next: input.follow && isLive ? `${run.id}:${at}` : null,
+    };
+    // A worker can print faster than this reads.
+    if (text.length > 16 * 1024 * 1024) return answer;
+    if (!isAtEnd) continue;
+    if (answer.next === null || text !== '' || performance.now() > deadline) return answer;
+    // The supervisor writes the log, and nothing tells the owner when it has.
+    await awaitRing(services, caller, services.dispatcher.changed, FOLLOW_POLL_MS);
+  }
+}
+
+async function sweepWorkspaces(
+  { dispatcher, home }: Services,
+  board: HeldBoard,
+  swept: Results['gc'],
+): Promise<void> {
+  const { records } = dispatcher;
+  const shelf = records.workspaces(board.slug);
+  const grounds = groundsOf(home, board, dispatcher.settings);
+  for (const [id, workspace] of shelf.all()) {
+    await board.readyToRead();
+    const card = board.cards.get(id);
+    const isBusy = records.hasAttemptOn(board.slug, id);
+    const isInDoubt =
+      !board.isSettled || board.isUnsettled() || board.staleSaves.heldCards().includes(id);
+    if ((card && isOpen(card)) || isBusy || isInDoubt || workspace.kind === 'dir') continue;
+    const reason = await removeWorkspace(workspace, grounds).catch(messageOf);
+    if (reason === null) {
+      records.save(shelf.put(id, null));
+      swept.removed.push({ task_id: id, path: workspace.path });
+    } else {
+      swept.kept.push({ task_id: id, path: workspace.path, reason });
+    }
+  }
+}
+
+export async function gc(
+  services: Services,
+  caller: Caller,
+  input: Parsed<'gc'>,
+): Promise<Results['gc']> {
+  const { records, host } = services.dispatcher;
+  const board = boardOf(services, caller);
+  const logs = records.logs(board.slug);
+  const limit = Date.now() - (input.older_than ?? KEEP_LOGS_S) * 1000;
+  const live = new Set(records.attempts.all().keys());
+  const old = [...logs.all()].filter(
+    ([, { key, startedAt }]) => startedAt < limit && !live.has(key),
+  );
+  for (const [, { key }] of old) host.launcher.removeLog(key);
+  records.save(...old.map(([run]) => logs.put(run, null)));
+  const swept: Results['gc'] = { logs: old.length, removed: [], kept: [] };
+  await sweepWorkspaces(services, board, swept);
+  return swept;
+}

@@ -1,0 +1,107 @@
+import { existsSync, rmSync } from 'node:fs';
+import { ConfigSource } from '../../backings/config.js';
+import { datedSuffix, saveFile } from '../../backings/durable.js';
+import { type Rename, labelled } from '../../backings/renames.js';
+import type { BoardJson, RemovalJson } from '../../contract/home-results.js';
+import type { Results } from '../../contract/results.js';
+import type { Parsed } from '../../contract/verbs.js';
+import type { BoardSlot } from '../../held/board-slot.js';
+import { DEFAULT_BOARD, readSlug } from '../../home/paths.js';
+import { WorkflowError, toWorkflowError } from '../../model/errors.js';
+import type { Caller, Services } from '../context.js';
+import { countByStatus, topLevel } from '../read/stats.js';
+import { init } from './init.js';
+import { asideRenames, isInside, storeRenames } from './set-aside.js';
+
+async function describe({ slug, board, fault }: BoardSlot, current: string): Promise<BoardJson> {
+  const failure = board && (await board.readyToRead().then(() => null, toWorkflowError));
+  const error = failure ?? board?.backing.outage() ?? fault;
+  const cards = board && !failure ? topLevel(board.cards) : null;
+  return {
+    slug,
+    backing: board?.identity.config.backing ?? null,
+    path: board?.identity.config.path ?? null,
+    current: slug === current,
+    cards: cards?.length ?? null,
+    by_status: board && cards ? countByStatus(cards, board.cards, Date.now() / 1000) : {},
+    error: error?.message ?? null,
+  };
+}
+
+function existing({ boards, home }: Services, slug: string): BoardSlot {
+  const slot = boards.slot(slug);
+  if (slot.board ?? slot.fault) return slot;
+  throw home.noBoard(slug);
+}
+
+function removalRenames({ home }: Services, { slug, board, fault }: BoardSlot): Rename[] {
+  const date = datedSuffix();
+  const config = board?.identity.config;
+  const folder = home.folderOf(slug);
+  if (slug === DEFAULT_BOARD) {
+    // Its folder holds the other boards, so it has to be known which of the files are its own.
+    if (!config) throw fault ?? home.noBoard();
+    return asideRenames(new ConfigSource(home, slug), config, date);
+  }
+  const isElsewhere = config && !isInside(config.path, folder);
+  const store = isElsewhere ? storeRenames(config, labelled(config.path, date)) : [];
+  return [[folder, `${folder}.${date}`], ...store];
+}
+
+function remove(services: Services, caller: Caller, slug: string): RemovalJson {
+  const { home, boards, state } = services;
+  const earlier = state.requests.answerTo(caller.requestId);
+  if (earlier) return earlier.value as RemovalJson;
+  const { records } = services.dispatcher;
+  const slot = existing(services, slug);
+  const wasCurrent = boards.slugFor(undefined) === slug;
+  const removal = slot.rearrange(() => {
+    const renames = removalRenames(services, slot);
+    const value = { slug, set_aside: renames.map(([, to]) => to) };
+    const answer = {
+      request: caller.requestId,
+      answer: JSON.stringify(value),
+      at: Date.now() / 1000,
+    };
+    return {
+      renames,
+      effects: [
+        { board: slug, type: 'forgotten', store: 0 },
+        records.switches.put(slug, null),
+        records.unfinished.put(slug, null),
+        { board: slug, type: 'answer', ...answer },
+      ],
+      value,
+    };
+  });
+  if (wasCurrent && existsSync(home.current)) rmSync(home.current);
+  return removal;
+}
+
+export async function manageBoards(
+  services: Services,
+  caller: Caller,
+  { action = 'list', slug: given, ...flags }: Parsed<'boards'>,
+): Promise<Results['boards']> {
+  const [flag] = Object.keys(flags);
+  if (flag !== undefined && action !== 'create') {
+    const message = `--${flag.replace('_', '-')} is for \`boards create\` alone`;
+    throw new WorkflowError('usage', message, 'Leave it out.');
+  }
+  const current = (): string => services.boards.slugFor(undefined);
+  if (action === 'list' || action === 'ls') {
+    return Promise.all(services.boards.all().map((slot) => describe(slot, current())));
+  }
+  if (action === 'show') {
+    return describe(existing(services, services.boards.slugFor(given ?? caller.board)), current());
+  }
+  if (given === undefined) {
+    throw new WorkflowError('usage', `\`boards ${action}\` needs a board's name`, 'Give one.');
+  }
+  const slug = readSlug(given);
+  if (action === 'create') return init(services, { ...caller, board: slug }, flags);
+  if (action === 'rm') return remove(services, caller, slug);
+  const slot = existing(services, slug);
+  saveFile(services.home.current, `${slug}\n`);
+  return describe(slot, slug);
+}

@@ -1,0 +1,207 @@
+// Builds the board anew beside where it will be, and only then switches to it.
+import { mkdirSync, readdirSync, rmSync } from 'node:fs';
+import { basename, dirname, join } from 'node:path';
+import { type BoardConfig, ConfigSource } from '../../backings/config.js';
+import { copyInto } from '../../backings/copy.js';
+import { datedSuffix, saveFile } from '../../backings/durable.js';
+import { suffixesOf } from '../../backings/open.js';
+import { type Rename, labelled } from '../../backings/renames.js';
+import { statOf } from '../../backings/stamp.js';
+import type { ConversionJson } from '../../contract/home-results.js';
+import type { Parsed } from '../../contract/verbs.js';
+import type { HeldBoard } from '../../held/held-board.js';
+import type { Card, Family } from '../../model/card.js';
+import { WorkflowError } from '../../model/errors.js';
+import { describeLocation } from '../../model/problems.js';
+import { counted, excerpt } from '../../model/text.js';
+import type { Effect } from '../../state/local-state.js';
+import { type Caller, type Services, type View, viewOf } from '../context.js';
+import { timesReader } from '../present.js';
+import { topLevel } from '../read/stats.js';
+import { type InitPlan, backingAskedFor, isInHome, planStore, settingsText } from './init-plan.js';
+import { asideRenames, storeRenames } from './set-aside.js';
+
+/** Errors that every backing can hold just as they are. */
+const PORTABLE: ReadonlySet<string> = new Set([
+  'dangling_blocker',
+  'ambiguous_blocker',
+  'unknown_milestone',
+  'cycle',
+]);
+
+function refusal(message: string, hint: string): WorkflowError {
+  return new WorkflowError('cannot_convert', `${message}, so nothing was converted`, hint);
+}
+
+function firstOf([first, ...others]: readonly string[]): string {
+  return others.length > 0 ? `${first} (and ${others.length} more)` : `${first}`;
+}
+
+function unfinished(path: string): string {
+  return join(dirname(path), `.converting-${basename(path)}`);
+}
+
+function clearAway(config: BoardConfig): void {
+  for (const suffix of suffixesOf(config)) rmSync(config.path + suffix, { recursive: true });
+}
+
+function requireConvertible(board: HeldBoard, target: BoardConfig): void {
+  const error = board.problems().find((p) => p.severity === 'error' && !PORTABLE.has(p.code));
+  if (error) {
+    const message = `there is an error at ${describeLocation(error)} (${error.message})`;
+    throw refusal(message, 'Correct what `check` reports first.');
+  }
+  const isEmptyFolder = statOf(target.path)?.isDirectory() && readdirSync(target.path).length === 0;
+  const [taken] = suffixesOf(target);
+  if (taken === undefined || (isEmptyFolder && target.backing === 'files')) return;
+  const hint = 'Move it away, or name another place with --document or --folder.';
+  throw refusal(`${target.path}${taken} is there already`, hint);
+}
+
+function familiesOf(view: View): Family[] {
+  const timesOf = timesReader(view, view.cards.size);
+  const timed = (card: Card): Card => {
+    const { createdBy, createdAt, startedAt, completedAt } = timesOf(card);
+    const times = { createdBy, createdAt, startedAt, completedAt };
+    return { ...card, times: card.status === 'done' ? times : { ...times, completedAt: null } };
+  };
+  return topLevel(view.cards).map((head) => [
+    timed(head),
+    ...view.cards.subtasksOf(head).map(timed),
+  ]);
+}
+
+/** Makes the new store and its settings under hidden names, and gives the renames into place. */
+function build(
+  view: View,
+  plan: Omit<InitPlan, 'isNew'>,
+  families: Family[],
+  { force, progress }: { force: boolean; progress: Caller['progress'] },
+): { count: number; renames: Rename[] } {
+  const { board } = view;
+  const { config, settingsPath } = plan;
+  const hidden = { ...config, path: unfinished(config.path) };
+  clearAway(hidden);
+  try {
+    const history = { events: [], runs: board.runs.open() };
+    const { count, differences } = copyInto(
+      hidden,
+      board.identity.tag,
+      families,
+      history,
+      progress,
+    );
+    if (differences.length > 0 && !force) {
+      const message = `on a ${config.backing} board, ${firstOf(differences)}`;
+      throw refusal(message, 'Change that, or pass --force.');
+    }
+    for (const each of differences) view.warn(`forced: ${each}; the data that is set aside has it`);
+    const renames = storeRenames(hidden, config.path);
+    if (settingsPath === null) return { count, renames };
+    mkdirSync(dirname(settingsPath), { recursive: true, mode: 0o700 });
+    saveFile(unfinished(settingsPath), settingsText(plan.after));
+    return { count, renames: [...renames, [unfinished(settingsPath), settingsPath]] };
+  } catch (error) {
+    clearAway(hidden);
+    throw error;
+  }
+}
+
+/** The times and runs that only the old store has, for local state to keep. */
+function historyToKeep(
+  { board, state }: View,
+  target: BoardConfig,
+  cards: readonly Card[],
+): Effect[] {
+  const { slug, backing } = board;
+  const effects: Effect[] = [];
+  let nextId = board.runs.nextId();
+  for (const { id: card, times } of cards) {
+    if (target.backing === 'markdown') effects.push({ board: slug, type: 'times', card, times });
+    if (!backing.ledger) continue;
+    const ours = new Set(state.runs.of(slug, card).map(({ id }) => id));
+    const claim = backing.ledger.claimOn(card);
+    const others = backing.ledger.runsOf(card).filter(({ endedAt }) => endedAt !== null);
+    // Their ids are the database's, and may be those of another board's runs here.
+    for (const run of [...others, ...(claim ? [claim] : [])].filter(({ id }) => !ours.has(id))) {
+      effects.push({ board: slug, type: 'run', run: { ...run, id: nextId++ } });
+    }
+  }
+  return effects;
+}
+
+async function planTarget(
+  { home }: Services,
+  caller: Caller,
+  board: HeldBoard,
+  { to, force: _force, ...store }: Parsed<'convert'>,
+): Promise<Omit<InitPlan, 'isNew'>> {
+  const backing = backingAskedFor({ backing: to, ...store }) ?? 'markdown';
+  const { slug, config } = board.identity;
+  const site = { ...caller, home, slug };
+  const source = new ConfigSource(home, slug);
+  const quiet = await planStore(site, source, { backing, before: {}, input: store });
+  if (!config.commit || backing === 'sqlite' || isInHome(quiet.config.path, home)) return quiet;
+  // A branch of its own holds the old files, and other clones would go on writing to those.
+  if (config.branch !== null) return quiet;
+  const before = { commit: true, checkout: config.checkout, pull: config.pull };
+  return planStore(site, source, { backing, before, input: store });
+}
+
+function warnOfWhatStays(view: View, target: BoardConfig, aside: string): void {
+  const { backing, identity } = view.board;
+  const prose = backing.prose?.().trim();
+  if (prose) {
+    const lines = counted(prose.split(/\n+/).length, 'line');
+    view.warn(`${lines} of prose that no card holds ("${excerpt(prose)}") stay in ${aside}`);
+  }
+  const keys = backing.leftovers?.() ?? [];
+  if (keys.length > 0) view.warn(`no card holds ${firstOf(keys)} exactly, which stays in ${aside}`);
+  if (!identity.config.commit) return;
+  const ending = target.commit ? '' : ', and the new board is not committed';
+  view.warn(`git still has ${identity.config.path}, which is gone from here${ending}`);
+}
+
+export async function convert(
+  services: Services,
+  caller: Caller,
+  input: Parsed<'convert'>,
+): Promise<ConversionJson> {
+  const { home, boards, state } = services;
+  const earlier = state.requests.answerTo(caller.requestId);
+  if (earlier) return earlier.value as ConversionJson;
+  const board = boards.board(boards.slugFor(caller.board));
+  const { slug, config: old } = board.identity;
+  const plan = await planTarget(services, caller, board, input);
+  const { backing, path } = plan.config;
+  if (backing === old.backing) {
+    throw refusal(`board ${slug} is a ${backing} board already`, 'Give --to another backing.');
+  }
+  return board.betweenWrites(() => {
+    requireConvertible(board, plan.config);
+    const view = { ...viewOf(services, board), warn: caller.warn };
+    const slot = boards.slot(slug);
+    const [families, loads] = [familiesOf(view), slot.loads];
+    const { count, renames: intoPlace } = build(view, plan, families, {
+      force: input.force ?? false,
+      progress: caller.progress,
+    });
+    for (const { source } of board.sources()) {
+      if (!source.refresh(true) && slot.loads === loads) continue;
+      clearAway({ ...plan.config, path: unfinished(path) });
+      throw refusal(`${source.path} was changed meanwhile`, 'Run it again.');
+    }
+    caller.progress('Switching to the new board');
+    const date = datedSuffix();
+    warnOfWhatStays(view, plan.config, labelled(old.path, date));
+    const effects = historyToKeep(view, plan.config, families.flat());
+    return slot.rearrange(() => {
+      const aside = asideRenames(new ConfigSource(home, slug), old, date);
+      const about = { slug, from: old.backing, backing, path, cards: count };
+      const value = { ...about, set_aside: aside.map(([, to]) => to) };
+      const answer = { request: caller.requestId, answer: JSON.stringify(value), at: view.now };
+      effects.push({ board: slug, type: 'answer', ...answer });
+      return { renames: [...intoPlace, ...aside], effects, value };
+    });
+  });
+}

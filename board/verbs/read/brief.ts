@@ -1,0 +1,120 @@
+// The brief: all that someone who has never seen the board needs in order to do one card.
+import type { Results } from '../../contract/results.js';
+import type { Parsed } from '../../contract/verbs.js';
+import { POSTMASTER } from '../../mail/card-news.js';
+import type { Card } from '../../model/card.js';
+import { isoTime } from '../../model/dates.js';
+import { UNREAD, cardMailbox } from '../../model/mail.js';
+import { statusOf } from '../../model/readiness.js';
+import { shellQuoted } from '../../model/text.js';
+import type { View } from '../context.js';
+import { findCard, findMessage } from '../find.js';
+import { isSameName } from '../names.js';
+
+const MOST_MESSAGES = 50;
+
+function section(heading: string, entries: readonly (string | null)[]): string {
+  const text = entries.filter(Boolean).join('\n');
+  return text && `## ${heading}\n\n${text}`;
+}
+
+function item(lead: string, text: string | null): string {
+  return text ? `- ${lead}: ${text.replaceAll(/\n(?=.)/g, '\n  ')}` : `- ${lead}`;
+}
+
+function facts(view: View, card: Card): string {
+  const known = {
+    Status: statusOf(card, view.cards, view.now),
+    Assignee: card.assignee,
+    Paused: card.paused?.reason,
+    Labels: card.labels.join(', '),
+    Due: card.due,
+    Workspace: card.workspace,
+    Branch: card.branch,
+    PR: card.pr,
+  };
+  return [...Object.entries(known), ...Object.entries(card.fields)]
+    .flatMap(([key, value]) => (value ? [item(key, value)] : []))
+    .join('\n');
+}
+
+/** An author's own id, such as `#190`, would be a comment in a shell. */
+function shellWord(id: string): string {
+  return /^[\w-]+$/.test(id) ? id : shellQuoted(id);
+}
+
+function unreadMail(view: View, card: Card): string[] {
+  const mailbox = cardMailbox({ board: view.board.slug, card: card.id });
+  const unread = view.state.deliveries.in([mailbox], UNREAD, MOST_MESSAGES + 1);
+  const items = unread.slice(0, MOST_MESSAGES).map(({ message }) => {
+    const { id, sender, kind, replyTo, subject, body } = findMessage(view, message);
+    const purpose = { message: '', request: ', needs a reply', reply: `, in reply to ${replyTo}` };
+    return item(`${id} from ${sender}${purpose[kind]}`, subject ? `${subject}\n${body}` : body);
+  });
+  if (items.length === 0) return [];
+  const more = unread.length > items.length ? ' `supercode message inbox` has the rest.' : '';
+  const step = 'Run `supercode message ack ID` or `supercode message reply ID "…"` for each.';
+  return [...items, `\n${step}${more}`];
+}
+
+/** The card's author is the likeliest to know. */
+function howToAsk({ state, board }: View, card: Card): string {
+  const author = card.times.createdBy ?? state.times.of(board.slug, card.id).createdBy;
+  const canBeAsked = author && author !== POSTMASTER && !isSameName(card.assignee, author);
+  const send = `supercode message send ${canBeAsked ? shellWord(author) : 'NAME'} "…" --needs-reply`;
+  const wait = `supercode workflow block ${shellWord(card.id)} --waiting-on ID`;
+  return `\`${send}\` prints an ID. Then run \`${wait}\` and exit; the card runs again with the reply`;
+}
+
+function howToReport(view: View, card: Card): string[] {
+  const command = (verb: string, rest: string): string =>
+    `\`supercode workflow ${verb} ${shellWord(card.id)} ${rest}\``;
+  return [
+    card.acceptance.length > 0 ? item('An acceptance item is met', command('tick', 'N')) : '',
+    item('Something to note', command('comment', '"…"')),
+    item('Done', command('complete', '--result "what came of it"')),
+    item('Ready for review', command('request-review', '--summary "what was done"')),
+    card.status === 'review' ? item('It needs changes', command('request-changes', '"…"')) : '',
+    item('A question for someone', howToAsk(view, card)),
+    item('Stuck', command('block', '"what you need"')),
+  ];
+}
+
+export function brief(view: View, { id }: Parsed<'context'>): Results['context'] {
+  const { cards, board } = view;
+  const card = findCard(view, id);
+  const [head] = cards.familyOf(card);
+  const blockers = card.blockedBy.flatMap((reference) => cards.resolve(reference) ?? []);
+  const attempts = board.runs.of(card.id).filter((run) => run.endedAt !== null);
+  const box = (done: boolean): string => (done ? '[x]' : '[ ]');
+  const parts = [
+    `# ${card.id}: ${card.title}`,
+    facts(view, card),
+    card.body,
+    head === card ? '' : section(`Part of ${head.id}: ${head.title}`, [head.body || '(no body)']),
+    section(
+      'Acceptance',
+      card.acceptance.map(({ text, done }, at) => `${at + 1}. ${box(done)} ${text}`),
+    ),
+    section(
+      'Subtasks',
+      cards.subtasksOf(card).map((s) => item(`${s.id} (${s.status}) ${s.title}`, s.body)),
+    ),
+    section(
+      'What came before',
+      blockers.map((b) => item(`${b.id} (${b.status}) ${b.title}`, b.result)),
+    ),
+    section('Result so far', [card.result]),
+    section(
+      'Earlier attempts',
+      attempts.map((r) => item(`${isoTime(r.startedAt)} ${r.actor}, ${r.outcome}`, r.summary)),
+    ),
+    section(
+      'Comments',
+      card.comments.map(({ author, body }) => item(author ?? 'unsigned', body)),
+    ),
+    section('Unread mail', unreadMail(view, card)),
+    section('How to report', howToReport(view, card)),
+  ];
+  return { id: card.id, context: `${parts.filter(Boolean).join('\n\n')}\n` };
+}

@@ -1,0 +1,36 @@
+import type { CardJson } from '../../contract/results.js';
+import type { Parsed } from '../../contract/verbs.js';
+import type { HeldBoard } from '../../held/held-board.js';
+import { SearchIndex } from '../../held/search-index.js';
+import type { Card } from '../../model/card.js';
+import { counted } from '../../model/text.js';
+import type { Caller, Services, View } from '../context.js';
+import { viewToRead } from '../open-board.js';
+import { presentCards } from '../present.js';
+
+const DEFAULT_LIMIT = 50;
+
+const indexes = new WeakMap<HeldBoard, Promise<SearchIndex>>();
+
+/** A card that the words name, by its id or the start of that, comes first. */
+export async function cardsWith({ board, cards }: View, words: string): Promise<Card[]> {
+  const index = indexes.get(board) ?? SearchIndex.of(cards);
+  indexes.set(board, index);
+  const found = await (await index).find(words);
+  return [...new Set([...cards.matching(words), ...found])];
+}
+
+export async function search(
+  services: Services,
+  caller: Caller,
+  { words, limit }: Parsed<'search'>,
+): Promise<CardJson[]> {
+  const view = await viewToRead(services, caller, {});
+  const found = await cardsWith(view, words.join(' '));
+  if (limit === undefined && found.length > DEFAULT_LIMIT) {
+    caller.warn(
+      `these are the best ${DEFAULT_LIMIT} of ${counted(found.length, 'card')}; --limit gives more`,
+    );
+  }
+  return presentCards(view, found.slice(0, limit ?? DEFAULT_LIMIT));
+}

@@ -1,0 +1,49 @@
+// Counts of cards.
+import type { StatsJson } from '../../contract/results.js';
+import type { CardSet } from '../../model/card-set.js';
+import type { Card, Instant } from '../../model/card.js';
+import { type Status, STATUSES, isPutAway, statusOf } from '../../model/readiness.js';
+import type { View } from '../context.js';
+import { timesReader } from '../present.js';
+
+const LAST = Number.MAX_SAFE_INTEGER;
+
+export function topLevel(cards: CardSet): Card[] {
+  return cards.all().filter((card) => card.subtaskOf === null);
+}
+
+export function countByStatus(
+  some: readonly Card[],
+  cards: CardSet,
+  now: Instant,
+): Partial<Record<Status, number>> {
+  const counts = new Map<Status, number>(STATUSES.map((status) => [status, 0]));
+  for (const card of some) {
+    const status = statusOf(card, cards, now);
+    counts.set(status, (counts.get(status) ?? 0) + 1);
+  }
+  return Object.fromEntries([...counts].filter(([, count]) => count > 0));
+}
+
+export function stats(view: View): StatsJson {
+  const { cards, now } = view;
+  const live = topLevel(cards).filter((card) => !isPutAway(card));
+  const byAssignee = new Map<string, Card[]>();
+  for (const card of live) {
+    if (card.assignee === null) continue;
+    const theirs = byAssignee.get(card.assignee) ?? [];
+    theirs.push(card);
+    byAssignee.set(card.assignee, theirs);
+  }
+  const ready = live.filter((card) => statusOf(card, cards, now) === 'ready');
+  const timesOf = timesReader(view, ready.length);
+  const oldest = ready.reduce((min, card) => Math.min(min, timesOf(card).createdAt ?? LAST), LAST);
+  return {
+    by_status: countByStatus(live, cards, now),
+    by_assignee: Object.fromEntries(
+      [...byAssignee].map(([name, theirs]) => [name, countByStatus(theirs, cards, now)]),
+    ),
+    oldest_ready_age_seconds: oldest === LAST ? null : Math.max(0, now - oldest),
+    now,
+  };
+}

@@ -1,0 +1,161 @@
+import { hash } from 'node:crypto';
+import { splitBody } from '../../backings/markdown/split-body.js';
+import type { CardJson } from '../../contract/results.js';
+import type { Parsed } from '../../contract/verbs.js';
+import type { CardChange } from '../../held/draft.js';
+import { BLANK_CARD, type Card } from '../../model/card.js';
+import { WorkflowError } from '../../model/errors.js';
+import { EVERY, IS_MILESTONE, withOwnField } from '../../model/fields.js';
+import { waitingPath } from '../../model/graph.js';
+import { isSubtaskKey, nextSubtaskKey, randomId } from '../../model/ids.js';
+import { excerpt } from '../../model/text.js';
+import { requireOpen } from '../../model/transitions.js';
+import type { Stage } from '../../model/vocabulary.js';
+import type { Edit } from '../context.js';
+import { findCard } from '../find.js';
+import { nameOrNone, requireFreeName } from '../names.js';
+import { readPlace } from '../places.js';
+import { presentCard } from '../present.js';
+import { presentNow } from './change.js';
+import { requireInTime, timeOf, withMilestone, withQueue, withStartBy } from './scheduling.js';
+
+function created(card: Card): CardChange {
+  return { kind: 'created', before: undefined, after: card };
+}
+
+function newId({ cards }: Edit, others: readonly Card[]): string {
+  return randomId((id) => cards.named(id).length > 0 || others.some((card) => card.id === id));
+}
+
+function newSubtasks(edit: Edit, head: Card, existing: readonly Card[], written: Card[]): Card[] {
+  const all = [...existing];
+  const byWrittenKey = new Map(existing.map((subtask) => [subtask.key, subtask.id]));
+  for (const subtask of written) {
+    const same = existing.find(({ title }) => title === subtask.title);
+    const id = same?.id ?? newId(edit, [head, ...all]);
+    const isKeyFree = subtask.key !== null && all.every(({ key }) => key !== subtask.key);
+    const key = isKeyFree ? subtask.key : nextSubtaskKey([...all, ...written]);
+    if (!same) all.push({ ...subtask, id, key, subtaskOf: head.id, archived: head.archived });
+    byWrittenKey.set(subtask.key ?? key, id);
+  }
+  const idOf = (reference: string): string =>
+    (isSubtaskKey(reference) ? byWrittenKey.get(reference.toLowerCase()) : undefined) ??
+    findCard(edit, reference).id;
+  return all
+    .slice(existing.length)
+    .map((subtask) => ({ ...subtask, blockedBy: subtask.blockedBy.map(idOf) }));
+}
+
+/** The card with this body, and the subtasks that the body's Tasks list adds to `existing`. */
+export function withBody(
+  edit: Edit,
+  card: Card,
+  existing: readonly Card[],
+  text: string,
+): { card: Card; additions: CardChange[] } {
+  const { body, acceptance, subtasks, problems } = splitBody(text);
+  const [problem] = problems;
+  if (problem !== undefined) {
+    throw new WorkflowError('usage', `in the body's Tasks list: ${problem}`, 'Correct the body.');
+  }
+  if (card.subtaskOf !== null && subtasks.length > 0) {
+    const hint = 'Use an Acceptance list in its body instead.';
+    throw new WorkflowError('usage', 'a subtask cannot have subtasks of its own', hint);
+  }
+  return {
+    card: { ...card, body, acceptance: acceptance ?? card.acceptance },
+    additions: newSubtasks(edit, card, existing, subtasks).map(created),
+  };
+}
+
+function findHead(edit: Edit, reference: string, blockers: readonly Card[]): Card {
+  const head = findCard(edit, findCard(edit, reference).id);
+  if (head.subtaskOf !== null) {
+    const message = `${head.id} is a subtask, and cannot have subtasks of its own`;
+    throw new WorkflowError('wrong_status', message, `Use --subtask-of ${head.subtaskOf}.`);
+  }
+  requireOpen(head);
+  const waiting = blockers.find((blocker) => waitingPath(blocker, head, edit.cards));
+  if (!waiting) return head;
+  const message = `that would make a cycle: ${head.id} → its new subtask → ${waiting.id}`;
+  throw new WorkflowError('cycle', message, 'Leave that --parent out.');
+}
+
+/** The card that an earlier request with this key made, if it is still on the board. */
+function cardWithKey(edit: Edit, key: string, title: string, request: string): Card | undefined {
+  const card = edit.cards.withIdempotencyKey(key);
+  if (!card) return undefined;
+  const first = edit.state.requests.withKey(edit.board.slug, key);
+  // Another clone has the card but not the request that made it; the title has to do there.
+  if (first?.card === card.id ? first.hash === request : card.title === title) return card;
+  const message = `the key "${excerpt(key)}" made ${card.id} from a different request`;
+  throw new WorkflowError('key_mismatch', message, 'Use a new key for a new card.');
+}
+
+function placeFor(
+  edit: Edit,
+  { status, triage }: Parsed<'create'>,
+): { stage: Exclude<Stage, 'archived'>; lane?: string } {
+  if (status === undefined) return { stage: triage ? 'triage' : 'todo' };
+  const { stage, lane } = readPlace(edit, status);
+  if (stage !== 'archived' && !triage) return { stage, lane };
+  const message = triage
+    ? '--status and --triage cannot both be given'
+    : 'a new card cannot be archived';
+  throw new WorkflowError('usage', message, 'Give one open status or lane.');
+}
+
+function scheduled(edit: Edit, blank: Card, input: Parsed<'create'>): Card {
+  const { start_by: startBy, firm = false } = input;
+  if (firm && !startBy) throw new WorkflowError('usage', '--firm needs a --start-by', 'Give one.');
+  let card = withStartBy(
+    edit,
+    blank,
+    startBy ? { ...startBy, isFirm: firm || startBy.isFirm } : null,
+  );
+  card = withOwnField(card, EVERY, input.every ?? null);
+  card = withOwnField(card, IS_MILESTONE, input.is_milestone ? 'yes' : null);
+  card = withQueue(edit, card, nameOrNone(input.queue));
+  return requireInTime(edit, withMilestone(edit, card, nameOrNone(input.milestone)));
+}
+
+export function create(edit: Edit, input: Parsed<'create'>): CardJson {
+  const { cards, draft } = edit;
+  const key = input.idempotency_key ?? null;
+  const given = Object.entries(input).filter(([, value]) => value !== undefined && value !== false);
+  const request = hash('sha256', JSON.stringify(given.toSorted(([a], [b]) => (a < b ? -1 : 1))));
+  const first = key === null ? undefined : cardWithKey(edit, key, input.title, request);
+  if (first) return presentCard(edit, first);
+
+  const blockers = (input.parent ?? []).map((reference) => findCard(edit, reference));
+  const head = input.subtask_of === undefined ? null : findHead(edit, input.subtask_of, blockers);
+  const { stage, lane } = placeFor(edit, input);
+  const blank: Card = {
+    ...BLANK_CARD,
+    id: newId(edit, []),
+    title: input.title,
+    name: input.readable_id === undefined ? null : requireFreeName(edit, input.readable_id, null),
+    subtaskOf: head?.id ?? null,
+    key: head && nextSubtaskKey(cards.subtasksOf(head)),
+    status: stage === 'paused' ? 'todo' : stage,
+    paused:
+      input.no_start || stage === 'paused' ? { by: edit.actor, reason: 'not started yet' } : null,
+    assignee: nameOrNone(input.assignee),
+    priority: input.priority ?? 0,
+    labels: [...new Set(input.label)],
+    blockedBy: [...new Set(blockers.map(({ id }) => id))],
+    workspace: input.workspace ?? null,
+    branch: input.branch ?? null,
+    machine: nameOrNone(input.machine),
+    due: timeOf(edit, input.due),
+    notBefore: timeOf(edit, input.not_before),
+    idempotencyKey: key,
+  };
+  const { card, additions } = withBody(edit, scheduled(edit, blank, input), [], input.body ?? '');
+  draft.put([{ ...created(card), lane: head ? undefined : lane }, ...additions]);
+  if (key !== null) {
+    const keyed = { key, card: card.id, hash: request };
+    draft.add({ board: edit.board.slug, type: 'keyed', request: keyed });
+  }
+  return presentNow(edit, card.id);
+}
