@@ -14,6 +14,8 @@ export interface Source {
   concerns(name: string): boolean;
   /** Reads what is new and says if anything was. `suspect` asks for more than a look at the stamp. */
   refresh(suspect: boolean): boolean;
+  /** Called every two seconds. Has the next refresh look for changes that raise no event. */
+  patrol?(): void;
 }
 
 export interface Lane {

@@ -1,14 +1,10 @@
 import { identityOf } from '../backings/stamp.js';
 import type { Surroundings } from './surroundings.js';
 
-/** A minute. It finds what no event tells of, such as a save through a hard link or over NFS. */
-const PATROLS_BETWEEN_SWEEPS = 30;
-
 /** Decides when the events from a folder cannot be relied on, so that all of it must be swept. */
 export class FolderTrust {
   private isSweepDue = true;
   private lapsesSeen = 0;
-  private patrols = 0;
   private identity: string | null | undefined;
   private barrierFault: string | null = null;
   private releaseBarrier: (() => Promise<void>) | null;
@@ -31,7 +27,6 @@ export class FolderTrust {
   swept(): void {
     this.isSweepDue = false;
     this.lapsesSeen = this.around.watches.lapses;
-    this.patrols = 0;
   }
 
   /** Whether the path leads to another folder than the last time, which no event need tell of. */
@@ -40,11 +35,6 @@ export class FolderTrust {
     this.identity = identityOf(this.path);
     if (this.identity !== before) this.doubt();
     return this.identity !== before;
-  }
-
-  patrol(): void {
-    this.patrols += 1;
-    if (this.patrols >= PATROLS_BETWEEN_SWEEPS) this.doubt();
   }
 
   /** Waits for the events of every save so far, or has the next refresh do without them. */

@@ -61,7 +61,7 @@ export class HeldSource {
   /** Called every two seconds, before a refresh. */
   patrol(): void {
     this.renewWatch();
-    this.folder?.patrol();
+    this.source.patrol?.();
   }
 
   close(): void {

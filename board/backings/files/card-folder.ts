@@ -12,10 +12,15 @@ import { outageOf } from './board-file.js';
 import { NO_FILE, type Version } from './card-file.js';
 import { BOARD_FILE, isCardName, isRescuedName } from './file-names.js';
 
+/** A minute, in which every file gets one look. All at once would keep calls waiting. */
+const PATROLS_PER_ROUND = 30;
+
 /** One name in the folder that holds a card, or should. */
 export interface Entry {
   readonly name: string;
   readonly file: TrackedFile;
+  /** Which patrol of each round looks at it. */
+  readonly turn: number;
   /** Why the file could not be read the last time. */
   fault: string | null;
   /** The file as it was last taken in, or written. */
@@ -36,13 +41,15 @@ export class CardFolder implements Source {
   /** False until `_board.json` has been read, and while it gives a format that is too new. */
   isKnownFormat: boolean = false;
   realPath: string;
-  /** Names that an event told of, or that a write found changed. */
+  /** Names that an event told of, that a write found changed, or whose turn it is. */
   private readonly suspects = new Set<string>();
   /** How many entries have each name, in lower case. */
   private readonly foldedNames = new Map<string, number>();
   private identity: string | null | undefined;
   private needsSweep = true;
   private hasTidied = false;
+  private entriesMade = 0;
+  private turn = 0;
 
   constructor(
     readonly path: string,
@@ -73,6 +80,18 @@ export class CardFolder implements Source {
     return changed;
   }
 
+  /** Finds what no event tells of, such as a save through a hard link or over NFS. */
+  patrol(): void {
+    if (this.outage) return;
+    this.turn = (this.turn + 1) % PATROLS_PER_ROUND;
+    for (const { name, turn } of this.entries.values()) {
+      if (turn === this.turn) this.suspects.add(name);
+    }
+    if (this.turn !== 0) return;
+    for (const name of this.rescued) this.suspects.add(name);
+    for (const { name } of this.list() ?? []) if (!this.entries.has(name)) this.concerns(name);
+  }
+
   /** Whether a file with this name would clash with another on a disk that ignores case. */
   isTaken(name: string): boolean {
     return this.foldedNames.has(name.toLowerCase());
@@ -82,7 +101,8 @@ export class CardFolder implements Source {
     let entry = this.entries.get(name);
     if (!entry) {
       const file = new TrackedFile(`${this.path}/${name}`);
-      entry = { name, file, fault: null, saved: NO_FILE, shown: NO_FILE };
+      const turn = (this.entriesMade += 1) % PATROLS_PER_ROUND;
+      entry = { name, file, turn, fault: null, saved: NO_FILE, shown: NO_FILE };
       this.entries.set(name, entry);
       this.countName(name, 1);
     }
