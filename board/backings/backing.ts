@@ -1,9 +1,13 @@
 import type { CardSet } from '../model/card-set.js';
 import type { Card, Family } from '../model/card.js';
+import { WorkflowError } from '../model/errors.js';
 import type { CardEvent } from '../model/events.js';
 import type { Run } from '../model/run.js';
 import type { Stage } from '../model/vocabulary.js';
-import type { Locate, Problem } from '../model/problems.js';
+import { type Locate, type Problem, describeLocation } from '../model/problems.js';
+
+/** How long a file that looks half saved, or has just gone, must stay so to be believed. */
+export const QUIET_MS = 500;
 
 /** One thing on disk that a board is read from. */
 export interface Source {
@@ -51,6 +55,12 @@ export interface PendingWrite {
 
 export class EditedMeanwhile extends Error {}
 
+/** What a write throws while the files cannot be taken as the board. */
+export function outageError(outage: Problem): WorkflowError {
+  const message = `${describeLocation(outage)}: ${outage.message}`;
+  return new WorkflowError('board_unreadable', message, 'Nothing was written.');
+}
+
 /** Contents by real path. The buffers are shared with the backing and never changed. */
 export type FileContents = Map<string, readonly Buffer[]>;
 
@@ -61,11 +71,14 @@ export interface History {
   readonly runs: readonly Run[];
 }
 
+/** Another program's kinds may be unknown to us. */
+export type LedgerEvent = Omit<CardEvent, 'kind'> & { kind: string };
+
 /** The runs and events of a backing that another program works on too, ours and theirs. */
 export interface Ledger {
   runsOf(cardId: string): Run[];
-  /** The newest `limit`, oldest first. Another program's kinds may be unknown to us. */
-  eventsOf(cardId: string, limit: number): (Omit<CardEvent, 'kind'> & { kind: string })[];
+  /** The newest `limit`, oldest first. */
+  eventsOf(cardId: string, limit: number): LedgerEvent[];
   /** The run that holds a running card, whoever opened it. */
   claimOn(cardId: string): Run | undefined;
   /** An id that no run in the backing has. */

@@ -7,7 +7,7 @@ import { WorkflowError, formatTooNew } from '../model/errors.js';
 import { type Location, describeLocation } from '../model/problems.js';
 import { stageOf } from '../model/vocabulary.js';
 import { readJson } from './files/json-text.js';
-import type { LayoutOptions } from './markdown/layout.js';
+import type { LayoutOptions } from './markdown/settings.js';
 import { statOf } from './stamp.js';
 import { TrackedFile, joined } from './tracked-file.js';
 
@@ -90,7 +90,7 @@ function parsed<T>(schema: z.ZodType<T>, settings: Settings, path: string): T {
 }
 
 /** A file or folder whose presence says that a board has this backing. */
-export interface Marker {
+interface Marker {
   readonly backing: BackingName;
   readonly path: string;
 }

@@ -2,13 +2,14 @@ import { close, closeSync, fstatSync, readSync } from 'node:fs';
 import { mergeLines } from '../model/merge-lines.js';
 import { EditedMeanwhile } from './backing.js';
 import { realPathOf, writeNewFile } from './durable.js';
-import { type Displaced, FileReplacer, abandonReplacement, rescuePath } from './replacement.js';
+import { type ReplacedFile, FileReplacer, abandonReplacement, rescuePath } from './replacement.js';
 import { contentStamp } from './stamp.js';
 import { TrackedFile, joined } from './tracked-file.js';
 
-const KEEP_OPEN_MS = 1000;
+/** How long a file that was replaced is watched for a late save. */
+export const KEEP_OPEN_MS = 1000;
 const MOST_KEPT_OPEN = 32;
-const QUIET_MS = 20;
+const LOOK_MS = 20;
 const LONGEST_WAIT_MS = 500;
 const MERGE_ATTEMPTS = 20;
 
@@ -19,7 +20,7 @@ function stampOf(fd: number): string {
 /** Blocks the owner, which is right here: every answer would be stale until this save is in. */
 function readWhenQuiet(fd: number): { bytes: Buffer; stamp: string } {
   const sleeper = new Int32Array(new SharedArrayBuffer(4));
-  for (let waited = 0, previous = ''; ; waited += QUIET_MS) {
+  for (let waited = 0, previous = ''; ; waited += LOOK_MS) {
     const stats = fstatSync(fd, { bigint: true });
     const stamp = contentStamp(stats);
     if ((stamp === previous && stats.size > 0) || waited >= LONGEST_WAIT_MS) {
@@ -27,7 +28,7 @@ function readWhenQuiet(fd: number): { bytes: Buffer; stamp: string } {
       return { bytes: bytes.subarray(0, readSync(fd, bytes, 0, bytes.length, 0)), stamp };
     }
     previous = stamp;
-    Atomics.wait(sleeper, 0, 0, QUIET_MS);
+    Atomics.wait(sleeper, 0, 0, LOOK_MS);
   }
 }
 
@@ -42,7 +43,7 @@ function linesOf(content: readonly Buffer[]): string[] {
  */
 export class LateSaves {
   readonly replacer: FileReplacer;
-  private readonly displaced = new Set<Displaced>();
+  private readonly displaced = new Set<ReplacedFile>();
 
   constructor(homeTag: string) {
     this.replacer = new FileReplacer(homeTag, (displaced) => this.keep(displaced));
@@ -69,14 +70,14 @@ export class LateSaves {
     this.displaced.clear();
   }
 
-  private keep(displaced: Displaced): void {
+  private keep(displaced: ReplacedFile): void {
     this.displaced.add(displaced);
     setTimeout(() => this.release(displaced), KEEP_OPEN_MS).unref();
     const [oldest] = this.displaced;
     if (oldest && this.displaced.size > MOST_KEPT_OPEN) this.release(oldest);
   }
 
-  private release(old: Displaced): void {
+  private release(old: ReplacedFile): void {
     if (!this.displaced.has(old)) return;
     const stats = fstatSync(old.fd, { bigint: true });
     if (contentStamp(stats) !== old.stamp && stats.size > 0) return;
@@ -85,9 +86,8 @@ export class LateSaves {
     close(old.fd);
   }
 
-  private merge(old: Displaced, saved: Buffer): void {
+  private merge(old: ReplacedFile, saved: Buffer): void {
     const file = new TrackedFile(old.file.path);
-    const rescue = (): void => writeNewFile(rescuePath(realPathOf(file.path)), [saved]);
     for (let attempt = 0; attempt < MERGE_ATTEMPTS; attempt += 1) {
       file.refresh();
       if (!file.content) break;
@@ -103,6 +103,6 @@ export class LateSaves {
         if (!(error instanceof EditedMeanwhile)) throw error;
       }
     }
-    rescue();
+    writeNewFile(rescuePath(realPathOf(file.path)), [saved]);
   }
 }

@@ -28,7 +28,7 @@ export interface FileWrite {
 }
 
 /** A file that a rename has just taken the name from, still open. */
-export interface Displaced {
+export interface ReplacedFile {
   readonly file: TrackedFile;
   readonly fd: number;
   readonly stamp: string;
@@ -70,7 +70,7 @@ export class FileReplacer {
   /** `homeTag` keeps apart the temporary files of homes that share a document. */
   constructor(
     private readonly homeTag: string,
-    private readonly onDisplaced: (displaced: Displaced) => void,
+    private readonly onDisplaced: (displaced: ReplacedFile) => void,
   ) {}
 
   /**
@@ -113,7 +113,7 @@ export class FileReplacer {
   }
 
   /** Removes what an owner that died before it recorded its intent left in a folder. */
-  sweep(folder: string): void {
+  clearTemporaries(folder: string): void {
     if (!existsSync(folder)) return;
     for (const name of readdirSync(folder)) {
       if (name.includes(`.${this.homeTag}-`) && name.endsWith('.tmp')) {

@@ -26,6 +26,10 @@ export function failedAs(error: unknown, ...reasons: (keyof typeof PRIMARY_CODES
   return reasons.some((reason) => PRIMARY_CODES[reason] === code);
 }
 
+export function isDamage(error: unknown): boolean {
+  return failedAs(error, 'corrupt', 'notADatabase');
+}
+
 let driver: { DatabaseSync: typeof DatabaseSync } | undefined;
 
 /** Loaded on first use, so that a machine it cannot run on gets an error like any other. */

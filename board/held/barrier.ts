@@ -7,7 +7,7 @@ import type { Listener, Subscription } from './folder-watch.js';
 const TIMEOUT_MS = 500;
 
 /** `lost` promises nothing about events; `failed` neither, and is worth a line in the log. */
-export type Passage = { kind: 'passed' } | { kind: 'lost' } | { kind: 'failed'; reason: string };
+type Passage = { kind: 'passed' } | { kind: 'lost' } | { kind: 'failed'; reason: string };
 
 /**
  * Linux keeps the events of all of a process's watches in one queue. So once the event for a file
@@ -19,7 +19,7 @@ export class Barrier {
   private count = 0;
   private awaited: { name: string; end: (passage: Passage) => void } | null = null;
   /** The crossing that has not yet begun. */
-  private boarding: Promise<Passage> | null = null;
+  private upcoming: Promise<Passage> | null = null;
   private latest: Promise<Passage> = Promise.resolve({ kind: 'lost' });
 
   constructor(
@@ -42,11 +42,11 @@ export class Barrier {
 
   /** A file made before this call says nothing of the saves since, so only the next is shared. */
   cross(): Promise<Passage> {
-    return (this.boarding ??= this.latest = this.latest.then(() => this.crossNow()));
+    return (this.upcoming ??= this.latest = this.latest.then(() => this.crossNow()));
   }
 
   private async crossNow(): Promise<Passage> {
-    this.boarding = null;
+    this.upcoming = null;
     try {
       const watch = this.watchScratch();
       await watch?.installed;

@@ -1,3 +1,5 @@
+import { LONGEST_TIMER_MS } from './deadlines.js';
+
 /** Wakes the calls that wait for something to change, so that none of them has to poll. */
 export class Bell {
   /** How often it has rung. */
@@ -19,7 +21,7 @@ export class Bell {
         for (const signal of signals) signal.removeEventListener('abort', wake);
         resolve();
       };
-      const timer = setTimeout(wake, Math.min(Math.max(ms, 0), 2 ** 31 - 1));
+      const timer = setTimeout(wake, Math.min(Math.max(ms, 0), LONGEST_TIMER_MS));
       this.sleepers.add(wake);
       for (const signal of signals) signal.addEventListener('abort', wake);
     });

@@ -1,6 +1,5 @@
-import type { Backing } from '../backings/backing.js';
+import type { Backing, LedgerEvent } from '../backings/backing.js';
 import type { Card } from '../model/card.js';
-import type { CardEvent } from '../model/events.js';
 import { type Run, holds } from '../model/run.js';
 import type { LocalState } from '../state/local-state.js';
 
@@ -43,7 +42,7 @@ export class BoardRuns {
   }
 
   /** The newest `limit`, oldest first. */
-  eventsOf(card: string, limit: number): (Omit<CardEvent, 'kind'> & { kind: string })[] {
+  eventsOf(card: string, limit: number): LedgerEvent[] {
     const stored = this.backing.ledger?.eventsOf(card, limit) ?? [];
     const since = stored[0]?.at ?? Infinity;
     // What happened before a board became a database is in local state alone.

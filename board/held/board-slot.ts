@@ -13,7 +13,7 @@ import type { Surroundings } from './surroundings.js';
 /** Starts background work on a generation, and gives the way to end it. */
 export type Attach = (board: HeldBoard) => () => Promise<void>;
 
-/** A board's name, and the generation that serves it now. */
+/** A board's name, and the generation that serves it now: each new configuration opens another. */
 export class BoardSlot {
   board: HeldBoard | null = null;
   /** What is wrong with the configuration on disk. The last good one stays in use. */

@@ -1,7 +1,7 @@
 import type { Log } from './surroundings.js';
 
 /** The longest wait that a timer can be set for. */
-const LONGEST_WAIT_MS = 2 ** 31 - 1;
+export const LONGEST_TIMER_MS = 2 ** 31 - 1;
 
 interface Deadline {
   readonly at: number;
@@ -51,7 +51,7 @@ export class Deadlines {
     clearTimeout(this.timer);
     this.armedFor = this.first();
     if (this.armedFor === Infinity) return;
-    const waitMs = Math.min(Math.max(this.armedFor - Date.now(), 0), LONGEST_WAIT_MS);
+    const waitMs = Math.min(Math.max(this.armedFor - Date.now(), 0), LONGEST_TIMER_MS);
     this.timer = setTimeout(() => this.wakeDue(), waitMs).unref();
   }
 }

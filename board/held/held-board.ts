@@ -1,9 +1,11 @@
+import { setTimeout as sleep } from 'node:timers/promises';
 import type { Backing, FileContents, Source } from '../backings/backing.js';
 import type { BoardConfig } from '../backings/config.js';
 import { openBacking } from '../backings/open.js';
 import type { CardSet } from '../model/card-set.js';
 import type { Card, CardTimes } from '../model/card.js';
 import { WorkflowError } from '../model/errors.js';
+import type { CardEvent } from '../model/events.js';
 import { MAX_CARDS } from '../model/limits.js';
 import {
   type LinkProblem,
@@ -12,7 +14,6 @@ import {
   findLinkProblems,
   placeLinkProblem,
 } from '../model/problems.js';
-import type { CardEvent } from '../model/events.js';
 import { Bell } from './bell.js';
 import { BoardRuns } from './board-runs.js';
 import { HeldSource } from './held-source.js';
@@ -30,7 +31,7 @@ const CARDS_SAVED_PER_MS = 500;
 const LONGEST_READ_WAIT_MS = 2000;
 
 /** A change that is on disk, by verb or by hand. */
-export interface BoardChange {
+interface BoardChange {
   readonly events: readonly CardEvent[];
   readonly files: FileContents;
 }
@@ -131,7 +132,7 @@ export class HeldBoard {
       this.backing.unsteadyFor() > 0 &&
       performance.now() < deadline
     ) {
-      await new Promise((resolve) => setTimeout(resolve, 5));
+      await sleep(5);
       this.refresh();
     }
   }
@@ -141,7 +142,7 @@ export class HeldBoard {
     const deadline = performance.now() + LONGEST_READ_WAIT_MS;
     await this.readyToRead();
     while (!this.isSettled && this.backing.unsteadyFor() > 0 && performance.now() < deadline) {
-      await new Promise((resolve) => setTimeout(resolve, this.backing.unsteadyFor() + 1));
+      await sleep(this.backing.unsteadyFor() + 1);
       await this.readyToRead();
     }
   }
@@ -161,7 +162,7 @@ export class HeldBoard {
       settleIntents(this.around.state);
       const delayMs = this.readyToWrite();
       if (delayMs === 0) return work();
-      await new Promise((resolve) => setTimeout(resolve, delayMs));
+      await sleep(delayMs);
     }
     const message = `${this.identity.config.path} is being written by another program`;
     throw new WorkflowError('unwritable', message, 'Try again when it has finished.');

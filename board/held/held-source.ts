@@ -7,7 +7,7 @@ import type { Subscription } from './folder-watch.js';
 import type { Surroundings } from './surroundings.js';
 
 /** How far a held board may trust its copy of one source. */
-export type Trust = { kind: 'watched' } | { kind: 'stale' } | { kind: 'unwatched'; reason: string };
+type Trust = { kind: 'watched' } | { kind: 'stale' } | { kind: 'unwatched'; reason: string };
 
 /** A source with its watch. */
 export class HeldSource {

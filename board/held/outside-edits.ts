@@ -8,6 +8,7 @@ import { type Happening, type Occasion, effectsOf, eventsIn } from './history.js
 import { isMadeByGit } from './made-by-git.js';
 import { runsEndedOutside } from './outside-runs.js';
 
+/** How long the time of a hand edit is remembered. */
 const LONGEST_SETTLE_MS = 3_600_000;
 
 /** What a merge brought has its commits already, so it gives no subject for one. */

@@ -6,7 +6,7 @@ import type { Effect } from '../state/local-state.js';
 import { type Occasion, endOfRun } from './history.js';
 
 /** Reasons why what the files say of a card may not last. Each is asked only if it matters. */
-export interface Doubts {
+interface Doubts {
   /** What another clone did is no outcome of a run here. */
   readonly isMerged: boolean;
   isUnsettled(): boolean;

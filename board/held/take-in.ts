@@ -3,7 +3,7 @@ import { mkdirSync, rmSync } from 'node:fs';
 import { basename, dirname } from 'node:path';
 import { EditedMeanwhile } from '../backings/backing.js';
 import { realPathOf, syncFolder } from '../backings/durable.js';
-import { LateSaves } from '../backings/late-saves.js';
+import { KEEP_OPEN_MS, LateSaves } from '../backings/late-saves.js';
 import { mergeFiles } from '../backings/merge/merge-files.js';
 import { type FileSet, isSameFile } from '../backings/merge/versions.js';
 import { statOf } from '../backings/stamp.js';
@@ -14,8 +14,6 @@ import { commitWrite } from './intents.js';
 import type { Surroundings } from './surroundings.js';
 
 const MOST_ATTEMPTS = 20;
-/** As long as a backing watches a file that it has replaced for a late save. */
-const LATE_SAVE_MS = 1000;
 
 export class Intake {
   private readonly lateSaves: LateSaves;
@@ -37,7 +35,7 @@ export class Intake {
         if (!(error instanceof EditedMeanwhile) || attempt === MOST_ATTEMPTS) throw error;
       }
     }
-    for (const delayMs of [LATE_SAVE_MS / 10, LATE_SAVE_MS]) {
+    for (const delayMs of [KEEP_OPEN_MS / 10, KEEP_OPEN_MS]) {
       setTimeout(() => this.collectLateSaves(), delayMs).unref();
     }
     await this.board.betweenWrites(() => {});

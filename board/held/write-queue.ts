@@ -32,7 +32,7 @@ export interface Written {
   readonly files: FileContents | null;
 }
 
-export interface QueueHost {
+interface QueueHost {
   readonly backing: Backing;
   readonly wantsFiles: boolean;
   /** Reads what has changed, and gives the milliseconds to wait. Throws if no write can be made. */

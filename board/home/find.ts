@@ -5,7 +5,7 @@ import { checkoutAround, foldersUpFrom } from './repository.js';
 
 const HOME_NAME = '.supercode';
 
-export interface Surroundings {
+interface Invocation {
   readonly root: string | undefined;
   readonly cwd: string;
   readonly env: NodeJS.ProcessEnv;
@@ -25,7 +25,7 @@ function nearestHome(cwd: string, stopAt?: string): string | undefined {
   return undefined;
 }
 
-export function findHome({ root, cwd, env }: Surroundings, purpose: 'init' | 'use'): FoundHome {
+export function findHome({ root, cwd, env }: Invocation, purpose: 'init' | 'use'): FoundHome {
   if (root === '') throw new WorkflowError('usage', '--root is empty', 'Give it a folder.');
   const named = root ?? env['SUPERCODE_HOME'];
   if (named) return { path: resolve(cwd, named), isNamed: true };

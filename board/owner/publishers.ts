@@ -8,7 +8,8 @@ import type { Surroundings } from '../held/surroundings.js';
 import { Intake } from '../held/take-in.js';
 import type { Home } from '../home/paths.js';
 import type { CardEvent } from '../model/events.js';
-import { type Edit, type PublishedBoard, Publisher } from '../publish/publisher.js';
+import { Publisher } from '../publish/publisher.js';
+import type { Edit, PublishedBoard } from '../publish/types.js';
 
 const MOST_RECOVERED_EDITS = 1000;
 

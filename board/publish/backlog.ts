@@ -1,4 +1,5 @@
 import type { FileContents } from '../backings/backing.js';
+import { byteLength } from '../backings/tracked-file.js';
 import type { Edit, Snapshot } from './types.js';
 
 const MAX_DRAFTS = 32;
@@ -54,10 +55,6 @@ function joinAll(drafts: readonly Draft[]): Draft {
   return drafts.reduce((first, second) => joinDrafts(first, second));
 }
 
-function sizeOf(content: readonly Buffer[] = []): number {
-  return content.reduce((size, slice) => size + slice.length, 0);
-}
-
 function haveSameAuthors(first: Draft, second: Draft): boolean {
   const { authors } = first;
   return (
@@ -108,7 +105,9 @@ export class Backlog {
     // Whoever is credited with the first snapshot, it is what was found on disk.
     const isSave = isByHand || this.latest.size === 0;
     const shrank = isSave
-      ? [...files].some(([path, content]) => sizeOf(content) < sizeOf(this.latest.get(path)))
+      ? [...files].some(
+          ([path, content]) => byteLength(content) < byteLength(this.latest.get(path) ?? []),
+        )
       : null;
     const authors = [...new Set(edits.map((edit) => edit.author))];
     const draft: Draft = {

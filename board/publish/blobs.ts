@@ -1,14 +1,14 @@
 // Turns files into blobs and back, as `git add` and a checkout would: line ends and filters apply.
 import { copyFile, mkdir, readFile, writeFile } from 'node:fs/promises';
 import { dirname, join } from 'node:path';
+import type { FileSet } from '../backings/merge/versions.js';
 import { statOf } from '../backings/stamp.js';
+import { fieldsOf, inputOf } from '../git/git.js';
 import { WorkflowError } from '../model/errors.js';
 import { inBatches } from './batches.js';
 import type { Changes, IndexEntries } from './entries.js';
-import { fieldsOf, inputOf } from '../git/git.js';
 import { setEntries } from './plumbing.js';
 import { type Bench, inScratch } from './scratch.js';
-import type { FileSet } from './types.js';
 
 /** Contents by git's name for them. */
 export type Contents = ReadonlyMap<string, readonly Buffer[]>;
@@ -81,7 +81,7 @@ export async function blobsFor(
   return blobs;
 }
 
-/** The files that have an entry, by real path. */
+/** The files that have an entry, by real path, with the line ends that a checkout would write. */
 export async function readFiles(bench: Bench, entries: Changes): Promise<FileSet> {
   const { repository, scratch } = bench;
   const present = new Map([...entries].filter(([, entry]) => entry !== null));

@@ -16,7 +16,7 @@ import { Repository } from './repository.js';
 import { isOnDisk, prepareCommits, stillCurrent, surveyFiles } from './survey.js';
 import type { PublishedBoard, Snapshot } from './types.js';
 
-export interface CommitterOptions {
+interface CommitterOptions {
   readonly scratch: string;
   readonly timeoutMs: number;
   log(line: string): void;

@@ -21,7 +21,7 @@ export interface Change {
 
 export type Difference = ReadonlyMap<string, Change>;
 
-export interface IndexEntry extends Entry {
+interface IndexEntry extends Entry {
   readonly isUnmerged: boolean;
   readonly hasCrlf: boolean;
 }

@@ -18,7 +18,7 @@ const MOST_PUSHES = 5;
 const REFUSED = /rejected\]|cannot lock ref/;
 
 /** What an exchange needs of the side that moves the local branch. */
-export interface LocalSide {
+interface LocalSide {
   branch(): string | null;
   /** Runs `work` while no commit is being made. */
   exclusively<T>(work: () => Promise<T>): Promise<T>;

@@ -1,4 +1,4 @@
-// What the two modes have in common, so that committing and merging are written once.
+// What a board on the checked-out branch and one on its own branch have in common.
 import type { Draft } from './backlog.js';
 import type { Changes } from './entries.js';
 import type { GitFolder } from './git-folder.js';

@@ -10,7 +10,7 @@ const REFLOG_DEPTH = 1000;
 
 const LOG = ['log', '-z', '--no-show-signature', '--no-notes', '--encoding=UTF-8'];
 
-export interface OwnCommit extends CommitText {
+interface OwnCommit extends CommitText {
   readonly id: string;
   readonly date: string;
 }

@@ -1,5 +1,6 @@
 // Brings the working files, then the index, then the branch up to a commit. In that order the files
 // never lack what the branch has, so no commit of them can revert it.
+import type { FileSet } from '../backings/merge/versions.js';
 import { readFiles } from './blobs.js';
 import { BoardFiles, anchorOf } from './board-files.js';
 import { type Difference, differenceBetween, sideOf } from './entries.js';
@@ -7,7 +8,7 @@ import { type Advance, type Footing, NO_ADVANCE, waitForBoard } from './footing.
 import type { Wait } from './lane.js';
 import { oneLine } from './message.js';
 import { OtherFiles } from './other-files.js';
-import type { FileSet, PublishedBoard } from './types.js';
+import type { PublishedBoard } from './types.js';
 
 interface Delivery {
   readonly board: PublishedBoard;

@@ -118,7 +118,10 @@ async function fetchBranch(
   }
 }
 
-/** Hides the board from the code branches, and writes its files if only the branch has them. */
+/**
+ * Hides the board from the code branches, and writes its files if only the branch has them, so call
+ * it before making a starter. A board that is here already stays, and the publisher merges it later.
+ */
 export async function joinOwnBranch(request: OwnBranchRequest): Promise<Joined> {
   const repository = await Repository.holding(request.path, LIMITS);
   exclude(repository, patternsFor(repository, request));

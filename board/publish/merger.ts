@@ -1,4 +1,5 @@
 import { dirname } from 'node:path';
+import type { FileSet } from '../backings/merge/versions.js';
 import { blobsFor, readFiles } from './blobs.js';
 import { BoardFiles, type SortedDifference } from './board-files.js';
 import {
@@ -10,9 +11,9 @@ import {
   isSameEntry,
 } from './entries.js';
 import type { Site } from './footing.js';
-import type { FileSet, PublishedBoard } from './types.js';
+import type { PublishedBoard } from './types.js';
 
-export type Merged =
+type Merged =
   /** `difference` leads from the remote's commit to the merged files. */
   | { readonly kind: 'merged'; readonly difference: Difference }
   /** Both sides changed a file that is no board's. */

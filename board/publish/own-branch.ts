@@ -24,7 +24,7 @@ import { BoardRefs, type RefValues } from './refs.js';
 import { restoreFiles } from './restore.js';
 import type { PublishedBoard } from './types.js';
 
-export interface OwnBranchOptions {
+interface OwnBranchOptions {
   readonly backlog: Backlog;
   readonly glance: Glance;
   log(line: string): void;
@@ -162,7 +162,7 @@ export class OwnBranch implements Mode {
     };
   }
 
-  /** Commits what was written before git struck, and notes what it put there for a later owner. */
+  /** Commits what was written before git replaced the files, and notes what git put there. */
   private async noteDisplacement(
     site: Site,
     refs: BoardRefs,

@@ -1,6 +1,6 @@
 // Writes index entries, trees and commits. No ref moves here.
-import type { Changes } from './entries.js';
 import { type GitCall, inputOf } from '../git/git.js';
+import type { Changes } from './entries.js';
 import type { CommitText, Identity } from './message.js';
 import type { Repository } from './repository.js';
 import { type Bench, inScratch } from './scratch.js';

@@ -15,8 +15,6 @@ import {
   type Timing,
 } from './types.js';
 
-export type { Edit, PublishReading, PublishedBoard, Snapshot, Timing } from './types.js';
-
 const PATIENT_RETRY_MS = 100;
 
 type Trouble = Exclude<Outcome, { kind: 'done' }>;

@@ -7,7 +7,7 @@ export interface Destination {
   readonly branch: string;
 }
 
-export type DestinationPlan =
+type DestinationPlan =
   | { readonly kind: 'none' }
   | ({ readonly kind: 'found' } & Destination)
   | ({ readonly kind: 'unclear' } & Reason);
@@ -51,7 +51,7 @@ export interface Unpushed {
   readonly files: readonly string[];
 }
 
-export interface PushView {
+interface PushView {
   readonly destination: Destination;
   readonly commits: readonly Unpushed[];
   /** The files that the push would change on the remote's branch. */

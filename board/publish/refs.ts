@@ -22,7 +22,7 @@ export type RefValues = Readonly<Record<RefName, string | null>> & {
   readonly worktree: string | null;
 };
 
-export interface RefUpdate {
+interface RefUpdate {
   readonly ref: string;
   /** Null deletes the ref. */
   readonly to: string | null;

@@ -1,5 +1,5 @@
-import { messageOf } from '../model/errors.js';
 import { type GitCall, fieldsOf } from '../git/git.js';
+import { messageOf } from '../model/errors.js';
 import type { Destination } from './push-plan.js';
 import { updateRefs } from './refs.js';
 import type { GitConfig, Repository } from './repository.js';

@@ -1,9 +1,10 @@
 import { createHash } from 'node:crypto';
 import { isAbsolute, join, relative } from 'node:path';
 import { realPathOf } from '../backings/durable.js';
+import { byteLength } from '../backings/tracked-file.js';
+import { Git, type GitLimits, fieldsOf, inputOf } from '../git/git.js';
 import { WorkflowError, messageOf } from '../model/errors.js';
 import { GitFolder, nearestFolder } from './git-folder.js';
-import { Git, type GitLimits, fieldsOf, inputOf } from '../git/git.js';
 import { DEFAULT_TIMING } from './types.js';
 
 /** Git's settings, by key as `git config --list` spells it. */
@@ -46,8 +47,7 @@ export class Repository {
 
   /** The id that git gives an object with exactly this content. */
   idOf(type: 'blob' | 'tree', content: readonly Buffer[]): string {
-    const size = content.reduce((sum, slice) => sum + slice.length, 0);
-    const hash = createHash(this.hashName).update(`${type} ${size}\0`);
+    const hash = createHash(this.hashName).update(`${type} ${byteLength(content)}\0`);
     for (const slice of content) hash.update(slice);
     return hash.digest('hex');
   }

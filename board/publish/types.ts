@@ -1,10 +1,5 @@
 import type { FileContents } from '../backings/backing.js';
-
-/**
- * One version of some of a board's files, by real path. A file that this version lacks has no
- * entry. The bytes are what a checkout would write, so line ends follow git's settings.
- */
-export type FileSet = ReadonlyMap<string, Buffer>;
+import type { FileSet } from '../backings/merge/versions.js';
 
 export type PublishMode =
   /** `branch` was named at `init`; null means whichever is checked out when first seen. */
@@ -53,19 +48,12 @@ export interface PublishedBoard extends BoardPlace {
   takeIn(base: FileSet, incoming: FileSet): Promise<void>;
 }
 
-/** For `checkOwnBranch(request)` and `joinOwnBranch(request)` in `join.ts`; both are async. */
 export interface OwnBranchRequest extends BoardPlace {
   readonly branch: string;
   /** How the names of a document's archives, which lie beside it, begin and end. */
   readonly companions: readonly { readonly prefix: string; readonly suffix: string }[];
 }
 
-/**
- * `checkOwnBranch` writes nothing, and throws `cannot_publish` or `usage`. `joinOwnBranch` lists the
- * files in `.git/info/exclude` and fetches. If the board is missing or empty here and the branch has
- * it, it writes the files too, so call it before making a starter. A board that is here already is
- * left as it is, and the publisher merges it later.
- */
 export interface Joined {
   /** The real paths of the files that came from the branch. */
   readonly written: readonly string[];

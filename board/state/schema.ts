@@ -1,5 +1,5 @@
 import { existsSync, renameSync } from 'node:fs';
-import { Connection, failedAs } from '../database/connection.js';
+import { Connection, isDamage } from '../database/connection.js';
 import { messageOf, formatTooNew } from '../model/errors.js';
 
 /** Each step takes the state from the format before it to the next. Only ever add to the end. */
@@ -88,10 +88,6 @@ function open(path: string): Connection {
     connection.close();
     throw error;
   }
-}
-
-export function isDamage(error: unknown): boolean {
-  return failedAs(error, 'corrupt', 'notADatabase');
 }
 
 /** Keeps a damaged database for whoever wants to look, and gives its new path. */

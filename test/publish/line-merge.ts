@@ -1,4 +1,4 @@
-import type { FileSet } from '../../board/publish/types.js';
+import type { FileSet } from '../../board/backings/merge/versions.js';
 
 function linesOf(content?: Buffer): string[] {
   return content?.toString().match(/.*\n/g) ?? [];

@@ -1,8 +1,9 @@
 // `_board.json`, which makes a folder a board and gives the version of its format.
 import { mkdirSync } from 'node:fs';
 import { dirname, join, resolve } from 'node:path';
-import { WorkflowError, formatTooNew } from '../../model/errors.js';
-import { type Problem, describeLocation } from '../../model/problems.js';
+import { formatTooNew } from '../../model/errors.js';
+import type { Problem } from '../../model/problems.js';
+import { outageError } from '../backing.js';
 import { saveFile, syncFolder } from '../durable.js';
 import { statOf } from '../stamp.js';
 import { TrackedFile, joined } from '../tracked-file.js';
@@ -38,18 +39,13 @@ export function outageOf({ path, content }: TrackedFile): Problem | null {
   return { code: 'bad_field', severity: 'error', message, path, line: 1 };
 }
 
-export function unreadable(outage: Problem): WorkflowError {
-  const message = `${describeLocation(outage)}: ${outage.message}`;
-  return new WorkflowError('board_unreadable', message, 'Nothing was written.');
-}
-
 /** Makes a folder a board, durably. One that is a board already is left as it is. */
 export function createFolderBoard(folder: string): void {
   const file = new TrackedFile(join(folder, BOARD_FILE));
   file.refresh();
   if (file.content) {
     const outage = outageOf(file);
-    if (outage) throw unreadable(outage);
+    if (outage) throw outageError(outage);
     return;
   }
   const path = resolve(folder);

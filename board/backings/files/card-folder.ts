@@ -136,7 +136,7 @@ export class CardFolder implements Source {
   }
 
   private sweep(): boolean {
-    if (!this.hasTidied) this.lateSaves.replacer.sweep(this.path);
+    if (!this.hasTidied) this.lateSaves.replacer.clearTemporaries(this.path);
     this.hasTidied = true;
     const listed = this.list();
     if (!listed) return this.refreshBoardFile();

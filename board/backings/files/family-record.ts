@@ -20,7 +20,7 @@ export interface WrittenFamily {
 }
 
 /** A subtask may be just its title. */
-function asRecord(json: Json): JsonObject {
+export function asRecord(json: Json): JsonObject {
   return isObject(json) ? json : { title: json };
 }
 

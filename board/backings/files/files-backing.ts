@@ -8,17 +8,19 @@ import {
   type Problem,
   describeLocation,
 } from '../../model/problems.js';
-import type {
-  Backing,
-  FamilyChange,
-  FileContents,
-  PendingWrite,
-  Reload,
-  Source,
+import {
+  type Backing,
+  type FamilyChange,
+  type FileContents,
+  type PendingWrite,
+  QUIET_MS,
+  type Reload,
+  type Source,
+  outageError,
 } from '../backing.js';
 import { LateSaves } from '../late-saves.js';
 import { joined } from '../tracked-file.js';
-import { outageOf, unreadable } from './board-file.js';
+import { outageOf } from './board-file.js';
 import { NO_FILE, type Version, brokenVersion, lineIn, readVersion } from './card-file.js';
 import { CardFolder, type Entry } from './card-folder.js';
 import { BOARD_FILE, isCardName } from './file-names.js';
@@ -26,12 +28,6 @@ import { FolderWriter } from './folder-write.js';
 import { readJson } from './json-text.js';
 import { leftoverKeys } from './leftovers.js';
 import { planVersions } from './stage-plan.js';
-
-export { createFolderBoard } from './board-file.js';
-export { interruptedFolderWrite } from './folder-write.js';
-
-/** How long a file that looks half saved must stay unchanged before it is believed. */
-const QUIET_MS = 500;
 
 const RESCUED_SAVE: Omit<Problem, 'path'> = {
   code: 'rescued_save',
@@ -136,7 +132,7 @@ export class FilesBacking implements Backing {
   stage(changes: readonly FamilyChange[]): void {
     const { folder } = this;
     const outage = folder.isKnownFormat ? folder.outage : outageOf(folder.boardFile);
-    if (outage) throw unreadable(outage);
+    if (outage) throw outageError(outage);
     const order = Math.max(Date.now(), Math.floor(this.lastOrder) + 1);
     const plan = planVersions(changes, folder, (family) => this.writableEntry(family), order);
     const versions = new Map([...plan].map(([name, version]) => [folder.entryFor(name), version]));

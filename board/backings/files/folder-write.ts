@@ -17,7 +17,7 @@ import {
 import { contentStamp, statOf } from '../stamp.js';
 import type { TrackedFile } from '../tracked-file.js';
 
-export interface FileChange extends Pick<FileWrite, 'file' | 'base'> {
+interface FileChange extends Pick<FileWrite, 'file' | 'base'> {
   /** Null removes the file. */
   readonly content: readonly Buffer[] | null;
 }

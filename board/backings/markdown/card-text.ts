@@ -9,7 +9,10 @@ export interface Habits {
   readonly indent: string;
 }
 
-export function habitsOf(sample: string): Habits {
+const SAMPLE_BYTES = 64 * 1024;
+
+export function habitsOf(utf8: Buffer = Buffer.alloc(0)): Habits {
+  const sample = utf8.toString('latin1', 0, SAMPLE_BYTES);
   return {
     eol: /\r\n|\n|\r/.exec(sample)?.[0] ?? '\n',
     bullet: /^([-*+]) (?![-*] [-*])/m.exec(sample)?.[1] ?? '-',

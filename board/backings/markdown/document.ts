@@ -3,6 +3,8 @@ import { type Encoding, fromUtf8, isForeign, toUtf8 } from '../text-encoding.js'
 import { TrackedFile, byteLength, joined } from '../tracked-file.js';
 import {
   type Block,
+  CR,
+  LF,
   bytesOf,
   firstLineIn,
   linesOf,
@@ -20,7 +22,6 @@ import { recutBlocks } from './recut.js';
 import type { Layout } from './settings.js';
 
 const SPACE = 32;
-const HABITS_SAMPLE_BYTES = 64 * 1024;
 /** Past this many slices, one copy of the whole text is cheaper than writing them one by one. */
 const MAX_SLICES = 512;
 
@@ -31,7 +32,7 @@ export class Document {
   laneMap: LaneMap = NO_LANES;
   /** Set by a change after which the parts around it may read differently. */
   needsRegrouping = false;
-  habits: Habits = habitsOf('');
+  habits: Habits = habitsOf();
   /** Whether the parts hold changes that the file does not. */
   isStaged = false;
   /** The file's content as the parts last had it. The file may have been read again since. */
@@ -67,8 +68,8 @@ export class Document {
     this.base = content;
     const { utf8, encoding } = toUtf8(joined(content ?? []));
     this.encoding = encoding;
-    this.habits = habitsOf(utf8.toString('latin1', 0, HABITS_SAMPLE_BYTES));
-    this.addedLineEnd = utf8.length > 0 && utf8.at(-1) !== 10 && utf8.at(-1) !== 13;
+    this.habits = habitsOf(utf8);
+    this.addedLineEnd = utf8.length > 0 && utf8.at(-1) !== LF && utf8.at(-1) !== CR;
     const next = this.addedLineEnd ? Buffer.concat([utf8, Buffer.from(this.habits.eol)]) : utf8;
     const old = this.blocks();
     const oldBytes = joined(slicesOf(old));
@@ -174,7 +175,7 @@ export class Document {
     }
     const last = slices.at(-1);
     if (last && this.addedLineEnd) {
-      const lineEnd = last.at(-1) === 10 && last.at(-2) === 13 ? 2 : 1;
+      const lineEnd = last.at(-1) === LF && last.at(-2) === CR ? 2 : 1;
       slices[slices.length - 1] = last.subarray(0, -lineEnd);
     }
     // An empty file would look like a save in progress.

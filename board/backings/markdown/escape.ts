@@ -46,7 +46,7 @@ export function decodeInline(text: string): string {
 }
 
 /** Where a block of text goes, which decides what in it would be read as structure. */
-export interface Setting {
+interface Setting {
   /** Headings this shallow end the text. 0 inside a list item, where no heading is structure. */
   readonly level: number;
   /** Whether it may come where fields are read. */

@@ -1,4 +1,5 @@
 // The blank lines at the end of a part, which separate it from the next and do not move with it.
+import { splitAfterLineEnds } from '../../model/text.js';
 import { type Block, CR, LF, bytesOf } from './blocks.js';
 import type { Part } from './part.js';
 
@@ -22,11 +23,7 @@ export function gapOf(part: Part | undefined): Gap {
   const block = part?.blocks.at(-1);
   if (!block) return [];
   // A block of nothing but blank lines keeps its first.
-  return (
-    bytesOf(block)
-      .toString('utf8', gapAt(block))
-      .match(/[^\r\n]*(?:\r\n|\n|\r)/g) ?? []
-  );
+  return splitAfterLineEnds(bytesOf(block).toString('utf8', gapAt(block)));
 }
 
 export function setGap(part: Part, gap: Gap): void {

@@ -1,4 +1,5 @@
 // Puts cards and lanes into a document, with the blank lines that its author would leave.
+import { splitAfterLineEnds } from '../../model/text.js';
 import { textOf } from './blocks.js';
 import { blocksOfText } from './cut.js';
 import type { Document } from './document.js';
@@ -65,7 +66,7 @@ function startList(document: Document, lane: DocumentLane, items: Part[]): void 
     const at = first < 0 ? document.parts.length : first;
     return insert(document, at, items, [document.habits.eol], []);
   }
-  const lines = textOf(heading.blocks).match(/[^\r\n]*(?:\r\n|\n|\r)/g) ?? [];
+  const lines = splitAfterLineEnds(textOf(heading.blocks));
   const hidden = scanLines(lines.map((line) => line.replace(/[\r\n]+$/, ''))).indexOf('hidden');
   const above = lines.slice(0, hidden < 0 ? undefined : hidden).join('');
   const below = hidden < 0 ? [] : proseParts(lines.slice(hidden).join(''), lane);

@@ -9,8 +9,6 @@ import { isAccepted, sharedShapes } from './leading-id.js';
 import { afterHeading, leadingFields, regionOf } from './outline.js';
 import type { Layout } from './settings.js';
 
-export type { Layout, LayoutOptions } from './settings.js';
-
 /** A board that has no layout recorded is looked at after each save, so its start must do. */
 const SAMPLE_BYTES = 64 * 1024;
 

@@ -1,16 +1,17 @@
 import { basename, dirname } from 'node:path';
 import type { CardSet } from '../../model/card-set.js';
 import type { Card } from '../../model/card.js';
-import { WorkflowError } from '../../model/errors.js';
 import type { Locate, Problem } from '../../model/problems.js';
-import type {
-  Backing,
-  FamilyChange,
-  FileContents,
-  Lane,
-  PendingWrite,
-  Reload,
-  Source,
+import {
+  type Backing,
+  type FamilyChange,
+  type FileContents,
+  type Lane,
+  type PendingWrite,
+  QUIET_MS,
+  type Reload,
+  type Source,
+  outageError,
 } from '../backing.js';
 import { realPathOf } from '../durable.js';
 import { LateSaves } from '../late-saves.js';
@@ -19,15 +20,13 @@ import type { Block } from './blocks.js';
 import { Catalog } from './catalog.js';
 import type { Document } from './document.js';
 import type { Note } from './notes.js';
+import { outageOf } from './outage.js';
 import { authorsProse, proseOf } from './prose.js';
 import type { LayoutOptions } from './settings.js';
 import { Shelf } from './shelf.js';
 import { Stager } from './stager.js';
 import { starterText } from './starter.js';
-import { type Survey, outageOf, placeNote, surveyShelf } from './survey.js';
-
-/** How long a file that looks half saved must stay unchanged before it is believed. */
-const QUIET_MS = 500;
+import { type Survey, placeNote, surveyShelf } from './survey.js';
 
 function meantAsCard({ code }: Note): boolean {
   return code === 'plain_heading' || code === 'loose_checkbox';
@@ -65,7 +64,7 @@ export class MarkdownBacking implements Backing {
     // A missing file reads as unchanged the first time, and must still be reported.
     this.reread.add(this.shelf.main);
     for (const folder of new Set([dirname(path), dirname(realPathOf(path))])) {
-      this.lateSaves.replacer.sweep(folder);
+      this.lateSaves.replacer.clearTemporaries(folder);
     }
   }
 
@@ -153,10 +152,7 @@ export class MarkdownBacking implements Backing {
   }
 
   stage(changes: readonly FamilyChange[]): void {
-    if (this.outageNow) {
-      const message = `${this.outageNow.path}: ${this.outageNow.message}`;
-      throw new WorkflowError('board_unreadable', message, 'Nothing was written.');
-    }
+    if (this.outageNow) throw outageError(this.outageNow);
     const { movedInto, hasNotes } = this.stager.stage(changes);
     for (const document of movedInto) this.movedInto.add(document);
     for (const document of this.staged()) this.unpublished.add(document);

@@ -206,7 +206,7 @@ class Scanner {
   }
 }
 
-export interface Scan {
+interface Scan {
   readonly marks: Mark[];
   /** Each fence and comment, since the marks do not say where one ends and the next starts. */
   readonly hidden: readonly Range[];

@@ -1,10 +1,11 @@
 import type { AcceptanceItem, Card } from '../../model/card.js';
 import { normalizeText } from '../../model/text.js';
 import { readCriteria } from './item-text.js';
+import type { Note } from './notes.js';
 import { type Item, headingGroups, itemsOfGroup, regionOf, wholeOf } from './outline.js';
 import { readSubtask } from './read-card.js';
 
-export interface SplitBody {
+interface SplitBody {
   readonly body: string;
   /** Null when the text has no such list, which is not the same as asking for an empty one. */
   readonly acceptance: AcceptanceItem[] | null;
@@ -31,7 +32,7 @@ export function splitBody(text: string): SplitBody {
       kept.fill(null, start, kept[start - 1] && next > end ? next - 1 : next);
     }
   }
-  const notes: Parameters<typeof readSubtask>[1] = [];
+  const notes: Note[] = [];
   const criteria = readCriteria(lists.acceptance).map((item) => ({
     text: item.text,
     done: item.done,

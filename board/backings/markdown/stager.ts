@@ -1,8 +1,9 @@
-import { type Card, type Family, revisionOf } from '../../model/card.js';
+import type { Card, Family } from '../../model/card.js';
 import { WorkflowError } from '../../model/errors.js';
 import { MILESTONE, ownField } from '../../model/fields.js';
 import { MAX_DOCUMENT_BYTES } from '../../model/limits.js';
 import type { FamilyChange } from '../backing.js';
+import { isSameFamily } from '../same-cards.js';
 import { byteLength } from '../tracked-file.js';
 import { lengthOf, linesOf, textOf } from './blocks.js';
 import { CardText } from './card-text.js';
@@ -30,12 +31,6 @@ export interface Staged {
 
 function sizeOf(part: Part | undefined): number {
   return lengthOf(part?.blocks ?? []);
-}
-
-function readsBackAs(got: Family, wanted: Family): boolean {
-  const same = (card: Card, at: number): boolean =>
-    got[at] !== undefined && revisionOf(got[at]) === revisionOf(card);
-  return got.length === wanted.length && wanted.every(same);
 }
 
 function attempt(plan: Plan, text: CardText): Part | undefined {
@@ -165,7 +160,7 @@ export class Stager {
       const own = new Set(part.written.members.map(({ card }) => card.id));
       const deriver = new IdDeriver((id) => own.has(id) || isElsewhere(id));
       const family = identify(part.written, to.isArchive, deriver, null);
-      if (!readsBackAs(family, after)) continue;
+      if (!isSameFamily(family, after)) continue;
       if (this.closesEarlierBlock(to, isInPlace ? from : null, text.lines)) continue;
       part.family = family;
       return { before, from, to, isInPlace, part, family };

@@ -1,4 +1,4 @@
-import type { Layout } from './layout.js';
+import type { Layout } from './settings.js';
 
 const SECTIONS_TEXT = `# Board
 

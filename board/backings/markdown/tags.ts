@@ -104,7 +104,7 @@ function labelsAsTags(card: Card, tags: Tags, fields: Tags): readonly string[] {
   return first < 0 ? card.labels : card.labels.slice(0, first);
 }
 
-export interface TaggedTitle {
+interface TaggedTitle {
   readonly text: string;
   /** What the tags do not say, and the card's field lines must. */
   readonly fields: Tags;

@@ -42,7 +42,7 @@ export interface FamilyEdit {
 }
 
 /** A card as its field lines have it, and as they should. */
-export interface FieldEdit {
+interface FieldEdit {
   before: Card;
   readonly after: Card;
 }

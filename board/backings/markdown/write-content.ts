@@ -1,6 +1,7 @@
 // Edits to what is under a card's fields: body, acceptance, result and comments.
 import { isDeepStrictEqual } from 'node:util';
-import type { Card, Comment } from '../../model/card.js';
+import type { Card } from '../../model/card.js';
+import { isSameComment } from '../same-cards.js';
 import { encodeBlock } from './escape.js';
 import { readFieldLine } from './field-line.js';
 import { itemWithText, writeComment, writeCriterion } from './item-text.js';
@@ -84,7 +85,7 @@ function bulletAfter({ head }: Item, count: number): string {
   return Number.isNaN(number) ? head.bullet : `${number + count}${head.bullet.at(-1)}`;
 }
 
-export type ItemWriter = (bullet: string) => string[];
+type ItemWriter = (bullet: string) => string[];
 
 /** A loop, since `flatMap` takes a tenth of a second for half a million lines. */
 function linesFrom(writers: readonly ItemWriter[], bulletAt: (index: number) => string): string[] {
@@ -157,12 +158,8 @@ function writeAcceptance(target: Target, before: Card, after: Card): void {
   appendItems(target, 'acceptance', last, writers);
 }
 
-function sameComment(a: Comment, b: Comment): boolean {
-  return a.author === b.author && a.body === b.body && a.createdAt === b.createdAt;
-}
-
 function writeComments(target: Target, before: Card, after: Card): void {
-  const kept = commonStart(before.comments, after.comments, sameComment);
+  const kept = commonStart(before.comments, after.comments, isSameComment);
   removeItems(target, 'comments', groupItems(target.outline(), 'comments').slice(kept));
   const writers = after.comments
     .slice(kept)

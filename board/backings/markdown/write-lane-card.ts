@@ -21,7 +21,7 @@ import {
 } from './write-card.js';
 import { type Target, mendFields } from './write-fields.js';
 
-export interface LaneEdit extends FamilyEdit {
+interface LaneEdit extends FamilyEdit {
   readonly lane: DocumentLane;
   readonly isItem: boolean;
 }

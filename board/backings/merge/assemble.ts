@@ -7,7 +7,7 @@ import { mergeProse } from './merge-prose.js';
 import { type Trio, type Versions, each, pick, sidesOf } from './versions.js';
 
 /** An entry of the merged document. `entry` is the version whose place it takes. */
-export interface Placed {
+interface Placed {
   readonly entry: Entry;
   readonly text: string;
 }

@@ -10,10 +10,11 @@ import type { WrittenCard } from '../markdown/read-card.js';
 import { groupSections } from '../markdown/sections.js';
 import { writeSection } from '../markdown/write-card.js';
 import { writeLaneCard } from '../markdown/write-lane-card.js';
-import { type Slots, isSameFamily } from './merge-family.js';
+import { isSameFamily } from '../same-cards.js';
+import type { Slots } from './merge-family.js';
 import type { Piece } from './read-markdown.js';
 
-export interface ReadCard {
+interface ReadCard {
   readonly family: Family;
   readonly writtenIds: ReadonlySet<string>;
   readonly notes: readonly Note[];

@@ -1,10 +1,10 @@
 // One version of a document as a list of what can be added, removed or moved: cards and prose.
+import { splitAfterLineEnds } from '../../model/text.js';
 import { type Block, slicesOf, textOf } from '../markdown/blocks.js';
 import type { DocumentLane } from '../markdown/lane-spans.js';
 import type { Part } from '../markdown/part.js';
 import { scanText } from '../markdown/scan.js';
 import type { Folds } from './folds.js';
-import { splitAfterLineEnds } from './versions.js';
 
 /** `item` and `section` are cards; `hidden` is a whole fence, comment or front matter. */
 export type Kind =

@@ -4,23 +4,20 @@ import { WorkflowError } from '../../model/errors.js';
 import { CLAIMED_BY } from '../../model/fields.js';
 import { changedTwice, withConflict } from '../../model/merge-card.js';
 import { mergeText } from '../../model/merge-lines.js';
+import { splitAfterLineEnds } from '../../model/text.js';
 import { type Version, nextVersion, readVersion } from '../files/card-file.js';
 import { CARD } from '../files/card-record.js';
-import { subtasksKey } from '../files/family-record.js';
+import { textOf } from '../files/codecs.js';
+import { asRecord, subtasksKey } from '../files/family-record.js';
 import { patchJson } from '../files/json-patch.js';
-import {
-  type Json,
-  type JsonObject,
-  type JsonText,
-  isObject,
-  readJson,
-} from '../files/json-text.js';
+import { type Json, type JsonObject, type JsonText, readJson } from '../files/json-text.js';
 import { Notes, isSame } from '../files/shape.js';
+import { isSameFamily } from '../same-cards.js';
 import { decodeLossless, encodeLossless, fromUtf8, toUtf8 } from '../text-encoding.js';
 import { joined } from '../tracked-file.js';
-import { type Slot, type Slots, isSameFamily } from './merge-family.js';
+import type { Slot, Slots } from './merge-family.js';
 import { type Arbiter, mergeObjects } from './merge-json.js';
-import { type Trio, type Versions, each, pick, splitAfterLineEnds } from './versions.js';
+import { type Trio, type Versions, each, pick } from './versions.js';
 
 export interface CardFile {
   readonly path: string;
@@ -89,7 +86,7 @@ function isHeld(key: string, value: Json): boolean {
 function recordsIn(json: JsonText | undefined): JsonObject[] {
   if (!json) return [];
   const { value } = json;
-  const subtasks = CARD.read(value).subtasks.map((one) => (isObject(one) ? one : { title: one }));
+  const subtasks = CARD.read(value).subtasks.map(asRecord);
   return [subtasks.length > 0 ? { ...value, [subtasksKey(value)]: [] } : value, ...subtasks];
 }
 
@@ -109,8 +106,7 @@ function mergeRecord(
     const isOursHeld = isHeld(key, ours?.[key] ?? null);
     if (isOursHeld && isHeld(key, theirs?.[key] ?? null)) return published;
     const [stands, yields] = isOursHeld ? [own, published] : [published, own];
-    const text = typeof yields === 'string' ? yields : JSON.stringify(yields);
-    card = withConflict(card, changedTwice(`key "${path.join('.')}"`), text);
+    card = withConflict(card, changedTwice(`key "${path.join('.')}"`), textOf(yields));
     return stands;
   };
   const record =

@@ -2,12 +2,14 @@
 import type { Family } from '../../model/card.js';
 import { changedTwice, withConflict } from '../../model/merge-card.js';
 import { includesEdit, mergeText } from '../../model/merge-lines.js';
+import { splitAfterLineEnds } from '../../model/text.js';
 import { readItemLine } from '../markdown/syntax.js';
+import { isSameFamily } from '../same-cards.js';
 import { byPlace } from './assemble.js';
 import { CardWriter } from './card-writer.js';
-import { type Slots, isSameFamily } from './merge-family.js';
+import type { Slots } from './merge-family.js';
 import type { Piece } from './read-markdown.js';
-import { type Trio, each, splitAfterLineEnds, wordsIn } from './versions.js';
+import { type Trio, each, wordsIn } from './versions.js';
 
 export interface MergedCard {
   /** The version whose place it takes. */

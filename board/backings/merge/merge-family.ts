@@ -3,7 +3,7 @@ import { type Card, type Family, revisionOf } from '../../model/card.js';
 import { nextSubtaskKey } from '../../model/ids.js';
 import { changedTwice, mergeCard, withConflict } from '../../model/merge-card.js';
 import { mergeOrder } from '../../model/merge-order.js';
-import { type Likeness, isDerived, triosOf } from './pairing.js';
+import { type Likeness, isDerived, triosOf } from './match-cards.js';
 import { SIDES, type Trio, each, pick, sidesOf } from './versions.js';
 
 /** One version of a family. */
@@ -122,11 +122,4 @@ export function mergeFamily(copies: Trio<Copy>, isEdited: boolean): Slots | null
 export function familyIn([head, ...subtasks]: Slots): Family | null {
   if (!head.isKept) return null;
   return [head.card, ...subtasks.filter(({ isKept }) => isKept).map(({ card }) => card)];
-}
-
-export function isSameFamily(one: Family, other: Family): boolean {
-  return (
-    one.length === other.length &&
-    one.every((card, at) => revisionOf(card) === revisionOf(other[at] ?? card))
-  );
 }

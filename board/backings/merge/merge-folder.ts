@@ -6,6 +6,8 @@ import { readVersion } from '../files/card-file.js';
 import { BOARD_FILE } from '../files/file-names.js';
 import { printJson } from '../files/json-patch.js';
 import type { Json } from '../files/json-text.js';
+import { isSameFamily } from '../same-cards.js';
+import { isDerived } from './match-cards.js';
 import {
   type CardFile,
   jsonIn,
@@ -13,10 +15,10 @@ import {
   mergeCardFile,
   mergedByLine,
 } from './merge-card-file.js';
-import { type Copy, familyIn, isSameFamily, mergeFamily } from './merge-family.js';
+import { type Copy, familyIn, mergeFamily } from './merge-family.js';
 import { mergeObjects } from './merge-json.js';
 import { mergeLinks } from './merge-links.js';
-import { Pairing, isDerived } from './pairing.js';
+import { Pairing } from './pairing.js';
 import { type FileSet, type Trio, type Versions, each, isSameFile, pick } from './versions.js';
 
 function filesIn(set: FileSet): CardFile[] {

@@ -2,17 +2,10 @@
 import { diffArrays } from 'diff';
 import { mergeText } from '../../model/merge-lines.js';
 import { keyed } from '../../model/merge-order.js';
+import { splitAfterLineEnds } from '../../model/text.js';
 import { type Entry, isCard, opensStretch } from './entries.js';
 import { Pairing } from './pairing.js';
-import {
-  SIDES,
-  type Trio,
-  type Versions,
-  each,
-  pick,
-  splitAfterLineEnds,
-  wordsIn,
-} from './versions.js';
+import { SIDES, type Trio, type Versions, each, pick, wordsIn } from './versions.js';
 
 /** Past this many changed lines a diff costs too much, and equal lines are paired in order. */
 const MAX_EDIT_LENGTH = 2000;

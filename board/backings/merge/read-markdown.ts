@@ -15,8 +15,8 @@ import { groupSections } from '../markdown/sections.js';
 import { type Layout, type LayoutOptions, overridden } from '../markdown/settings.js';
 import { type Entry, entriesOf } from './entries.js';
 import { type Folds, NO_FOLDS, folded, foldsIn } from './folds.js';
+import { type Likeness, triosOf } from './match-cards.js';
 import type { Copy } from './merge-family.js';
-import { type Likeness, triosOf } from './pairing.js';
 import { type Form, inOneForm } from './text-form.js';
 import { type Trio, type Versions, each } from './versions.js';
 

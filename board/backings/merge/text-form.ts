@@ -5,8 +5,6 @@ import { type Encoding, fromUtf8, toUtf8 } from '../text-encoding.js';
 import { joined } from '../tracked-file.js';
 import { type Trio, type Versions, each, pick } from './versions.js';
 
-const SAMPLE_BYTES = 64 * 1024;
-
 export interface Form {
   readonly encoding: Encoding;
   readonly habits: Habits;
@@ -18,7 +16,7 @@ export function inOneForm(files: Trio<Buffer>): { form: Form; texts: Versions<Bu
   const read = each(files, (bytes) => {
     const { utf8, encoding } = toUtf8(bytes ?? Buffer.alloc(0));
     if (utf8.length === 0) return undefined;
-    const habits = habitsOf(utf8.toString('latin1', 0, SAMPLE_BYTES));
+    const habits = habitsOf(utf8);
     return { utf8, encoding, habits, hasLastLineEnd: utf8.at(-1) === LF || utf8.at(-1) === CR };
   });
   const either = read.theirs ?? read.ours ?? read.base;
@@ -36,7 +34,7 @@ export function inOneForm(files: Trio<Buffer>): { form: Form; texts: Versions<Bu
   });
   const form = {
     encoding: chosen(({ encoding }) => encoding) ?? 'utf-8',
-    habits: { ...(either?.habits ?? habitsOf('')), eol },
+    habits: { ...(either?.habits ?? habitsOf()), eol },
     hasLastLineEnd: chosen(({ hasLastLineEnd }) => hasLastLineEnd) ?? true,
   };
   return { form, texts };

@@ -46,11 +46,6 @@ export function pathsIn({ base, ours, theirs }: Versions<FileSet>): string[] {
   return [...new Set([...theirs.keys(), ...ours.keys(), ...base.keys()])].toSorted();
 }
 
-/** Each line with its line end. */
-export function splitAfterLineEnds(text: string): string[] {
-  return text.match(/[^\r\n]*(?:\r\n|\n|\r)|[^\r\n]+/g) ?? [];
-}
-
 export function wordsIn(text: string): Set<string> {
   return new Set(text.toLowerCase().match(/[\p{L}\p{N}]+|\p{So}/gu));
 }

@@ -1,15 +1,13 @@
-import { type Connection, failedAs } from '../../database/connection.js';
+import { type Connection, failedAs, isDamage } from '../../database/connection.js';
 import { WorkflowError, messageOf } from '../../model/errors.js';
 import type { Problem } from '../../model/problems.js';
-import { EditedMeanwhile } from '../backing.js';
+import { EditedMeanwhile, QUIET_MS, outageError } from '../backing.js';
 import { statOf } from '../stamp.js';
 import { DatabaseFile } from './database-file.js';
-import { damaged, explained, isDamage } from './failures.js';
+import { damaged, explained } from './failures.js';
 import { Schema, completeSchema, requireBoard } from './schema.js';
 import { WriteLock } from './write-lock.js';
 
-/** How long a file that has just gone is expected back. */
-const QUIET_MS = 500;
 /** The log is folded in once writes pause, so that the main file alone is the whole board. */
 const CHECKPOINT_AFTER_MS = 250;
 
@@ -89,9 +87,7 @@ export class Database {
 
   requireWritable(): void {
     if (this.state.kind === 'refused') throw this.state.error;
-    if (!this.outage) return;
-    const message = `${this.path}: ${this.outage.message}`;
-    throw new WorkflowError('board_unreadable', message, 'Nothing was written.');
+    if (this.outage) throw outageError(this.outage);
   }
 
   /** Locks ahead of the write where it may fail to, which spares the caller recording an intent. */

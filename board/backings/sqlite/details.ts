@@ -2,14 +2,13 @@
 import * as z from 'zod';
 import { BLANK_CARD, type Card, WORKFLOW_STATUSES } from '../../model/card.js';
 import type { ColumnProperty } from './columns.js';
-import { parseJson } from './values.js';
+import { isRecord, parseJson } from './values.js';
 
 const text = z.string().nullable();
 const texts = z.array(z.string()).readonly();
 
 function isTextRecord(value: unknown): boolean {
-  if (typeof value !== 'object' || value === null || Array.isArray(value)) return false;
-  return Object.values(value).every((each) => typeof each === 'string');
+  return isRecord(value) && Object.values(value).every((each) => typeof each === 'string');
 }
 
 type OwnProperty = Exclude<keyof Card, ColumnProperty | 'id' | 'blockedBy' | 'comments'>;

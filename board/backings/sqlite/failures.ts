@@ -1,5 +1,5 @@
 // The owner takes a raw SQLite error to be about its own state, so none may leave this folder.
-import { failedAs } from '../../database/connection.js';
+import { failedAs, isDamage } from '../../database/connection.js';
 import { WorkflowError, messageOf, systemCode } from '../../model/errors.js';
 import { excerpt } from '../../model/text.js';
 
@@ -19,10 +19,6 @@ export function locked(path: string): WorkflowError {
 
 export function isSqliteError(error: unknown): boolean {
   return systemCode(error) === 'ERR_SQLITE_ERROR';
-}
-
-export function isDamage(error: unknown): boolean {
-  return failedAs(error, 'corrupt', 'notADatabase');
 }
 
 /** An error of SQLite's as one that names the database; any other as it is. */

@@ -24,7 +24,7 @@ function isSameCard(a: Card, b: Card | undefined): boolean {
   return times.every((key) => a.times[key] === b.times[key]);
 }
 
-function isSameFamily(a: Family, b: Family): boolean {
+function areSameCards(a: Family, b: Family): boolean {
   return a.length === b.length && a.every((card, index) => isSameCard(card, b[index]));
 }
 
@@ -72,7 +72,7 @@ export class Families {
     for (const family of loaded) {
       const [{ id }] = family;
       const held = old.get(id);
-      const isSame = held && isSameFamily(held, family);
+      const isSame = held && areSameCards(held, family);
       this.slots.set(id, isSame ? held : family);
       if (isSame) old.delete(id);
       else added.push(family);

@@ -1,6 +1,5 @@
-import type { CardEvent } from '../../model/events.js';
 import type { Run } from '../../model/run.js';
-import type { Ledger } from '../backing.js';
+import type { Ledger, LedgerEvent } from '../backing.js';
 import { HOLD, NEVER, NO_RUN, UNRECORDED_RUN } from './claims.js';
 import type { Database, Tables } from './database.js';
 import type { Families } from './families.js';
@@ -10,7 +9,6 @@ import { asInstant, asNumber, asText, jsonOf, parseJson, parseObject } from './v
 const HERMES_TTL_S = 900;
 
 type Row = Record<string, unknown>;
-type LedgerEvent = Omit<CardEvent, 'kind'> & { kind: string };
 
 /** Rows keyed by the columns' own names, without their tables'. */
 function select(

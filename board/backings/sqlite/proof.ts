@@ -11,7 +11,7 @@ import { Schema } from './schema.js';
 const TOKENS_KEPT = 64;
 
 const proofSchema = z.object({ kind: z.literal('sqlite'), path: z.string(), token: z.string() });
-export type Proof = z.infer<typeof proofSchema>;
+type Proof = z.infer<typeof proofSchema>;
 
 export function newProof(path: string): Proof {
   return { kind: 'sqlite', path, token: randomUUID() };

@@ -47,9 +47,12 @@ export function parseJson(text: unknown): unknown {
   }
 }
 
+export function isRecord(value: unknown): value is Record<string, unknown> {
+  return typeof value === 'object' && value !== null && !Array.isArray(value);
+}
+
 /** The JSON object in a text; an empty one if it holds anything else. */
 export function parseObject(text: unknown): Record<string, unknown> {
   const value = parseJson(text);
-  const isObject = typeof value === 'object' && value !== null && !Array.isArray(value);
-  return isObject ? (value as Record<string, unknown>) : {};
+  return isRecord(value) ? value : {};
 }

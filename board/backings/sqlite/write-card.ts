@@ -16,7 +16,7 @@ export interface Writing extends Tables {
   readonly now: Instant;
 }
 
-export type Found = StoredCard & { readonly rows: Rows };
+type Found = StoredCard & { readonly rows: Rows };
 
 /** `tasks.status` and `claim_lock` as they were, and the status as it is now. */
 export interface Transition {

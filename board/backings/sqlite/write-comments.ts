@@ -1,5 +1,6 @@
 import type { Connection } from '../../database/connection.js';
 import type { Comment, Instant } from '../../model/card.js';
+import { isSameComment } from '../same-cards.js';
 import type { CommentNote } from './details.js';
 import type { CommentRow } from './rows.js';
 import { asInstant, storable } from './values.js';
@@ -7,22 +8,19 @@ import { asInstant, storable } from './values.js';
 /** Hermes's column must hold a name. */
 const NO_AUTHOR = 'unknown';
 
-export interface StoredComments {
+interface StoredComments {
   readonly comments: readonly Comment[];
   /** One for each comment. */
   readonly rows: readonly CommentRow[];
   readonly notes: Readonly<Record<string, CommentNote>>;
 }
 
-function isSame(a: Comment | undefined, b: Comment | undefined): boolean {
-  return a?.author === b?.author && a?.body === b?.body && a?.createdAt === b?.createdAt;
-}
-
 /** For each wanted comment, the place of the row to hold it. Row order is comment order. */
 function placesFor(stored: readonly Comment[], wanted: readonly Comment[]): number[] {
   const dropped = Math.max(0, stored.length - wanted.length);
   let gap = wanted.length;
-  while (dropped > 0 && gap > 0 && isSame(wanted[gap - 1], stored[gap - 1 + dropped])) gap -= 1;
+  while (dropped > 0 && gap > 0 && isSameComment(wanted[gap - 1], stored[gap - 1 + dropped]))
+    gap -= 1;
   return wanted.map((_, index) => (index < gap ? index : index + dropped));
 }
 
@@ -43,7 +41,7 @@ export function writeComments(
   for (const [index, comment] of card.comments.entries()) {
     const place = places[index] ?? index;
     const row = stored.rows[place];
-    if (row && isSame(comment, stored.comments[place])) {
+    if (row && isSameComment(comment, stored.comments[place])) {
       const note = stored.notes[row[0]];
       if (note) notes[row[0]] = note;
       at = asInstant(row[3]) ?? at;
@@ -55,7 +53,7 @@ export function writeComments(
       ? 'UPDATE task_comments SET author = ?, body = ?, created_at = ? WHERE rowid = ?'
       : 'INSERT INTO task_comments (author, body, created_at, task_id) VALUES (?, ?, ?, ?)';
     const { lastInsertRowid } = connection.run(sql, author, body, at, row?.[0] ?? card.id);
-    if (isSame(comment, { author, body, createdAt: asInstant(at) })) continue;
+    if (isSameComment(comment, { author, body, createdAt: asInstant(at) })) continue;
     notes[row?.[0] ?? Number(lastInsertRowid)] = {
       wrote: [author, at],
       author: comment.author,

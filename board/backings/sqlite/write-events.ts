@@ -10,7 +10,7 @@ import type { Writing } from './write-card.js';
 type Payload = Record<string, unknown>;
 
 /** What `supercode_events.details` holds: the event as the verb gave it. */
-export type EventDetails = Pick<CardEvent, 'actor' | 'summary' | 'payload'>;
+type EventDetails = Pick<CardEvent, 'actor' | 'summary' | 'payload'>;
 
 function firstLine(text: string | null): string | null {
   return text?.trim().split('\n', 1)[0]?.slice(0, 400) || null;

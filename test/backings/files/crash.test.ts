@@ -2,7 +2,7 @@ import fs from 'node:fs';
 import { syncBuiltinESMExports } from 'node:module';
 import t from 'tap';
 import type { Backing, FamilyChange } from '../../../board/backings/backing.js';
-import { interruptedFolderWrite } from '../../../board/backings/files/files-backing.js';
+import { interruptedFolderWrite } from '../../../board/backings/files/folder-write.js';
 import { plain } from './any-card.js';
 import { newFolder } from './open-folder.js';
 import { adding, changing, titlesOf, write } from './storing.js';

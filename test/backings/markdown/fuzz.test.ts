@@ -3,12 +3,12 @@ import fc from 'fast-check';
 import t from 'tap';
 import type { Block } from '../../../board/backings/markdown/blocks.js';
 import { cutBlocks } from '../../../board/backings/markdown/cut.js';
-import { MemoryDocument } from '../../../board/backings/markdown/memory-document.js';
 import { recutBlocks } from '../../../board/backings/markdown/recut.js';
 import { starterText } from '../../../board/backings/markdown/starter.js';
 import { type Card, type Family, WORKFLOW_STATUSES } from '../../../board/model/card.js';
 import { WorkflowError } from '../../../board/model/errors.js';
 import { LANE_SNIPPETS, SNIPPETS, hostileLine, manyLines, oneLine, runs } from './hostile-text.js';
+import { MemoryDocument } from './memory-document.js';
 import { newCard } from './open-board.js';
 
 const layout = fc.constantFrom('sections', 'lanes');

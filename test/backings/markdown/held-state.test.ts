@@ -4,7 +4,7 @@ import { join } from 'node:path';
 import fc from 'fast-check';
 import t, { type Test } from 'tap';
 import type { FamilyChange } from '../../../board/backings/backing.js';
-import type { Layout } from '../../../board/backings/markdown/layout.js';
+import type { Layout } from '../../../board/backings/markdown/settings.js';
 import type { Card } from '../../../board/model/card.js';
 import { WorkflowError } from '../../../board/model/errors.js';
 import { nextSubtaskKey } from '../../../board/model/ids.js';

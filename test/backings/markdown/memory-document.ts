@@ -1,17 +1,17 @@
-import type { Family } from '../../model/card.js';
-import type { Problem } from '../../model/problems.js';
-import type { FamilyChange } from '../backing.js';
-import { joined } from '../tracked-file.js';
-import { lengthOf, slicesOf } from './blocks.js';
-import { Catalog } from './catalog.js';
-import type { Document } from './document.js';
-import type { Layout, LayoutOptions } from './settings.js';
-import { Shelf } from './shelf.js';
-import { Stager } from './stager.js';
-import { type Survey, surveyShelf } from './survey.js';
+import type { Family } from '../../../board/model/card.js';
+import type { Problem } from '../../../board/model/problems.js';
+import type { FamilyChange } from '../../../board/backings/backing.js';
+import { joined } from '../../../board/backings/tracked-file.js';
+import { lengthOf, slicesOf } from '../../../board/backings/markdown/blocks.js';
+import { Catalog } from '../../../board/backings/markdown/catalog.js';
+import type { Document } from '../../../board/backings/markdown/document.js';
+import type { Layout, LayoutOptions } from '../../../board/backings/markdown/settings.js';
+import { Shelf } from '../../../board/backings/markdown/shelf.js';
+import { Stager } from '../../../board/backings/markdown/stager.js';
+import { type Survey, surveyShelf } from '../../../board/backings/markdown/survey.js';
 
 /** A card with its subtasks, and where its lines are in `MemoryDocument.text()`. */
-export interface PlacedFamily {
+interface PlacedFamily {
   readonly family: Family;
   readonly start: number;
   /** Past the blank lines that follow the card. */

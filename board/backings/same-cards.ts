@@ -1,0 +1,13 @@
+import { type Comment, type Family, revisionOf } from '../model/card.js';
+
+/** Whether both say the same, whatever their times. */
+export function isSameFamily(one: Family, other: Family): boolean {
+  return (
+    one.length === other.length &&
+    one.every((card, at) => revisionOf(card) === revisionOf(other[at] ?? card))
+  );
+}
+
+export function isSameComment(a: Comment | undefined, b: Comment | undefined): boolean {
+  return a?.author === b?.author && a?.body === b?.body && a?.createdAt === b?.createdAt;
+}
