@@ -22,7 +22,8 @@ t.test('a minute of patrols finds saves that raise no event, a few files at a ti
   // As over NFS, the watch works and tells of nothing.
   const subscribe = watches.subscribe.bind(watches);
   watches.subscribe = (path, listener) => subscribe(path === folder ? quiet : path, listener);
-  const log = { line: t.fail, failure: t.fail, step: (_name, work) => work() };
+  const fail = (text) => t.fail(text);
+  const log = { line: fail, failure: fail, step: (_name, work) => work() };
   const source = new HeldSource(backing.sources()[0], { watches, log }, () => {});
   t.teardown(() => (source.close(), backing.close()));
   const reload = () => (source.refresh(), backing.absorb().added.length);
