@@ -3,6 +3,7 @@ import yargs, { type Argv, type Options } from 'yargs';
 import {
   type Parameter,
   type VerbSpec,
+  flagAliasesOf,
   flagOf,
   parametersOf,
   synopsisOf,
@@ -30,7 +31,6 @@ export const GLOBAL_FLAGS = {
 } as const satisfies Record<string, Options>;
 
 export function flagsOf(spec: VerbSpec): Record<string, Options> {
-  const aliases = Object.entries(spec.flagAliases ?? {});
   const flags = parametersOf(spec).filter(({ isPositional }) => !isPositional);
   return Object.fromEntries(
     flags.map(({ key, kind, description }) => [
@@ -38,7 +38,7 @@ export function flagsOf(spec: VerbSpec): Record<string, Options> {
       {
         type: kind === 'flag' ? 'boolean' : 'string',
         describe: description,
-        alias: aliases.filter(([, target]) => target === key).map(([alias]) => alias),
+        alias: flagAliasesOf(spec, key),
       },
     ]),
   );

@@ -5,11 +5,11 @@ import type { Command } from '../contract/front.js';
 import { parseInput } from '../contract/inputs.js';
 import { type Output, errorLine, failure } from '../contract/printing.js';
 import type { CommandLine } from '../contract/protocol.js';
-import type { Outcome, ProblemJson } from '../contract/results.js';
+import type { ProblemJson } from '../contract/results.js';
 import { flagOf } from '../contract/verb-spec.js';
-import { VERBS, type VerbName, helpHint, verbNamed } from '../contract/verbs.js';
+import { type VerbName, VERBS, helpHint, refusalsIn, verbNamed } from '../contract/verbs.js';
 import { COMMANDS, type Words, hasFlag, isCommand, splitWords } from '../contract/words.js';
-import { EXIT_CODES, type ErrorJson, WorkflowError, toWorkflowError } from '../model/errors.js';
+import { EXIT_CODES, WorkflowError, toWorkflowError } from '../model/errors.js';
 import { MAX_TEXT_BYTES } from '../model/limits.js';
 import { counted, excerpt } from '../model/text.js';
 import { likelyMeant } from '../model/vocabulary.js';
@@ -36,10 +36,7 @@ function partialFailure(name: VerbName, value: unknown): { code: number; stderr:
     const message = `error: the board has ${counted(errors, 'error')}. Correct the lines named above.\n`;
     return errors > 0 ? { code: 1, stderr: message } : { code: 0, stderr: '' };
   }
-  const outcomes = VERBS[name].positionals.includes('ids') ? (value as Outcome[]) : [];
-  const errors = outcomes.flatMap((outcome): ErrorJson[] =>
-    'error' in outcome ? [outcome.error] : [],
-  );
+  const errors = refusalsIn(name, value);
   return {
     code: errors.reduce((worst, { code }) => Math.max(worst, EXIT_CODES[code]), 0),
     stderr: errors.map(errorLine).join(''),

@@ -9,7 +9,7 @@ export interface Candidate {
   readonly about?: string;
 }
 
-export interface Shell {
+interface Shell {
   readonly script: string;
   /** `lead` is what the word has before a candidate, as in `--status=`; `passed` is from the script. */
   format(candidates: readonly Candidate[], lead: string, passed: readonly string[]): string[];

@@ -2,7 +2,7 @@
 
 export type Quote = '' | "'" | '"';
 
-export interface Typed {
+interface Typed {
   /** The words that are finished. */
   readonly words: readonly string[];
   /** The word at the cursor, which may be empty. */

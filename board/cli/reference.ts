@@ -1,5 +1,11 @@
 // The verb reference in docs/, made from the verb table.
-import { type VerbSpec, flagOf, parametersOf, synopsisOf } from '../contract/verb-spec.js';
+import {
+  type VerbSpec,
+  flagAliasesOf,
+  flagOf,
+  parametersOf,
+  synopsisOf,
+} from '../contract/verb-spec.js';
 import { VERB_GROUPS, wordsOf } from '../contract/verbs.js';
 
 const OPENING = `# Verbs
@@ -10,9 +16,8 @@ Each verb follows \`supercode workflow\`, apart from those of \`supercode messag
 [Calling](calling.md) has the flags that they all take, the exit codes and the JSON.`;
 
 function describe(name: string, spec: VerbSpec): string {
-  const aliases = Object.entries(spec.flagAliases ?? {});
   const rows = parametersOf(spec).map(({ key, kind, description, isPositional }) => {
-    const others = aliases.filter(([, target]) => target === key).map(([alias]) => alias);
+    const others = flagAliasesOf(spec, key);
     const flags = [flagOf(key), ...others].map(
       (flag) => `\`--${flag}${kind === 'flag' ? '' : ' …'}\``,
     );

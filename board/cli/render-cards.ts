@@ -2,7 +2,7 @@ import { inert, inertLine } from '../contract/printing.js';
 import type { CardJson, RunJson, ShowJson } from '../contract/results.js';
 import type { BranchJson } from '../contract/view-results.js';
 import { describeLocation } from '../model/problems.js';
-import { type Cell, STATUS_COLORS, type Style, localTime } from './style.js';
+import { type Cell, STATUS_COLORS, type Style, indented, localTime } from './style.js';
 
 type Standing = Pick<CardJson, 'status' | 'workflow_status'>;
 
@@ -24,10 +24,6 @@ export function renderRuns(runs: readonly RunJson[], style: Style, indent: strin
     run.claim_expires === null ? (run.summary ?? '') : `until ${localTime(run.claim_expires)}`,
   ]);
   return style.table(rows, indent);
-}
-
-function indented(text: string, indent: string): string {
-  return inert(text).replaceAll(/^(?=.)/gm, indent);
 }
 
 function facts(card: CardJson): Cell[][] {

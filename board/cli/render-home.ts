@@ -7,7 +7,7 @@ import type {
 } from '../contract/home-results.js';
 import { inertLine } from '../contract/printing.js';
 import type { Results } from '../contract/results.js';
-import { describeLocation } from '../model/problems.js';
+import { describeProblem } from '../model/problems.js';
 import { counted } from '../model/text.js';
 import { COMMAND } from './arguments.js';
 import { renderFindings } from './render-dispatch.js';
@@ -32,7 +32,7 @@ export function renderInit(board: InitJson): string[] {
       ? `Board ${board.slug} is in ${place}`
       : `Board ${board.slug} was there already, in ${place}; ${changes.join('; ') || 'nothing changed'}`,
     board.cards > 0 && `It has ${counted(board.cards, 'card')}: ${countsLine(board.by_status)}`,
-    ...board.unplaced.map((problem) => `${describeLocation(problem)}: ${problem.message}`),
+    ...board.unplaced.map((problem) => describeProblem(problem)),
     board.commit && `Changes are committed and pushed on branch ${board.branch}`,
     board.cards === 0 &&
       `Add a card ${board.layout ? 'by editing that file, or ' : ''}with: ${COMMAND} create "My first card"`,

@@ -5,10 +5,10 @@ import type {
   LetterJson,
   MailResults,
 } from '../contract/mail-results.js';
-import { inert, inertLine } from '../contract/printing.js';
+import { inertLine } from '../contract/printing.js';
 import { causeOfDeath } from '../model/mail.js';
 import { excerpt } from '../model/text.js';
-import { type Cell, type Style, localTime } from './style.js';
+import { type Cell, type Style, indented, localTime } from './style.js';
 
 function stateOf(delivery: DeliveryJson): string {
   const { state, reader, lease_until_ms: until } = delivery;
@@ -29,7 +29,7 @@ function renderEnvelope(envelope: EnvelopeJson, style: Style, state?: string): s
   return [
     `${style.paint('bold', id)}  ${inertLine(facts.filter(Boolean).join('  '))}`,
     ...(subject === null ? [] : [`  ${style.paint('bold', inertLine(subject))}`]),
-    inert(envelope.body).replaceAll(/^(?=.)/gm, '  '),
+    indented(envelope.body, '  '),
   ];
 }
 

@@ -1,4 +1,4 @@
-import { inertLine } from '../contract/printing.js';
+import { inert, inertLine } from '../contract/printing.js';
 import type { Terminal } from '../contract/protocol.js';
 import type { Status } from '../model/readiness.js';
 import { widthOf } from './widths.js';
@@ -69,4 +69,8 @@ export function localTime(instant: number): string {
   const date = new Date(instant * 1000);
   const shifted = new Date(date.getTime() - date.getTimezoneOffset() * 60_000);
   return shifted.toISOString().slice(0, 16).replace('T', ' ');
+}
+
+export function indented(text: string, indent: string): string {
+  return inert(text).replaceAll(/^(?=.)/gm, indent);
 }

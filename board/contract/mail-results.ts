@@ -28,7 +28,7 @@ export interface LetterJson extends DeliveryJson {
   envelope: EnvelopeJson;
 }
 
-export interface MessageJson {
+interface MessageJson {
   envelope: EnvelopeJson;
   recipients: DeliveryJson[];
   /** Their ids. */

@@ -95,13 +95,13 @@ export type BriefCardJson = Pick<
   | 'members'
 >;
 
-export interface CommentJson {
+interface CommentJson {
   author: string | null;
   body: string;
   created_at: number | null;
 }
 
-export interface EventJson {
+interface EventJson {
   kind: string;
   /** Null for a hand edit. */
   actor: string | null;

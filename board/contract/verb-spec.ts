@@ -56,6 +56,10 @@ export function flagOf(key: string): string {
   return key.replaceAll('_', '-');
 }
 
+export function flagAliasesOf({ flagAliases = {} }: VerbSpec, key: string): string[] {
+  return Object.keys(flagAliases).filter((alias) => flagAliases[alias] === key);
+}
+
 /** `complete <ids..>`, `claim [id]`. */
 export function synopsisOf(name: string, spec: VerbSpec): string {
   const slots = parametersOf(spec)

@@ -1,6 +1,6 @@
 // The verb table.
 import type * as z from 'zod';
-import { WorkflowError } from '../model/errors.js';
+import { type ErrorJson, WorkflowError } from '../model/errors.js';
 import { excerpt } from '../model/text.js';
 import { likelyMeant } from '../model/vocabulary.js';
 import { DISPATCH_VERBS } from './dispatch-verbs.js';
@@ -9,6 +9,7 @@ import { FRONT_VERBS } from './front-verbs.js';
 import { HISTORY_VERBS, HOME_VERBS } from './home-verbs.js';
 import { MAIL_VERBS } from './mail-verbs.js';
 import { READING_VERBS } from './reading-verbs.js';
+import type { Outcome } from './results.js';
 import type { VerbSpec } from './verb-spec.js';
 import { VIEWING_VERBS } from './view-verbs.js';
 import type { CommandName } from './words.js';
@@ -74,6 +75,12 @@ export function wordsOf(name: string): { command: CommandName; word: string } {
 export function helpHint(name: string): string {
   const { command, word } = wordsOf(name);
   return `See \`supercode ${command} ${word} --help\`.`;
+}
+
+/** The cards that a verb on several cards had to leave out, from its answer. */
+export function refusalsIn(name: VerbName, answer: unknown): ErrorJson[] {
+  if (!VERBS[name].positionals.includes('ids')) return [];
+  return (answer as Outcome[]).flatMap((outcome) => ('error' in outcome ? [outcome.error] : []));
 }
 
 function hintForUnknown(given: string): string {

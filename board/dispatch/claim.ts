@@ -8,9 +8,13 @@ import { statusOf } from '../model/readiness.js';
 import { type Run, newRun } from '../model/run.js';
 import { missedStartBy } from '../model/schedule.js';
 import { unclaimed } from '../model/transitions.js';
-import { claimMark } from './conclusion.js';
 import { type Attempt, type Records, newKey } from './records.js';
 import type { Start } from './view.js';
+
+/** What a claim through git writes on a card. */
+export function claimMark(homeId: string, { run }: Pick<Attempt, 'run'>): string {
+  return `${homeId}/${run}`;
+}
 
 /** Null if the card is no longer as the round saw it. `homeId` is for a claim through git. */
 export function claim(

@@ -11,7 +11,9 @@ import { periodOf } from '../model/schedule.js';
 import { counted, excerpt } from '../model/text.js';
 import { isFinished, paused, released, unclaimed, withComment } from '../model/transitions.js';
 import { workerNameFor } from './candidates.js';
+import { claimMark } from './claim.js';
 import { needsAnotherLook, planAnotherLook, planDone, planFinish } from './completion.js';
+import { DISPATCHER } from './host.js';
 import {
   type Attempt,
   type CardRecord,
@@ -24,19 +26,12 @@ import {
 import { type Settings, workerNamed } from './settings.js';
 import { type Failure, type Outcome, reckon, verdictOn } from './verdict.js';
 
-export const DISPATCHER = 'supercode';
-
-export interface Scene {
+interface Scene {
   readonly board: HeldBoard;
   readonly draft: Draft;
   readonly records: Records;
   readonly settings: Settings;
   readonly attempt: Attempt;
-}
-
-/** What a claim through git writes on a card. */
-export function claimMark(homeId: string, { run }: Pick<Attempt, 'run'>): string {
-  return `${homeId}/${run}`;
 }
 
 export class Conclusion {

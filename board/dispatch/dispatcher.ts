@@ -1,24 +1,20 @@
 // Runs a round on each change or deadline, one at a time, and carries out its orders.
 import { Bell } from '../held/bell.js';
 import { HeldSource } from '../held/held-source.js';
-import { WorkflowError } from '../model/errors.js';
 import type { Problem } from '../model/problems.js';
-import { claim } from './claim.js';
-import { Conclusion, DISPATCHER } from './conclusion.js';
-import type { DispatchHost } from './host.js';
+import { type DispatchHost } from './host.js';
 import { Notices } from './notices.js';
+import { OrderWriter } from './order-writer.js';
 import { Processes, type Started } from './processes.js';
-import { lossOf } from './reconcile.js';
 import { type Attempt, Records } from './records.js';
 import { planRound } from './round.js';
 import { SettingsFile } from './settings-file.js';
 import type { Settings } from './settings.js';
 import { Survey } from './survey.js';
-import { FILLER, isUpkeep } from './upkeep.js';
-import { carryOutUpkeep } from './upkeep-writes.js';
+import { isUpkeep } from './upkeep.js';
 import type { DispatchView, Fill, Late, Order, Start } from './view.js';
 
-export interface RoundResult {
+interface RoundResult {
   readonly orders: readonly Order[];
   readonly starts: ReadonlyMap<Start, Promise<Started>>;
 }
@@ -30,6 +26,7 @@ export class Dispatcher {
   /** Rings after each round. */
   readonly changed: Bell = new Bell();
   private readonly survey: Survey;
+  private readonly writer: OrderWriter;
   private readonly file: SettingsFile;
   private watch: HeldSource | null = null;
   private rounds: Promise<unknown> = Promise.resolve();
@@ -44,6 +41,7 @@ export class Dispatcher {
     this.processes = new Processes(host, records, () => this.request());
     this.notices = new Notices(host, records);
     this.survey = new Survey(host, records, this.processes);
+    this.writer = new OrderWriter(host, records, this.processes, this.survey, () => this.request());
   }
 
   /** Whether the owner has to stay. */
@@ -137,6 +135,7 @@ export class Dispatcher {
     return build(this.settings, new Set([...also, ...this.records.switches.all().keys()]));
   }
 
+  /** `also` names boards that count as switched on for this round. */
   private async round(also: readonly string[]): Promise<RoundResult> {
     this.watch ??= new HeldSource(this.file, this.host, () => this.request());
     const amended: (Late | Fill)[] = [];
@@ -147,9 +146,9 @@ export class Dispatcher {
       );
       const ended = orders.flatMap((order) => (order.kind === 'conclude' ? [order.attempt] : []));
       // How those ended bears on what may start.
-      await Promise.all(ended.map((attempt) => this.conclude(view, attempt)));
+      await Promise.all(ended.map((attempt) => this.writer.conclude(view, attempt)));
       if (ended.some(({ key }) => !this.records.attempts.get(key))) continue;
-      const done = await this.amend(orders);
+      const done = await this.writer.upkeep(this.isClosed ? [] : orders.filter(isUpkeep));
       amended.push(...done);
       if (done.length > 0) continue;
       const gone = view.attempts.filter(({ process }) => process === 'gone');
@@ -164,23 +163,6 @@ export class Dispatcher {
         .catch((error) => this.host.log.failure('a notice', error));
       return { orders: [...amended, ...orders.filter((order) => !isUpkeep(order))], starts };
     }
-  }
-
-  /** Gives the orders that changed a board, after which the round has to be planned again. */
-  private async amend(orders: readonly Order[]): Promise<(Late | Fill)[]> {
-    const { records, host } = this;
-    const wanted = this.isClosed ? [] : orders.filter(isUpkeep);
-    const isDone = await Promise.all(
-      wanted.map((order) =>
-        this.onCard(order.board, order.kind === 'late' ? order.card.id : FILLER, () =>
-          host.boards.board(order.board).write({
-            actor: DISPATCHER,
-            run: (draft) => carryOutUpkeep(order, draft, records),
-          }),
-        ),
-      ),
-    );
-    return wanted.filter((_, at) => isDone[at]);
   }
 
   private async carryOut(
@@ -199,7 +181,7 @@ export class Dispatcher {
     const wanted = this.isClosed ? [] : orders.filter((order) => order.kind === 'start');
     await Promise.all(
       wanted.map(async (start) => {
-        const attempt = await this.claim(start, settings);
+        const attempt = await this.writer.claim(start, settings);
         const reason = 'the card changed, or could not be written';
         starts.set(
           start,
@@ -208,63 +190,5 @@ export class Dispatcher {
       }),
     );
     return starts;
-  }
-
-  private async claim(start: Start, settings: Settings): Promise<Attempt | null> {
-    const { records } = this;
-    return this.onCard(start.board, start.card.id, () => {
-      const board = this.host.boards.board(start.board);
-      const isShared = settings.claim_through_git && board.identity.config.commit;
-      const homeId = isShared ? records.homeId() : null;
-      return board.write({
-        actor: start.worker.name,
-        run: (draft) => claim({ board, draft, records }, start, homeId),
-      });
-    });
-  }
-
-  private async conclude(view: DispatchView, { key, board: slug, card }: Attempt): Promise<void> {
-    const { records, processes, survey } = this;
-    const attempt = records.attempts.get(key);
-    if (!attempt) return;
-    const { outcome = null, stoppedFor = null } = processes.byKey.get(key) ?? {};
-    const boardView = view.boards.find((each) => each.slug === slug);
-    if (boardView) {
-      await this.onCard(slug, card, () => {
-        const board = this.host.boards.board(slug);
-        return board.write({
-          actor: DISPATCHER,
-          run: (draft): void => {
-            const current = records.attempts.get(key) ?? attempt;
-            const loss =
-              stoppedFor ??
-              lossOf(survey.attemptView(current), { ...boardView, cards: draft.cards });
-            const scene = { board, draft, records, settings: view.settings, attempt: current };
-            new Conclusion(scene).record(outcome ?? { kind: 'never_started' }, loss);
-          },
-        });
-      });
-    } else {
-      records.save(records.attempts.put(key, null));
-    }
-    if (records.attempts.get(key)) return;
-    processes.forget(attempt);
-    survey.forget(attempt);
-    this.host.onEnded(attempt.run);
-  }
-
-  /** Null if the write was refused, which holds up that card alone. */
-  private async onCard<T>(board: string, card: string, write: () => Promise<T>): Promise<T | null> {
-    try {
-      return await write();
-    } catch (error) {
-      if (!(error instanceof WorkflowError)) throw error;
-      if (error.code === 'board_retired') this.request();
-      else {
-        this.host.log.failure(`dispatching ${card} on board ${board}`, error);
-        this.survey.setBack(board, card, error.message, () => this.request());
-      }
-      return null;
-    }
   }
 }

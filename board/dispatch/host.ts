@@ -20,3 +20,6 @@ export interface DispatchHost extends Surroundings {
   /** Resolves once the remote has the board as it is now, and the board what the remote has. */
   publish(board: HeldBoard): Promise<unknown>;
 }
+
+/** The name under which the dispatcher's own writes go. */
+export const DISPATCHER = 'supercode';

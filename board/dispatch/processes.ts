@@ -5,8 +5,8 @@ import type { Card } from '../model/card.js';
 import { WorkflowError, messageOf } from '../model/errors.js';
 import { CLAIMED_BY, ownField } from '../model/fields.js';
 import { holds } from '../model/run.js';
-import { DISPATCHER, claimMark } from './conclusion.js';
-import type { DispatchHost } from './host.js';
+import { claimMark } from './claim.js';
+import { DISPATCHER, type DispatchHost } from './host.js';
 import type { Launch } from './launcher.js';
 import {
   environmentOf,
@@ -25,7 +25,7 @@ const LONGEST_LANDING_MS = 3_600_000;
 const FIRST_WAIT_MS = 250;
 const LONGEST_PUBLISH_WAIT_MS = 60_000;
 
-export interface Process {
+interface Process {
   /** Null while it is being started or is running. */
   outcome: Outcome | null;
   /** Why it was told to stop. */

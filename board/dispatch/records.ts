@@ -29,8 +29,8 @@ export interface Attempt {
   readonly hasReported: boolean;
 }
 
-/** Its length follows from the settings of the moment, so that changing them takes effect. */
-export interface Wait {
+/** The rest before a retry. Its length is not kept, so that changed settings take effect. */
+interface Delay {
   readonly from: number;
   /** How many there have been in a row. */
   readonly count: number;
@@ -43,7 +43,7 @@ export interface CardRecord {
   readonly failures: number;
   /** Failed runs that were put down to the worker. */
   readonly excused: number;
-  readonly wait: Wait | null;
+  readonly wait: Delay | null;
   readonly reviewRounds: number;
   /** The reviewer has passed it, and a person decides. */
   readonly isPassed: boolean;
@@ -54,7 +54,7 @@ export interface CardRecord {
 export interface WorkerRecord {
   /** The cards that it has failed quickly on since it last worked. */
   readonly quickFailures: readonly string[];
-  readonly backoff: (Wait & { readonly cause: string }) | null;
+  readonly backoff: (Delay & { readonly cause: string }) | null;
 }
 
 export interface WorkspaceRecord extends Prepared {
@@ -94,7 +94,7 @@ export function deadlineOf(from: number, ms: number, now: number): number {
   return from <= now ? from + ms : 0;
 }
 
-export function endOf(wait: Wait | null | undefined, firstMs: number, now: number): number {
+export function endOf(wait: Delay | null | undefined, firstMs: number, now: number): number {
   if (!wait) return 0;
   const doubled = firstMs * 2 ** Math.min(wait.count - 1, 30) * (1 + wait.chance / 4);
   return deadlineOf(wait.from, Math.min(doubled, Math.max(LONGEST_WAIT_MS, firstMs)), now);

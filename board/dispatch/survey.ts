@@ -3,7 +3,7 @@ import type { BoardSlot } from '../held/board-slot.js';
 import type { HeldBoard } from '../held/held-board.js';
 import { CardSet } from '../model/card-set.js';
 import { toWorkflowError } from '../model/errors.js';
-import { describeLocation } from '../model/problems.js';
+import { describeLocation, describeProblem } from '../model/problems.js';
 import type { DispatchHost } from './host.js';
 import { groundsOf, workspaceNameOf, workspaceNamed } from './placement.js';
 import type { Processes } from './processes.js';
@@ -18,7 +18,7 @@ const SET_BACK_MS = 10_000;
 
 function holdOn(board: HeldBoard): string | null {
   const outage = board.backing.outage();
-  if (outage) return `${describeLocation(outage)}: ${outage.message}`;
+  if (outage) return describeProblem(outage);
   if (!board.isSettled) return 'the board looks half saved';
   return board.isUnsettled() ? "git has the checkout off the board's branch, or is merging" : null;
 }

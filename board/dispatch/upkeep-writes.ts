@@ -5,7 +5,7 @@ import { QUEUE } from '../model/fields.js';
 import { randomId } from '../model/ids.js';
 import { IDLE_QUEUE, pastMissedTurns, periodOf, startByOf } from '../model/schedule.js';
 import { closed, withComment } from '../model/transitions.js';
-import { DISPATCHER } from './conclusion.js';
+import { DISPATCHER } from './host.js';
 import type { Records } from './records.js';
 import { DAY_MS } from './upkeep.js';
 import type { Fill, Late } from './view.js';

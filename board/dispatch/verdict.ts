@@ -22,7 +22,7 @@ export interface Failure {
   readonly isQuick: boolean;
 }
 
-export type Verdict =
+type Verdict =
   | Failure
   | { readonly kind: 'succeeded'; readonly result: string }
   /** Through no fault of anyone's. */
@@ -92,7 +92,7 @@ export function verdictOn(attempt: Attempt, outcome: Outcome, worker: Worker | u
   return { kind: 'stuck', outcome: verdict.event, reason: verdict.reason };
 }
 
-export interface Reckoning {
+interface Reckoning {
   readonly card: CardRecord;
   readonly worker: WorkerRecord;
   /** The other cards, as `board id`, whose last failure now counts as the worker's. */
@@ -104,6 +104,7 @@ export function isFailingEverywhere({ quickFailures }: WorkerRecord): boolean {
   return quickFailures.length >= CARDS_THAT_BLAME_THE_WORKER;
 }
 
+/** Charges a failure to the card, or to the worker if that is rate limited or fails on every card. */
 export function reckon(
   { event, reason, isQuick }: Failure,
   standing: { attempt: Attempt; card: CardRecord; worker: WorkerRecord },

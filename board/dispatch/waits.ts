@@ -1,6 +1,6 @@
 // What the dispatcher has to add to the findings.
 import type { Card } from '../model/card.js';
-import { describeLocation } from '../model/problems.js';
+import { describeProblem } from '../model/problems.js';
 import { IDLE_QUEUE, queueOf } from '../model/schedule.js';
 import type { Wait } from '../model/waits.js';
 import { isRoutedTo, workerFinder, workerNameFor } from './candidates.js';
@@ -26,6 +26,6 @@ export function waitsOf({ records, settings, settingsProblem: problem }: Dispatc
     return { kind: 'worker_failing', subject: name, message };
   });
   if (!problem) return waits;
-  const message = `${describeLocation(problem)}: ${problem.message}`;
+  const message = describeProblem(problem);
   return [...waits, { kind: 'config_invalid', subject: problem.path, message }];
 }

@@ -7,7 +7,7 @@ import { blockerIds, statusOf } from '../model/readiness.js';
 import { excerpt } from '../model/text.js';
 import type { Entry, Position } from '../state/feed.js';
 import type { View } from '../verbs/context.js';
-import { presentCards } from '../verbs/present.js';
+import { presentCards, progressOf } from '../verbs/present.js';
 
 /** What is stored of an event; its place in the feed gives the rest. */
 export type Content = Pick<EventFrame, 'kind' | 'at' | 'actor' | 'payload'> & {
@@ -42,13 +42,13 @@ export function feedCards(view: View, cards: readonly Card[]): FeedCard[] {
 
 /** Changes when a card's JSON does, but for its line number. It starts with the card's status. */
 export function digestOf({ board, cards, now }: View, card: Card): string {
-  const progress = cards.subtasksOf(card).map(({ status }) => status.slice(0, 2));
+  const progress = progressOf(card, cards);
   const [milestone, { all, open }] = [cards.milestoneOf(card), cards.membersOf(card)];
   return [
     statusOf(card, cards, now),
     revisionOf(card),
-    progress.filter((status) => status === 'do').length,
-    progress.filter((status) => status !== 'ca').length,
+    progress.done,
+    progress.total,
     blockerIds(card, cards),
     board.runs.holding(card)?.id,
     board.backing.laneOf?.(card),

@@ -3,7 +3,7 @@ import type { HeldBoard } from '../held/held-board.js';
 import { blockedSince, inReviewSince, readySince } from '../held/waiting-since.js';
 import type { Card, Instant } from '../model/card.js';
 import { instantOf } from '../model/dates.js';
-import { hopelessWaitOf, describeLocation } from '../model/problems.js';
+import { describeProblem, hopelessWaitOf } from '../model/problems.js';
 import { statusOf } from '../model/readiness.js';
 import { lateFrom, pendingStartBy } from '../model/schedule.js';
 import { excerpt } from '../model/text.js';
@@ -61,7 +61,7 @@ export function cardWaitsOf(
     gathered.add(problem.code === 'stale_save' ? 'stale_save' : 'board_problem', () => ({
       subject: problem.cardId ?? problem.path,
       title: cards.get(problem.cardId ?? '')?.title,
-      message: `${describeLocation(problem)}: ${problem.message}`,
+      message: describeProblem(problem),
     }));
   }
   let until = Infinity;

@@ -10,7 +10,7 @@ import type { Surroundings } from '../held/surroundings.js';
 import type { Home } from '../home/paths.js';
 import type { Card } from '../model/card.js';
 import { toWorkflowError } from '../model/errors.js';
-import { describeLocation } from '../model/problems.js';
+import { describeProblem } from '../model/problems.js';
 import type { Bounds, Wait } from '../model/waits.js';
 import type { Effect } from '../state/local-state.js';
 import { type CardWaits, cardWaitsOf } from './card-waits.js';
@@ -31,7 +31,7 @@ export interface Policy {
   readonly isDispatchable: (card: Card) => boolean;
 }
 
-export interface FindingsHost extends Pick<Surroundings, 'state' | 'log'> {
+interface FindingsHost extends Pick<Surroundings, 'state' | 'log'> {
   readonly home: Home;
   readonly boards: Boards;
   readonly deadlines: Deadlines;
@@ -166,7 +166,7 @@ export class Findings {
     }
     if (backing.unsteadyFor() > 0) return null;
     const outage = backing.outage();
-    if (outage) return problem(`${describeLocation(outage)}: ${outage.message}`);
+    if (outage) return problem(describeProblem(outage));
     return board.sources().flatMap((held): Wait[] => {
       const [trust, { path }] = [held.trust(), held.source];
       if (trust.kind !== 'unwatched') return [];

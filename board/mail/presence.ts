@@ -3,7 +3,7 @@ import { mailboxOf } from '../model/mail.js';
 
 export const ONLINE_FOR_MS: number = 300_000;
 
-export interface Visit {
+interface Visit {
   readonly name: string;
   readonly seenAt: number;
   /** How many of its calls wait for mail now. */

@@ -6,7 +6,7 @@ import { VERBS } from '../contract/verbs.js';
 import { WorkflowError } from '../model/errors.js';
 import type { ToolVerb } from './tools.js';
 
-export interface ToolCall {
+interface ToolCall {
   readonly input: Record<string, unknown>;
   readonly board: string | undefined;
 }

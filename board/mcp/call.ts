@@ -2,18 +2,11 @@
 import type { CallToolResult } from '@modelcontextprotocol/server';
 import type { Installation } from '../client/installation.js';
 import { type ConnectOptions, connectWith } from '../client/typed-client.js';
-import type { Outcome } from '../contract/results.js';
-import { VERBS } from '../contract/verbs.js';
+import { refusalsIn } from '../contract/verbs.js';
 import { toWorkflowError } from '../model/errors.js';
 import { readToolCall } from './arguments.js';
 import { boundedAnswer, boundedInput } from './bounds.js';
 import type { ToolVerb } from './tools.js';
-
-function hasFailedInPart(verb: ToolVerb, value: unknown): boolean {
-  return (
-    VERBS[verb].positionals.includes('ids') && (value as Outcome[]).some((each) => 'error' in each)
-  );
-}
 
 /** Each call finds the home anew, as a command does, so a board made later is found too. */
 export async function callTool(
@@ -35,7 +28,7 @@ export async function callTool(
       .call(verb, boundedInput(verb, input), { board, onWarning })
       .finally(() => client.close());
     const answer = boundedAnswer(verb, input, value, (note) => notes.push(note));
-    return result(answer, hasFailedInPart(verb, value));
+    return result(answer, refusalsIn(verb, value).length > 0);
   } catch (error) {
     return result({ error: toWorkflowError(error).toJSON() }, true);
   }

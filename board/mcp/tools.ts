@@ -47,7 +47,7 @@ const UNLISTED: ReadonlySet<string> = new Set([
   'readable_id',
 ]);
 
-export interface Tool {
+interface Tool {
   readonly name: string;
   readonly description: string;
   readonly schema: Record<string, unknown>;

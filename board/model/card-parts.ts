@@ -3,7 +3,7 @@ import { hash } from 'node:crypto';
 import { BLANK_CARD, type Card, type Comment } from './card.js';
 
 /** By key of `Card`, `field:<key>` or `comment:<hash>`. What is absent has no entry. */
-export type Parts = Map<string, unknown>;
+type Parts = Map<string, unknown>;
 
 const OWN_FIELD = 'field:';
 const COMMENT = 'comment:';

@@ -32,7 +32,7 @@ export interface Loss {
   readonly wrote: Card | null;
 }
 
-export type CardLookup = (id: string) => Card | undefined;
+type CardLookup = (id: string) => Card | undefined;
 
 export function factsOf(before: Card | undefined, after: Card | undefined): Fact[] {
   const either = after ?? before;

@@ -33,7 +33,7 @@ function sameHunk(a: Hunk, b: Hunk): boolean {
   return a.start === b.start && a.end === b.end && a.lines.join('\n') === b.lines.join('\n');
 }
 
-export interface MergedLines {
+interface MergedLines {
   readonly lines: string[];
   /** Whether all changes of both sides are in. */
   readonly clean: boolean;
@@ -43,7 +43,7 @@ export interface MergedLines {
  * What to do where the sides meet. By `usual`, `kept` stands on lines that both changed, and
  * insertions at one place are both made. `apart` refuses those too, and `both` refuses nothing.
  */
-export type Meeting = 'usual' | 'apart' | 'both';
+type Meeting = 'usual' | 'apart' | 'both';
 
 /** Merges two edits of one text by line. Where both have lines at one place, `kept`'s come first. */
 export function mergeLines(

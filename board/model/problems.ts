@@ -40,6 +40,10 @@ export function describeLocation({ path, line }: Location): string {
   return line === null ? path : `${path}:${line}`;
 }
 
+export function describeProblem(problem: Location & { readonly message: string }): string {
+  return `${describeLocation(problem)}: ${problem.message}`;
+}
+
 export function findLinkProblems(cards: CardSet): LinkProblem[] {
   const problems: LinkProblem[] = [];
   for (const [name, [first]] of cards.duplicates()) {

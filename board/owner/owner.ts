@@ -33,7 +33,7 @@ const TICKS_PER_PRUNE = 1200;
 const GRACE_MS = 5000;
 const LONGEST_FAREWELL_MS = 25_000;
 
-export interface OwnerOptions {
+interface OwnerOptions {
   readonly version: Version;
   /** Null for an owner in the foreground, which never leaves for being idle. */
   readonly idleMs: number | null;

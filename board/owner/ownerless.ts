@@ -28,7 +28,7 @@ const TAKEOVER_MS = 60_000;
 const SAID_ALL = Symbol('has printed all that it had to');
 const NEEDS_OWNER = Symbol('needs an owner');
 
-export interface OwnerlessCall {
+interface OwnerlessCall {
   readonly request: CommandRequest;
   readonly home: Home;
   readonly installation: Installation;

@@ -42,7 +42,7 @@ const requestSchema: z.ZodType<Request> = greetingSchema.extend({
   ]),
 });
 
-export interface RequestHost {
+interface RequestHost {
   readonly services: Services;
   readonly version: Version;
   readonly log: OwnerLog;

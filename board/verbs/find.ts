@@ -36,9 +36,14 @@ export function requireRevision({ revision }: Edit, card: Card): Card {
   throw new WorkflowError('revision_mismatch', message, 'Read it again, then repeat the change.');
 }
 
-/** The card that a write is aimed at. Its id must be its own, since changes are keyed by it. */
+/** Refuses a card that shares its id, even if found by name, since changes and links go by id. */
+export function findUnique(view: View, reference: string): Card {
+  return findCard(view, findCard(view, reference).id);
+}
+
+/** The card that a write is aimed at. */
 export function findTarget(edit: Edit, reference: string): Card {
-  return requireRevision(edit, findCard(edit, findCard(edit, reference).id));
+  return requireRevision(edit, findUnique(edit, reference));
 }
 
 export function findMessage({ state }: Pick<Services, 'state'>, id: string): Message {

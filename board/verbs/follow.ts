@@ -2,7 +2,7 @@
 import { setTimeout as sleep } from 'node:timers/promises';
 import type { Frame } from '../contract/feed-results.js';
 import type { Parsed } from '../contract/verbs.js';
-import type { Caller, Services } from './context.js';
+import { type Caller, type Services, boardOf } from './context.js';
 
 /** An owner that is told to stop waits for the calls under way. */
 const LONGEST_INTERVAL_S = 5;
@@ -17,10 +17,10 @@ export function events(
 
 export async function watch(
   services: Services,
-  { warn, board: given }: Caller,
+  caller: Caller,
   { after, once = false, interval = 0 }: Parsed<'watch'>,
 ): Promise<Frame[]> {
-  const board = services.boards.board(services.boards.slugFor(given)).slug;
+  const board = boardOf(services, caller).slug;
   if (after !== undefined && !once) await sleep(Math.min(interval, LONGEST_INTERVAL_S) * 1000);
-  return services.follow({ after, once, board, warn });
+  return services.follow({ after, once, board, warn: caller.warn });
 }

@@ -1,7 +1,7 @@
 // Gets a board ready for a verb: expired claims returned, and the last save read.
 import type { HeldBoard } from '../held/held-board.js';
 import { WorkflowError, messageOf } from '../model/errors.js';
-import { describeLocation } from '../model/problems.js';
+import { describeProblem } from '../model/problems.js';
 import { type Caller, type Services, type View, boardOf, viewOf } from './context.js';
 import { returnExpiredClaims } from './write/claims.js';
 
@@ -24,7 +24,7 @@ export async function viewToRead(
   const outage = board.backing.outage();
   // With no earlier text to go by, an empty answer would pass for an empty board.
   if (outage && board.cards.size === 0) {
-    const message = `${describeLocation(outage)}: ${outage.message}`;
+    const message = describeProblem(outage);
     throw new WorkflowError('board_unreadable', message, 'Nothing can be read until then.');
   }
   return { ...viewOf(services, board), actor, warn: caller.warn };

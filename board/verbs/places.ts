@@ -12,13 +12,19 @@ import {
 import type { Edit } from './context.js';
 
 /** The lane of this name, whatever its case and decoration. */
-export function laneNamed({ board }: Edit, word: string): Lane | undefined {
-  const lanes = board.backing.lanes?.() ?? [];
+export function laneIn<Named extends Lane>(
+  lanes: readonly Named[],
+  word: string,
+): Named | undefined {
   const letters = lettersOf(word);
   return (
     lanes.find(({ name }) => name === word) ??
     lanes.find(({ name }) => letters !== '' && lettersOf(name) === letters)
   );
+}
+
+export function laneNamed({ board }: Edit, word: string): Lane | undefined {
+  return laneIn(board.backing.lanes?.() ?? [], word);
 }
 
 function readStage({ board }: Edit, word: string): Stage {

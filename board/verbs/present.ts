@@ -27,7 +27,7 @@ export function timesReader({ board, state }: View, count: number): (card: Card)
 
 const NO_SUBTASKS = { done: 0, total: 0 };
 
-function progressOf(card: Card, cards: CardSet): CardJson['progress'] {
+export function progressOf(card: Card, cards: CardSet): CardJson['progress'] {
   const all = cards.subtasksOf(card);
   if (all.length === 0) return NO_SUBTASKS;
   const count = (wanted: string): number => all.filter(({ status }) => status === wanted).length;
@@ -60,7 +60,7 @@ function build(view: View, card: Card, times: CardTimes): CardJson {
   const { board, cards } = view;
   const workspace = card.workspace === null ? null : readWorkspace(card.workspace);
   const place = workspace && 'value' in workspace ? workspace.value : null;
-  const run = view.board.runs.holding(card);
+  const run = board.runs.holding(card);
   const startBy = startByOf(card);
   const brief = presentBriefly(view, card);
   // Key by key, since a spread would make a long list several times slower.

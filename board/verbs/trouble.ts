@@ -2,7 +2,7 @@
 import type { VerbName } from '../contract/verbs.js';
 import type { BoardSlot } from '../held/board-slot.js';
 import type { HeldBoard } from '../held/held-board.js';
-import { type Problem, describeLocation } from '../model/problems.js';
+import { type Problem, describeProblem } from '../model/problems.js';
 import { counted } from '../model/text.js';
 import type { Caller, Services } from './context.js';
 
@@ -16,7 +16,7 @@ function problemWarning(board: HeldBoard): string | null {
   if (!first) return null;
   const more =
     others.length > 0 ? ` (and ${counted(others.length, 'more error')}; run \`check\`)` : '';
-  return `${describeLocation(first)}: ${first.message}${more}`;
+  return `${describeProblem(first)}${more}`;
 }
 
 export function warnOfTrouble(
@@ -30,7 +30,7 @@ export function warnOfTrouble(
   if (!board) return;
   const [settings] = settingsProblems(services, slot);
   const lines = [
-    name !== 'check' && settings && `${describeLocation(settings)}: ${settings.message}`,
+    name !== 'check' && settings && describeProblem(settings),
     name !== 'check' && problemWarning(board),
     name !== 'sync' && services.publishingOf(board)?.warning(),
   ];

@@ -10,7 +10,7 @@ const READING_BOARDS: readonly unknown[] = [undefined, 'list', 'ls', 'show'];
 
 export type Input = Readonly<Record<string, unknown>>;
 
-export interface Relayed {
+interface Relayed {
   readonly value: unknown;
   readonly warnings: readonly string[];
 }

@@ -6,7 +6,7 @@ import { Follower } from './follower.js';
 import { LaunchFiles } from './launch-files.js';
 import { readLogPage } from './log-segments.js';
 
-export interface LocalLauncherOptions {
+interface LocalLauncherOptions {
   readonly home: Home;
   /** The built `supervisor.cjs`. */
   readonly supervisorScript: string;

@@ -71,7 +71,7 @@ function accept(request: WorkspaceRequest, grounds: Grounds): string | null {
   return workspace.kind === 'scratch' ? null : allowedPath(workspace, grounds);
 }
 
-/** Why the request would be refused, with the fix. What only git can tell is left to `prepare`. */
+/** Why the request would be refused, with the fix. What only git can tell shows later. */
 export function checkWorkspace(request: WorkspaceRequest, grounds: Grounds): string | null {
   try {
     accept(request, grounds);

@@ -14,7 +14,7 @@ const FOLLOW_POLL_MS = 100;
 const LONGEST_WAIT_MS = 5000;
 const KEEP_LOGS_S = 7 * 86_400;
 
-function readPlace(after: string): [run: number, offset: number] {
+function readLogPosition(after: string): [run: number, offset: number] {
   const [, run, offset] = /^(\d{1,15}):(\d{1,15})$/.exec(after) ?? [];
   if (offset !== undefined) return [Number(run), Number(offset)];
   throw new WorkflowError(
@@ -33,7 +33,7 @@ export async function log(
   const board = boardOf(services, caller);
   await board.readyToRead();
   const { id } = findCard(viewOf(services, board), input.id);
-  const [wanted, from] = input.after === undefined ? [input.run, 0] : readPlace(input.after);
+  const [wanted, from] = input.after === undefined ? [input.run, 0] : readLogPosition(input.after);
   // A run that is only just starting has no log yet, and is the one that a follower wants.
   const keyOf = (run: number): string | undefined =>
     records.logs(board.slug).get(String(run))?.key ?? records.attemptOf(run)?.key;

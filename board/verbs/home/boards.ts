@@ -4,11 +4,12 @@ import { datedSuffix, saveFile } from '../../backings/durable.js';
 import { type Rename, labelled } from '../../backings/renames.js';
 import type { BoardJson, RemovalJson } from '../../contract/home-results.js';
 import type { Results } from '../../contract/results.js';
+import { flagOf } from '../../contract/verb-spec.js';
 import type { Parsed } from '../../contract/verbs.js';
 import type { BoardSlot } from '../../held/board-slot.js';
 import { DEFAULT_BOARD, readSlug } from '../../home/paths.js';
 import { WorkflowError, toWorkflowError } from '../../model/errors.js';
-import type { Caller, Services } from '../context.js';
+import { type Caller, type Services, earlierAnswer } from '../context.js';
 import { countByStatus, topLevel } from '../read/stats.js';
 import { init } from './init.js';
 import { asideRenames, isInside, storeRenames } from './set-aside.js';
@@ -49,9 +50,9 @@ function removalRenames({ home }: Services, { slug, board, fault }: BoardSlot): 
 }
 
 function remove(services: Services, caller: Caller, slug: string): RemovalJson {
-  const { home, boards, state } = services;
-  const earlier = state.requests.answerTo(caller.requestId);
-  if (earlier) return earlier.value as RemovalJson;
+  const { home, boards } = services;
+  const earlier = earlierAnswer<RemovalJson>(services, caller);
+  if (earlier) return earlier;
   const { records } = services.dispatcher;
   const slot = existing(services, slug);
   const wasCurrent = boards.slugFor(undefined) === slug;
@@ -85,7 +86,7 @@ export async function manageBoards(
 ): Promise<Results['boards']> {
   const [flag] = Object.keys(flags);
   if (flag !== undefined && action !== 'create') {
-    const message = `--${flag.replace('_', '-')} is for \`boards create\` alone`;
+    const message = `--${flagOf(flag)} is for \`boards create\` alone`;
     throw new WorkflowError('usage', message, 'Leave it out.');
   }
   const current = (): string => services.boards.slugFor(undefined);

@@ -15,10 +15,17 @@ import { WorkflowError } from '../../model/errors.js';
 import { describeLocation } from '../../model/problems.js';
 import { counted, excerpt } from '../../model/text.js';
 import type { Effect } from '../../state/local-state.js';
-import { type Caller, type Services, type View, viewOf } from '../context.js';
+import {
+  type Caller,
+  type Services,
+  type View,
+  boardOf,
+  earlierAnswer,
+  viewOf,
+} from '../context.js';
 import { timesReader } from '../present.js';
 import { topLevel } from '../read/stats.js';
-import { type InitPlan, backingAskedFor, isInHome, planStore, settingsText } from './init-plan.js';
+import { type StorePlan, backingAskedFor, isInHome, planStore, settingsText } from './init-plan.js';
 import { asideRenames, storeRenames } from './set-aside.js';
 
 /** Errors that every backing can hold just as they are. */
@@ -74,7 +81,7 @@ function familiesOf(view: View): Family[] {
 /** Makes the new store and its settings under hidden names, and gives the renames into place. */
 function build(
   view: View,
-  plan: Omit<InitPlan, 'isNew'>,
+  plan: StorePlan,
   families: Family[],
   { force, progress }: { force: boolean; progress: Caller['progress'] },
 ): { count: number; renames: Rename[] } {
@@ -135,7 +142,7 @@ async function planTarget(
   caller: Caller,
   board: HeldBoard,
   { to, force: _force, ...store }: Parsed<'convert'>,
-): Promise<Omit<InitPlan, 'isNew'>> {
+): Promise<StorePlan> {
   const backing = backingAskedFor({ backing: to, ...store }) ?? 'markdown';
   const { slug, config } = board.identity;
   const site = { ...caller, home, slug };
@@ -167,10 +174,10 @@ export async function convert(
   caller: Caller,
   input: Parsed<'convert'>,
 ): Promise<ConversionJson> {
-  const { home, boards, state } = services;
-  const earlier = state.requests.answerTo(caller.requestId);
-  if (earlier) return earlier.value as ConversionJson;
-  const board = boards.board(boards.slugFor(caller.board));
+  const { home, boards } = services;
+  const earlier = earlierAnswer<ConversionJson>(services, caller);
+  if (earlier) return earlier;
+  const board = boardOf(services, caller);
   const { slug, config: old } = board.identity;
   const plan = await planTarget(services, caller, board, input);
   const { backing, path } = plan.config;

@@ -21,13 +21,17 @@ import type { OwnBranchRequest } from '../../publish/types.js';
 import { attempt } from '../attempt.js';
 import type { Caller } from '../context.js';
 import { isInside } from './set-aside.js';
+import { configOf } from './stored-config.js';
 
-export interface InitPlan {
+export interface StorePlan {
   readonly config: BoardConfig;
   /** Null for a database, which has no settings. */
   readonly settingsPath: string | null;
   readonly before: Settings;
   readonly after: Settings;
+}
+
+interface InitPlan extends StorePlan {
   readonly isNew: boolean;
 }
 
@@ -109,7 +113,7 @@ export async function planStore(
   site: Site,
   source: ConfigSource,
   { backing, before, input }: { backing: BackingName; before: Settings; input: Input },
-): Promise<Omit<InitPlan, 'isNew'>> {
+): Promise<StorePlan> {
   const turnsOn = input.commit === true || input.branch !== undefined;
   const turnsOff = input.commit === false || input.no_commit === true;
   if (turnsOn && turnsOff)
@@ -137,8 +141,7 @@ export async function planStore(
 
 function requireOwnStore({ home, slug }: Site, { path }: BoardConfig): void {
   for (const other of home.slugs().filter((each) => each !== slug)) {
-    const source = new ConfigSource(home, other);
-    const read = attempt(() => (source.refresh(), source.read()));
+    const read = attempt(() => configOf(home, other));
     if ('error' in read || !read.done || realPathOf(read.done.path) !== realPathOf(path)) continue;
     throw new WorkflowError(
       'board_exists',

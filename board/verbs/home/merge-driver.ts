@@ -1,7 +1,7 @@
 // The board's merge as a git merge driver. It runs in the caller's process, with or without a home.
 import { appendFileSync, mkdirSync, readFileSync, writeFileSync } from 'node:fs';
 import { basename, dirname, join, resolve } from 'node:path';
-import { type BoardConfig, ConfigSource } from '../../backings/config.js';
+import { type BoardConfig } from '../../backings/config.js';
 import { realPathOf } from '../../backings/durable.js';
 import { type MergedBoard, mergeFiles } from '../../backings/merge/merge-files.js';
 import { ARCHIVE_SUFFIX } from '../../backings/merge/merge-markdown.js';
@@ -19,11 +19,12 @@ import { GitFolder } from '../../publish/git-folder.js';
 import { Repository } from '../../publish/repository.js';
 import { DEFAULT_TIMING } from '../../publish/types.js';
 import { attempt } from '../attempt.js';
+import { configOf } from './stored-config.js';
 
 const DRIVER = 'supercode';
 const USAGE = 'Give BASE OURS THEIRS [PATH], or --install alone.';
 
-export interface DriverCall {
+interface DriverCall {
   readonly home: Home;
   readonly namedHome: boolean;
   readonly slug: () => string;
@@ -31,12 +32,6 @@ export interface DriverCall {
   /** The words that start this program. */
   readonly program: readonly string[];
   readonly warn: (line: string) => void;
-}
-
-function configOf(home: Home, slug: string): BoardConfig | null {
-  const source = new ConfigSource(home, slug);
-  source.refresh();
-  return source.read();
 }
 
 /** A merge goes on without settings that cannot be read: failing would leave git a conflict. */

@@ -1,4 +1,3 @@
-import { ConfigSource } from '../../backings/config.js';
 import type { BoardStatusJson } from '../../contract/home-results.js';
 import type { Results } from '../../contract/results.js';
 import type { Parsed } from '../../contract/verbs.js';
@@ -9,6 +8,7 @@ import { toWorkflowError } from '../../model/errors.js';
 import { attempt } from '../attempt.js';
 import type { Caller, Services } from '../context.js';
 import { topLevel } from '../read/stats.js';
+import { configOf } from './stored-config.js';
 
 function unopened(slug: string): BoardStatusJson {
   const counts = { generation: 0, loads: 0, cards: null, problems: null };
@@ -56,11 +56,7 @@ export async function findings(
 /** What the configuration alone can tell. */
 export function statusWithoutOwner(home: Home): Results['status'] {
   const boards = home.slugs().flatMap((slug): BoardStatusJson[] => {
-    const source = new ConfigSource(home, slug);
-    const read = attempt(() => {
-      source.refresh();
-      return source.read();
-    });
+    const read = attempt(() => configOf(home, slug));
     if ('error' in read) return [{ ...unopened(slug), error: read.error.message }];
     if (!read.done) return [];
     const unknown = { state: 'unknown', unpushed: null, since: null, error: null } as const;

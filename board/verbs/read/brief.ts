@@ -4,6 +4,7 @@ import type { Parsed } from '../../contract/verbs.js';
 import { POSTMASTER } from '../../mail/card-news.js';
 import type { Card } from '../../model/card.js';
 import { isoTime } from '../../model/dates.js';
+import { blockersOf } from '../../model/graph.js';
 import { UNREAD, cardMailbox } from '../../model/mail.js';
 import { statusOf } from '../../model/readiness.js';
 import { shellQuoted } from '../../model/text.js';
@@ -84,7 +85,7 @@ export function brief(view: View, { id }: Parsed<'context'>): Results['context']
   const { cards, board } = view;
   const card = findCard(view, id);
   const [head] = cards.familyOf(card);
-  const blockers = card.blockedBy.flatMap((reference) => cards.resolve(reference) ?? []);
+  const blockers = blockersOf(card, cards);
   const attempts = board.runs.of(card.id).filter((run) => run.endedAt !== null);
   const box = (done: boolean): string => (done ? '[x]' : '[ ]');
   const parts = [

@@ -8,6 +8,7 @@ import { excerpt } from '../../model/text.js';
 import { lettersOf, likelyMeant, stageOf } from '../../model/vocabulary.js';
 import { type Caller, type Services, type View, awaitRing } from '../context.js';
 import { viewToRead } from '../open-board.js';
+import { laneIn } from '../places.js';
 import { presentCards } from '../present.js';
 import { passesFilters } from './filters.js';
 import { type Layout, layoutOf } from './lane-layout.js';
@@ -28,10 +29,7 @@ function tilesOf(view: View, some: readonly Card[]): TileJson[] {
 
 function chosen({ lanes: all }: Layout, word: string | undefined): Layout['lanes'] {
   if (word === undefined) return all;
-  const lane =
-    all.find(({ name }) => name === word) ??
-    all.find(({ name }) => lettersOf(name) === lettersOf(word)) ??
-    all.find(({ stage }) => stage === stageOf(word));
+  const lane = laneIn(all, word) ?? all.find(({ stage }) => stage === stageOf(word));
   if (lane) return [lane];
   const names = all.map(({ name }) => name);
   const nearest = likelyMeant(lettersOf(word), names.map(lettersOf));

@@ -3,7 +3,7 @@ import type { CardJson } from '../../contract/results.js';
 import type { Parsed } from '../../contract/verbs.js';
 import type { Card } from '../../model/card.js';
 import { instantOf } from '../../model/dates.js';
-import { describeLocation } from '../../model/problems.js';
+import { describeProblem } from '../../model/problems.js';
 import { STATUSES, inWorkOrder, isPutAway, statusOf } from '../../model/readiness.js';
 import { fold } from '../../model/text.js';
 import type { View } from '../context.js';
@@ -61,7 +61,7 @@ function isWanted(view: View, input: Parsed<'list'>, card: Card): boolean {
 
 export function listed(view: View, input: Parsed<'list'>): Card[] {
   const [hint] = view.board.backing.hints();
-  if (hint) view.warn(`${describeLocation(hint)}: ${hint.message}`);
+  if (hint) view.warn(describeProblem(hint));
   const wanted = view.cards.all().filter((card) => isWanted(view, input, card));
   return sorted(view, wanted, input.sort ?? 'priority').slice(0, input.limit);
 }

@@ -2,6 +2,7 @@
 import type { StatsJson } from '../../contract/results.js';
 import type { CardSet } from '../../model/card-set.js';
 import type { Card, Instant } from '../../model/card.js';
+import { grouped } from '../../model/facts.js';
 import { type Status, STATUSES, isPutAway, statusOf } from '../../model/readiness.js';
 import type { View } from '../context.js';
 import { timesReader } from '../present.js';
@@ -28,13 +29,10 @@ export function countByStatus(
 export function stats(view: View): StatsJson {
   const { cards, now } = view;
   const live = topLevel(cards).filter((card) => !isPutAway(card));
-  const byAssignee = new Map<string, Card[]>();
-  for (const card of live) {
-    if (card.assignee === null) continue;
-    const theirs = byAssignee.get(card.assignee) ?? [];
-    theirs.push(card);
-    byAssignee.set(card.assignee, theirs);
-  }
+  const byAssignee = grouped(
+    live.filter(({ assignee }) => assignee !== null),
+    ({ assignee }) => String(assignee),
+  );
   const ready = live.filter((card) => statusOf(card, cards, now) === 'ready');
   const timesOf = timesReader(view, ready.length);
   const oldest = ready.reduce((min, card) => Math.min(min, timesOf(card).createdAt ?? LAST), LAST);

@@ -12,7 +12,7 @@ import { excerpt } from '../../model/text.js';
 import { requireOpen } from '../../model/transitions.js';
 import type { Stage } from '../../model/vocabulary.js';
 import type { Edit } from '../context.js';
-import { findCard } from '../find.js';
+import { findCard, findUnique } from '../find.js';
 import { nameOrNone, requireFreeName } from '../names.js';
 import { readPlace } from '../places.js';
 import { presentCard } from '../present.js';
@@ -69,7 +69,7 @@ export function withBody(
 }
 
 function findHead(edit: Edit, reference: string, blockers: readonly Card[]): Card {
-  const head = findCard(edit, findCard(edit, reference).id);
+  const head = findUnique(edit, reference);
   if (head.subtaskOf !== null) {
     const message = `${head.id} is a subtask, and cannot have subtasks of its own`;
     throw new WorkflowError('wrong_status', message, `Use --subtask-of ${head.subtaskOf}.`);

@@ -16,7 +16,7 @@ import {
 } from '../../model/schedule.js';
 import { likelyMeant } from '../../model/vocabulary.js';
 import type { Edit } from '../context.js';
-import { findCard } from '../find.js';
+import { findUnique } from '../find.js';
 
 export function timeOf({ now, zone }: Edit, moment: Moment | null | undefined): string | null {
   return moment === null || moment === undefined ? null : placed(moment, now, zone);
@@ -77,7 +77,7 @@ function cycleThrough(path: readonly Card[]): WorkflowError {
 
 export function withMilestone(edit: Edit, card: Card, reference: string | null): Card {
   if (reference === null) return withOwnField(card, MILESTONE, null);
-  const milestone = findCard(edit, findCard(edit, reference).id);
+  const milestone = findUnique(edit, reference);
   if (milestone.archived || milestone.status === 'cancelled' || milestone.status === 'running') {
     const state = milestone.archived ? 'archived' : milestone.status;
     const hint =

@@ -9,7 +9,7 @@ import { openBlockers } from '../../model/readiness.js';
 import { excerpt } from '../../model/text.js';
 import { halted, linked, paused, requireOpen, withComment } from '../../model/transitions.js';
 import type { Edit, Handlers } from '../context.js';
-import { findCard, findMessage } from '../find.js';
+import { findCard, findMessage, findUnique } from '../find.js';
 import { finishingOf } from '../worker-calls.js';
 import { change, changeEach, changeOne } from './change.js';
 
@@ -75,7 +75,7 @@ export const WAITING: Handlers<Edit, 'link' | 'unlink' | 'block' | 'unblock' | '
   {
     link: (edit, input) =>
       changeOne(edit, input.child, (child) => {
-        const parent = findCard(edit, findCard(edit, input.parent).id);
+        const parent = findUnique(edit, input.parent);
         const payload = { parent: parent.id, child: child.id };
         return change('linked', child, linked(child, parent, edit.cards), { payload });
       }),
@@ -89,7 +89,7 @@ export const WAITING: Handlers<Edit, 'link' | 'unlink' | 'block' | 'unblock' | '
       changeOne(edit, id, (card) => {
         if (on.length + messages.length === 0) return planPause(edit, card, reason);
         requireOpen(card);
-        const parents = on.map((reference) => findCard(edit, findCard(edit, reference).id));
+        const parents = on.map((reference) => findUnique(edit, reference));
         const blocked = parents.reduce((child, parent) => linked(child, parent, edit.cards), card);
         const after = explained(edit, halted(blocked), reason);
         const report = { outcome: 'blocked', summary: reason ?? null };

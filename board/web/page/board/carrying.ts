@@ -14,7 +14,7 @@ const STEPS: Readonly<Record<string, readonly [across: number, down: number]>> =
   j: [0, 1],
 };
 
-export function tileAt({ target }: Event): HTMLElement | null {
+function tileAt({ target }: Event): HTMLElement | null {
   return target instanceof Element ? target.closest('.tile') : null;
 }
 

@@ -27,7 +27,7 @@ export function useDraft<T>(card: string, name: string): [T | null, (draft: T | 
   return [draft, keep];
 }
 
-export interface Outbox {
+interface Outbox {
   /** For the field. */
   readonly bound: { value: string; onInput: (event: Event) => void };
   readonly send: () => Promise<void>;
