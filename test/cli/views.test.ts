@@ -220,3 +220,10 @@ t.test('lines that are kept between lists follow every change around their card'
     t.equal(new Set(lines.map((line) => line.search(/ [abc]( |$)/))).size, 1, 'titles line up');
   }
 });
+
+t.test('a lane with no letters in its name is found by that name alone', async (t) => {
+  const lanes = await newProject(t, '## Todo\n\n- [ ] a\n\n## 🔥\n\n- [ ] b\n\n## Done\n');
+  const reader = await lanes.connect();
+  t.match((await reader.call('board', { lane: '🔥' })).lanes, [{ name: '🔥', total: 1 }]);
+  await t.rejects(reader.call('board', { lane: '🚀' }), { code: 'not_found' });
+});

@@ -145,9 +145,11 @@ check_typed_client() {
   cd "$consumer"
   cat >main.ts <<'SCRIPT'
 import { type Card, type VerbInput, WorkflowError, connect } from 'supercode-workflow';
+import type { BriefCard, ErrorJson, Results } from 'supercode-workflow';
 
 // @ts-expect-error Types that failed to resolve would let this through.
 export const wrong: VerbInput<'create'> = { title: 1 };
+export type Named = [BriefCard['id'], Results['show']['task'], ErrorJson['hint']];
 
 const board = await connect({ actor: 'consumer' });
 const card: Card = await board.call('create', { title: 'From a program' });
