@@ -7,7 +7,14 @@ import { type Output, errorLine, failure } from '../contract/printing.js';
 import type { CommandLine } from '../contract/protocol.js';
 import type { ProblemJson } from '../contract/results.js';
 import { flagOf } from '../contract/verb-spec.js';
-import { type VerbName, VERBS, helpHint, refusalsIn, verbNamed } from '../contract/verbs.js';
+import {
+  type VerbName,
+  VERBS,
+  commandOf,
+  helpHint,
+  refusalsIn,
+  verbNamed,
+} from '../contract/verbs.js';
 import { COMMANDS, type Words, hasFlag, isCommand, splitWords } from '../contract/words.js';
 import { EXIT_CODES, WorkflowError, toWorkflowError } from '../model/errors.js';
 import { MAX_TEXT_BYTES } from '../model/limits.js';
@@ -103,7 +110,10 @@ async function interpret(words: Words, call: CommandLine, release: string): Prom
   const [command = 'workflow', word] = typed;
   if (!isCommand(command)) {
     const meant = `supercode ${likelyMeant(command, COMMANDS) ?? 'workflow'}`;
-    const hint = `Verbs follow \`${meant}\`; run \`${meant} --help\` for the list.`;
+    const missing = commandOf(command);
+    const hint = missing
+      ? `Type \`supercode ${missing} ${command}\` in place of \`supercode ${command}\`.`
+      : `Verbs follow \`${meant}\`; run \`${meant} --help\` for the list.`;
     throw new WorkflowError('usage', `"${excerpt(command)}" is not a command`, hint);
   }
   if (word !== undefined) {

@@ -33,7 +33,8 @@ export function renderInit(board: InitJson): string[] {
       : `Board ${board.slug} was there already, in ${place}; ${changes.join('; ') || 'nothing changed'}`,
     board.cards > 0 && `It has ${counted(board.cards, 'card')}: ${countsLine(board.by_status)}`,
     ...board.unplaced.map((problem) => describeProblem(problem)),
-    board.commit && `Changes are committed and pushed on branch ${board.branch}`,
+    board.commit &&
+      `Changes are committed on branch ${board.branch}, and pushed if there is a remote`,
     board.cards === 0 &&
       `Add a card ${board.layout ? 'by editing that file, or ' : ''}with: ${COMMAND} create "My first card"`,
   ];

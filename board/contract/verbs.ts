@@ -83,6 +83,12 @@ export function refusalsIn(name: VerbName, answer: unknown): ErrorJson[] {
   return (answer as Outcome[]).flatMap((outcome) => ('error' in outcome ? [outcome.error] : []));
 }
 
+/** The command that a verb follows; `workflow` for one that both have. */
+export function commandOf(word: string): CommandName | undefined {
+  if (NAMES.has(word)) return 'workflow';
+  return NAMES.has(`message ${word}`) ? 'message' : undefined;
+}
+
 function hintForUnknown(given: string): string {
   const { command, word } = wordsOf(given);
   const known = [...NAMES.keys()].map(wordsOf);

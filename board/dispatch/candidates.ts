@@ -96,7 +96,9 @@ export function obstacleTo(
   const retry = endOf(record?.wait, settings.retry_after, now);
   if (retry <= now) return null;
   const fix = `It is tried again in ${inSeconds(retry, now)}; \`log ${card.id}\` has the output.`;
-  return { reason: 'its last run failed', fix, until: retry };
+  // A command that could not be started leaves no output.
+  const cause = board.runsOf(card).at(-1)?.summary?.split('\n')[0];
+  return { reason: `its last run failed${cause ? `: ${cause}` : ''}`, fix, until: retry };
 }
 
 /** Gives the number of open cards that wait for a card, directly or not. */

@@ -20,7 +20,10 @@ function holdOn(board: HeldBoard): string | null {
   const outage = board.backing.outage();
   if (outage) return describeProblem(outage);
   if (!board.isSettled) return 'the board looks half saved';
-  return board.isUnsettled() ? "git has the checkout off the board's branch, or is merging" : null;
+  if (!board.isUnsettled()) return null;
+  return board.identity.config.branch
+    ? 'the board has just been saved, or git has removed or replaced its files'
+    : "git has the checkout off the board's branch, or is merging";
 }
 
 export class Survey {

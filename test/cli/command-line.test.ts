@@ -43,6 +43,8 @@ t.test('each command has its own help, and a typo is pointed to the nearest verb
     ['message list', /`supercode workflow list`/],
     ['workflow inbox', /`supercode message inbox`/],
     ['workflow message inbox', /follow `supercode message`/],
+    ['board', /Type `supercode workflow board`/],
+    ['send ada hello', /Type `supercode message send`/],
     ['mesage inbox', /follow `supercode message`/],
     ['message send ada', /needs <text>. See `supercode message send --help`/],
   ];

@@ -166,6 +166,22 @@ t.test(
   },
 );
 
+t.test('only the first board of a home inside a checkout warns of `git clean -x`', async (t) => {
+  const project = new Project(t, newRepo(t).root);
+  t.match(await project.run('init'), { code: 0, stderr: /git clean -x.*dispatch.yaml, the mail/ });
+  t.equal((await project.run('init')).stderr, '');
+  t.equal((await project.run('boards create ops --document OPS.md')).stderr, '');
+});
+
+t.test('the brief says how to finish subtasks while one is open', async (t) => {
+  const project = await newProject(t, `${boardOf('One')}\n### Tasks\n- [ ] part\n`);
+  const client = await project.connect();
+  const brief = async () => (await client.call('context', { id: idOf(1) })).context;
+  t.match(await brief(), /A subtask is done: `supercode workflow complete/);
+  await client.call('complete', { ids: [`${idOf(1)}:c1`] });
+  t.notMatch(await brief(), /A subtask is done/);
+});
+
 t.test('writers carry on through a conversion', async (t) => {
   const project = await newProject(t, boardOf('One'));
   const client = await project.connect();
@@ -195,7 +211,7 @@ t.test('a conversion that would lose or overwrite something changes nothing', as
   t.match(await client.call('boards'), [{ backing: 'sqlite', cards: 2 }]);
   t.match(await project.run('convert --to markdown --force'), {
     code: 0,
-    stderr: /the card no such id would get the id t_/,
+    stderr: /the card no such id would get the id t_[^]*Hermes's own columns .* stay in .*kanban/,
   });
   t.match(await client.call('list'), [{ title: 'Odd' }, { title: 'Loose ends', body: 'One\nTwo' }]);
 });

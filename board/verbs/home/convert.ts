@@ -164,6 +164,11 @@ function warnOfWhatStays(view: View, target: BoardConfig, aside: string): void {
   }
   const keys = backing.leftovers?.() ?? [];
   if (keys.length > 0) view.warn(`no card holds ${firstOf(keys)} exactly, which stays in ${aside}`);
+  if (backing.ledger) {
+    view.warn(
+      `events that other programs wrote, and Hermes's own columns such as tenant, stay in ${aside}`,
+    );
+  }
   if (!identity.config.commit) return;
   const ending = target.commit ? '' : ', and the new board is not committed';
   view.warn(`git still has ${identity.config.path}, which is gone from here${ending}`);

@@ -4,6 +4,7 @@ import { saveFile } from '../../backings/durable.js';
 import { ensureStore } from '../../backings/open.js';
 import type { InitJson } from '../../contract/home-results.js';
 import type { Parsed } from '../../contract/verbs.js';
+import { checkoutAround } from '../../home/repository.js';
 import { joinOwnBranch } from '../../publish/join.js';
 import type { Caller, Services } from '../context.js';
 import { presentProblems } from '../read/check.js';
@@ -26,6 +27,7 @@ export async function init(
     if (written.length > 0) plan = await planInit(site, input);
   }
   const { config, settingsPath, before, after, isNew } = plan;
+  const isFirst = isNew && !boards.holdsAny();
   mkdirSync(home.folderOf(slug), { recursive: true, mode: 0o700 });
   const started = ensureStore(config);
   const changed = Object.keys(after).filter(
@@ -35,6 +37,11 @@ export async function init(
   if (isInHome(config.path, home) && !caller.namedHome) {
     caller.warn(
       `${config.path} is inside the home, which git ignores and \`git clean -x\` deletes`,
+    );
+  } else if (isFirst && !caller.namedHome && checkoutAround(home.path)) {
+    caller.warn(
+      `\`git clean -x\` deletes ${home.path}, with dispatch.yaml, the mail and the history of runs. ` +
+        'To keep them elsewhere, set SUPERCODE_HOME and run `init` again',
     );
   }
   const board = boards.board(slug);

@@ -2,7 +2,7 @@
 import type { Results } from '../../contract/results.js';
 import type { Parsed } from '../../contract/verbs.js';
 import { POSTMASTER } from '../../mail/card-news.js';
-import type { Card } from '../../model/card.js';
+import { type Card, isOpen } from '../../model/card.js';
 import { isoTime } from '../../model/dates.js';
 import { blockersOf } from '../../model/graph.js';
 import { UNREAD, cardMailbox } from '../../model/mail.js';
@@ -70,7 +70,10 @@ function howToAsk({ state, board }: View, card: Card): string {
 function howToReport(view: View, card: Card): string[] {
   const command = (verb: string, rest: string): string =>
     `\`supercode workflow ${verb} ${shellWord(card.id)} ${rest}\``;
+  const hasOpenSubtasks = view.cards.subtasksOf(card).some(isOpen);
+  const subtaskStep = '`supercode workflow complete SUBTASK_ID`. The card needs all of them';
   return [
+    hasOpenSubtasks ? item('A subtask is done', subtaskStep) : '',
     card.acceptance.length > 0 ? item('An acceptance item is met', command('tick', 'N')) : '',
     item('Something to note', command('comment', '"…"')),
     item('Done', command('complete', '--result "what came of it"')),
