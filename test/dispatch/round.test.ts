@@ -1,5 +1,6 @@
 // The round by itself, with the time passed in.
 import t from 'tap';
+import { obstacleTo } from '../../board/dispatch/candidates.js';
 import { type Attempt, FRESH_CARD, HEALTHY } from '../../board/dispatch/records.js';
 import { planRound } from '../../board/dispatch/round.js';
 import { readSettings } from '../../board/dispatch/settings.js';
@@ -172,6 +173,14 @@ t.test(
     }
   },
 );
+
+t.test('a card that waits for a retry gives the cause of its failure', async (t) => {
+  const waiting = { ...FRESH_CARD, failures: 1, wait: { from: NOW, count: 1, chance: 0 } };
+  const run = { ...newRun(1, 'c', 'a', NOW / 1000), summary: 'no such command\nat all' };
+  const board = boardOf([{ id: 'c' }], { records: new Map([['c', waiting]]), runsOf: () => [run] });
+  const obstacle = obstacleTo(viewOf('', [board]), board, board.cards.get('c')!, NOW);
+  t.equal(obstacle?.reason, 'its last run failed: no such command');
+});
 
 t.test('the wait after a failure doubles up to five minutes', async (t) => {
   const { settings } = viewOf('failure_limit: 99', []);
