@@ -170,6 +170,7 @@ t.test('only the first board of a home inside a checkout warns of `git clean -x`
   const project = new Project(t, newRepo(t).root);
   t.match(await project.run('init'), { code: 0, stderr: /git clean -x.*dispatch.yaml, the mail/ });
   t.equal((await project.run('init')).stderr, '');
+  await project.stop();
   t.equal((await project.run('boards create ops --document OPS.md')).stderr, '');
 });
 

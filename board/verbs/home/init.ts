@@ -27,7 +27,7 @@ export async function init(
     if (written.length > 0) plan = await planInit(site, input);
   }
   const { config, settingsPath, before, after, isNew } = plan;
-  const isFirst = isNew && !boards.holdsAny();
+  const isFirst = isNew && boards.all().length === 0;
   mkdirSync(home.folderOf(slug), { recursive: true, mode: 0o700 });
   const started = ensureStore(config);
   const changed = Object.keys(after).filter(
