@@ -1,0 +1,62 @@
+// `npm run soak [-- --seed N --kills N --backing B]`. Exits 1 on a violation, or if it tried nothing.
+import { parseArgs } from 'node:util';
+import { COUNTED, noCounts } from './history.js';
+import { type Plan, playRound } from './round.js';
+import { leftUntried, planRounds } from './soak.js';
+import { BACKINGS } from './stored.js';
+
+const MOST_SHOWN = 20;
+
+const { values } = parseArgs({
+  options: {
+    seed: { type: 'string', default: '1' },
+    kills: { type: 'string', default: '1000' },
+    backing: { type: 'string' },
+  },
+});
+const backings = BACKINGS.filter((each) => each === (values.backing ?? each));
+if (!/^\d+$/.test(values.seed) || !/^[1-9]\d*$/.test(values.kills) || backings.length === 0) {
+  console.error(`usage: npm run soak -- [--seed N] [--kills N] [--backing ${BACKINGS.join('|')}]`);
+  process.exit(2);
+}
+
+const interrupted = new Promise<void>((resolve) => {
+  for (const signal of ['SIGINT', 'SIGTERM', 'SIGHUP']) {
+    process.on(signal, () => {
+      process.exitCode = 130;
+      resolve();
+    });
+  }
+});
+
+function describe({ backing, isOnOwnBranch, claimsThroughGit }: Plan): string {
+  if (backing === 'sqlite') return backing;
+  const branch = isOnOwnBranch ? 'own branch' : 'checked-out branch';
+  return `${backing}, ${branch}, ${claimsThroughGit ? 'claims through git' : 'jobs by machine'}`;
+}
+
+const seconds = () => `${Math.round(performance.now() / 1000)} s`;
+const totals = new Map(backings.map((backing) => [backing, noCounts()]));
+console.log(`seed ${values.seed}, ${values.kills} kills`);
+for (const plan of planRounds(Number(values.seed), Number(values.kills), backings)) {
+  const { counts, violations, evidence } = await playRound(plan, interrupted);
+  for (const name of COUNTED) totals.get(plan.backing)![name] += counts[name];
+  console.log(
+    `${seconds()}: ${describe(plan)}: ${counts.kills} kills, ${violations.length} violations`,
+  );
+  for (const violation of violations.slice(0, MOST_SHOWN)) console.log(`  ${violation}`);
+  if (evidence) console.log(`The evidence is in ${evidence}`);
+  if (evidence) process.exitCode = 1;
+  if (process.exitCode) break;
+}
+
+const row = (name: string) =>
+  Object.fromEntries([...totals].map(([backing, counts]) => [backing, counts[name as never]]));
+console.table(Object.fromEntries(COUNTED.map((name) => [name, row(name)])));
+for (const [backing, counts] of process.exitCode ? [] : totals) {
+  for (const name of leftUntried(backing, counts)) {
+    console.log(`${backing} had no ${name}; give it more kills`);
+    process.exitCode = 1;
+  }
+}
+console.log(`seed ${values.seed}: ${process.exitCode ? 'did not pass' : 'passed'} in ${seconds()}`);
