@@ -13,7 +13,7 @@ import {
   writevSync,
 } from 'node:fs';
 import { basename, dirname, join, resolve } from 'node:path';
-import { systemCode } from '../model/errors.js';
+import { cannotWrite, systemCode } from '../model/errors.js';
 import { statOf } from './stamp.js';
 
 /** Where a path leads through symlinks, whether or not anything is there yet. */
@@ -77,7 +77,8 @@ export function writeNewFile(path: string, content: readonly Buffer[], like?: Bi
     fsyncSync(fd);
   } catch (error) {
     rmSync(path, { force: true });
-    throw error;
+    // An error on a descriptor does not say which disk it is about.
+    throw cannotWrite(`in ${dirname(path)}`, error);
   } finally {
     closeSync(fd);
   }

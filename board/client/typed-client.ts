@@ -11,6 +11,9 @@ import type { Installation } from './installation.js';
 import { OwnerLink } from './link.js';
 import { type CommandRequest, NEVER_START_AN_OWNER, callWithoutOwner } from './ownerless.js';
 
+/** Room for what a request holds besides its input. */
+const ENVELOPE_BYTES = 64 * 1024;
+
 export interface CallOptions {
   /** As `--board`. */
   board?: string;
@@ -73,8 +76,8 @@ export async function connectWith(
   const underWay = new Set<Promise<unknown>>();
 
   async function call(verb: Verb, input: unknown, options: CallOptions): Promise<unknown> {
-    if (JSON.stringify(input).length > MAX_REQUEST_BYTES / 4) {
-      const message = 'that input is far over the limit of 1 MiB for a text';
+    if (Buffer.byteLength(JSON.stringify(input)) > MAX_REQUEST_BYTES - ENVELOPE_BYTES) {
+      const message = 'that input is over the limits of 1 MiB for a text and 16 MiB for a call';
       throw new WorkflowError('over_limit', message, 'Shorten it.');
     }
     const request = {

@@ -9,11 +9,21 @@ import { WorkflowError, messageOf } from '../model/errors.js';
 
 export type Value = string | number | bigint | Uint8Array | null;
 
-const PRIMARY_CODES = { sql: 1, busy: 5, corrupt: 11, constraint: 19, notADatabase: 26 } as const;
+const PRIMARY_CODES = {
+  sql: 1,
+  busy: 5,
+  io: 10,
+  corrupt: 11,
+  full: 13,
+  constraint: 19,
+  notADatabase: 26,
+} as const;
 
 /** The driver's `all` throws without a code, but SQLite's words for these never change. */
 const CODES_BY_MESSAGE: Partial<Record<string, number>> = {
   'database is locked': PRIMARY_CODES.busy,
+  'disk I/O error': PRIMARY_CODES.io,
+  'database or disk is full': PRIMARY_CODES.full,
   'database disk image is malformed': PRIMARY_CODES.corrupt,
   'file is not a database': PRIMARY_CODES.notADatabase,
 };

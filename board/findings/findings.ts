@@ -1,5 +1,4 @@
 // Looks at every wait after a change and at each bound, and keeps the findings up to date.
-import { dirname } from 'node:path';
 import type { FindingJson } from '../contract/dispatch-results.js';
 import type { PublishJson } from '../contract/home-results.js';
 import type { BoardSlot } from '../held/board-slot.js';
@@ -125,11 +124,10 @@ export class Findings {
   }
 
   private diskWaits(slots: readonly BoardSlot[]): Wait[] {
-    const folders = slots.flatMap(({ board }) =>
-      board ? [dirname(board.identity.config.path)] : [],
-    );
+    // The path itself, since a folder can be a mount and a document a link to another disk.
+    const stores = slots.flatMap(({ board }) => board?.identity.config.path ?? []);
     const filling = [...this.current.values()].filter(({ kind }) => kind === 'disk_filling');
-    return diskWaits([this.host.home.path, ...folders], (path) =>
+    return diskWaits([this.host.home.path, ...stores], (path) =>
       filling.some(({ subject }) => subject === path),
     );
   }

@@ -4,7 +4,7 @@ import type { BoardConfig } from '../backings/config.js';
 import { openBacking } from '../backings/open.js';
 import type { CardSet } from '../model/card-set.js';
 import type { Card, CardTimes } from '../model/card.js';
-import { WorkflowError } from '../model/errors.js';
+import { WorkflowError, tooManyCards } from '../model/errors.js';
 import type { CardEvent } from '../model/events.js';
 import { MAX_CARDS } from '../model/limits.js';
 import {
@@ -185,10 +185,7 @@ export class HeldBoard {
       hasChanged ||= this.phase === 'unread' || reload.added.length + reload.removed.length > 0;
       if (hasChanged) this.phase = 'edited';
     });
-    if (this.cards.size > MAX_CARDS) {
-      const message = `board ${this.slug} is over the limit of 200,000 cards`;
-      throw new WorkflowError('too_large', message, 'Move some of its cards to another board.');
-    }
+    if (this.cards.size > MAX_CARDS) throw tooManyCards(`board ${this.slug}`);
     if (this.phase === 'edited' && !this.isRetired) this.settle();
   }
 

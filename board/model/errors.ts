@@ -103,3 +103,14 @@ export function formatTooNew(path: string, format: number, newest: number): Work
   const message = `${path} has format ${format}, and this supercode reads up to ${newest}`;
   return new WorkflowError('format_too_new', message, 'Upgrade supercode.');
 }
+
+export function tooManyCards(where: string): WorkflowError {
+  const message = `${where} is over the limit of 200,000 cards`;
+  return new WorkflowError('too_large', message, 'Move some of its cards to another board.');
+}
+
+export function cannotWrite(path: string, cause: unknown): WorkflowError {
+  const hint = 'Check the free space and the permissions there, then try again.';
+  const message = `cannot write ${path}: ${messageOf(cause)}`;
+  return new WorkflowError('disk_failed', message, hint, { cause });
+}

@@ -1,6 +1,5 @@
 // The owner's life: it holds a home from the moment it has the lock until it leaves.
 import { setMaxListeners } from 'node:events';
-import { identityOf } from '../backings/stamp.js';
 import type { ParseCommand } from '../contract/front.js';
 import type { Version } from '../contract/protocol.js';
 import { isDamage } from '../database/connection.js';
@@ -24,6 +23,7 @@ import { OwnerLog } from './log.js';
 import type { Line, Response } from './peer.js';
 import { Publishers } from './publishers.js';
 import { Requests } from './requests.js';
+import { StateFiles } from './state-files.js';
 
 const TICK_MS = 250;
 const TICKS_PER_KEEPALIVE = 2;
@@ -55,7 +55,7 @@ export class Owner {
   private readonly deadlines: Deadlines;
   private readonly listener: Listener;
   private readonly requests: Requests;
-  private readonly stateIdentity: string | null;
+  private readonly stateFiles: StateFiles;
   private readonly leaving = new AbortController();
   private isRebinding = false;
   private callsUnderWay = 0;
@@ -74,7 +74,7 @@ export class Owner {
     const foreground = idleMs === null;
     const log = (this.log = new OwnerLog(home.log, foreground));
     const state = (this.state = new LocalState(home.state, (line) => log.line(line)));
-    this.stateIdentity = identityOf(home.state);
+    this.stateFiles = new StateFiles(home.state);
     const around = { state, log, watches: new FolderWatches(home.scratch) };
     const publishers = (this.publishers = new Publishers(home, around, () =>
       this.boards.all().flatMap(({ board }) => board ?? []),
@@ -198,13 +198,17 @@ export class Owner {
   private keepsHome(isThorough: boolean = false): boolean {
     if (this.isLeaving) return false;
     if (!this.home.isInUse()) this.exit('its home was deleted', 0);
+    const harm = this.stateFiles.harm();
+    if (harm === 'cut short')
+      this.log.line(`the damaged state is now ${setAside(this.home.state)}`);
+    // Not in good order, which would write what it remembers of those files into what is left.
+    if (harm && harm !== 'deleted') this.exit('its local state was cut short', 3);
     const lock = this.lock.keep();
     // While the lock was held, no other owner can have come and gone.
     const isDisplaced =
       lock === 'lost' || ((lock !== 'held' || isThorough) && this.state.isDisplaced());
     if (isDisplaced) this.exit('another owner has taken its home', 0);
-    if (identityOf(this.home.state) !== this.stateIdentity)
-      this.leave('its local state was deleted');
+    if (harm) this.leave('its local state was deleted');
     return !this.isLeaving;
   }
 
@@ -254,7 +258,7 @@ export class Owner {
     await this.dispatcher.close();
     await this.boards.close();
     await until(() => ![...this.listener.peers].some((peer) => peer.isSending), 2000);
-    this.state.close();
+    this.guarded('closing local state', () => this.state.close());
   }
 
   /** Callers that were waiting send their requests to the next owner, which recovers from disk. */

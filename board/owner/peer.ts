@@ -7,6 +7,12 @@ const MOST_AT_ONCE = 32;
 /** For a caller that says nothing after connecting, or reads nothing of what it is sent. */
 const PATIENCE_MS = 60_000;
 
+const TOO_LONG = {
+  code: 'over_limit',
+  message: 'that request is over the limit of 16 MiB',
+  hint: 'Shorten it.',
+} as const;
+
 export interface Response {
   readonly reply: Reply;
   readonly payload?: string;
@@ -44,7 +50,10 @@ export class Peer {
         if (!(error instanceof SyntaxError)) throw error;
         return this.drop('sent something that is not JSON');
       }
-      if (frames.held > MAX_REQUEST_BYTES) return this.drop('sent a request over 16 MiB');
+      if (frames.held > MAX_REQUEST_BYTES) {
+        this.send({ reply: { type: 'error', error: TOO_LONG } });
+        return this.drop('sent a request over 16 MiB');
+      }
       this.startWaiting();
     });
     socket.on('drain', () => this.startWaiting());

@@ -1,5 +1,6 @@
 import type { Connection } from '../database/connection.js';
 import type { CardTimes, Instant } from '../model/card.js';
+import { WorkflowError, cannotWrite } from '../model/errors.js';
 import type { CardEvent } from '../model/events.js';
 import type { Delivery } from '../model/mail.js';
 import type { Run } from '../model/run.js';
@@ -12,7 +13,7 @@ import { type Overwrite, Overwrites } from './overwrites.js';
 import { StoredRecords } from './records.js';
 import { type KeyedRequest, Requests } from './requests.js';
 import { Runs } from './runs.js';
-import { openState } from './schema.js';
+import { isLackOfRoom, openState } from './schema.js';
 import { Times } from './times.js';
 import { type Write, Writes } from './writes.js';
 
@@ -59,7 +60,7 @@ export class Displaced extends Error {}
 
 /** What a home knows beyond its boards: runs, events, mail, and writes that are under way. */
 export class LocalState {
-  readonly epoch: number;
+  epoch: number;
   readonly runs: Runs;
   readonly events: Events;
   readonly times: Times;
@@ -72,6 +73,8 @@ export class LocalState {
   readonly messages: Messages;
   readonly deliveries: Deliveries;
   private readonly connection: Connection;
+  /** On a full disk an owner starts without an epoch of its own. It reads, and writes nothing. */
+  private hasOwnEpoch = false;
 
   /** Opening takes the next epoch, which displaces any owner that still has the state open. */
   constructor(
@@ -90,15 +93,17 @@ export class LocalState {
     this.agents = new Agents(connection);
     this.messages = new Messages(connection);
     this.deliveries = new Deliveries(connection);
-    this.epoch = connection.transaction(() => {
-      const epoch = (this.counter('epoch') ?? 0) + 1;
-      this.setCounter('epoch', epoch);
-      return epoch;
-    });
+    this.epoch = this.counter('epoch') ?? 0;
+    try {
+      this.takeEpoch();
+    } catch (error) {
+      if (!(error instanceof WorkflowError)) throw error;
+      log(`until there is room, this owner only reads: ${error.message}`);
+    }
   }
 
   isDisplaced(): boolean {
-    return this.counter('epoch') !== this.epoch;
+    return (this.counter('epoch') ?? 0) !== this.epoch;
   }
 
   counter(name: string): number | undefined {
@@ -112,7 +117,8 @@ export class LocalState {
 
   /** A transaction. It holds the write lock, so no other owner can start while `work` runs. */
   write<T>(work: () => T): T {
-    return this.connection.transaction(() => {
+    this.takeEpoch();
+    return this.transaction(() => {
       this.requireOwnership();
       return work();
     });
@@ -130,6 +136,7 @@ export class LocalState {
 
   /** Lets `work` see its own effects, and keeps none of them. */
   rehearse<T>(work: () => T): T {
+    this.takeEpoch();
     this.connection.run('BEGIN IMMEDIATE');
     try {
       this.requireOwnership();
@@ -215,6 +222,24 @@ export class LocalState {
     for (const table of ['writes', 'facts', 'overwrites']) {
       this.connection.run(`DELETE FROM ${table} WHERE board = ?`, board);
     }
+  }
+
+  private transaction<T>(work: () => T): T {
+    try {
+      return this.connection.transaction(work);
+    } catch (error) {
+      throw isLackOfRoom(error) ? cannotWrite(this.path, error) : error;
+    }
+  }
+
+  private takeEpoch(): void {
+    if (this.hasOwnEpoch) return;
+    this.transaction(() => {
+      this.requireOwnership();
+      this.setCounter('epoch', this.epoch + 1);
+    });
+    this.epoch += 1;
+    this.hasOwnEpoch = true;
   }
 
   private requireOwnership(): void {

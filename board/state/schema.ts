@@ -1,6 +1,6 @@
 import { existsSync, renameSync } from 'node:fs';
-import { Connection, isDamage } from '../database/connection.js';
-import { messageOf, formatTooNew } from '../model/errors.js';
+import { Connection, failedAs, isDamage } from '../database/connection.js';
+import { cannotWrite, messageOf, formatTooNew } from '../model/errors.js';
 
 /** Each step takes the state from the format before it to the next. Only ever add to the end. */
 const MIGRATIONS: readonly string[] = [
@@ -79,14 +79,22 @@ function migrate(connection: Connection): void {
   });
 }
 
-function open(path: string): Connection {
+export function isLackOfRoom(error: unknown): boolean {
+  return failedAs(error, 'full', 'io');
+}
+
+function open(path: string, locking: 'NORMAL' | 'EXCLUSIVE' = 'NORMAL'): Connection {
   const connection = new Connection(path, { busyTimeoutMs: 5000 });
   try {
+    connection.exec(`PRAGMA locking_mode = ${locking}`);
     migrate(connection);
     return connection;
   } catch (error) {
     connection.close();
-    throw error;
+    if (!isLackOfRoom(error)) throw error;
+    if (locking === 'EXCLUSIVE') throw cannotWrite(path, error);
+    // Unshared, SQLite keeps the index of its log in memory and needs no room for that file.
+    return open(path, 'EXCLUSIVE');
   }
 }
 

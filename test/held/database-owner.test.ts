@@ -3,7 +3,6 @@ import t, { type Test } from 'tap';
 import { createDatabase } from '../../board/backings/sqlite/create.js';
 import { Connection } from '../../board/database/connection.js';
 import { Home } from '../../board/home/paths.js';
-import { testWriters } from '../backings/files/writers.js';
 import { Hermes } from '../support/hermes.js';
 import { newProject, refusal } from '../support/project.js';
 import { until } from '../support/until.js';
@@ -136,9 +135,4 @@ t.test('a lock is waited for, a long one is named, and damage is left as it is',
   }
   await project.stop();
   t.ok(readFileSync(path, 'utf8') === rubbish);
-});
-
-testWriters(t, INIT, (t, project) => {
-  const hermes = new Hermes(t, project.path(DATABASE));
-  t.match(hermes.get('PRAGMA integrity_check'), { integrity_check: 'ok' });
 });

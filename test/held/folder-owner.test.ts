@@ -1,7 +1,6 @@
-import { readdirSync, renameSync, rmSync, symlinkSync, utimesSync, writeFileSync } from 'node:fs';
+import { renameSync, rmSync, symlinkSync, utimesSync, writeFileSync } from 'node:fs';
 import t, { type Test } from 'tap';
 import { Home } from '../../board/home/paths.js';
-import { testWriters } from '../backings/files/writers.js';
 import { newProject } from '../support/project.js';
 import { until } from '../support/until.js';
 
@@ -107,11 +106,4 @@ t.test('T4: a broken file is named with its line, and ends no run', async (t) =>
   t.match(await project.run('check'), { code: 1, stdout: /A-1\.json:3: .*comma/ });
   writeFileSync(path, good);
   t.match(await client.call('show', { id: 'A-1' }), { task: { run: { status: 'running' } } });
-});
-
-testWriters(t, INIT, (t, project) => {
-  t.same(
-    readdirSync(project.path('a/cards')).filter((name) => !name.endsWith('.json')),
-    [],
-  );
 });

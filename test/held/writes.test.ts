@@ -1,65 +1,36 @@
-import { chmodSync, readdirSync } from 'node:fs';
-import { setTimeout } from 'node:timers/promises';
-import fc from 'fast-check';
+import { chmodSync } from 'node:fs';
 import t from 'tap';
 import { boardOf, idOf, newProject, refusal } from '../support/project.js';
-import { until } from '../support/until.js';
 
 const sixteen = <T>(each: (n: number) => Promise<T>) =>
   Promise.all(Array.from({ length: 16 }, (_, n) => each(n)));
 
-t.test('O2: parallel writers queue, and none is lost', async (t) => {
-  const project = await newProject(t, boardOf('Shared'));
-  await sixteen(async (n) => {
-    const client = await project.connect();
-    for (let card = 0; card < 10; card += 1) await client.call('create', { title: `${n}-${card}` });
+for (const backing of ['markdown', 'files', 'sqlite']) {
+  t.test(`O2, ${backing}: parallel writers queue, and none is lost`, async (t) => {
+    const project = await newProject(t, undefined, `init --backing ${backing}`);
+    const { id } = await project.json('create Shared');
+    const clients = await sixteen((n) => project.connect({ actor: `worker${n}` }));
+    const call = async (n: number, verb: 'comment' | 'claim', input: { text?: string }) => {
+      // The command line costs a process a call, and is the same for every backing.
+      if (backing !== 'markdown') return refusal(clients[n]!.call(verb, { id, ...input } as never));
+      const words = [verb, id, ...Object.values(input), '--as', `worker${n}`, '--json'];
+      const { code, stdout } = await project.run(words);
+      return code === 0 ? 'not refused' : code === 1 && JSON.parse(stdout).error.code;
+    };
+    await sixteen(async (n) => {
+      for (let card = 0; card < 10; card += 1)
+        await clients[n]!.call('create', { title: `${n}-${card}` });
+    });
+    await sixteen((n) => call(n, 'comment', { text: `comment ${n}` }));
+    const claims = await sixteen((n) => call(n, 'claim', {}));
+    await project.stop();
+    t.equal(new Set((await project.json('list')).map((card) => card.title)).size, 161);
+    const { task, comments, runs } = await project.json(['show', id]);
+    t.equal(new Set(comments.map((comment) => comment.body)).size, 16);
+    t.same(claims.toSorted(), [...Array(15).fill('already_claimed'), 'not refused']);
+    t.same([task.assignee, runs.length], [`worker${claims.indexOf('not refused')}`, 1]);
   });
-  await sixteen((n) => project.json(['comment', idOf(1), `comment ${n}`]));
-  const claims = await sixteen((n) => project.run(['claim', idOf(1), '--as', `worker${n}`]));
-  await project.stop();
-  t.equal(new Set((await project.json('list')).map((card) => card.title)).size, 161);
-  const { task, comments, runs } = await project.json(['show', idOf(1)]);
-  t.equal(new Set(comments.map((comment) => comment.body)).size, 16);
-  t.same(
-    claims.map(({ code }) => code).toSorted((a, b) => a! - b!),
-    [0, ...Array(15).fill(1)],
-  );
-  t.equal(task.assignee, `worker${claims.findIndex(({ code }) => code === 0)}`);
-  t.equal(runs.length, 1);
-});
-
-t.test('O3: through kills at any moment, every write is acknowledged and there once', async (t) => {
-  const project = await newProject(t, boardOf('Shared'));
-  const acknowledged: string[] = [];
-  let isKilling = true;
-  const writers = Array.from({ length: 4 }, async (_, writer) => {
-    const client = await project.connect();
-    for (let n = 0; isKilling; n += 1) {
-      const title = `card ${writer}-${n}`;
-      const { id } = await client.call('create', { title });
-      await client.call('comment', { id: idOf(1), text: title });
-      if (n % 3 === 0) await client.call('archive', { ids: [id] });
-      acknowledged.push(title);
-    }
-  });
-  const killer = await project.connect();
-  for (const delay of fc.sample(fc.nat(60), { seed: 3, numRuns: 20 })) {
-    const owner = await until('an owner is up', async () => (await killer.call('status')).owner);
-    await setTimeout(delay);
-    process.kill(owner.pid, 'SIGKILL');
-  }
-  isKilling = false;
-  await Promise.all(writers);
-  await project.stop();
-  const { comments, events } = await project.json(['show', idOf(1)]);
-  const titles = (await project.json('list --archived')).map((card) => card.title);
-  t.ok(acknowledged.length >= 4);
-  t.same(titles.toSorted(), ['Shared', ...acknowledged].toSorted());
-  t.same(comments.map(({ body }) => body).toSorted(), acknowledged.toSorted());
-  t.equal(events.length, Math.min(comments.length, 200), 'local state agrees with the file');
-  t.same(await project.json('check'), []);
-  t.same(readdirSync(project.root).toSorted(), ['.supercode', 'BOARD.md', 'BOARD.md.archive.md']);
-});
+}
 
 t.test('a refusal in a shared write leaves the other writes in it standing', async (t) => {
   const project = await newProject(t, boardOf('One'));

@@ -34,6 +34,8 @@ function* checkWrites(history: History, { backing, roots }: Remains): Iterable<s
   const rescued = countWords(
     roots.flatMap((root) => filesOf(backing, root, /\.rescued-/).map(([, text]) => text)),
   );
+  // An edit made on a stale text meets the restored one, and the older of the two becomes a comment.
+  const gaveWay = countWords(cards.flatMap(({ text }) => text.match(/gave way:[^w]*w\d+x/g) ?? []));
   const isSetAside = ({ word }: Write) => !stored.has(word) && rescued.has(word);
   for (const write of history.writes) {
     const { word, what, outcome } = write;
@@ -41,7 +43,8 @@ function* checkWrites(history: History, { backing, roots }: Remains): Iterable<s
     const later = laterOutcomes(write);
     if (times > 1) yield `doubled: ${word} (${what}) is stored ${times} times`;
     else if (times === 1 && outcome === 'refused') yield `refused but stored: ${word} (${what})`;
-    else if (times === 1 && later.includes('acknowledged')) yield `revived: ${word} (${what})`;
+    else if (times === 1 && later.includes('acknowledged') && !gaveWay.has(word))
+      yield `revived: ${word} (${what})`;
     if (times > 0 || outcome !== 'acknowledged' || later.some((o) => o !== 'refused')) continue;
     if (isSetAside(write)) history.counts['writes found in a rescued file'] += 1;
     else yield `lost: ${word} (${what})`;

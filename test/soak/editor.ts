@@ -39,9 +39,9 @@ export class Editor {
   ) {}
 
   async step(): Promise<void> {
-    await setTimeout(this.chance.below(1200));
     await (this.backing === 'sqlite' ? this.updateRow() : this.saveFile());
     this.history.counts['hand saves'] += 1;
+    await setTimeout(this.chance.below(1200));
   }
 
   private async updateRow(): Promise<void> {

@@ -13,12 +13,15 @@ import { Writer, byCommandLine, isOutlasted, typed } from './writer.js';
 
 const WRITERS = 16;
 const BY_COMMAND_LINE = 2;
+const LONG_LIFE_EVERY = 12;
 const PATIENCE_MS = 90_000;
 
 export interface Plan {
   readonly seed: string;
   readonly backing: Backing;
   readonly kills: number;
+  /** All sixteen writers share one home, and there is no git. */
+  readonly isAlone: boolean;
   readonly isOnOwnBranch: boolean;
   /** Otherwise each job names the machine that runs it. */
   readonly claimsThroughGit: boolean;
@@ -43,8 +46,7 @@ class Round {
     private readonly plan: Plan,
     private readonly ground: Ground,
   ) {
-    // Git does not carry a database, so there all sixteen share one home.
-    this.sites = plan.backing === 'sqlite' ? [ground.alone()] : ground.clones();
+    this.sites = plan.isAlone ? [ground.alone()] : ground.clones();
   }
 
   async play(): Promise<string[]> {
@@ -130,7 +132,7 @@ class Round {
   }
 
   private async sync(site: Site, chance: Chance): Promise<void> {
-    await setTimeout(chance.below(500));
+    await setTimeout(chance.below(100));
     try {
       await site.client.call('sync');
     } catch (error) {
@@ -138,6 +140,7 @@ class Round {
       const isPutOff = error instanceof WorkflowError && error.code === 'not_published';
       if (!isPutOff && !isOutlasted(error)) throw error;
     }
+    site.syncsEnded += 1;
   }
 
   /** An owner is killed only once it has acknowledged a write, and while it has another to do. */
@@ -147,15 +150,17 @@ class Round {
     const isDone = () => this.isOver || counts.kills >= this.plan.kills;
     const wait = (what: string, probe: () => unknown) =>
       until(`${what} at ${site.name}`, () => isDone() || probe(), PATIENCE_MS);
-    for (let last: number | undefined; ;) {
+    for (let life = 0, last: number | undefined; ; life += 1) {
       let pid: number | undefined;
       await wait('an owner is up', () => (pid = site.liveOwners().find((each) => each !== last)));
-      // A life is measured in writes, so that a busy machine does not make it all start-up. Some
-      // are long enough to see a fetch, a merge and a push through.
-      const life = chance.below(this.isShared && chance.below(6) === 0 ? 200 : 25);
-      const due = site.writesAcknowledged + life;
+      // A life is measured in work done, so that a busy machine does not make it all start-up.
+      const [due, syncs] = [site.writesAcknowledged + chance.below(25), site.syncsEnded];
       await wait('writes are acknowledged', () => site.writesAcknowledged > due);
-      await setTimeout(chance.below(40));
+      // Some owners see a sync through, and die at some point of the next.
+      const isLong = this.isShared && life % LONG_LIFE_EVERY === 1;
+      const start = performance.now();
+      if (isLong) await wait('a sync has ended', () => site.syncsEnded > syncs);
+      await setTimeout(chance.below(40) + ((performance.now() - start) * chance.below(100)) / 100);
       await wait('a write is under way', () => site.writesUnderWay > 0);
       if (isDone()) return;
       process.kill((last = pid!), 'SIGKILL');

@@ -19,6 +19,7 @@ export class Site extends Project {
   readonly links: Client[] = [];
   writesUnderWay = 0;
   writesAcknowledged = 0;
+  syncsEnded = 0;
   /** Odd from the start of a hand save until whatever it overwrote has been restored. */
   saveCount = 0;
   /** The card that this site's editor writes in, and that everybody comments on. */

@@ -17,6 +17,8 @@ export function planRounds(seed: number, kills: number, backings: readonly Backi
       seed: `${seed} ${at}`,
       backing: backings[at % backings.length]!,
       kills: Math.floor((kills + at) / rounds),
+      // Git does not carry a database.
+      isAlone: backings[at % backings.length] === 'sqlite',
       isOnOwnBranch: way % 2 === 1,
       claimsThroughGit: way % 4 >= 2,
       dist: join(CHECKOUT, 'dist'),

@@ -1,7 +1,8 @@
 // The folder as a source: which of its files have changed, found without looking at the others.
 import { type Dirent, type Stats, lstatSync, readdirSync } from 'node:fs';
 import { join } from 'node:path';
-import { WorkflowError, systemCode } from '../../model/errors.js';
+import { WorkflowError, systemCode, tooManyCards } from '../../model/errors.js';
+import { MAX_CARDS } from '../../model/limits.js';
 import type { Problem } from '../../model/problems.js';
 import type { Source } from '../backing.js';
 import { realPathOf } from '../durable.js';
@@ -140,6 +141,11 @@ export class CardFolder implements Source {
     this.hasTidied = true;
     const listed = this.list();
     if (!listed) return this.refreshBoardFile();
+    if (
+      listed.length > MAX_CARDS &&
+      listed.filter(({ name }) => isCardName(name)).length > MAX_CARDS
+    )
+      throw tooManyCards(this.path);
     const unseen = new Set([...this.entries.keys(), ...this.rescued]);
     let changed = false;
     for (const found of listed) {

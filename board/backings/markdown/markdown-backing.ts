@@ -19,6 +19,7 @@ import { joined } from '../tracked-file.js';
 import type { Block } from './blocks.js';
 import { Catalog } from './catalog.js';
 import type { Document } from './document.js';
+import { requireCountable } from './headcount.js';
 import type { Note } from './notes.js';
 import { outageOf } from './outage.js';
 import { authorsProse, proseOf } from './prose.js';
@@ -101,6 +102,7 @@ export class MarkdownBacking implements Backing {
   absorb(): Reload {
     if (this.needsRelisting) this.relist();
     if (this.reread.size === 0 && !this.isRelisted) return { removed: [], added: [] };
+    for (const document of this.reread) requireCountable(document, this.shelf.options);
     const { main } = this.shelf;
     const cardsBefore =
       this.unsteadyFor() > 0 ? (this.halfSaved?.cardsBefore ?? 0) : this.cards.size;

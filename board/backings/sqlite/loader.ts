@@ -1,4 +1,6 @@
 import type { Card, Family } from '../../model/card.js';
+import { tooManyCards } from '../../model/errors.js';
+import { MAX_CARDS } from '../../model/limits.js';
 import { changedSince, lastChange } from './change-log.js';
 import type { Tables } from './database.js';
 import type { Families } from './families.js';
@@ -49,6 +51,8 @@ export class Loader {
   /** A new connection, or a change to the tables, gives another `Schema` and voids the cursor. */
   private read: { schema: Schema; cursor: number } | null = null;
 
+  constructor(private readonly path: string) {}
+
   /** `held` has the cards of the last load with our writes since; null if it has anything else. */
   load(tables: Tables, held: Pick<Families, 'get'> | null): Loaded {
     const { connection, schema } = tables;
@@ -71,6 +75,8 @@ export class Loader {
   }
 
   private fetchWhole(tables: Tables): Map<string, Known[]> {
+    const pastLimit = 'SELECT 1 FROM tasks LIMIT 1 OFFSET ?';
+    if (tables.connection.get(pastLimit, MAX_CARDS)) throw tooManyCards(this.path);
     const known = new Map<string, Known[]>();
     for (const fetched of fetchAll(tables)) {
       const each = this.recognize(fetched);

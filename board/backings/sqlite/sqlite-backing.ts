@@ -32,13 +32,14 @@ export class SqliteBacking implements Backing {
   private readonly database: Database;
   private readonly source: Source;
   private readonly families = new Families();
-  private readonly loader = new Loader();
+  private readonly loader: Loader;
   private unabsorbed: Loaded | null = null;
   private oddities = new Map<string, readonly Oddity[]>();
   private bookmarks: Bookmarks = { lastAge: -Infinity, recheckAt: 0 };
 
   constructor(private readonly path: string) {
     const database = (this.database = new Database(path));
+    this.loader = new Loader(path);
     this.cards = this.families.cards;
     this.locate = () => ({ path, line: null });
     this.ledger = new DatabaseLedger(database, this.families);

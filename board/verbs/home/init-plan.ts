@@ -9,12 +9,13 @@ import {
   type Settings,
 } from '../../backings/config.js';
 import { realPathOf } from '../../backings/durable.js';
+import { isCrowded } from '../../backings/markdown/headcount.js';
 import { detectLayout } from '../../backings/markdown/layout.js';
 import { readDocument } from '../../backings/open.js';
 import type { Parsed } from '../../contract/verbs.js';
 import { DEFAULT_BOARD, type Home } from '../../home/paths.js';
 import { requireTrusted } from '../../home/trust.js';
-import { WorkflowError } from '../../model/errors.js';
+import { WorkflowError, tooManyCards } from '../../model/errors.js';
 import { checkOwnBranch } from '../../publish/join.js';
 import { branchToPublish } from '../../publish/repository.js';
 import type { OwnBranchRequest } from '../../publish/types.js';
@@ -79,7 +80,9 @@ function storeSettings(site: Site, backing: BackingName, before: Settings, input
   const beside = realPathOf(site.namedHome ? site.cwd : dirname(site.home.path));
   const kept = typeof before['document'] === 'string' ? before['document'] : undefined;
   const document = path ?? kept ?? stored(resolve(beside, name), site);
-  const text = readDocument(resolve(site.home.folderOf(site.slug), document));
+  const file = resolve(site.home.folderOf(site.slug), document);
+  const text = readDocument(file);
+  if (isCrowded(text)) throw tooManyCards(file);
   const layout = input.layout ?? (document === kept ? before['layout'] : undefined);
   return { document, layout: layout ?? detectLayout(text) };
 }

@@ -1,34 +1,24 @@
-import fs from 'node:fs';
-import { syncBuiltinESMExports } from 'node:module';
+// The mixes of files that no single verb writes, and a crash at each step of their recovery too.
 import t from 'tap';
 import type { Backing, FamilyChange } from '../../../board/backings/backing.js';
 import { interruptedFolderWrite } from '../../../board/backings/files/folder-write.js';
+import { beforeEachFileStep } from '../../faults/steps.cjs';
 import { plain } from './any-card.js';
 import { newFolder } from './open-folder.js';
 import { adding, changing, titlesOf, write } from './storing.js';
 
-const STEPS = ['openSync', 'writevSync', 'renameSync', 'rmSync'] as const;
-
 /** Says whether `work` crashed. As in a dead process, no clean-up reaches the disk afterwards. */
 function crashAfter(steps: number, work: () => void): boolean {
-  const real = Object.fromEntries(STEPS.map((name) => [name, fs[name]]));
-  const death = new Error('the process is dead');
   let left = steps;
-  for (const name of STEPS) {
-    const dying = (...args: unknown[]) => {
-      if ((left -= 1) < 0) throw death;
-      return Reflect.apply(real[name]!, fs, args);
-    };
-    Object.assign(fs, { [name]: dying });
-  }
-  syncBuiltinESMExports();
+  const revive = beforeEachFileStep(() => {
+    if ((left -= 1) < 0) throw new Error('the process is dead');
+  });
   try {
     work();
   } catch (error) {
     if (left >= 0) throw error;
   } finally {
-    Object.assign(fs, real);
-    syncBuiltinESMExports();
+    revive();
   }
   return left < 0;
 }

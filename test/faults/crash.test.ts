@@ -1,0 +1,81 @@
+// O3: a real owner gets SIGKILL before the first step of a write, then before the second, and so on.
+import { readFileSync, rmSync, writeFileSync } from 'node:fs';
+import { join } from 'node:path';
+import t, { type Test } from 'tap';
+import { type Backing, INIT, storedCards, temporaryFiles } from '../soak/stored.js';
+import { temporaryFolder } from '../support/folders.js';
+import { newProject } from '../support/project.js';
+
+const FUSE = join(temporaryFolder(t), 'fuse');
+const NODE_OPTIONS = `--require ${JSON.stringify(join(import.meta.dirname, 'fuse.cjs'))}`;
+Object.assign(process.env, { FUSE, NODE_OPTIONS });
+
+type Verb = 'create' | 'comment' | 'archive';
+
+async function newRig(t: Test, backing: Backing) {
+  const project = await newProject(t, undefined, INIT[backing]);
+  const client = await project.connect();
+  const create = async (title: string) => (await client.call('create', { title })).id;
+  // From here on there is an archive, which a write that fails has to put back.
+  await client.call('archive', { ids: [await create('Old')] });
+  let writes = 0;
+
+  /** Makes one write through owners with such lives, checks it, and names the steps they died at. */
+  return async (verb: Verb, lives: number[]): Promise<string[]> => {
+    const word = `w${(writes += 1)}x`;
+    const titles = { create: [], comment: ['Card'], archive: [word, word] }[verb];
+    let ids = await Promise.all(titles.map(create));
+    writeFileSync(FUSE, JSON.stringify({ lives, diedBefore: [] }));
+    if (verb === 'create') ids = [await create(word)];
+    else if (verb === 'comment') await client.call(verb, { id: ids[0]!, text: word });
+    else t.match(await client.call(verb, { ids }), [{ card: {} }, { card: {} }]);
+    const { diedBefore } = JSON.parse(readFileSync(FUSE, 'utf8'));
+    rmSync(FUSE);
+
+    const copies = storedCards(backing, project.root).flatMap(({ id, text, isArchived }) =>
+      [...text.matchAll(new RegExp(word, 'g'))].map(() => `${id} ${isArchived}`),
+    );
+    const { events } = await client.call('show', { id: ids[0]! });
+    t.same(
+      {
+        copies: copies.toSorted(),
+        events: events.map(({ kind }) => kind),
+        problems: await client.call('check'),
+        left: temporaryFiles(backing, project.root),
+      },
+      {
+        copies: ids.map((id) => `${id} ${verb === 'archive'}`).toSorted(),
+        events: ['created', ...{ create: [], comment: ['commented'], archive: ['archived'] }[verb]],
+        problems: [],
+        left: [],
+      },
+      `${verb}, killed before ${diedBefore.join(', ') || 'nothing'}`,
+    );
+    return diedBefore;
+  };
+}
+
+/** Each with the step that makes the write happen, and how often it must be among those tried. */
+const WRITES: [Backing, Verb, RegExp, number][] = [
+  ['markdown', 'comment', /rename/, 1],
+  ['markdown', 'archive', /rename/, 2],
+  ['files', 'create', /rename/, 1],
+  ['files', 'archive', /rename/, 2],
+  ['sqlite', 'comment', /COMMIT/, 3],
+];
+
+for (const [backing, verb, decisive, times] of WRITES) {
+  t.test(`${backing}: ${verb} is there once, whichever step the owner dies at`, async (t) => {
+    const write = await newRig(t, backing);
+    const steps: string[] = [];
+    for (let died = ['']; died.length > 0 && steps.at(-1) !== 'answer';) {
+      steps.push(...(died = await write(verb, [steps.length])));
+    }
+    t.ok(steps.filter((step) => decisive.test(step)).length >= times, steps.join(', '));
+    t.equal(steps.at(-1), 'answer');
+    if (backing !== 'markdown' || verb !== 'archive') return;
+    // Between the two renames, and then each owner that comes to recover, one step later.
+    const lives = [steps.findLastIndex((step) => decisive.test(step)), 1, 2, 3, 4, 5];
+    t.equal((await write(verb, lives)).length, lives.length);
+  });
+}

@@ -1,0 +1,1 @@
+export function beforeEachFileStep(onStep: (name: string) => void): () => void;

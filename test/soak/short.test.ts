@@ -1,0 +1,86 @@
+// A short soak on each backing, and proof that the checker fails when the product's guards do.
+import { cpSync, existsSync, readFileSync, rmSync, symlinkSync, writeFileSync } from 'node:fs';
+import { join } from 'node:path';
+import t, { type Test } from 'tap';
+import { temporaryFolder } from '../support/folders.js';
+import { CHECKOUT } from '../support/project.js';
+import { playRound } from './round.js';
+import { planRounds } from './soak.js';
+import { BACKINGS } from './stored.js';
+
+for (const plan of planRounds(Number(process.env.SEED ?? 1), 12, BACKINGS)) {
+  t.test(`${plan.backing}: nothing is lost, doubled, stale or started twice`, async (t) => {
+    const { counts, violations, evidence } = await playRound(plan);
+    t.same(violations, [], evidence ?? 'no violation');
+    t.equal(counts.kills, plan.kills);
+    for (const name of ['writes acknowledged', 'writes cut off', 'hand saves'] as const)
+      t.ok(counts[name] > 0, name);
+  });
+}
+
+/** A copy of the build in which each of these methods starts with another statement. */
+function buildWith(t: Test, openings: [method: RegExp, statement: string][]): string {
+  const folder = temporaryFolder(t);
+  for (const name of ['dist', 'package.json'])
+    cpSync(join(CHECKOUT, name), join(folder, name), { recursive: true });
+  symlinkSync(join(CHECKOUT, 'node_modules'), join(folder, 'node_modules'));
+  const bundle = join(folder, 'dist/bundles/owner.cjs');
+  let code = readFileSync(bundle, 'utf8');
+  for (const [method, statement] of openings) {
+    t.equal(code.match(new RegExp(method, 'g'))?.length, 1, `${method} is there to switch off`);
+    code = code.replace(method, `$&${statement};`);
+  }
+  writeFileSync(bundle, code);
+  return join(folder, 'dist');
+}
+
+const GUARDS = [
+  {
+    name: 'answers to resent requests',
+    backing: 'sqlite',
+    // The owner also holds its answers back for a moment, so that a few kills are sure to hit one.
+    off: [
+      [/\banswerTo\(\s*\w+\s*\)\s*\{/, 'return'],
+      [
+        /async\s+respond\(\s*\w+,\s*line\w*\s*\)\s*\{/,
+        'return this.requests.respond(...arguments).then((r) => new Promise((done) => setTimeout(done, 40, r)))',
+      ],
+    ],
+    found: /^doubled/m,
+  },
+  {
+    name: 'the look at the stamp before a read',
+    backing: 'markdown',
+    off: [[/async\s+readyToRead\(\s*\)\s*\{/, 'if (this.isSettled) return']],
+    found: /^stale read/m,
+  },
+  {
+    name: 'the warning of a stale save',
+    backing: 'markdown',
+    off: [[/\bstaleLosses\([\w,\s]+\)\s*\{/, 'return []']],
+    found: /^lost: w/m,
+  },
+  {
+    name: 'the adoption of a live worker',
+    backing: 'sqlite',
+    off: [[/async\s+adopt\(\s*\)\s*\{/, 'return { kind: "never_started" }']],
+    found: /^double start/m,
+  },
+] as const;
+
+for (const { name, backing, off, found } of GUARDS) {
+  t.test(`without ${name}, the checker finds ${found}`, async (t) => {
+    const dist = buildWith(t, off as never);
+    let violations = '';
+    // Kills are timed by the machine, so a short round can miss.
+    for (let seed = 1; seed <= 8 && !found.test(violations); seed += 1) {
+      const [plan] = planRounds(seed, 2 + seed, [backing]);
+      const result = await playRound({ ...plan!, dist, isAlone: true });
+      violations = result.violations.join('\n');
+      if (!result.evidence) continue;
+      t.ok(existsSync(join(result.evidence, 'history.json')), 'the evidence is kept');
+      rmSync(result.evidence, { recursive: true });
+    }
+    t.match(violations, found);
+  });
+}
