@@ -101,7 +101,10 @@ export class Comparison {
 
   /** With `isStale`, a value that is neither old nor written counts as the saver's own edit. */
   losses(chains: readonly (readonly LoggedFact[])[], isStale: boolean): Loss[] {
-    const oldestFirst = chains.flat().toSorted((a, b) => a.write - b.write);
+    const oldestFirst = chains
+      .flat()
+      .toReversed()
+      .toSorted((a, b) => a.write - b.write);
     return [...grouped(oldestFirst, ({ card }) => card)].flatMap(([id, facts]): Loss[] => {
       const saved = this.saved(id);
       const whole = facts.findLast(({ part }) => part === WHOLE_CARD);

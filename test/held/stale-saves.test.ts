@@ -281,3 +281,30 @@ t.test('E2: half a save deletes nothing, ends no claim and makes no commit', asy
   await until('it is reported', async () => (await call('check')).length > 0);
   t.equal((await call('list')).length, 3, 'a document that stays empty is no deletion');
 });
+
+t.test('a card that a stale save took out of the archive goes back in once', async (t) => {
+  const project = await newProject(t, boardOf('One', 'Two'));
+  const client = await project.connect();
+  const buffer = project.read();
+  for (const text of ['first', 'second']) await client.call('comment', { id: idOf(1), text });
+  await client.call('archive', { ids: [idOf(1)] });
+  project.write('BOARD.md', buffer.replace('Two', 'Two, edited'));
+  await client.call('comment', { id: idOf(1), text: 'meanwhile' });
+  await client.call('restore');
+  const words = project.read('BOARD.md.archive.md').match(/One|first|second|meanwhile/g);
+  t.same(words?.toSorted(), ['One', 'first', 'meanwhile', 'second']);
+  t.same(await client.call('check'), []);
+});
+
+t.test('comments that came in one write are restored in their order', async (t) => {
+  const project = await newProject(t, boardOf('One', 'Two'));
+  const client = await project.connect();
+  const buffer = project.read();
+  for (const text of ['first', 'second']) await client.call('comment', { id: idOf(1), text });
+  // The first `restore` is that one write, as a merge would be.
+  for (const title of ['Two, edited', 'Two, edited again']) {
+    project.write('BOARD.md', buffer.replace('Two', title));
+    await client.call('restore');
+    t.same(project.read().match(/first|second/g), ['first', 'second']);
+  }
+});

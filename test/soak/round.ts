@@ -14,6 +14,7 @@ import { Writer, byCommandLine, isOutlasted, typed } from './writer.js';
 const WRITERS = 16;
 const BY_COMMAND_LINE = 2;
 const LONG_LIFE_EVERY = 12;
+const LONGEST_MS = 8000;
 const PATIENCE_MS = 90_000;
 
 export interface Plan {
@@ -159,8 +160,10 @@ class Round {
       // Some owners see a sync through, and die at some point of the next.
       const isLong = this.isShared && life % LONG_LIFE_EVERY === 1;
       const start = performance.now();
-      if (isLong) await wait('a sync has ended', () => site.syncsEnded > syncs);
-      await setTimeout(chance.below(40) + ((performance.now() - start) * chance.below(100)) / 100);
+      const lived = () => performance.now() - start;
+      if (isLong)
+        await wait('a sync has ended', () => site.syncsEnded > syncs || lived() > LONGEST_MS);
+      await setTimeout(chance.below(40) + (lived() * chance.below(100)) / 100);
       await wait('a write is under way', () => site.writesUnderWay > 0);
       if (isDone()) return;
       process.kill((last = pid!), 'SIGKILL');

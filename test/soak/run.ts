@@ -5,6 +5,7 @@ import { type Plan, playRound } from './round.js';
 import { leftUntried, planRounds } from './soak.js';
 import { BACKINGS } from './stored.js';
 
+const INTERRUPTED = 130;
 const MOST_SHOWN = 20;
 
 const { values } = parseArgs({
@@ -23,7 +24,7 @@ if (!/^\d+$/.test(values.seed) || !/^[1-9]\d*$/.test(values.kills) || backings.l
 const interrupted = new Promise<void>((resolve) => {
   for (const signal of ['SIGINT', 'SIGTERM', 'SIGHUP']) {
     process.on(signal, () => {
-      process.exitCode = 130;
+      process.exitCode = INTERRUPTED;
       resolve();
     });
   }
@@ -46,8 +47,8 @@ for (const plan of planRounds(Number(values.seed), Number(values.kills), backing
   );
   for (const violation of violations.slice(0, MOST_SHOWN)) console.log(`  ${violation}`);
   if (evidence) console.log(`The evidence is in ${evidence}`);
-  if (evidence) process.exitCode = 1;
-  if (process.exitCode) break;
+  if (evidence) process.exitCode ??= 1;
+  if (process.exitCode === INTERRUPTED) break;
 }
 
 const row = (name: string) =>

@@ -2,10 +2,11 @@ import type { Card, Family } from '../../model/card.js';
 import { WorkflowError } from '../../model/errors.js';
 import { MILESTONE, ownField } from '../../model/fields.js';
 import { MAX_DOCUMENT_BYTES } from '../../model/limits.js';
+import { mergeCard } from '../../model/merge-card.js';
 import type { FamilyChange } from '../backing.js';
 import { isSameFamily } from '../same-cards.js';
 import { byteLength } from '../tracked-file.js';
-import { lengthOf, linesOf, textOf } from './blocks.js';
+import { lengthOf, linesOf } from './blocks.js';
 import { CardText } from './card-text.js';
 import { type Catalog, type Place, authorsIds } from './catalog.js';
 import type { Document } from './document.js';
@@ -53,6 +54,17 @@ function changesAuthorsIds({ from, part }: Rewrite): boolean {
       .map(({ id }) => id)
       .join();
   return idsIn(from?.part) !== idsIn(part);
+}
+
+function cardsIn({ written }: Part): Card[] {
+  return written?.members.map(({ card }) => card) ?? [];
+}
+
+/** Whether an old copy of a family says nothing that the newer one lacks. */
+function isHeldBy(old: readonly Card[], newer: readonly Card[] = []): boolean {
+  return old.every((card) =>
+    newer.some((each) => each.id === card.id && mergeCard(undefined, each, card) === each),
+  );
 }
 
 function referencesOf(card: Card): string[] {
@@ -106,15 +118,15 @@ export class Stager {
 
   /** A stale save can bring back an archived card. Archiving it again must not leave it twice. */
   private twinsOf(rewrites: readonly Rewrite[]): Place[] {
-    const wordsOf = ({ blocks }: Part): string => textOf(blocks).trim();
     const arriving = rewrites.filter((rewrite) => changesFile(rewrite) && rewrite.to.isArchive);
     if (arriving.length === 0) return [];
-    const texts = new Set(arriving.map(({ part }) => wordsOf(part)));
+    const byId = new Map(arriving.map(({ part }) => [cardsIn(part)[0]?.id, cardsIn(part)]));
+    const isTwin = (cards: readonly Card[]): boolean => isHeldBy(cards, byId.get(cards[0]?.id));
     return this.shelf
       .documents()
       .flatMap((document) =>
         document.parts
-          .filter((part) => part.written && !part.family && texts.has(wordsOf(part)))
+          .filter((part) => part.written && !part.family && isTwin(cardsIn(part)))
           .map((part) => ({ document, part })),
       );
   }
