@@ -2,6 +2,7 @@
 import { calls } from './calls.js';
 import { dispatch } from './dispatch.js';
 import { hostile } from './hostile.js';
+import { limits } from './limits.js';
 import { mail } from './mail.js';
 import { publishing } from './publishing.js';
 import { throughput } from './throughput.js';
@@ -18,6 +19,7 @@ const BENCHMARKS: Record<string, () => unknown> = {
   dispatch,
   mail,
   hostile,
+  limits,
   web,
 };
 

@@ -52,7 +52,7 @@ t.test('a text, an input or a request that is too long', async (t) => {
   await sameOwnerServes(t, project, pid);
 });
 
-t.test('a document that is too big, or has millions of cards', async (t) => {
+t.test('a document that is too big', async (t) => {
   const project = await newProject(t, boardOf('One'));
   const pid = await project.ownerPid();
   truncateSync(project.path('BOARD.md'), 128 * MIB + 1);

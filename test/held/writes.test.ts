@@ -10,7 +10,7 @@ for (const backing of ['markdown', 'files', 'sqlite']) {
     const project = await newProject(t, undefined, `init --backing ${backing}`);
     const { id } = await project.json('create Shared');
     const clients = await sixteen((n) => project.connect({ actor: `worker${n}` }));
-    const call = async (n: number, verb: 'comment' | 'claim', input: { text?: string }) => {
+    const call = async (n: number, verb: 'comment' | 'claim', input: object): Promise<string> => {
       // The command line costs a process a call, and is the same for every backing.
       if (backing !== 'markdown') return refusal(clients[n]!.call(verb, { id, ...input } as never));
       const words = [verb, id, ...Object.values(input), '--as', `worker${n}`, '--json'];

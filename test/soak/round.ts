@@ -158,7 +158,8 @@ class Round {
       const [due, syncs] = [site.writesAcknowledged + chance.below(25), site.syncsEnded];
       await wait('writes are acknowledged', () => site.writesAcknowledged > due);
       // Some owners see a sync through, and die at some point of the next.
-      const isLong = this.isShared && life % LONG_LIFE_EVERY === 1;
+      const isLong =
+        this.isShared && this.plan.kills > LONG_LIFE_EVERY && life % LONG_LIFE_EVERY === 1;
       const start = performance.now();
       const lived = () => performance.now() - start;
       if (isLong)
