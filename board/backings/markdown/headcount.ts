@@ -4,10 +4,11 @@ import { MAX_CARDS } from '../../model/limits.js';
 import { toUtf8 } from '../text-encoding.js';
 import { byteLength, joined } from '../tracked-file.js';
 import { CR, LF } from './blocks.js';
+import { Catalog } from './catalog.js';
 import type { Document } from './document.js';
 import { detectLayout } from './layout.js';
-import { MemoryDocument } from './memory-document.js';
 import type { LayoutOptions } from './settings.js';
+import { Shelf } from './shelf.js';
 
 const MIB = 1024 * 1024;
 /** Up to here the board reads the document and counts exactly. */
@@ -73,8 +74,10 @@ class Headcount {
   }
 
   private cardsIn(text: string): number {
-    const families = new MemoryDocument(Buffer.from(text), this.options).families();
-    return families.reduce((cards, { family }) => cards + family.length, 0);
+    const shelf = new Shelf('piece', this.options);
+    const catalog = new Catalog(shelf);
+    catalog.rebuild(new Map([[shelf.main, shelf.main.recut([Buffer.from(text)]).blocks]]));
+    return catalog.cards.size;
   }
 }
 
