@@ -26,6 +26,12 @@ interface Compiled {
 }
 
 const loaded = new Map<string, unknown>();
+let saving: Promise<void> = Promise.resolve();
+
+/** Resolves once this run has nothing more to add to the cache. */
+export function cacheSaved(): Promise<void> {
+  return saving;
+}
 
 /** Undefined if the cache's folder or file is missing, full, read-only or not private. */
 function withCacheFile<T>(bundle: string, use: (path: string) => T): T | undefined {
@@ -68,13 +74,20 @@ function writeCache(path: string, source: Buffer, { runs, code }: Compiled): voi
   }
 }
 
-function saveLater(bundle: string, source: Buffer, script: Script, runs: number): void {
+function saveLater(
+  bundle: string,
+  source: Buffer,
+  script: Script,
+  runs: number,
+  onSaved: () => void,
+): void {
   const save = (): void => {
     clearTimeout(timer);
     process.off('exit', save);
     withCacheFile(bundle, (path) =>
       writeCache(path, source, { runs, code: script.createCachedData() }),
     );
+    onSaved();
   };
   const timer = setTimeout(save, SAVE_AFTER_MS).unref();
   process.on('exit', save);
@@ -95,7 +108,9 @@ export function loadBundle(dist: string, name: string): unknown {
     cachedData: cached?.code,
   });
   const runs = cached && !script.cachedDataRejected ? cached.runs : 0;
-  if (runs < RUNS_TO_LEARN_FROM) saveLater(filename, source, script, runs + 1);
+  if (runs < RUNS_TO_LEARN_FROM) {
+    saving = new Promise((resolve) => saveLater(filename, source, script, runs + 1, resolve));
+  }
   const module = { exports: {} };
   const require = process.getBuiltinModule('node:module').createRequire(filename);
   script.runInThisContext()(module, require, filename);

@@ -4,7 +4,6 @@ import type { Startup } from '../contract/protocol.js';
 import { ownerEnvironment } from '../home/environment.js';
 import type { Home } from '../home/paths.js';
 import { WorkflowError, systemCode } from '../model/errors.js';
-import { ownerFlags } from './v8-flags.js';
 
 const READ_BYTES = 256 * 1024;
 const POLL_MS = 15;
@@ -54,7 +53,7 @@ export async function connectToOwner(home: Home, deadline: number): Promise<Conn
 
 async function startOwner(home: Home, script: string, deadline: number): Promise<Startup> {
   const { spawn } = process.getBuiltinModule('node:child_process');
-  const child = spawn(process.execPath, [...ownerFlags(), script, home.path], {
+  const child = spawn(process.execPath, [script, home.path], {
     cwd: '/',
     detached: true,
     env: ownerEnvironment(process.env),

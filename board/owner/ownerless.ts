@@ -7,7 +7,7 @@ import type { Installation } from '../client/installation.js';
 import { OwnerLink } from '../client/link.js';
 import type { CommandRequest } from '../client/ownerless.js';
 import { ownerTimeout, pause } from '../client/reach.js';
-import { adoptOwnerFlags } from '../client/v8-flags.js';
+import { tuneForOwning } from '../client/tuning.js';
 import { type FrontVerb, isFrontVerb } from '../contract/front-verbs.js';
 import type { Invocation, ParseCommand, RunFront } from '../contract/front.js';
 import { type Output, failure } from '../contract/printing.js';
@@ -76,7 +76,6 @@ async function serve(call: OwnerlessCall, { verbose = false }: Parsed<'serve'>):
   const kept = ownerEnvironment(process.env);
   for (const name of Object.keys(process.env)) if (!(name in kept)) delete process.env[name];
   process.chdir('/');
-  adoptOwnerFlags();
   const { Owner } = await import('./owner.js');
   await new Owner(home, lock, {
     version: installation.version,
@@ -85,6 +84,7 @@ async function serve(call: OwnerlessCall, { verbose = false }: Parsed<'serve'>):
     verbose,
     parseCommand,
   }).start();
+  tuneForOwning();
   // The owner ends the process when it leaves.
   return new Promise(() => {});
 }

@@ -1,0 +1,18 @@
+const FLAGS = [
+  // Left alone, a busy owner's heap grows to four times what is in use before V8 collects.
+  '--heap-growing-percent=30',
+  // Loading a big board is otherwise slowed by the collector, and by a compiler that runs beside it.
+  '--semi-space-growth-factor=16',
+  '--no-turbo-inlining',
+];
+/** A later V8 may have dropped a flag, or given it another meaning. */
+const NEWEST_TRIED_NODE = 24;
+
+/**
+ * Sets V8 up for holding boards. It is not done on the command line, since compiled code, Node's own
+ * too, is only used under the flags that it was made with.
+ */
+export function tuneForOwning(): void {
+  if (Number.parseInt(process.versions.node) > NEWEST_TRIED_NODE) return;
+  process.getBuiltinModule('node:v8').setFlagsFromString(FLAGS.join(' '));
+}
