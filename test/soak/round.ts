@@ -13,8 +13,8 @@ import { Writer, byCommandLine, isOutlasted, typed } from './writer.js';
 
 const WRITERS = 16;
 const BY_COMMAND_LINE = 2;
-const LONG_LIFE_EVERY = 12;
-const LONGEST_MS = 8000;
+const LONG_LIFE_EVERY = 16;
+const LONGEST_MS = 40_000;
 const PATIENCE_MS = 90_000;
 
 export interface Plan {
@@ -136,12 +136,12 @@ class Round {
     await setTimeout(chance.below(100));
     try {
       await site.client.call('sync');
+      site.syncsEnded += 1;
     } catch (error) {
       // A stale save holds commits back, and the other clone can win the race to push.
       const isPutOff = error instanceof WorkflowError && error.code === 'not_published';
       if (!isPutOff && !isOutlasted(error)) throw error;
     }
-    site.syncsEnded += 1;
   }
 
   /** An owner is killed only once it has acknowledged a write, and while it has another to do. */
@@ -162,9 +162,11 @@ class Round {
         this.isShared && this.plan.kills > LONG_LIFE_EVERY && life % LONG_LIFE_EVERY === 1;
       const start = performance.now();
       const lived = () => performance.now() - start;
+      site.isLull = isLong;
       if (isLong)
         await wait('a sync has ended', () => site.syncsEnded > syncs || lived() > LONGEST_MS);
-      await setTimeout(chance.below(40) + (lived() * chance.below(100)) / 100);
+      site.isLull = false;
+      await setTimeout(chance.below(40) + (Math.min(lived(), 3000) * chance.below(100)) / 100);
       await wait('a write is under way', () => site.writesUnderWay > 0);
       if (isDone()) return;
       process.kill((last = pid!), 'SIGKILL');

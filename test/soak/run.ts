@@ -43,7 +43,7 @@ for (const plan of planRounds(Number(values.seed), Number(values.kills), backing
   const { counts, violations, evidence } = await playRound(plan, interrupted);
   for (const name of COUNTED) totals.get(plan.backing)![name] += counts[name];
   console.log(
-    `${seconds()}: ${describe(plan)}: ${counts.kills} kills, ${violations.length} violations`,
+    `${seconds()}: ${describe(plan)}: ${counts.kills} kills, ${counts['writes merged between kills']} writes merged, ${violations.length} violations`,
   );
   for (const violation of violations.slice(0, MOST_SHOWN)) console.log(`  ${violation}`);
   if (evidence) console.log(`The evidence is in ${evidence}`);

@@ -20,6 +20,8 @@ export class Site extends Project {
   writesUnderWay = 0;
   writesAcknowledged = 0;
   syncsEnded = 0;
+  /** Writers slow down while this is set, or a sync on a busy machine would never catch up. */
+  isLull = false;
   /** Odd from the start of a hand save until whatever it overwrote has been restored. */
   saveCount = 0;
   /** The card that this site's editor writes in, and that everybody comments on. */

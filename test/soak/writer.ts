@@ -41,7 +41,7 @@ export class Writer {
 
   async step(): Promise<void> {
     const { chance, cards } = this;
-    await setTimeout(chance.below(150));
+    await setTimeout(chance.below(this.site.isLull ? 2000 : 150));
     const own = cards.size > 0 ? chance.of([...cards.keys()]) : undefined;
     const draw = chance.below(10);
     if (!own || draw < 2) await this.create();
