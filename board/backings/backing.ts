@@ -81,6 +81,8 @@ export interface Ledger {
   eventsOf(cardId: string, limit: number): LedgerEvent[];
   /** The run that holds a running card, whoever opened it. */
   claimOn(cardId: string): Run | undefined;
+  /** Whether another program has written cards or events, and so maybe more than a card holds. */
+  isShared(): boolean;
   /** An id that no run in the backing has. */
   nextRunId(): number;
 }

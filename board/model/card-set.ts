@@ -42,6 +42,16 @@ function otherNames(card: Card): string[] {
 /** With more changed families than this, checking the links again is as quick as comparing them. */
 const FEW_FAMILIES = 16;
 
+function isKnownAs(card: Card, name: string): boolean {
+  const key = lookupKey(name);
+  return [
+    card.id.toLowerCase(),
+    ...otherNames(card),
+    titleKey(card),
+    card.title.toLowerCase(),
+  ].includes(key);
+}
+
 function linksOf(families: readonly Family[], withTitles: boolean): string {
   return JSON.stringify(
     families.map((family) =>
@@ -222,7 +232,8 @@ export class CardSet {
       [...keys, titleKey(card)].every((key) => this.byBlocker.get(key).length === 0) &&
       card.blockedBy.every((reference) => this.resolve(reference)) &&
       Object.keys(card.fields).length === 0 &&
-      this.membersOf(card).all.length === 0
+      // A milestone can be named by its title, which a new card may have or share.
+      [...this.byMilestone.keys()].every((name) => !isKnownAs(card, name))
     );
   }
 

@@ -202,7 +202,7 @@ export class Owner {
     if (harm === 'cut short')
       this.log.line(`the damaged state is now ${setAside(this.home.state)}`);
     // Not in good order, which would write what it remembers of those files into what is left.
-    if (harm && harm !== 'deleted') this.exit('its local state was cut short', 3);
+    if (harm && harm !== 'deleted') this.exit('its local state has shrunk', 3);
     const lock = this.lock.keep();
     // While the lock was held, no other owner can have come and gone.
     const isDisplaced =

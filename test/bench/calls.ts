@@ -21,13 +21,17 @@ const MOST_GROWTH = 12;
 /** By `tool call`: the ratio to `node -e 0`. By `tool memory`: megabytes. */
 type Figures = Map<string, number>;
 
-function callsOf(board: BenchBoard): Calls {
-  return {
-    show: (round) => board.call('show', board.idFor(round)),
-    create: () => board.call('create', 'One more'),
-    comment: (round) => board.call('comment', board.idFor(round), 'A note'),
-    list: () => board.call('list'),
-  };
+type Step = (board: BenchBoard, round: number) => unknown;
+
+const STEPS = {
+  show: (board, round) => board.call('show', board.idFor(round)),
+  create: (board) => board.call('create', 'One more'),
+  comment: (board, round) => board.call('comment', board.idFor(round), 'A note'),
+  list: (board) => board.call('list'),
+} satisfies Record<keyof Calls, Step>;
+
+function showEdited(board: BenchBoard, round: number): void {
+  if (!STEPS.show(board, round).includes('Edited')) throw new Error('the read was stale');
 }
 
 /** One call on all tools, in turn. What one call leaves to do in the background falls on its own kind. */
@@ -50,6 +54,7 @@ function measure(
 
 function atSize(size: number): Figures {
   console.log(`\n${size.toLocaleString('en-US')} cards`);
+  const rounds = size === USUAL ? 41 : 15;
   const figures: Figures = new Map();
   const boards: BenchBoard[] = [];
   const rivals = rivalsWith(size);
@@ -57,44 +62,27 @@ function atSize(size: number): Figures {
     for (const backing of BACKINGS) boards.push(new BenchBoard(size, backing));
     // Making a board is no part of holding one.
     for (const board of boards) board.call('stop');
-    const tools = [
-      ...boards.map((board) => ({ name: board.backing, calls: callsOf(board) })),
-      ...rivals,
-    ];
-    for (const call of ['show', 'list', 'create', 'comment'] as const) {
-      measure(
-        call,
-        tools.map(({ name, calls }) => ({ name, run: calls[call] })),
-        41,
-        size,
-        figures,
-      );
-    }
-    const showing = (before: (board: BenchBoard, round: number) => unknown): Case[] =>
+    const ours = (run: Step, before?: Step): Case[] =>
       boards.map((board) => ({
         name: board.backing,
-        before: (round) => before(board, round),
-        run: callsOf(board).show,
+        before: (round) => before?.(board, round),
+        run: (round) => run(board, round),
       }));
-    measure(
-      EDITED,
-      showing((board, round) => board.editByHand(round)),
-      41,
-      size,
-      figures,
-    );
+    for (const call of ['show', 'list', 'create', 'comment'] as const) {
+      const theirs = rivals.map(({ name, calls }) => ({ name, run: calls[call] }));
+      // So that no list is just the last one over again.
+      const before = call === 'list' ? STEPS.comment : undefined;
+      measure(call, [...ours(STEPS[call], before), ...theirs], rounds, size, figures);
+    }
+    const edit: Step = (board, round) => board.editByHand(round);
+    measure(EDITED, ours(showEdited, edit), rounds, size, figures);
     for (const board of process.platform === 'linux' ? boards : []) {
       const { peak } = board.memory();
       figures.set(`${board.backing} memory`, peak);
       console.log(`  the owner's peak on ${board.backing}: ${peak.toFixed(0)} MB`);
     }
-    measure(
-      COLD,
-      showing((board) => board.call('stop')),
-      15,
-      size,
-      figures,
-    );
+    const stop: Step = (board) => board.call('stop');
+    measure(COLD, ours(STEPS.show, stop), size > USUAL ? 3 : 9, size, figures);
   } finally {
     for (const each of [...boards, ...rivals.map(({ scratch }) => scratch)]) each[Symbol.dispose]();
   }

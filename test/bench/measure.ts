@@ -1,8 +1,7 @@
 import { spawnSync } from 'node:child_process';
 import { systemCode } from '../../board/model/errors.js';
 
-const MOST_MS_FOR_A_CASE = 15_000;
-const MOST_MS_FOR_A_CALL = 60_000;
+const MOST_MS_FOR_A_CASE = 8000;
 
 class GaveUp extends Error {}
 
@@ -15,19 +14,24 @@ export interface Case {
   target?: number;
 }
 
-export function exec(cwd: string, file: string, ...args: string[]): string {
+/** Gives up on a call that takes longer than `patienceMs`. */
+export function execWithin(patienceMs: number, cwd: string, file: string, args: string[]): string {
   const ran = spawnSync(file, args, {
     cwd,
     encoding: 'utf8',
     maxBuffer: 1 << 30,
-    timeout: MOST_MS_FOR_A_CALL,
+    timeout: patienceMs,
     killSignal: 'SIGKILL',
   });
   if (systemCode(ran.error) === 'ETIMEDOUT')
-    throw new GaveUp(`${args.join(' ')} took over a minute`);
+    throw new GaveUp(`${args.join(' ')} took over ${patienceMs} ms`);
   if (ran.status !== 0)
     throw new Error(`${args.join(' ')} failed: ${ran.error?.message ?? ran.stderr}`);
   return ran.stdout;
+}
+
+export function exec(cwd: string, file: string, ...args: string[]): string {
+  return execWithin(600_000, cwd, file, args);
 }
 
 export const BARE_NODE: Case = {

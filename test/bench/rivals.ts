@@ -3,7 +3,9 @@ import { existsSync, mkdirSync, realpathSync, writeFileSync } from 'node:fs';
 import { createRequire } from 'node:module';
 import { delimiter, join } from 'node:path';
 import { BODY, COMMENT, Scratch, cardsOf } from './boards.js';
-import { exec } from './measure.js';
+import { exec, execWithin } from './measure.js';
+
+const PATIENCE_MS = 15_000;
 
 export type Calls = Record<'show' | 'create' | 'comment' | 'list', (round: number) => unknown>;
 
@@ -25,7 +27,7 @@ function backlog(launcher: string, size: number): Rival {
     `backlog.md-${platform}-${arch}/backlog`,
   );
   const scratch = new Scratch(size);
-  const call = (...words: string[]) => exec(scratch.root, binary, ...words);
+  const call = (...words: string[]) => execWithin(PATIENCE_MS, scratch.root, binary, words);
   exec(scratch.root, 'git', 'init', '--quiet');
   const offline = ['--check-branches', 'false', '--include-remote', 'false'];
   call('init', 'bench', '--defaults', '--integration-mode', 'none', ...offline);
@@ -68,7 +70,8 @@ function taskwarrior(binary: string, size: number): Rival {
   const data = join(scratch.root, 'data');
   mkdirSync(data);
   writeFileSync(settings, `data.location=${data}\nconfirmation=off\nverbose=nothing\nhooks=off\n`);
-  const call = (...words: string[]) => exec(scratch.root, binary, `rc:${settings}`, ...words);
+  const call = (...words: string[]) =>
+    execWithin(PATIENCE_MS, scratch.root, binary, [`rc:${settings}`, ...words]);
   const uuidOf = (number: number) =>
     `${number.toString(16).padStart(8, 'a')}-0000-4000-8000-${String(number).padStart(12, '0')}`;
   // The files of version 2, since its `import` takes time by the square of the count.
@@ -111,7 +114,9 @@ function taskwarrior(binary: string, size: number): Rival {
 
 export function rivalsWith(size: number): Rival[] {
   const [launcher, task] = [onPath('backlog'), onPath('task')];
+  if (!launcher) console.log('  (no `backlog` is on the PATH)');
   const isVersion2 = task && exec('/', task, '--version').startsWith('2.');
+  if (!isVersion2) console.log('  (no `task` of version 2 is on the PATH)');
   return [
     ...(launcher ? [backlog(launcher, size)] : []),
     ...(isVersion2 ? [taskwarrior(task, size)] : []),

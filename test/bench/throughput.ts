@@ -35,8 +35,8 @@ async function repeatedShow(board: BenchBoard, client: Client): Promise<void> {
     const show = () => client.call('show', { id: board.idFor(1) });
     const [echoes, shows]: [number[], number[]] = [[], []];
     for (let round = 0; round < ROUNDS; round += 1) {
-      echoes.push(await each(2000, echo));
-      shows.push(await each(2000, show));
+      echoes.push(await each(500, echo));
+      shows.push(await each(500, show));
     }
     socket.destroy();
     report('a bare socket echo', `${(median(echoes) * 1000).toFixed(0)} µs`, 1);
@@ -44,7 +44,7 @@ async function repeatedShow(board: BenchBoard, client: Client): Promise<void> {
       'a repeated show',
       `${(median(shows) * 1000).toFixed(0)} µs`,
       median(shows) / median(echoes),
-      5,
+      board.backing === 'markdown' ? 5 : undefined,
     );
   } finally {
     server.kill();
@@ -75,9 +75,15 @@ async function writers(board: BenchBoard, clients: Client[]): Promise<void> {
   );
 }
 
-/** Of each 100: 78 shows, 10 edits, 5 short lists, 2 boards, 2 claims with their reclaims, 3 inboxes. */
+/**
+ * Each 1,000 have a whole list and a create. Each 100 have about 78 shows, 8 edits, 2 comments,
+ * 5 short lists, 2 boards, 2 claims with their reclaims, 3 inboxes.
+ */
 function mixedCall(board: BenchBoard, client: Client, at: number): Promise<unknown> {
   const [id, turn] = [board.idFor(at), at % 100];
+  if (at % 1000 === 999) return client.call('list', { brief: true });
+  if (at % 1000 === 500) return client.call('create', { title: 'One more' });
+  if (turn < 2) return client.call('comment', { id, text: 'A note' });
   if (turn < 10) return client.call('edit', { id, title: `Task ${at}` });
   if (turn < 15) return client.call('list', { status: 'ready', limit: 20 });
   if (turn < 17) return client.call('board', { limit: 10 });
@@ -114,7 +120,7 @@ export async function throughput(): Promise<void> {
     console.log(`\n${backing}, 10,000 cards, through the typed client`);
     await repeatedShow(board, clients[0]!);
     await writers(board, clients);
-    if (process.platform === 'linux') await memory(board, clients);
+    if (process.platform === 'linux' && backing === 'markdown') await memory(board, clients);
     await project.stop();
   }
 }

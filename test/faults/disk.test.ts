@@ -11,6 +11,7 @@ import {
   storedCards,
   temporaryFiles,
 } from '../soak/stored.js';
+import { Connection } from '../../board/database/connection.js';
 import { temporaryFolder } from '../support/folders.js';
 import { BINARY, Project, newProject } from '../support/project.js';
 import { until } from '../support/until.js';
@@ -124,6 +125,22 @@ function testTheRest(): void {
       await recovers(t, project, backing);
     });
   }
+
+  t.test('local state that is compacted under a running owner is kept', async (t) => {
+    const project = await newProject(t);
+    const client = await project.connect();
+    const { id } = await client.call('create', { title: 'One' });
+    await client.call('claim', { id });
+    const other = new Connection(project.path('.supercode/local-state.db'), {
+      busyTimeoutMs: 5000,
+    });
+    other.exec('CREATE TABLE ballast AS SELECT zeroblob(500000); PRAGMA wal_checkpoint');
+    await client.call('show', { id });
+    other.exec('DROP TABLE ballast; VACUUM; PRAGMA wal_checkpoint');
+    other.close();
+    t.match(await client.call('runs', { id }), [{ status: 'running' }]);
+    t.match(project.read('.supercode/owner.log'), 'has shrunk');
+  });
 
   t.test('local state is cut short or deleted under a running owner', async (t) => {
     const project = await newProject(t);

@@ -36,7 +36,9 @@ function* checkWrites(history: History, { backing, roots }: Remains): Iterable<s
   );
   // An edit made on a stale text meets the restored one, and the older of the two becomes a comment.
   const gaveWay = countWords(cards.flatMap(({ text }) => text.match(/gave way:[^w]*w\d+x/g) ?? []));
-  const isSetAside = ({ word }: Write) => !stored.has(word) && rescued.has(word);
+  // A rescued file is a whole save, with every earlier word in it, and excuses only that save.
+  const isSetAside = ({ word, what }: Write) =>
+    what.startsWith('save ') && !stored.has(word) && rescued.has(word);
   for (const write of history.writes) {
     const { word, what, outcome } = write;
     const times = stored.get(word) ?? 0;

@@ -13,7 +13,13 @@ for (const plan of planRounds(Number(process.env.SEED ?? 1), 12, BACKINGS)) {
     const { counts, violations, evidence } = await playRound(plan);
     t.same(violations, [], evidence ?? 'no violation');
     t.equal(counts.kills, plan.kills);
-    for (const name of ['writes acknowledged', 'writes cut off', 'hand saves'] as const)
+    for (const name of [
+      'writes acknowledged',
+      'writes cut off',
+      'hand saves',
+      'reads checked',
+      'workers started',
+    ] as const)
       t.ok(counts[name] > 0, name);
   });
 }

@@ -1,5 +1,6 @@
 // The web board, served by the built binary and looked at in a real browser.
-import { existsSync } from 'node:fs';
+import { existsSync, mkdtempSync, rmSync } from 'node:fs';
+import { tmpdir } from 'node:os';
 import { delimiter, join } from 'node:path';
 import type { Browser } from 'playwright-core';
 import type { Project, RunOptions } from './project.js';
@@ -19,7 +20,11 @@ export async function launchBrowser(): Promise<Browser> {
   if (!executablePath) throw new Error(NO_BROWSER);
   const { chromium } = await import('playwright-core');
   const off = ['gpu', 'quic', 'background-networking', 'component-update', 'sync'];
-  return chromium.launch({ executablePath, args: off.map((what) => `--disable-${what}`) });
+  // It makes its folder of settings, which for all else in the tests is one that must not exist.
+  const settings = mkdtempSync(join(tmpdir(), 'supercode-browser-'));
+  process.once('exit', () => rmSync(settings, { recursive: true, force: true, maxRetries: 3 }));
+  const env = { ...process.env, XDG_CONFIG_HOME: settings };
+  return chromium.launch({ executablePath, env, args: off.map((what) => `--disable-${what}`) });
 }
 
 export async function serveUi(project: Project, words = ['--no-open'], options?: RunOptions) {

@@ -160,6 +160,14 @@ t.test('milestones and times that are written by hand', async (t) => {
     (await client.call('check')).map(({ code, severity }) => `${severity} ${code}`),
     ['error bad_field', 'error bad_field', 'error unknown_milestone', 'warning unknown_milestone'],
   );
+  await client.call('create', { title: 'v1.0' });
+  t.equal(
+    (await client.call('check')).length,
+    3,
+    'a new card can be the milestone that was missing',
+  );
+  await client.call('create', { title: 'v1.0' });
+  t.equal((await client.call('check')).length, 4, 'and a second makes the name ambiguous');
   append('## Gamma\nstatus: todo\n');
   const gamma = (await client.call('list')).at(-1)!.id;
   await client.call('create', { title: 'member', milestone: gamma });

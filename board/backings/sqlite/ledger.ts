@@ -109,6 +109,15 @@ function lastRunId({ connection, schema }: Tables): number {
   return Math.max(...queries.map((sql) => asNumber(connection.get<Row>(sql)?.id) ?? 0));
 }
 
+function hasRowsOfOthers({ connection, schema }: Tables): boolean {
+  const sql = `SELECT 1 FROM ${schema.view('tasks')}
+      WHERE id NOT IN (SELECT task_id FROM ${schema.view('supercode_cards')})
+    UNION ALL SELECT 1 FROM ${schema.view('task_events')}
+      WHERE seq NOT IN (SELECT event_id FROM ${schema.view('supercode_events')})
+    LIMIT 1`;
+  return connection.get(sql) !== undefined;
+}
+
 /** Runs and events as the database has them now; what is only staged is not among them. */
 export class DatabaseLedger implements Ledger {
   constructor(
@@ -139,6 +148,10 @@ export class DatabaseLedger implements Ledger {
     if (families.get(cardId)?.status !== 'running' || !families.keepsClaim(cardId))
       return undefined;
     return database.read((tables) => claimIn(tables, cardId));
+  }
+
+  isShared(): boolean {
+    return this.database.read(hasRowsOfOthers) ?? false;
   }
 
   nextRunId(): number {

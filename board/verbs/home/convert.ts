@@ -164,7 +164,7 @@ function warnOfWhatStays(view: View, target: BoardConfig, aside: string): void {
   }
   const keys = backing.leftovers?.() ?? [];
   if (keys.length > 0) view.warn(`no card holds ${firstOf(keys)} exactly, which stays in ${aside}`);
-  if (backing.ledger) {
+  if (backing.ledger?.isShared()) {
     view.warn(
       `events that other programs wrote, and Hermes's own columns such as tenant, stay in ${aside}`,
     );
