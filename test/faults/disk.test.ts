@@ -74,7 +74,12 @@ function testFullDisks(): void {
           t.match(await project.run('list'), { code: 1, stderr: /kanban\.db.*free space/ });
         else await refusesWrites(t, project, backing, /no space left|disk is full|disk I\/O/);
         t.ok((await findings(project)).includes('disk_filling'));
-        if (owner.includes('was up')) await project.stop();
+        if (owner.includes('starts')) continue;
+        await project.stop();
+        // The refused write may have had room for its intent, and settling that needs room too.
+        rmSync(`${small}/.filler`);
+        t.same(await titles(project), ['One']);
+        await project.stop();
       }
       rmSync(`${small}/.filler`);
       await recovers(t, project, backing);
