@@ -29,9 +29,6 @@ for (const setup of setups(['files'])) {
 for (const setup of setups(['sections'])) {
   t.test(`a hand edit that is saved during a merge stays (${nameOf(setup)})`, async (t) => {
     const { ann, bob, ids } = await pairWith(t, setup, 'One', 'Two', 'Three');
-    await ann.client.call('archive', { ids: [ids[0]!] });
-    await ann.client.call('comment', { id: ids[1]!, text: 'From Ann' });
-    await ann.sync();
     // Git runs this when it fetches, which is after the last commit and before the files change.
     const edit = "sed -e 's/One/Uno/' -e 's/Two/Dos/' BOARD.md > saved && mv saved BOARD.md";
     const script = bob.repo.write(
@@ -40,6 +37,10 @@ for (const setup of setups(['sections'])) {
       0o755,
     );
     bob.repo.git('config', 'remote.origin.uploadpack', script);
+    // Only now, since Bob's owner may fetch by itself at any time.
+    await ann.client.call('archive', { ids: [ids[0]!] });
+    await ann.client.call('comment', { id: ids[1]!, text: 'From Ann' });
+    await ann.sync();
     await bob.sync();
     bob.repo.git('config', '--unset', 'remote.origin.uploadpack');
     await syncAll(bob, ann);

@@ -133,13 +133,21 @@ export class Catalog {
     const added: Family[] = [];
     for (const document of documents) {
       for (const part of document.parts) {
+        const { entry } = part;
+        if (entry?.document === document && entry.round === round - 1) {
+          entry.round = round;
+          continue;
+        }
         const text = document.isArchive && ids().outdated.has(part) ? null : part.written;
         part.family = text && identify(text, document.isArchive, deriver, part.family);
         if (!part.family) continue;
         const place = this.places.get(part.family);
         if (!place) added.push(part.family);
-        if (place?.document === document) place.round = round;
-        else this.places.set(part.family, { document, part, round });
+        const found = place?.document === document ? place : { document, part, round };
+        found.round = round;
+        if (found !== place) this.places.set(part.family, found);
+        const isSettled = !document.isArchive && text?.members.every(({ card }) => card.id !== '');
+        part.entry = isSettled && found.part === part ? found : null;
       }
     }
     const removed: Family[] = [];

@@ -14,6 +14,8 @@ export interface Part {
   family: Family | null;
   /** Its first line in the document, for `LineNumbers` alone to keep and read. */
   line: number;
+  /** The catalog's entry for it, where its ids are all written and so depend on no other part. */
+  entry: { readonly document: object; round: number } | null;
   /** Null in the sections layout. */
   lane: DocumentLane | null;
   /** On the first part of a lane, what is wrong with the lane. */
@@ -34,7 +36,7 @@ export function newPart(
     offset += lineCount;
   }
   if (notes.length > 1) notes = notes.toSorted((a, b) => a.at - b.at);
-  return { blocks, written, notes, family: null, line: 0, lane, laneNote: null };
+  return { blocks, written, notes, family: null, entry: null, line: 0, lane, laneNote: null };
 }
 
 export function levelOf(part: Part | undefined): number {

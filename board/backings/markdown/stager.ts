@@ -175,6 +175,7 @@ export class Stager {
       if (!isSameFamily(family, after)) continue;
       if (this.closesEarlierBlock(to, isInPlace ? from : null, text.lines)) continue;
       part.family = family;
+      part.entry = null;
       return { before, from, to, isInPlace, part, family };
     }
     const where = from ? ` at line ${from.document.lineOf(from.part)}` : '';
