@@ -56,8 +56,10 @@ export class Boards {
     throw fault ?? this.home.noBoard(slug);
   }
 
+  /** A call for mail opens no board, so none being open does not mean that there is none. */
   holdsAny(): boolean {
-    return [...this.slots.values()].some(({ board }) => board !== null);
+    const isHeld = ({ board }: BoardSlot): boolean => board !== null;
+    return [...this.slots.values()].some(isHeld) || this.all().some(isHeld);
   }
 
   /** Every board on disk, broken ones too. */
