@@ -4,9 +4,17 @@ const FLAGS = [
   // Loading a big board is otherwise slowed by the collector, and by a compiler that runs beside it.
   '--semi-space-growth-factor=16',
   '--no-turbo-inlining',
+  '--expose-gc',
 ];
 /** A later V8 may have dropped a flag, or given it another meaning. */
 const NEWEST_TRIED_NODE = 24;
+const FIRST_COLLECTION_MS = 3000;
+
+/** V8 takes up the limit on growth only at a full collection, and its first comes very late. */
+function collectOnce(): void {
+  // This context was made before the flag was set, so only a new one has `gc`.
+  process.getBuiltinModule('node:vm').runInNewContext('gc()');
+}
 
 /**
  * Sets V8 up for holding boards. It is not done on the command line, since compiled code, Node's own
@@ -15,4 +23,5 @@ const NEWEST_TRIED_NODE = 24;
 export function tuneForOwning(): void {
   if (Number.parseInt(process.versions.node) > NEWEST_TRIED_NODE) return;
   process.getBuiltinModule('node:v8').setFlagsFromString(FLAGS.join(' '));
+  setTimeout(collectOnce, FIRST_COLLECTION_MS).unref();
 }

@@ -93,6 +93,8 @@ export function isNewer(a: Version, b: Version): boolean {
   return (differences.find((difference) => difference !== 0) ?? 0) > 0;
 }
 
+const NO_PAYLOAD = Buffer.alloc(0);
+
 /** Cuts a stream into frames: a line of JSON, then as many raw bytes as its `bytes` says. */
 export class FrameReader<Frame> {
   /** How much is held of a frame that is not whole yet. */
@@ -104,29 +106,27 @@ export class FrameReader<Frame> {
 
   /** Throws a SyntaxError on a line that is not JSON. */
   push(chunk: Buffer): void {
-    let rest = chunk;
-    for (;;) {
-      const end = this.header ? this.header.bytes - this.held : rest.indexOf(10) + 1 || Infinity;
-      if (end > rest.length) break;
-      const last = rest.subarray(0, end);
-      const whole = this.chunks.length > 0 ? Buffer.concat([...this.chunks, last]) : last;
-      rest = rest.subarray(end);
-      this.chunks = [];
-      this.held = 0;
-      if (this.header) {
-        const { frame } = this.header;
-        this.header = null;
-        this.onFrame(frame, whole);
-      } else {
-        const frame = JSON.parse(whole.toString()) as Frame & { bytes?: unknown };
-        const bytes = frame?.bytes;
-        this.header = {
-          frame,
-          bytes: typeof bytes === 'number' && bytes > 0 ? Math.ceil(bytes) : 0,
-        };
-      }
+    for (let at = 0; at < chunk.length;) {
+      const end = this.header ? at + this.header.bytes - this.held : chunk.indexOf(10, at) + 1;
+      const isWhole = end > at && end <= chunk.length;
+      const piece =
+        at === 0 && end === chunk.length ? chunk : chunk.subarray(at, isWhole ? end : undefined);
+      at += piece.length;
+      this.held += piece.length;
+      this.chunks.push(piece);
+      if (isWhole) this.take(this.chunks.length > 1 ? Buffer.concat(this.chunks) : piece);
     }
-    if (rest.length > 0) this.chunks.push(rest);
-    this.held += rest.length;
+  }
+
+  private take(whole: Buffer): void {
+    const { header } = this;
+    this.header = null;
+    this.chunks = [];
+    this.held = 0;
+    if (header) return this.onFrame(header.frame, whole);
+    const frame = JSON.parse(whole.toString()) as Frame & { bytes?: unknown };
+    const bytes = frame?.bytes;
+    if (typeof bytes === 'number' && bytes > 0) this.header = { frame, bytes: Math.ceil(bytes) };
+    else this.onFrame(frame, NO_PAYLOAD);
   }
 }

@@ -184,7 +184,8 @@ export class CardSet {
       const parentKeys = [parent.id.toLowerCase(), ...otherNames(parent)];
       keys.push(...parentKeys.map((key) => `${key}:${card.key}`));
     }
-    const candidates = new Set(keys.flatMap((key) => this.byBlocker.get(key)));
+    const candidates = new Set<Card>();
+    for (const key of keys) for (const other of this.byBlocker.get(key)) candidates.add(other);
     return [...candidates].filter((other) =>
       other.blockedBy.some((reference) => this.resolve(reference) === card),
     );

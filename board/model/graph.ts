@@ -3,7 +3,9 @@ import type { Card } from './card.js';
 import { gatesOf } from './milestones.js';
 
 export function blockersOf(card: Card, cards: CardSet): Card[] {
-  return card.blockedBy.flatMap((reference) => cards.resolve(reference) ?? []);
+  return card.blockedBy
+    .map((reference) => cards.resolve(reference))
+    .filter((each) => each !== undefined);
 }
 
 /** What must be finished before the card can be: blockers, gates, subtasks and members. */

@@ -197,8 +197,8 @@ export class Owner {
   /** Whether this process may go on as the owner. If it may not, it is on its way out. */
   private keepsHome(isThorough: boolean = false): boolean {
     if (this.isLeaving) return false;
-    if (!this.home.isInUse()) this.exit('its home was deleted', 0);
     const harm = this.stateFiles.harm();
+    if ((harm || isThorough) && !this.home.isInUse()) this.exit('its home was deleted', 0);
     if (harm === 'cut short')
       this.log.line(`the damaged state is now ${setAside(this.home.state)}`);
     // Not in good order, which would write what it remembers of those files into what is left.

@@ -14,6 +14,8 @@ const TOO_LONG = {
 } as const;
 
 export interface Response {
+  /** Of the request. */
+  readonly id?: string;
   readonly reply: Reply;
   readonly payload?: string;
 }
@@ -97,12 +99,12 @@ export class Peer {
     if (!this.isSending) this.send({ reply: { type: 'alive', progress } });
   }
 
-  private send({ reply, payload = '' }: Response): void {
+  private send({ id, reply, payload = '' }: Response): void {
     if (!this.socket.writable) return;
-    if (payload === '') return void this.socket.write(`${JSON.stringify(reply)}\n`);
+    if (payload === '') return void this.socket.write(`${JSON.stringify({ id, ...reply })}\n`);
     const bytes = Buffer.from(payload);
     this.socket.cork();
-    this.socket.write(`${JSON.stringify({ ...reply, bytes: bytes.length })}\n`);
+    this.socket.write(`${JSON.stringify({ id, ...reply, bytes: bytes.length })}\n`);
     this.socket.write(bytes);
     this.socket.uncork();
   }

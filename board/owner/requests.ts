@@ -19,27 +19,29 @@ const greetingSchema = z.object({
   version: z.object({ release: z.string(), built: z.number(), protocol: z.number() }),
 });
 
-const requestSchema: z.ZodType<Request> = greetingSchema.extend({
+const envelopeSchema = greetingSchema.extend({
   cwd: z.string(),
   namedHome: z.boolean(),
   board: z.string().optional(),
   actor: z.string().optional(),
   run: z.string().optional(),
   zone: z.string().optional(),
-  call: z.union([
-    z.object({
-      argv: z.array(z.string()),
-      stdin: z.string().optional(),
-      resume: z.string().optional(),
-      terminal: z.object({
-        interactive: z.boolean(),
-        color: z.boolean(),
-        columns: z.number().nullable(),
-        rows: z.number().optional(),
-      }),
+});
+const verbRequestSchema = envelopeSchema.extend({
+  call: z.object({ verb: z.string(), input: z.unknown() }),
+});
+const commandRequestSchema = envelopeSchema.extend({
+  call: z.object({
+    argv: z.array(z.string()),
+    stdin: z.string().optional(),
+    resume: z.string().optional(),
+    terminal: z.object({
+      interactive: z.boolean(),
+      color: z.boolean(),
+      columns: z.number().nullable(),
+      rows: z.number().optional(),
     }),
-    z.object({ verb: z.string(), input: z.unknown() }),
-  ]),
+  }),
 });
 
 interface RequestHost {
@@ -80,6 +82,12 @@ function shape<T>(schema: z.ZodType<T>, frame: unknown): T {
   );
 }
 
+/** Chosen by hand, since a union would make every typed call fail the other schema first. */
+function schemaOf(frame: object): z.ZodType<Request> {
+  const isTyped = 'call' in frame && Object.hasOwn(frame.call ?? {}, 'verb');
+  return isTyped ? verbRequestSchema : commandRequestSchema;
+}
+
 export class Requests {
   private readonly defaultActors = new DefaultActors();
 
@@ -92,7 +100,7 @@ export class Requests {
       const greeting = shape(greetingSchema, frame);
       id = greeting.id;
       response = this.admits(greeting.version)
-        ? await this.serve(shape(requestSchema, frame), back)
+        ? await this.serve(shape(schemaOf(frame as object), frame), back)
         : LEAVING;
     } catch (error) {
       response =
@@ -100,7 +108,7 @@ export class Requests {
           ? LEAVING
           : { reply: { type: 'error', error: this.judged(error).toJSON() } };
     }
-    return { ...response, reply: { ...response.reply, id } };
+    return { id, reply: response.reply, payload: response.payload };
   }
 
   private admits(theirs: Version): boolean {

@@ -1,10 +1,7 @@
 // One owner under many calls through the typed client, on 10,000 cards.
-import { spawn } from 'node:child_process';
-import { once } from 'node:events';
-import { connect } from 'node:net';
-import { join } from 'node:path';
 import type { Client } from '../../board/client/typed-client.js';
 import { Project } from '../support/project.js';
+import { BareServer } from './bare-server.js';
 import { BenchBoard } from './boards.js';
 import { median, report } from './measure.js';
 
@@ -15,7 +12,17 @@ const MIXED_CALLS = 100_000;
 const MOST_MEGABYTES = 200;
 const FLAT = 1.1;
 
-const ECHO = `require('net').createServer((socket) => socket.pipe(socket)).listen(process.argv[1], () => console.log())`;
+/** What the owner of a markdown board looks at before each answer, by `strace`. */
+const LOOKED_AT = [
+  'BOARD.md',
+  'BOARD.md.archive.md',
+  ...['local-state.db', 'local-state.db-wal', 'owner.lock', 'kanban.db'].map(
+    (name) => `.supercode/${name}`,
+  ),
+  ...['current', 'ztrack.json', 'files.json', 'board', 'kanban.db', 'dispatch.yaml'].map(
+    (name) => `.supercode/kanban/${name}`,
+  ),
+];
 
 /** Milliseconds for each of `count` calls, made one after the other. */
 async function each(count: number, call: (at: number) => Promise<unknown>): Promise<number> {
@@ -25,29 +32,25 @@ async function each(count: number, call: (at: number) => Promise<unknown>): Prom
 }
 
 async function repeatedShow(board: BenchBoard, client: Client): Promise<void> {
-  const path = join(board.root, 'echo');
-  const server = spawn(process.execPath, ['-e', ECHO, path]);
-  try {
-    await once(server.stdout, 'data');
-    const socket = connect(path);
-    const line = `${JSON.stringify({ verb: 'show', input: { id: board.idFor(1) } })}\n`;
-    const echo = () => new Promise((resolve) => socket.once('data', resolve).write(line));
-    const show = () => client.call('show', { id: board.idFor(1) });
-    const [echoes, shows]: [number[], number[]] = [[], []];
-    for (let round = 0; round < ROUNDS; round += 1) {
-      echoes.push(await each(500, echo));
-      shows.push(await each(500, show));
-    }
-    socket.destroy();
-    report('a bare socket echo', `${(median(echoes) * 1000).toFixed(0)} µs`, 1);
-    report(
-      'a repeated show',
-      `${(median(shows) * 1000).toFixed(0)} µs`,
-      median(shows) / median(echoes),
-      board.backing === 'markdown' ? 5 : undefined,
-    );
-  } finally {
-    server.kill();
+  const input = { id: board.idFor(1) };
+  const show = () => client.call('show', input);
+  const request = { verb: 'show', input };
+  const answer = await show();
+  using echo = await BareServer.echoing(board.root, request);
+  using json = await BareServer.answering(board.root, request, answer, []);
+  using floor = await BareServer.answering(board.root, request, answer, LOOKED_AT);
+  const cases = [
+    { name: 'a bare socket echo', call: echo.call },
+    { name: '… with the JSON of a show', call: json.call },
+    { name: '… and its looks at files', call: floor.call },
+    { name: 'a repeated show', call: show, target: board.backing === 'markdown' ? 5 : undefined },
+  ].map((one) => ({ ...one, times: [] as number[] }));
+  for (let round = 0; round < 3 * ROUNDS; round += 1) {
+    for (const { call, times } of cases) times.push(await each(500, call));
+  }
+  for (const { name, times, target } of cases) {
+    const ms = median(times);
+    report(name, `${(ms * 1000).toFixed(0)} µs`, ms / median(cases[0]!.times), target);
   }
 }
 
