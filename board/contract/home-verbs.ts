@@ -87,7 +87,7 @@ export const HOME_VERBS = {
   ),
   convert: verb(
     {
-      summary: 'Move a board to another backing',
+      summary: 'Move a board to another backing, layout or place',
       details:
         'It reads the new board back and compares each card, switches last, and sets the old data aside under a dated name.',
       example: 'convert --to sqlite',

@@ -48,3 +48,8 @@ export function counted(count: number, noun: string): string {
 export function shellQuoted(word: string): string {
   return `'${word.replaceAll("'", String.raw`'\''`)}'`;
 }
+
+/** For a command that is shown to be typed. An id such as `#190` would be a comment in a shell. */
+export function shellWord(text: string): string {
+  return /^[\w./-]+$/.test(text) ? text : shellQuoted(text);
+}

@@ -1,5 +1,6 @@
+import { dirname } from 'node:path';
 import { statOf } from '../backings/stamp.js';
-import { counted } from '../model/text.js';
+import { counted, shellWord } from '../model/text.js';
 import { type Backlog, type Draft, isSound } from './backlog.js';
 import { readFiles } from './blobs.js';
 import { anchorOf, boardEntriesIn, trackedEntries } from './board-files.js';
@@ -101,9 +102,11 @@ export class OwnBranch implements Mode {
     }
     if (trackedName !== undefined) {
       const cause = `${trackedName} is tracked in this checkout, so it is not the board on ${this.branch}`;
-      const hint = 'Switch to a branch that does not track it.';
+      const names = board.isFolder ? ['-r', dirname(trackedName)] : [...tracked.keys()];
+      const removal = `git rm --cached ${names.map(shellWord).join(' ')}`;
+      const hint = `Switch to a branch that does not track it, or run \`${removal}\` and commit.`;
       const isHarmless = !this.options.backlog.hasVerbs;
-      return { kind: 'waiting', cause, hint, isHarmless, isOver: hasMoved };
+      return { kind: 'waiting', cause, hint, isHarmless, isUrgent: true, isOver: hasMoved };
     }
     if (values.displaced !== null) {
       const wait = await this.bringBack(site, refs, values.displaced, values.held ?? values.branch);

@@ -103,8 +103,12 @@ export class Publisher {
     };
   }
 
-  /** One line with the cause and the next step, once a publish is late. */
+  /** One line with the cause and the next step, once a publish is late or the board is displaced. */
   warning(): string | null {
+    const { outcome } = this.commits;
+    if (outcome?.kind === 'waiting' && outcome.isUrgent && !outcome.isOver()) {
+      return `${outcome.cause}. ${outcome.hint}`;
+    }
     const unpublished = this.since();
     const since = unpublished ?? this.exchange.lag.behindSince;
     if (since === null || Date.now() - since < this.timing.lateMs) return null;

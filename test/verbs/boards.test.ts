@@ -166,12 +166,28 @@ t.test(
   },
 );
 
-t.test('only the first board of a home inside a checkout warns of `git clean -x`', async (t) => {
+t.test('a home inside a checkout warns of `git clean -x` as dispatching goes on', async (t) => {
   const project = new Project(t, newRepo(t).root);
-  t.match(await project.run('init'), { code: 0, stderr: /git clean -x.*dispatch.yaml, the mail/ });
-  t.equal((await project.run('init')).stderr, '');
+  t.match(await project.run('init'), { code: 0, stderr: /^$/ });
+  t.match((await project.run('dispatching on')).stderr, /git clean -x.*dispatch.yaml, the mail/);
+  t.notMatch((await project.run('dispatching on')).stderr, /git clean/);
+});
+
+t.test('`convert` moves cards within a backing, and `init` says when it leaves them', async (t) => {
+  const project = await newProject(t, boardOf('One'));
+  t.match(await project.run('convert --to markdown'), { code: 1, stderr: /or a new place/ });
+  t.match(await project.run('init --layout lanes'), { stderr: /1 card in.*--layout sections`/ });
+  t.match(await project.json('init --layout sections'), { cards: 1 });
+  await project.json('convert --to markdown --layout lanes --document TODO.md');
+  t.match(project.read('TODO.md'), /- \[ \] .*One/);
+  await project.json('convert --to files');
+  t.match(await project.run('init --folder new'), { stderr: /`init --folder \S+kanban\/board`/ });
+  await project.json('init --folder .supercode/kanban/board');
+  await project.json('convert --to files --folder cards');
   await project.stop();
-  t.equal((await project.run('boards create ops --document OPS.md')).stderr, '');
+  t.match(await project.json('list'), [
+    { id: idOf(1), source: { path: /cards\/t_00000001.json$/ } },
+  ]);
 });
 
 t.test('the brief says how to finish subtasks while one is open', async (t) => {

@@ -7,6 +7,7 @@ import type { Started } from '../../dispatch/processes.js';
 import type { Start } from '../../dispatch/view.js';
 import { checkWorkspace } from '../../dispatch/workspaces/workspaces.js';
 import type { HeldBoard } from '../../held/held-board.js';
+import { checkoutAround } from '../../home/repository.js';
 import { counted } from '../../model/text.js';
 import { type Caller, OwnerLeaving, type Services, awaitRing, boardOf } from '../context.js';
 
@@ -32,6 +33,14 @@ function warnOfNoWorkers({ dispatcher, home }: Services, { warn }: Caller): void
   warn(`${home.dispatchSettings} names no worker, so nothing can start`);
 }
 
+function warnOfCleaning({ home }: Services, { namedHome, warn }: Caller): void {
+  if (namedHome || !checkoutAround(home.path)) return;
+  warn(
+    `\`git clean -x\` deletes ${home.path}, with dispatch.yaml, the mail and the history of runs; ` +
+      'add `-e .supercode` to it',
+  );
+}
+
 export function dispatching(
   services: Services,
   caller: Caller,
@@ -42,6 +51,7 @@ export function dispatching(
   const { slug } = boardOf(services, caller);
   if (state === 'off') records.save(records.switches.put(slug, null));
   if (state === 'on') {
+    if (records.switches.get(slug) === undefined) warnOfCleaning(services, caller);
     records.save(records.switches.put(slug, true), records.home.put('draining', null));
     warnOfNoWorkers(services, caller);
     dispatcher.request();

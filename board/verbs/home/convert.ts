@@ -84,7 +84,7 @@ function build(
   plan: StorePlan,
   families: Family[],
   { force, progress }: { force: boolean; progress: Caller['progress'] },
-): { count: number; renames: Rename[] } {
+): { count: number; store: Rename[]; settings: Rename[] } {
   const { board } = view;
   const { config, settingsPath } = plan;
   const hidden = { ...config, path: unfinished(config.path) };
@@ -103,11 +103,11 @@ function build(
       throw refusal(message, 'Change that, or pass --force.');
     }
     for (const each of differences) view.warn(`forced: ${each}; the data that is set aside has it`);
-    const renames = storeRenames(hidden, config.path);
-    if (settingsPath === null) return { count, renames };
+    const store = storeRenames(hidden, config.path);
+    if (settingsPath === null) return { count, store, settings: [] };
     mkdirSync(dirname(settingsPath), { recursive: true, mode: 0o700 });
     saveFile(unfinished(settingsPath), settingsText(plan.after));
-    return { count, renames: [...renames, [unfinished(settingsPath), settingsPath]] };
+    return { count, store, settings: [[unfinished(settingsPath), settingsPath]] };
   } catch (error) {
     clearAway(hidden);
     throw error;
@@ -171,7 +171,13 @@ function warnOfWhatStays(view: View, target: BoardConfig, aside: string): void {
   }
   if (!identity.config.commit) return;
   const ending = target.commit ? '' : ', and the new board is not committed';
-  view.warn(`git still has ${identity.config.path}, which is gone from here${ending}`);
+  const { path, branch } = identity.config;
+  const step =
+    branch === null ? 'Commit and push its removal' : `Remove it from the branch ${branch}`;
+  view.warn(
+    `git still has ${path}, which is gone from here${ending}. ` +
+      `${step}, or other clones go on writing to it`,
+  );
 }
 
 export async function convert(
@@ -186,15 +192,16 @@ export async function convert(
   const { slug, config: old } = board.identity;
   const plan = await planTarget(services, caller, board, input);
   const { backing, path } = plan.config;
-  if (backing === old.backing) {
-    throw refusal(`board ${slug} is a ${backing} board already`, 'Give --to another backing.');
+  if (backing === old.backing && (input.document ?? input.folder) === undefined) {
+    const hint = 'Give --to another backing, or a new place with --document or --folder.';
+    throw refusal(`board ${slug} is a ${backing} board already`, hint);
   }
   return board.betweenWrites(() => {
     requireConvertible(board, plan.config);
     const view = { ...viewOf(services, board), warn: caller.warn };
     const slot = boards.slot(slug);
     const [families, loads] = [familiesOf(view), slot.loads];
-    const { count, renames: intoPlace } = build(view, plan, families, {
+    const { count, store, settings } = build(view, plan, families, {
       force: input.force ?? false,
       progress: caller.progress,
     });
@@ -213,7 +220,8 @@ export async function convert(
       const value = { ...about, set_aside: aside.map(([, to]) => to) };
       const answer = { request: caller.requestId, answer: JSON.stringify(value), at: view.now };
       effects.push({ board: slug, type: 'answer', ...answer });
-      return { renames: [...intoPlace, ...aside], effects, value };
+      // Within one backing, the new settings take the name of the old.
+      return { renames: [...store, ...aside, ...settings], effects, value };
     });
   });
 }

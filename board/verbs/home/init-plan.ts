@@ -32,7 +32,7 @@ export interface StorePlan {
   readonly after: Settings;
 }
 
-interface InitPlan extends StorePlan {
+export interface InitPlan extends StorePlan {
   readonly isNew: boolean;
 }
 
@@ -95,7 +95,9 @@ function requirePublishable({ backing, path }: BoardConfig, home: Home): void {
   }
   if (backing === 'files' && isInHome(path, home)) {
     const message = `${path} is inside the home, which git must not track`;
-    throw new WorkflowError('cannot_publish', message, 'Give a --folder outside the home.');
+    const hint =
+      'Give a --folder outside the home; `convert --to files --folder` moves the cards there.';
+    throw new WorkflowError('cannot_publish', message, hint);
   }
 }
 

@@ -1,15 +1,65 @@
 import { mkdirSync } from 'node:fs';
+import { basename } from 'node:path';
 import { isDeepStrictEqual } from 'node:util';
+import type { BoardConfig } from '../../backings/config.js';
 import { saveFile } from '../../backings/durable.js';
 import { ensureStore } from '../../backings/open.js';
 import type { InitJson } from '../../contract/home-results.js';
 import type { Parsed } from '../../contract/verbs.js';
-import { checkoutAround } from '../../home/repository.js';
+import type { HeldBoard } from '../../held/held-board.js';
+import { WorkflowError, messageOf } from '../../model/errors.js';
+import { counted, shellWord } from '../../model/text.js';
 import { joinOwnBranch } from '../../publish/join.js';
+import { branchKeeping } from '../../publish/other-branches.js';
 import type { Caller, Services } from '../context.js';
 import { presentProblems } from '../read/check.js';
 import { countByStatus, topLevel } from '../read/stats.js';
-import { isInHome, ownBranchOf, planInit, settingsText } from './init-plan.js';
+import { type InitPlan, isInHome, ownBranchOf, planInit, settingsText } from './init-plan.js';
+
+/** A teammate who leaves out `--branch` would start a second board, and push it over the first. */
+async function lookForSharedBoard(
+  { config, isNew }: InitPlan,
+  input: Parsed<'init'>,
+  { warn }: Caller,
+): Promise<void> {
+  const { path, backing, commit } = config;
+  if (backing === 'sqlite' || !(commit ? input.commit || isNew : isNew)) return;
+  const branch = await branchKeeping({ path, isFolder: backing === 'files' }).catch(
+    (error: unknown) => {
+      // A board that is not committed works without git.
+      if (commit) throw error;
+      warn(`git could not be asked whether it has this board: ${messageOf(error)}`);
+      return null;
+    },
+  );
+  if (branch === null) return;
+  const fact = `this repository keeps ${basename(path)} on a branch of its own, ${branch}`;
+  const hint = `To join that board, run this again with \`--branch ${shellWord(branch)}\`.`;
+  if (!commit) return warn(`${fact}. ${hint}`);
+  throw new WorkflowError('cannot_publish', `${fact}, and a commit here would replace it`, hint);
+}
+
+/** Where a board is and how many cards it has, if it can be read. */
+async function cardsHeldBy(
+  board: HeldBoard | null,
+): Promise<{ config: BoardConfig; count: number } | null> {
+  const [read] = await Promise.allSettled([board?.readyToRead()]);
+  if (!board || read.status === 'rejected') return null;
+  return { config: board.identity.config, count: topLevel(board.cards).length };
+}
+
+function warnOfLeftCards(
+  { backing, path, layout }: BoardConfig,
+  count: number,
+  { warn }: Caller,
+): void {
+  const store = `--${backing === 'files' ? 'folder' : 'document'} ${shellWord(path)}`;
+  const flags = layout ? `${store} --layout ${layout}` : store;
+  warn(
+    `the ${counted(count, 'card')} in ${path} did not come along. ` +
+      `\`init ${flags}\` goes back to them, and \`convert\` moves them`,
+  );
+}
 
 export async function init(
   { home, boards, state }: Services,
@@ -25,9 +75,11 @@ export async function init(
     if (warning !== null) caller.warn(warning);
     // The layout is that of the document which has just arrived.
     if (written.length > 0) plan = await planInit(site, input);
+  } else {
+    await lookForSharedBoard(plan, input, caller);
   }
   const { config, settingsPath, before, after, isNew } = plan;
-  const isFirst = isNew && boards.all().length === 0;
+  const earlier = await cardsHeldBy(boards.slot(slug).board);
   mkdirSync(home.folderOf(slug), { recursive: true, mode: 0o700 });
   const started = ensureStore(config);
   const changed = Object.keys(after).filter(
@@ -38,16 +90,14 @@ export async function init(
     caller.warn(
       `${config.path} is inside the home, which git ignores and \`git clean -x\` deletes`,
     );
-  } else if (isFirst && !caller.namedHome && checkoutAround(home.path)) {
-    caller.warn(
-      `\`git clean -x\` deletes ${home.path}, with dispatch.yaml, the mail and the history of runs. ` +
-        'To keep them elsewhere, set SUPERCODE_HOME and run `init` again',
-    );
   }
   const board = boards.board(slug);
   if (started) state.write(() => state.apply(board.staleSaves.forgetting()));
   await board.readyToRead();
   const cards = topLevel(board.cards);
+  if (cards.length === 0 && earlier?.count && changed.length > 0) {
+    warnOfLeftCards(earlier.config, earlier.count, caller);
+  }
   return {
     slug,
     home: home.path,

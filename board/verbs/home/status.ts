@@ -9,6 +9,7 @@ import { attempt } from '../attempt.js';
 import type { Caller, Services } from '../context.js';
 import { topLevel } from '../read/stats.js';
 import { configOf } from './stored-config.js';
+import { publishingState } from './sync.js';
 
 function unopened(slug: string): BoardStatusJson {
   const counts = { generation: 0, loads: 0, cards: null, problems: null };
@@ -30,7 +31,7 @@ async function describeSlot(services: Services, slot: BoardSlot): Promise<BoardS
       const { kind, ...cause } = held.trust();
       return { path: held.source.path, trust: kind, ...cause };
     }),
-    publish: services.publishingOf(board)?.reading() ?? null,
+    publish: publishingState(services, board),
     error: (failure ?? fault)?.message ?? null,
   };
 }

@@ -11,6 +11,13 @@ function staleSaveIn(board: HeldBoard): WorkflowError | null {
   return new WorkflowError('not_published', message, 'Run `restore`, or `restore --dismiss`.');
 }
 
+/** The publisher knows nothing of what a stale save holds back from it. */
+export function publishingState(services: Services, board: HeldBoard): PublishJson | null {
+  const reading = services.publishingOf(board)?.reading() ?? null;
+  const stale = staleSaveIn(board);
+  return reading && stale ? { ...reading, state: 'waiting', error: stale.message } : reading;
+}
+
 export async function sync(services: Services, caller: Caller): Promise<PublishJson> {
   const board = await openBoard(services, caller);
   await board.readyToRead();

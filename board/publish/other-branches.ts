@@ -1,0 +1,36 @@
+// Finds a board that a team keeps on a branch of its own, for a clone that was not told of it.
+import { fieldsOf, inputOf } from '../git/git.js';
+import { checkoutAround } from '../home/repository.js';
+import { anchorOf } from './board-files.js';
+import { nearestFolder } from './git-folder.js';
+import { Repository } from './repository.js';
+import { type BoardPlace, DEFAULT_TIMING } from './types.js';
+
+/** Code branches with the file cost a look at history each. */
+const MOST_CANDIDATES = 20;
+const CODE_BRANCHES: readonly string[] = ['HEAD', 'main', 'master'];
+
+/** The branch that has this board and no history in common with a checkout that lacks it. */
+export async function branchKeeping(place: BoardPlace): Promise<string | null> {
+  if (!checkoutAround(nearestFolder(place.path))) return null;
+  const limits = { timeoutMs: DEFAULT_TIMING.localTimeoutMs };
+  const repository = await Repository.holding(place.path, limits);
+  const { git } = repository;
+  const name = repository.nameOf(anchorOf(place));
+  if (!name || name.includes('\n')) return null;
+  const listed = ['for-each-ref', '--format=%(refname)', 'refs/remotes', 'refs/heads'];
+  const refs = ['HEAD', ...fieldsOf(await git.run(listed), '\n')];
+  const asked = refs.map((ref) => `${ref}:${name}`);
+  const types = await git.run(['cat-file', '--batch-check=%(objecttype)'], {
+    input: inputOf(asked, '\n'),
+  });
+  const hasFile = fieldsOf(types, '\n').map((type) => type === 'blob');
+  if (hasFile[0]) return null;
+  const [head, current] = [await repository.commitAt('HEAD'), await repository.checkedOutBranch()];
+  for (const ref of refs.filter((_, at) => hasFile[at]).slice(0, MOST_CANDIDATES)) {
+    const branch = ref.replace(/^refs\/(?:heads|remotes\/[^/]+)\//, '');
+    if (branch === current || CODE_BRANCHES.includes(branch)) continue;
+    if (head === null || (await repository.mergeBase(head, ref)) === null) return branch;
+  }
+  return null;
+}

@@ -1,0 +1,86 @@
+import { existsSync } from 'node:fs';
+import t from 'tap';
+import { until } from '../support/until.js';
+import { pairWith } from './team.js';
+
+t.jobs = 2;
+
+for (const [kind, flags] of [
+  ['sections', ''],
+  ['files', ' --folder cards'],
+] as const) {
+  t.test(`a clone that leaves out --branch is told of the team's board (${kind})`, async (t) => {
+    const { team } = await pairWith(t, { kind, mode: 'own-branch' }, 'Real');
+    const late = team.clone();
+    t.match(await late.run(`init --commit${flags}`), { code: 1, stderr: /`--branch board`/ });
+    t.notOk(existsSync(late.path('BOARD.md')) || existsSync(late.path('cards')));
+    t.match(await late.run(`init${flags}`), { code: 0, stderr: /`--branch board`/ });
+    t.match(await late.run('init --commit'), { code: 1, stderr: /would replace it/ });
+    await late.json('create Early');
+    await (await late.join()).sync();
+    t.same((await late.client.call('list')).map(({ title }) => title).toSorted(), [
+      'Early',
+      'Real',
+    ]);
+  });
+}
+
+t.test("a code branch with a file of the board's name does not stop `init`", async (t) => {
+  const { team } = await pairWith(t, { kind: 'files', mode: 'checked-out' }, 'Real');
+  const clone = team.clone();
+  clone.repo.git('switch', '-c', 'draft');
+  clone.repo.commit('BOARD.md', '# Draft\n');
+  clone.repo.git('switch', 'main');
+  t.match(await clone.run('init --commit'), { code: 0, stderr: /^$/ });
+});
+
+t.test('a tracked file in the place of the board is warned of, with the way out', async (t) => {
+  const { ann, bob } = await pairWith(t, { kind: 'sections', mode: 'own-branch' }, 'Real');
+  await bob.stop();
+  bob.write('BOARD.md', '# Another\n');
+  bob.repo.git('add', '--force', 'BOARD.md');
+  bob.repo.git('commit', '-m', 'Add a board');
+  bob.repo.git('push');
+  ann.repo.git('pull');
+  await until('a warning', async () =>
+    /`git rm --cached BOARD.md`/.test((await ann.run('list')).stderr),
+  );
+  await ann.create('Meanwhile');
+  ann.repo.git('rm', '--cached', 'BOARD.md');
+  ann.repo.git('commit', '-m', 'Untrack the board');
+  await ann.sync();
+  const { stdout, stderr } = await ann.run('list');
+  t.match(stdout, /Real/);
+  t.match(stdout, /Meanwhile/);
+  t.equal(stderr, '');
+});
+
+t.test('a board is not called published while a stale save holds it back', async (t) => {
+  const setup = { kind: 'sections', mode: 'own-branch' } as const;
+  const { ann, ids } = await pairWith(t, setup, 'One', 'Two');
+  const buffer = ann.read();
+  await ann.client.call('complete', { ids: [ids[0]!], result: 'Shipped' });
+  await ann.sync();
+  ann.write('BOARD.md', buffer.replace('Two', 'Second'));
+  const publishing = async () => (await ann.client.call('status')).boards[0]!.publish!;
+  await until('it is noticed', async () => (await ann.errors()).includes('stale_save'));
+  t.match(await publishing(), { state: 'waiting', error: /stale save/ });
+  await ann.client.call('restore');
+  await ann.sync();
+  t.match(await publishing(), { state: 'published', error: null });
+});
+
+t.test('after a conversion, the other clones stop and can follow', async (t) => {
+  const { ann, bob } = await pairWith(t, { kind: 'sections', mode: 'checked-out' }, 'Real');
+  t.match(await ann.run('convert --to files --folder cards'), {
+    code: 0,
+    stderr: /Commit and push its removal, or other clones/,
+  });
+  await ann.sync();
+  ann.repo.git('commit', '-m', 'Remove the old board', 'BOARD.md');
+  ann.repo.git('push');
+  t.match(await bob.run('sync'), { code: 1, stderr: /BOARD.md/ });
+  await bob.json('boards rm default');
+  bob.repo.git('pull');
+  t.match(await bob.json('init --commit --folder cards'), { cards: 1 });
+});
