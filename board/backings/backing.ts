@@ -96,6 +96,8 @@ export interface Backing {
   readonly ledger?: Ledger;
   /** The board's lanes in order; none in the sections layout. */
   lanes?(): readonly Lane[];
+  /** Headings with no status and no cards. They are not shown as lanes, but can be asked for. */
+  vacantLanes?(): readonly Lane[];
   laneOf?(card: Card): string | null;
   /** What the files say beside the cards, less what a new board starts with. */
   prose?(): string;

@@ -24,7 +24,9 @@ export function laneIn<Named extends Lane>(
 }
 
 export function laneNamed({ board }: Edit, word: string): Lane | undefined {
-  return laneIn(board.backing.lanes?.() ?? [], word);
+  const { backing } = board;
+  const vacant = stageOf(word) ? [] : (backing.vacantLanes?.() ?? []);
+  return laneIn(backing.lanes?.() ?? [], word) ?? laneIn(vacant, word);
 }
 
 function readStage({ board }: Edit, word: string): Stage {

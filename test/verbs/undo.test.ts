@@ -84,3 +84,25 @@ t.test('undo prints what it took back, and leaves the file as it was', async (t)
   );
   t.equal(project.read(), boardOf('One', 'Two'));
 });
+
+for (const rest of ['', '\n## Done\n']) {
+  t.test(
+    `an emptied lane with no status takes its card back${rest && ', beside Done'}`,
+    async (t) => {
+      const text = `## Now\n\n- [ ] Alpha\n\n## Later\n\n- [ ] Gamma\n${rest}`;
+      const project = await newProject(t, text, 'init --layout lanes');
+      const client = await project.connect();
+      const id = (await client.call('list'))[0]!.id;
+      await client.call('goto', { id, status: 'Later' });
+      t.match((await client.call('undo')).cards, [{ card: { lane: 'Now' } }]);
+      t.match(project.read(), /^## Now\n\n- \[ \] .*Alpha.*\n\n## Later\n\n- \[ \] Gamma\n/);
+      await client.call('goto', { id, status: 'Later' });
+      t.match(await client.call('goto', { id, status: 'now' }), { lane: 'Now' });
+      t.match((await client.call('board')).lanes[0], { name: 'Now', total: 1 });
+
+      await client.call('goto', { id, status: 'Later' });
+      project.edit('## Now\n\n', '');
+      t.match(await project.run('undo --as ada'), { code: 0, stderr: /the lane "Now" is gone/ });
+    },
+  );
+}

@@ -90,8 +90,8 @@ export class LaneChooser {
   private named(move: Move): DocumentLane | undefined {
     const { asked, from } = move;
     if (asked === undefined) return undefined;
-    const lanes =
-      from && from !== ARCHIVE_FILE ? [from, ...this.laneMap.lanes] : this.laneMap.lanes;
+    const own = from && from !== ARCHIVE_FILE ? [from] : [];
+    const lanes = [...own, ...this.laneMap.lanes, ...this.laneMap.vacant];
     const key = laneKey(asked);
     return (
       lanes.find((lane) => lane.name === asked && canHold(lane, move)) ??

@@ -93,6 +93,7 @@ export class LanePlacer implements Placer {
     }
     for (const [lane, { to, byLevel }] of batches) {
       if (this.chooser.isNew(lane)) addLane(to, lane);
+      to.needsRegrouping ||= to.laneMap.vacant.includes(lane);
       byLevel.forEach((parts, level) => {
         if (level > 0) addSections(to, lane, parts);
         else addItems(to, lane, parts, (part) => !this.conflicted.has(part));

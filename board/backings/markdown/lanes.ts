@@ -20,11 +20,13 @@ import { indentOf, readItemLine } from './syntax.js';
 export interface LaneMap {
   /** Those that have a status, and those that have cards without one. */
   readonly lanes: readonly DocumentLane[];
+  /** Headings beside those, with neither. Such a one is a lane again once a card is sent there. */
+  readonly vacant: readonly DocumentLane[];
   /** The level of lane headings; 0 if there are none. */
   readonly level: number;
 }
 
-export const NO_LANES: LaneMap = { lanes: [], level: 0 };
+export const NO_LANES: LaneMap = { lanes: [], vacant: [], level: 0 };
 
 function isItemCard(block: Block, lane: DocumentLane): boolean {
   if (block.kind !== 'item') return false;
@@ -136,5 +138,10 @@ export function groupLanes(
     grouper.group(span, spans[at + 1]?.start ?? blocks.length);
   }
   grouper.noteUnplaced();
-  return { parts: grouper.parts, laneMap: { lanes: [...grouper.lanes], level } };
+  const lanes = [...grouper.lanes];
+  const levels = new Set(lanes.map((lane) => lane.level));
+  const vacant = spans
+    .filter(({ lane, isHeaded }) => isHeaded && levels.has(lane.level) && !grouper.lanes.has(lane))
+    .map(({ lane }) => lane);
+  return { parts: grouper.parts, laneMap: { lanes, vacant, level } };
 }

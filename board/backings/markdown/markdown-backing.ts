@@ -74,6 +74,10 @@ export class MarkdownBacking implements Backing {
     return named.map(({ name, stage }) => ({ name, stage }));
   }
 
+  vacantLanes(): readonly Lane[] {
+    return this.shelf.main.laneMap.vacant;
+  }
+
   laneOf(card: Card): string | null {
     const { lane } = this.catalog.placeOf(this.cards.familyOf(card)).part;
     return lane?.level ? lane.name : null;

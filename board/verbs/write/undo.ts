@@ -18,8 +18,9 @@ import {
 } from '../../model/facts.js';
 import { waitingPath } from '../../model/graph.js';
 import { nextSubtaskKey } from '../../model/ids.js';
-import { counted } from '../../model/text.js';
+import { counted, excerpt } from '../../model/text.js';
 import type { Edit } from '../context.js';
+import { laneNamed } from '../places.js';
 import { presentCard } from '../present.js';
 import { reopenedRun } from './claims.js';
 
@@ -77,8 +78,11 @@ function planUndo(edit: Edit, facts: readonly Fact[]): CardChange[] {
     const card = edit.cards.get(id);
     const values = new Map(own.map(({ part, before }) => [part, before]));
     const after = card && !values.has(WHOLE_CARD) ? withParts(card, values) : undefined;
-    const lanes = edit.board.backing.lanes?.() ?? [];
-    const lane = lanes.find(({ name }) => name === values.get(LANE))?.name;
+    const left = values.get(LANE);
+    const lane = typeof left === 'string' && left !== '' ? laneNamed(edit, left)?.name : undefined;
+    if (left && lane === undefined && after) {
+      edit.warn(`the lane "${excerpt(textOf(left))}" is gone, so ${id} is not back in it`);
+    }
     return { ...changeTo(edit, card, after), lane };
   });
 }
