@@ -26,7 +26,7 @@ export function renderRuns(runs: readonly RunJson[], style: Style, indent: strin
   return style.table(rows, indent);
 }
 
-function facts(card: CardJson): Cell[][] {
+function facts({ task: card, workspace }: ShowJson): Cell[][] {
   const time = (instant: number | null): string | null =>
     instant === null ? null : localTime(instant);
   const joined = (separator: string, ...parts: (string | null | undefined)[]): string =>
@@ -44,7 +44,8 @@ function facts(card: CardJson): Cell[][] {
     due: time(card.due)?.replace(' 00:00', '') ?? null,
     'not before': time(card.not_before),
     workspace: joined(':', card.workspace_kind, card.workspace_path),
-    branch: card.branch_name,
+    'worked in': workspace?.path ?? null,
+    branch: card.branch_name ?? workspace?.branch ?? null,
     machine: card.machine,
     pr: joined(' at ', card.pr, card.pr_head),
     created: joined(' by ', time(card.created_at), card.created_by),
@@ -101,7 +102,7 @@ export function renderShow(shown: ShowJson, style: Style): string[] {
   });
   return [
     `${inertLine(task.id)}  ${style.paint('bold', inertLine(task.title))}`,
-    ...style.table(facts(task), '  '),
+    ...style.table(facts(shown), '  '),
     ...(task.body ? ['', inert(task.body)] : []),
     ...section('Acceptance', criteria),
     ...section('Subtasks', style.table(subtasks, '  ')),

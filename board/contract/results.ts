@@ -135,6 +135,8 @@ export interface ShowJson {
   comments: CommentJson[];
   events: EventJson[];
   runs: RunJson[];
+  /** Where the dispatcher has had it worked on in this home. */
+  workspace: { path: string; branch: string | null } | null;
   /** The ids of its members, if it is a milestone. */
   members: string[];
   /** What the ids in `parents`, `children` and `members` stand for. */

@@ -66,6 +66,20 @@ const VOLTER_VERBS: ReadonlyMap<string, string> = new Map([
   ['role', '`assign ID NAME`'],
 ]);
 
+/** What other task tools call our verbs, which spelling alone would lead astray. */
+const SYNONYMS: ReadonlyMap<string, VerbName> = new Map([
+  ['add', 'create'],
+  ['new', 'create'],
+  ['view', 'show'],
+  ['find', 'search'],
+  ['done', 'complete'],
+  ['close', 'complete'],
+  ['finish', 'complete'],
+  ['rm', 'archive'],
+  ['remove', 'archive'],
+  ['delete', 'archive'],
+]);
+
 /** How a verb is typed: `show` is `workflow` and `show`, `message show` is `message` and `show`. */
 export function wordsOf(name: string): { command: CommandName; word: string } {
   const word = name.replace(/^message /, '');
@@ -96,7 +110,7 @@ function hintForUnknown(given: string): string {
   const other = known.find((each) => each.word === word);
   if (other) return `Did you mean \`supercode ${other.command} ${word}\`?`;
   const own = known.filter((each) => each.command === command).map((each) => each.word);
-  const meant = likelyMeant(word, own);
+  const meant = (command === 'workflow' && SYNONYMS.get(word)) || likelyMeant(word, own);
   return meant ? `Did you mean \`${meant}\`?` : `Run \`supercode ${command} --help\` for the list.`;
 }
 

@@ -3,6 +3,7 @@ import type { CardSet } from '../model/card-set.js';
 import { type Card, isOpen } from '../model/card.js';
 import { CLAIMED_BY, ownField } from '../model/fields.js';
 import { IDLE_QUEUE, queueOf, queueRank } from '../model/schedule.js';
+import { unfinishedParts } from '../model/transitions.js';
 import { type Role, deadlineOf, endOf } from './records.js';
 import { type Settings, type Worker, workerNamed } from './settings.js';
 import type { BoardView, DispatchView, Obstacle, Start } from './view.js';
@@ -77,7 +78,9 @@ export function obstacleTo(
   const record = board.records.get(card.id);
   if (card.status === 'review' && record?.isPassed) {
     const reason = 'the reviewer has passed it, and a person decides';
-    return { reason, fix: `Run \`complete ${card.id}\`.` };
+    const open = unfinishedParts(card, board.cards).join(' and ');
+    const first = open === '' ? 'Run' : `It has ${open}; finish those, then run`;
+    return { reason, fix: `${first} \`complete ${card.id}\`.` };
   }
   if (card.status === 'review' && ownField(card, CLAIMED_BY) !== undefined) {
     const fix = `Wait, or clear that with \`set ${card.id} "${CLAIMED_BY}" none\`.`;

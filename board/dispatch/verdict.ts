@@ -6,6 +6,7 @@ import type { Settings, Worker } from './settings.js';
 
 const RATE_LIMITED = 75;
 const QUICK_MS = 30_000;
+const LAST_LINES = 6;
 const CARDS_THAT_BLAME_THE_WORKER = 3;
 
 /** How an attempt ended; one can also end before it has a process. */
@@ -35,7 +36,9 @@ function asText(output: string): string {
 }
 
 function lastWords(output: string): string {
-  const line = splitLines(asText(output)).at(-1)?.trim();
+  const lines = splitLines(asText(output)).slice(-LAST_LINES);
+  // Git and many others end with advice, a few lines below the cause.
+  const line = (lines.findLast((each) => /^(?:fatal|error):/i.test(each)) ?? lines.at(-1))?.trim();
   return line ? `: ${excerpt(line, 200)}` : '';
 }
 
@@ -61,8 +64,10 @@ function verdictOnProcess(
     return failure('rate_limited', `${who} is rate limited${words}`);
   }
   const isQuick = awakeMs < QUICK_MS;
-  if (code === 0)
-    return failure('protocol_violation', `${who} exited 0 without reporting`, isQuick);
+  if (code === 0) {
+    const reason = `${who} exited 0 without reporting (for a plain job, set \`on_success: complete\`)`;
+    return failure('protocol_violation', reason, isQuick);
+  }
   const how = code === null ? `was killed by ${signal}` : `exited ${code}`;
   return failure('crashed', `${who} ${how}${words}`, isQuick);
 }

@@ -39,7 +39,7 @@ export function obstacleToStart(card: Card, cards: CardSet, now: Instant): strin
   return `it is paused${card.paused.reason === null ? '' : ` (${excerpt(card.paused.reason)})`}`;
 }
 
-function unfinishedParts(card: Card, cards: CardSet): string[] {
+export function unfinishedParts(card: Card, cards: CardSet): string[] {
   const blockers = openBlockers(card, cards);
   const subtasks = cards.subtasksOf(card).filter(isOpen);
   const items = card.acceptance.flatMap((item, index) => (item.done ? [] : [index + 1]));

@@ -1,6 +1,7 @@
 // Cards and runs as callers see them.
-import type { BriefCardJson, CardJson, RunJson } from '../contract/results.js';
+import type { BriefCardJson, CardJson, RunJson, ShowJson } from '../contract/results.js';
 import type { LinkedJson } from '../contract/view-results.js';
+import { Records } from '../dispatch/records.js';
 import type { CardSet } from '../model/card-set.js';
 import { type Card, type CardTimes, NO_TIMES, revisionOf } from '../model/card.js';
 import { instantOf } from '../model/dates.js';
@@ -125,6 +126,12 @@ export function presentCard(view: View, card: Card): CardJson {
 export function presentLink({ cards, now }: View, card: Card): LinkedJson {
   const { id, title, status } = card;
   return { id, title, status: statusOf(card, cards, now), workflow_status: status };
+}
+
+/** The one that the dispatcher has made for a card in this home, until `gc` removes it. */
+export function workspaceOf({ state, board }: View, card: Card): ShowJson['workspace'] {
+  const record = new Records(state).workspaces(board.slug).get(card.id);
+  return record ? { path: record.path, branch: record.branch } : null;
 }
 
 export function presentRun(run: Run): RunJson {

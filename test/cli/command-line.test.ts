@@ -104,6 +104,7 @@ t.test('bad input gets one clear line, the right exit code and an untouched boar
   const id = idOf(1);
   const cases: [string[], number, RegExp, (string | Buffer)?][] = [
     [['lsit'], 2, /Did you mean `list`/],
+    [['done', id], 2, /Did you mean `complete`/],
     [['request-state', id, 'done'], 2, /goto/],
     [['create'], 2, /needs <title>/],
     [['create', 'two', 'words'], 2, /in quotes/],

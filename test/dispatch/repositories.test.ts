@@ -40,6 +40,8 @@ t.test('a chain of three cards is coded, reviewed and landed on the default bran
     [a, b, b, c].map((id) => `Work on ${id}`),
   );
   await site.idle();
+  t.match((await site.call('show', { id: a })).workspace, { branch: `wt/${a}`, path: /^\// });
+  t.match((await site.call('context', { id: a })).context, `commit your work on wt/${a}`);
   const { removed } = await site.call('gc');
   t.same(
     removed.map(({ path }) => existsSync(path) || path.startsWith(repo.root)),

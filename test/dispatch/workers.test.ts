@@ -224,8 +224,11 @@ t.test('W2: a worker outlives its owner, and the next one records how it ended',
 });
 
 const FAILURES = {
-  crashed: [{ command: script('echo "No such key" >&2; exit 3') }, /exited 3: No such key/],
-  protocol_violation: [{ command: ['true'] }, /exited 0 without reporting/],
+  crashed: [
+    { command: script('echo "fatal: No such key" >&2; echo "Try again" >&2; exit 3') },
+    /exited 3: fatal: No such key/,
+  ],
+  protocol_violation: [{ command: ['true'] }, /exited 0 without reporting.*on_success/],
   spawn_failed: [{ command: ['no-such-agent'] }, /could not be started: .*no-such-agent/],
   timed_out: [{ command: script('await never'), stall: '200ms' }, /stalled/],
 } as const;

@@ -7,10 +7,11 @@ import { isoTime } from '../../model/dates.js';
 import { blockersOf } from '../../model/graph.js';
 import { UNREAD, cardMailbox } from '../../model/mail.js';
 import { statusOf } from '../../model/readiness.js';
-import { shellQuoted } from '../../model/text.js';
+import { shellWord } from '../../model/text.js';
 import type { View } from '../context.js';
 import { findCard, findMessage } from '../find.js';
 import { isSameName } from '../names.js';
+import { workspaceOf } from '../present.js';
 
 const MOST_MESSAGES = 50;
 
@@ -37,11 +38,6 @@ function facts(view: View, card: Card): string {
   return [...Object.entries(known), ...Object.entries(card.fields)]
     .flatMap(([key, value]) => (value ? [item(key, value)] : []))
     .join('\n');
-}
-
-/** An author's own id, such as `#190`, would be a comment in a shell. */
-function shellWord(id: string): string {
-  return /^[\w-]+$/.test(id) ? id : shellQuoted(id);
 }
 
 function unreadMail(view: View, card: Card): string[] {
@@ -72,7 +68,10 @@ function howToReport(view: View, card: Card): string[] {
     `\`supercode workflow ${verb} ${shellWord(card.id)} ${rest}\``;
   const hasOpenSubtasks = view.cards.subtasksOf(card).some(isOpen);
   const subtaskStep = '`supercode workflow complete SUBTASK_ID`. The card needs all of them';
+  const branch = workspaceOf(view, card)?.branch;
+  const commitStep = `commit your work on ${branch}, in this worktree. Only commits are passed on`;
   return [
+    branch ? item('First', commitStep) : '',
     hasOpenSubtasks ? item('A subtask is done', subtaskStep) : '',
     card.acceptance.length > 0 ? item('An acceptance item is met', command('tick', 'N')) : '',
     item('Something to note', command('comment', '"…"')),

@@ -7,7 +7,7 @@ import { gatesOf } from '../../model/milestones.js';
 import { blockerIds } from '../../model/readiness.js';
 import type { View } from '../context.js';
 import { findCard } from '../find.js';
-import { presentCard, presentCards, presentLink, presentRun } from '../present.js';
+import { presentCard, presentCards, presentLink, presentRun, workspaceOf } from '../present.js';
 
 const MOST_EVENTS = 200;
 /** Below the card's own links, which are all shown. */
@@ -71,6 +71,7 @@ export function show(view: View, { id }: Parsed<'show'>): ShowJson {
       created_at: event.at,
     })),
     runs: board.runs.of(card.id).map(presentRun),
+    workspace: workspaceOf(view, card),
     members: members.map((member) => member.id),
     linked: [...new Set([...parents, ...children, ...members])].map((other) =>
       presentLink(view, other),
