@@ -5,13 +5,14 @@ import t, { type Test } from 'tap';
 import { temporaryFolder } from '../support/folders.js';
 import { Hermes } from '../support/hermes.js';
 import { Project } from '../support/project.js';
+import { until } from '../support/until.js';
 
-const FIXTURE = join(import.meta.dirname, 'version-1');
-
-function copyOfFixture(t: Test): Project {
+/** A folder is named for the version of its local state. */
+function copyOfFixture(t: Test, version = 1): Project {
+  const fixture = join(import.meta.dirname, `version-${version}`);
   const project = new Project(t, temporaryFolder(t));
-  cpSync(FIXTURE, project.root, { recursive: true, filter: (path) => !path.endsWith('/home') });
-  cpSync(join(FIXTURE, 'home'), project.path('.supercode'), { recursive: true });
+  cpSync(fixture, project.root, { recursive: true, filter: (path) => !path.endsWith('/home') });
+  cpSync(join(fixture, 'home'), project.path('.supercode'), { recursive: true });
   return project;
 }
 
@@ -38,6 +39,24 @@ t.test('boards and local state of version 1 open whole, and take writes', async 
     t.match(await client.call('undo'), { summary: /^Comment on/ });
     t.match(await client.call('complete', { ids: ['format'] }), [{ card: { status: 'done' } }]);
   }
+});
+
+t.test('the mail, runs, logs and time fields of version 3 open whole, and work on', async (t) => {
+  const project = copyOfFixture(t, 3);
+  const { cards, inbox } = JSON.parse(project.read('expected.json'));
+  const client = await project.connect({ actor: 'critic' });
+  const listed = await client.call('list');
+  t.hasStrict(await Promise.all(listed.map(({ id }) => client.call('show', { id }))), cards);
+  t.hasStrict(await client.call('message inbox'), inbox);
+  t.match(
+    (await client.call('message agents')).filter(({ registered }) => registered),
+    [{ name: 'critic', role: 'review', topics: ['releases'] }],
+  );
+  t.match(await client.call('log', { id: 'build' }), { log: 'Built\n' });
+  t.match(await client.call('dispatching'), { dispatching: true });
+  await client.call('message reply', { id: 'm-0000000a', text: '8080' });
+  const ask = async () => (await client.call('show', { id: 'ask' })).task.status;
+  await until('the reply frees the card', async () => (await ask()) === 'ready');
 });
 
 const NEWER: Record<string, [board: string, path: string, change: string]> = {
