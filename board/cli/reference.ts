@@ -7,6 +7,8 @@ import {
   synopsisOf,
 } from '../contract/verb-spec.js';
 import { VERB_GROUPS, wordsOf } from '../contract/verbs.js';
+import { EXIT_CODES } from '../model/errors.js';
+import { grouped } from '../model/facts.js';
 
 const OPENING = `# Verbs
 
@@ -34,11 +36,19 @@ function describe(name: string, spec: VerbSpec): string {
     .join('\n\n');
 }
 
+function errorCodes(): string {
+  const byExit = grouped(Object.entries(EXIT_CODES), ([, exit]) => String(exit));
+  const rows = [...byExit].map(
+    ([exit, codes]) => `- Exit ${exit}: ${codes.map(([code]) => `\`${code}\``).join(', ')}`,
+  );
+  return `## Error codes\n\nLater releases may add more.\n\n${rows.join('\n')}`;
+}
+
 export function verbReference(): string {
   const headed = Object.values(VERB_GROUPS).flatMap((each) => Object.entries(each));
   const groups = headed.flatMap(([heading, verbs]) => [
     `## ${heading}`,
     ...Object.entries(verbs).map(([name, spec]) => describe(name, spec)),
   ]);
-  return `${[OPENING, ...groups].join('\n\n')}\n`;
+  return `${[OPENING, ...groups, errorCodes()].join('\n\n')}\n`;
 }

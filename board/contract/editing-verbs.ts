@@ -17,7 +17,7 @@ import {
 } from './inputs.js';
 import { optional, verb } from './verb-spec.js';
 
-const PRIORITY = 'an integer, or urgent, high, medium or low; higher comes first';
+const PRIORITY = 'an integer, or urgent, high, medium, normal or low; higher comes first';
 
 const TIME = 'a date, local unless it has a zone, or like 2h';
 
