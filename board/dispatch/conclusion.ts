@@ -196,11 +196,11 @@ export class Conclusion {
     draft.add(records.workers.put(attempt.worker, reckoning.worker));
     for (const entry of reckoning.pardoned) {
       const board = entry.slice(0, entry.indexOf(' '));
-      const [shelf, id] = [records.cards(board), entry.slice(board.length + 1)];
-      const record = shelf.get(id);
+      const [cards, id] = [records.cards(board), entry.slice(board.length + 1)];
+      const record = cards.get(id);
       if (record)
         draft.add(
-          shelf.put(id, { ...record, failures: Math.max(0, record.failures - 1), excused: 1 }),
+          cards.put(id, { ...record, failures: Math.max(0, record.failures - 1), excused: 1 }),
         );
     }
     if (!reckoning.givesUp) return;

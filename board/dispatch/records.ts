@@ -2,7 +2,7 @@
 import { randomBytes } from 'node:crypto';
 import type { WaitKind } from '../model/waits.js';
 import type { Effect, LocalState } from '../state/local-state.js';
-import { Shelf } from '../state/shelf.js';
+import { RecordSet } from '../state/record-set.js';
 import type { Order } from './view.js';
 import type { Prepared } from './workspaces/types.js';
 
@@ -101,39 +101,39 @@ export function endOf(wait: Delay | null | undefined, firstMs: number, now: numb
 }
 
 export class Records {
-  readonly attempts: Shelf<Attempt>;
-  readonly workers: Shelf<WorkerRecord>;
-  readonly notices: Shelf<Notice>;
+  readonly attempts: RecordSet<Attempt>;
+  readonly workers: RecordSet<WorkerRecord>;
+  readonly notices: RecordSet<Notice>;
   /** The boards that dispatching is on for. */
-  readonly switches: Shelf<true>;
+  readonly switches: RecordSet<true>;
   /** The boards that have had open cards since they were last complete. */
-  readonly unfinished: Shelf<true>;
+  readonly unfinished: RecordSet<true>;
   /** When filler cards were last added to each board. */
-  readonly filled: Shelf<readonly number[]>;
+  readonly filled: RecordSet<readonly number[]>;
   /** `id`, `draining` and the last good `settings`. */
-  readonly home: Shelf<string>;
+  readonly home: RecordSet<string>;
 
   constructor(private readonly state: LocalState) {
-    this.attempts = new Shelf(state, 'attempts');
-    this.workers = new Shelf(state, 'workers');
-    this.notices = new Shelf(state, 'notices');
-    this.switches = new Shelf(state, 'switches');
-    this.unfinished = new Shelf(state, 'unfinished');
-    this.filled = new Shelf(state, 'filled');
-    this.home = new Shelf(state, 'home');
+    this.attempts = new RecordSet(state, 'attempts');
+    this.workers = new RecordSet(state, 'workers');
+    this.notices = new RecordSet(state, 'notices');
+    this.switches = new RecordSet(state, 'switches');
+    this.unfinished = new RecordSet(state, 'unfinished');
+    this.filled = new RecordSet(state, 'filled');
+    this.home = new RecordSet(state, 'home');
   }
 
-  cards(board: string): Shelf<CardRecord> {
-    return new Shelf(this.state, `cards:${board}`);
+  cards(board: string): RecordSet<CardRecord> {
+    return new RecordSet(this.state, `cards:${board}`);
   }
 
-  workspaces(board: string): Shelf<WorkspaceRecord> {
-    return new Shelf(this.state, `workspaces:${board}`);
+  workspaces(board: string): RecordSet<WorkspaceRecord> {
+    return new RecordSet(this.state, `workspaces:${board}`);
   }
 
   /** The launch of each run, by the run's id. */
-  logs(board: string): Shelf<{ readonly key: string; readonly startedAt: number }> {
-    return new Shelf(this.state, `logs:${board}`);
+  logs(board: string): RecordSet<{ readonly key: string; readonly startedAt: number }> {
+    return new RecordSet(this.state, `logs:${board}`);
   }
 
   hasAttemptOn(board: string, card: string): boolean {

@@ -6,7 +6,7 @@ import { Connection, failedAs } from '../database/connection.js';
 import type { Home } from '../home/paths.js';
 import type { Effect, LocalState } from '../state/local-state.js';
 import { StoredRecords } from '../state/records.js';
-import { Shelf } from '../state/shelf.js';
+import { RecordSet } from '../state/record-set.js';
 import type { Judgement, Tracked } from './judge.js';
 
 const WAITS = 'waits';
@@ -43,12 +43,12 @@ export function findingsWithoutOwner(home: Home): FindingJson[] {
 
 export class FindingStore {
   tracked: ReadonlyMap<string, Tracked>;
-  private readonly waits: Shelf<Tracked>;
-  private readonly history: Shelf<FindingJson>;
+  private readonly waits: RecordSet<Tracked>;
+  private readonly history: RecordSet<FindingJson>;
 
   constructor(private readonly state: LocalState) {
-    this.waits = new Shelf(state, WAITS);
-    this.history = new Shelf(state, 'cleared');
+    this.waits = new RecordSet(state, WAITS);
+    this.history = new RecordSet(state, 'cleared');
     this.tracked = this.waits.all();
   }
 

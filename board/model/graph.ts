@@ -1,5 +1,6 @@
 import type { CardSet } from './card-set.js';
 import type { Card } from './card.js';
+import { MILESTONE, ownField } from './fields.js';
 import { gatesOf } from './milestones.js';
 
 export function blockersOf(card: Card, cards: CardSet): Card[] {
@@ -30,15 +31,20 @@ export function waitingPath(from: Card, to: Card, cards: CardSet): Card[] | null
   return null;
 }
 
+/** Whether anything but blockers ties a card to others: a milestone, members or subtasks. */
+export function isGrouped(card: Card, cards: CardSet): boolean {
+  return (
+    ownField(card, MILESTONE) !== undefined ||
+    cards.subtasksOf(card).length + cards.membersOf(card).all.length > 0
+  );
+}
+
 /** Such a card is on no cycle. Most are, and this is much cheaper than a search from them. */
 function waitsOnlyForLeaves(card: Card, cards: CardSet): boolean {
-  const hasOtherLinks = (each: Card): boolean =>
-    cards.milestoneOf(each) !== undefined ||
-    cards.subtasksOf(each).length + cards.membersOf(each).all.length > 0;
   const isLeaf = (each: Card | undefined): boolean =>
-    !each || (each.blockedBy.length === 0 && !hasOtherLinks(each));
+    !each || (each.blockedBy.length === 0 && !isGrouped(each, cards));
   return (
-    !hasOtherLinks(card) && card.blockedBy.every((reference) => isLeaf(cards.resolve(reference)))
+    !isGrouped(card, cards) && card.blockedBy.every((reference) => isLeaf(cards.resolve(reference)))
   );
 }
 

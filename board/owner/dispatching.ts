@@ -10,7 +10,7 @@ import type { Publishers } from './publishers.js';
 export function newDispatcher(
   around: Omit<DispatchHost, 'launcher' | 'commandScript' | 'briefFor' | 'publish'>,
   publishers: Publishers,
-  { dist }: { readonly dist: string },
+  dist: string,
 ): Dispatcher {
   const { home, log } = around;
   const supervisorScript = join(dist, 'supervisor.cjs');

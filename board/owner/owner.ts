@@ -3,25 +3,14 @@ import { setMaxListeners } from 'node:events';
 import type { ParseCommand } from '../contract/front.js';
 import type { Version } from '../contract/protocol.js';
 import { isDamage } from '../database/connection.js';
-import type { Dispatcher } from '../dispatch/dispatcher.js';
-import { Feed } from '../feed/feed.js';
-import type { Findings } from '../findings/findings.js';
-import { Boards } from '../held/boards.js';
-import { Deadlines } from '../held/deadlines.js';
-import { FolderWatches } from '../held/folder-watches.js';
 import { settleIntents } from '../held/intents.js';
 import type { Home } from '../home/paths.js';
-import { Mail } from '../mail/mail.js';
-import { LocalState } from '../state/local-state.js';
 import { setAside } from '../state/schema.js';
-import { expireClaimsOf } from './claim-expiry.js';
-import { newDispatcher } from './dispatching.js';
-import { newFindings } from './findings.js';
 import { Listener } from './listener.js';
 import type { HomeLock } from './lock.js';
 import { OwnerLog } from './log.js';
+import { type Parts, assemble } from './parts.js';
 import type { Line, Response } from './peer.js';
-import { Publishers } from './publishers.js';
 import { Requests } from './requests.js';
 import { StateFiles } from './state-files.js';
 
@@ -45,14 +34,7 @@ interface OwnerOptions {
 
 export class Owner {
   private readonly log: OwnerLog;
-  private readonly state: LocalState;
-  private readonly boards: Boards;
-  private readonly publishers: Publishers;
-  private readonly feed: Feed;
-  private readonly dispatcher: Dispatcher;
-  private readonly findings: Findings;
-  private readonly mail: Mail;
-  private readonly deadlines: Deadlines;
+  private readonly parts: Parts;
   private readonly listener: Listener;
   private readonly requests: Requests;
   private readonly stateFiles: StateFiles;
@@ -73,36 +55,9 @@ export class Owner {
     setMaxListeners(0, this.leaving.signal);
     const foreground = idleMs === null;
     const log = (this.log = new OwnerLog(home.log, foreground));
-    const state = (this.state = new LocalState(home.state, (line) => log.line(line)));
+    this.parts = assemble(home, log, options.dist);
+    const { state, boards, publishers, feed, dispatcher, mail, findings } = this.parts;
     this.stateFiles = new StateFiles(home.state);
-    const around = { state, log, watches: new FolderWatches(home.scratch) };
-    const publishers = (this.publishers = new Publishers(home, around, () =>
-      this.boards.all().flatMap(({ board }) => board ?? []),
-    ));
-    const deadlines = (this.deadlines = new Deadlines(log));
-    const boards = (this.boards = new Boards(home, around, (board) => {
-      publishers.attach(board);
-      this.feed.attach(board);
-      this.mail.attach(board);
-      this.findings.attach(board);
-      expireClaimsOf(board, around, deadlines);
-      board.observers.add(() => this.dispatcher.request());
-      return (): Promise<void> => publishers.detach(board);
-    }));
-    this.feed = new Feed({ home, boards, state }, log);
-    const dispatcher = (this.dispatcher = newDispatcher(
-      { ...around, home, boards, deadlines, onEnded: (run) => mail.workerEnded(run) },
-      publishers,
-      options,
-    ));
-    const mail: Mail = (this.mail = new Mail({
-      ...around,
-      boards,
-      deadlines,
-      isAtWork: (run) => dispatcher.records.attemptOf(run) !== undefined,
-      onChange: () => this.findings.request(),
-    }));
-    const findings = (this.findings = newFindings(dispatcher, mail, publishers));
     this.requests = new Requests({
       ...options,
       log,
@@ -121,7 +76,7 @@ export class Owner {
           foreground,
         }),
         publishingOf: (board) => publishers.of(board),
-        follow: (request) => this.feed.follow(request),
+        follow: (request) => feed.follow(request),
         leave: () => this.leave('it was told to stop'),
       },
       isServing: () => this.keepsHome(),
@@ -141,15 +96,16 @@ export class Owner {
   }
 
   async start(): Promise<void> {
-    const { log, state } = this;
+    const { log } = this;
+    const { state } = this.parts;
     process.on('uncaughtException', (error) => this.giveUp(error));
     for (const signal of ['SIGTERM', 'SIGINT', 'SIGHUP']) {
       process.on(signal, () => this.leave(`it got ${signal}`));
     }
     log.watchForPauses();
     this.guarded('recovery', () => settleIntents(state));
-    this.guarded('adopting workers', () => this.dispatcher.start());
-    this.guarded('opening the mail', () => this.mail.start());
+    this.guarded('adopting workers', () => this.parts.dispatcher.start());
+    this.guarded('opening the mail', () => this.parts.mail.start());
     await this.listener.listen();
     log.line(
       `owner ${this.options.version.release} of ${this.home.path} started, epoch ${state.epoch}`,
@@ -182,14 +138,15 @@ export class Owner {
     this.guarded('checking the home', () => {
       if (!this.keepsHome(true)) return;
       if (!this.listener.isReachable()) this.rebind();
-      this.deadlines.wakeDue();
+      this.parts.deadlines.wakeDue();
       if (this.ticks % TICKS_PER_PATROL === 1) {
-        this.boards.patrol();
-        this.dispatcher.patrol();
+        this.parts.boards.patrol();
+        this.parts.dispatcher.patrol();
         // Nothing tells of a disk that fills, a watch that dies or a push that fails.
-        this.findings.request();
+        this.parts.findings.request();
       }
-      if (this.ticks % TICKS_PER_PRUNE === TICKS_PER_PATROL) this.state.prune(Date.now() / 1000);
+      if (this.ticks % TICKS_PER_PRUNE === TICKS_PER_PATROL)
+        this.parts.state.prune(Date.now() / 1000);
       this.leaveIfIdle();
     });
   }
@@ -206,7 +163,7 @@ export class Owner {
     const lock = this.lock.keep();
     // While the lock was held, no other owner can have come and gone.
     const isDisplaced =
-      lock === 'lost' || ((lock !== 'held' || isThorough) && this.state.isDisplaced());
+      lock === 'lost' || ((lock !== 'held' || isThorough) && this.parts.state.isDisplaced());
     if (isDisplaced) this.exit('another owner has taken its home', 0);
     if (harm) this.leave('its local state was deleted');
     return !this.isLeaving;
@@ -224,23 +181,26 @@ export class Owner {
 
   private leaveIfIdle(): void {
     const { idleMs } = this.options;
-    if (idleMs === null || this.callsUnderWay > 0 || this.publishers.haveWork) return;
-    if (this.isLeaving || this.dispatcher.hasWork) return;
+    if (idleMs === null || this.callsUnderWay > 0 || this.parts.publishers.haveWork) return;
+    if (this.isLeaving || this.parts.dispatcher.hasWork) return;
     const isExpecting = this.lastCall === null || this.listener.peers.size > 0;
-    const allowedMs = Math.max(this.boards.holdsAny() ? idleMs : 0, isExpecting ? GRACE_MS : 0);
+    const allowedMs = Math.max(
+      this.parts.boards.holdsAny() ? idleMs : 0,
+      isExpecting ? GRACE_MS : 0,
+    );
     if (performance.now() - (this.lastCall ?? this.startedAt) < allowedMs) return;
-    if (idleMs > 0 && this.findings.hasNoticesAhead()) return;
+    if (idleMs > 0 && this.parts.findings.hasNoticesAhead()) return;
     // A save made in the last moments is work too.
-    this.boards.patrol();
-    if (!this.publishers.haveWork) this.leave('it was idle');
+    this.parts.boards.patrol();
+    if (!this.parts.publishers.haveWork) this.leave('it was idle');
   }
 
   private leave(reason: string): void {
     if (this.isLeaving) return;
     this.leaving.abort();
     this.listener.close();
-    this.feed.close();
-    this.mail.close();
+    this.parts.feed.close();
+    this.parts.mail.close();
     this.finishWork().then(
       () => this.exit(reason, 0),
       (error: unknown) => this.giveUp(error),
@@ -254,11 +214,11 @@ export class Owner {
       while (!isDone() && performance.now() < deadline);
     };
     await until(() => this.callsUnderWay === 0, LONGEST_FAREWELL_MS);
-    this.guarded('a last look for findings', () => this.findings.close());
-    await this.dispatcher.close();
-    await this.boards.close();
+    this.guarded('a last look for findings', () => this.parts.findings.close());
+    await this.parts.dispatcher.close();
+    await this.parts.boards.close();
     await until(() => ![...this.listener.peers].some((peer) => peer.isSending), 2000);
-    this.guarded('closing local state', () => this.state.close());
+    this.guarded('closing local state', () => this.parts.state.close());
   }
 
   /** Callers that were waiting send their requests to the next owner, which recovers from disk. */

@@ -12,7 +12,7 @@ import {
   waitForLock,
 } from './footing.js';
 import { GitFolder, duringOperation } from './git-folder.js';
-import type { Reason, Wait } from './lane.js';
+import type { Reason, Wait } from './job-runner.js';
 import { setEntries } from './plumbing.js';
 import { BoardRefs } from './refs.js';
 import { isAllCommitted } from './survey.js';

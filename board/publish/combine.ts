@@ -8,7 +8,7 @@ import {
 } from './entries.js';
 import type { Footing } from './footing.js';
 import { commitsToReplay } from './history.js';
-import type { Reason } from './lane.js';
+import type { Reason } from './job-runner.js';
 import { Merger } from './merger.js';
 import { oneLine, userOf } from './message.js';
 import { type NewCommit, writeCommits } from './plumbing.js';

@@ -9,7 +9,7 @@ import { type Incoming, combine } from './combine.js';
 import { differenceBetween, isSameEntry } from './entries.js';
 import { type Advance, type Footing, type Glance, type Mode, waitForBoard } from './footing.js';
 import { advance } from './intake.js';
-import { DONE, type LaneJob, type Outcome, type Wait } from './lane.js';
+import { DONE, type Job, type Outcome, type Wait } from './job-runner.js';
 import { OwnBranch } from './own-branch.js';
 import { writeCommits } from './plumbing.js';
 import { Repository } from './repository.js';
@@ -25,7 +25,7 @@ interface CommitterOptions {
 }
 
 /** Moves the board's branch, one thing at a time: by commits of snapshots, or to incoming ones. */
-export class Committer implements LaneJob {
+export class Committer implements Job {
   readonly name: string = 'commit';
   readonly hint: string = 'Fix that, then run `supercode workflow sync`.';
   readonly backlog: Backlog = new Backlog();

@@ -5,7 +5,7 @@ import { differenceBetween } from './entries.js';
 import { duringOperation } from './git-folder.js';
 import { commitsBeyond } from './history.js';
 import { Lag } from './lag.js';
-import { DONE, type LaneJob, type Outcome, type Reason, type Wait } from './lane.js';
+import { DONE, type Job, type Outcome, type Reason, type Wait } from './job-runner.js';
 import { type Unpushed, destinationOf, objectionToPush, pullCommand } from './push-plan.js';
 import { BoardRefs, type RefValues } from './refs.js';
 import { Remote, type Tips } from './remote.js';
@@ -47,7 +47,7 @@ function anyBranchOf(tips: Tips, remembered: Tips): string[] {
 }
 
 /** Fetches, takes in what may be taken, and pushes the board's commits if nothing else would go. */
-export class Exchange implements LaneJob {
+export class Exchange implements Job {
   readonly name: string = 'push';
   readonly hint: string = 'Fix that, then run `supercode workflow sync`.';
   readonly lag: Lag = new Lag();
@@ -82,7 +82,7 @@ export class Exchange implements LaneJob {
     }
     let values = await this.read(refs);
     if (this.board.mode.kind === 'own-branch' && values.branch !== values.held) {
-      // The user or another board has moved the branch. The commit lane reports how this goes.
+      // The user or another board has moved the branch. The commit runner reports how this goes.
       await this.local.catchUp();
       values = await this.read(refs);
     }

@@ -2,7 +2,7 @@
 import type { Draft } from './backlog.js';
 import type { Changes } from './entries.js';
 import type { GitFolder } from './git-folder.js';
-import type { Wait } from './lane.js';
+import type { Wait } from './job-runner.js';
 import type { BoardRefs, RefValues } from './refs.js';
 import type { Bench } from './scratch.js';
 import type { PublishedBoard } from './types.js';

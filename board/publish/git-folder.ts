@@ -2,7 +2,7 @@ import { readFileSync } from 'node:fs';
 import { dirname, join, relative, resolve } from 'node:path';
 import { realPathOf } from '../backings/durable.js';
 import { fullStamp, identityOf, statOf } from '../backings/stamp.js';
-import type { Reason } from './lane.js';
+import type { Reason } from './job-runner.js';
 
 /** What git leaves in its folder while an operation waits for the user. */
 const OPERATIONS = [

@@ -5,7 +5,7 @@ import { readFiles } from './blobs.js';
 import { BoardFiles, anchorOf } from './board-files.js';
 import { type Difference, differenceBetween, sideOf } from './entries.js';
 import { type Advance, type Footing, NO_ADVANCE, waitForBoard } from './footing.js';
-import type { Wait } from './lane.js';
+import type { Wait } from './job-runner.js';
 import { oneLine } from './message.js';
 import { OtherFiles } from './other-files.js';
 import type { PublishedBoard } from './types.js';

@@ -22,7 +22,7 @@ export type Outcome = { readonly kind: 'done' } | Wait | ({ readonly kind: 'fail
 
 export const DONE: Outcome = { kind: 'done' };
 
-export interface LaneJob {
+export interface Job {
   /** Such as `commit`; for the log. */
   readonly name: string;
   /** The next step after a failure that names none. */
@@ -31,7 +31,7 @@ export interface LaneJob {
 }
 
 /** Runs one job, a round at a time: on request, when a wait is over, and again after a failure. */
-export class Lane {
+export class JobRunner {
   /** How the last round ended; null before the first. */
   outcome: Outcome | null = null;
   private running: Promise<Outcome> | null = null;
@@ -42,7 +42,7 @@ export class Lane {
   private isStopped = false;
 
   constructor(
-    private readonly job: LaneJob,
+    private readonly job: Job,
     private readonly timing: Timing,
     private readonly log: (line: string) => void,
     private readonly onRound?: (outcome: Outcome) => void,

@@ -19,7 +19,7 @@ import {
 } from './footing.js';
 import { GitFolder } from './git-folder.js';
 import { movesOf } from './history.js';
-import type { Wait } from './lane.js';
+import type { Wait } from './job-runner.js';
 import { writeTree } from './plumbing.js';
 import { BoardRefs, type RefValues } from './refs.js';
 import { restoreFiles } from './restore.js';

@@ -5,7 +5,7 @@ import type { Draft } from './backlog.js';
 import type { Incoming } from './combine.js';
 import { Committer } from './committer.js';
 import { Exchange } from './exchange.js';
-import { DONE, Lane, type Outcome } from './lane.js';
+import { DONE, JobRunner, type Outcome } from './job-runner.js';
 import {
   DEFAULT_TIMING,
   type PublishReading,
@@ -19,13 +19,13 @@ const PATIENT_RETRY_MS = 100;
 
 type Trouble = Exclude<Outcome, { kind: 'done' }>;
 
-/** Shares one board through git. Commits have their own lane, so no remote can hold them up. */
+/** Shares one board through git. Commits have their own runner, so no remote can hold them up. */
 export class Publisher {
   private readonly timing: Timing;
   private readonly committer: Committer;
   private readonly exchange: Exchange;
-  private readonly commits: Lane;
-  private readonly pushes: Lane;
+  private readonly commits: JobRunner;
+  private readonly pushes: JobRunner;
   private readonly timers: readonly NodeJS.Timeout[];
   /** The tip for which an exchange was last asked. */
   private offeredTip: string | null | undefined;
@@ -57,8 +57,8 @@ export class Publisher {
       },
       timing,
     );
-    this.commits = new Lane(this.committer, timing, log, () => this.offerCommits());
-    this.pushes = new Lane(this.exchange, timing, log);
+    this.commits = new JobRunner(this.committer, timing, log, () => this.offerCommits());
+    this.pushes = new JobRunner(this.exchange, timing, log);
     const fetch = (): void => {
       if (!this.pushes.isBusy) this.pushes.request();
     };
@@ -135,9 +135,10 @@ export class Publisher {
   /** Whether time alone can publish something. A wait for the user is left to the next owner. */
   get hasWork(): boolean {
     if (this.isFinished) return false;
-    const isActive = ({ isBusy, outcome }: Lane): boolean => isBusy || outcome?.kind === 'failing';
+    const isActive = ({ isBusy, outcome }: JobRunner): boolean =>
+      isBusy || outcome?.kind === 'failing';
     if (this.burst !== null || isActive(this.commits)) return true;
-    // With nothing to push, that lane only fetches.
+    // With nothing to push, that runner only fetches.
     return this.exchange.lag.unpushed !== 0 && isActive(this.pushes);
   }
 
@@ -193,7 +194,7 @@ export class Publisher {
     const committed = await this.commitNow();
     if (committed.kind !== 'done' || !incoming) return committed;
     const outcome = await this.committer.integrate(incoming);
-    // What was written during the merge goes out with it. The lane reports how this ends.
+    // What was written during the merge goes out with it. The runner reports how this ends.
     if (outcome.kind === 'done') await this.commitNow();
     return outcome;
   }
@@ -203,14 +204,14 @@ export class Publisher {
     return this.patiently(this.commits);
   }
 
-  private async patiently(lane: Lane): Promise<Outcome> {
-    let outcome = await lane.now();
+  private async patiently(runner: JobRunner): Promise<Outcome> {
+    let outcome = await runner.now();
     const deadline = performance.now() + this.timing.patienceMs;
     while (outcome.kind === 'waiting' && outcome.isBrief && performance.now() < deadline) {
       // Unlike the background timers, this one has a caller waiting on it.
       await sleep(PATIENT_RETRY_MS);
       if (this.isFinished) break;
-      if (outcome.isOver()) outcome = await lane.now();
+      if (outcome.isOver()) outcome = await runner.now();
     }
     return outcome;
   }

@@ -1,5 +1,5 @@
 import { counted } from '../model/text.js';
-import type { Reason } from './lane.js';
+import type { Reason } from './job-runner.js';
 import type { GitConfig } from './repository.js';
 
 export interface Destination {

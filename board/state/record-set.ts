@@ -1,7 +1,7 @@
 import type { Effect, LocalState } from './local-state.js';
 
 /** The records of one kind, typed. A change is an effect, so it can join a board's write. */
-export class Shelf<T> {
+export class RecordSet<T> {
   constructor(
     private readonly state: LocalState,
     private readonly kind: string,

@@ -74,9 +74,9 @@ async function sweepWorkspaces(
   swept: Results['gc'],
 ): Promise<void> {
   const { records } = dispatcher;
-  const shelf = records.workspaces(board.slug);
+  const workspaces = records.workspaces(board.slug);
   const grounds = groundsOf(home, board, dispatcher.settings);
-  for (const [id, workspace] of shelf.all()) {
+  for (const [id, workspace] of workspaces.all()) {
     await board.readyToRead();
     const card = board.cards.get(id);
     const isBusy = records.hasAttemptOn(board.slug, id);
@@ -85,7 +85,7 @@ async function sweepWorkspaces(
     if ((card && isOpen(card)) || isBusy || isInDoubt || workspace.kind === 'dir') continue;
     const reason = await removeWorkspace(workspace, grounds).catch(messageOf);
     if (reason === null) {
-      records.save(shelf.put(id, null));
+      records.save(workspaces.put(id, null));
       swept.removed.push({ task_id: id, path: workspace.path });
     } else {
       swept.kept.push({ task_id: id, path: workspace.path, reason });

@@ -3,7 +3,7 @@ import type { BriefCardJson } from '../../contract/results.js';
 import type { Parsed } from '../../contract/verbs.js';
 import type { CardSet } from '../../model/card-set.js';
 import type { Card } from '../../model/card.js';
-import { MILESTONE, ownField } from '../../model/fields.js';
+import { isGrouped } from '../../model/graph.js';
 import type { View } from '../context.js';
 import { presentBriefly } from '../present.js';
 import { listed } from './list.js';
@@ -12,11 +12,7 @@ const briefs = new WeakMap<Card, BriefCardJson>();
 
 /** Whether a card reads the same whatever the time and the other cards are. */
 function standsAlone(card: Card, cards: CardSet): boolean {
-  const hasNoLinks =
-    card.blockedBy.length === 0 &&
-    card.notBefore === null &&
-    ownField(card, MILESTONE) === undefined;
-  return hasNoLinks && cards.subtasksOf(card).length + cards.membersOf(card).all.length === 0;
+  return card.blockedBy.length === 0 && card.notBefore === null && !isGrouped(card, cards);
 }
 
 function isSame(a: BriefCardJson, b: BriefCardJson): boolean {
