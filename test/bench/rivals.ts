@@ -64,6 +64,7 @@ ${hasComment ? `\n## Implementation Notes\n\n${COMMENT}\n` : ''}`;
   };
 }
 
+/** It gets no blockers, which would make each of its calls several times slower. */
 function taskwarrior(binary: string, size: number): Rival {
   const scratch = new Scratch(size);
   const settings = join(scratch.root, 'taskrc');
@@ -76,11 +77,10 @@ function taskwarrior(binary: string, size: number): Rival {
     `${number.toString(16).padStart(8, 'a')}-0000-4000-8000-${String(number).padStart(12, '0')}`;
   // The files of version 2, since its `import` takes time by the square of the count.
   const lines = cardsOf(size).map(
-    ({ number, title, status, assignee, priority, label, blocker, hasComment }) => {
+    ({ number, title, status, assignee, priority, label, hasComment }) => {
       const record = {
         annotation_1767600000: BODY,
         ...(hasComment && { annotation_1767600001: COMMENT }),
-        ...(blocker && { depends: uuidOf(blocker), [`dep_${uuidOf(blocker)}`]: 'x' }),
         description: title,
         ...(status === 'done' && { end: '1767600002' }),
         entry: '1767600000',
