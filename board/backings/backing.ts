@@ -96,7 +96,7 @@ export interface Backing {
   readonly ledger?: Ledger;
   /** The board's lanes in order; none in the sections layout. */
   lanes?(): readonly Lane[];
-  /** Headings with no status and no cards. They are not shown as lanes, but can be asked for. */
+  /** Headings with no status and no cards. `undo` can put a card back under one. */
   vacantLanes?(): readonly Lane[];
   laneOf?(card: Card): string | null;
   /** What the files say beside the cards, less what a new board starts with. */

@@ -101,10 +101,10 @@ export class Peer {
 
   private send({ id, reply, payload = '' }: Response): void {
     if (!this.socket.writable) return;
-    if (payload === '') return void this.socket.write(`${JSON.stringify({ id, ...reply })}\n`);
+    if (payload === '') return void this.socket.write(`${JSON.stringify({ ...reply, id })}\n`);
     const bytes = Buffer.from(payload);
     this.socket.cork();
-    this.socket.write(`${JSON.stringify({ id, ...reply, bytes: bytes.length })}\n`);
+    this.socket.write(`${JSON.stringify({ ...reply, id, bytes: bytes.length })}\n`);
     this.socket.write(bytes);
     this.socket.uncork();
   }

@@ -12,7 +12,7 @@ export interface Wait extends Reason {
   readonly isBrief?: boolean;
   /** Nothing is known to be unpublished, so there is nothing to warn of. */
   readonly isHarmless?: boolean;
-  /** Verbs do not see the real board meanwhile, so each call warns from the start. */
+  /** Verbs do not see the real board meanwhile, so each call warns, late or not. */
   readonly isUrgent?: boolean;
   /** Whether another round is worth it. It is asked often, so it never runs git. */
   isOver(): boolean;

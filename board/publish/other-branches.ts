@@ -10,6 +10,21 @@ import { type BoardPlace, DEFAULT_TIMING } from './types.js';
 const MOST_CANDIDATES = 20;
 const CODE_BRANCHES: readonly string[] = ['HEAD', 'main', 'master'];
 
+/** A shallow clone lacks the commit that two branches share, but they still share files. */
+async function areUnrelated(
+  repository: Repository,
+  first: string,
+  second: string,
+): Promise<boolean> {
+  const { git } = repository;
+  if ((await repository.mergeBase(first, second)) !== null) return false;
+  if ((await git.run(['rev-parse', '--is-shallow-repository'])) === 'false') return true;
+  const namesIn = async (commit: string): Promise<string[]> =>
+    fieldsOf(await git.run(['ls-tree', '-z', '--name-only', commit]));
+  const names = new Set(await namesIn(first));
+  return !(await namesIn(second)).some((name) => names.has(name));
+}
+
 /** The branch that has this board and no history in common with a checkout that lacks it. */
 export async function branchKeeping(place: BoardPlace): Promise<string | null> {
   if (!checkoutAround(nearestFolder(place.path))) return null;
@@ -27,10 +42,13 @@ export async function branchKeeping(place: BoardPlace): Promise<string | null> {
   const hasFile = fieldsOf(types, '\n').map((type) => type === 'blob');
   if (hasFile[0]) return null;
   const [head, current] = [await repository.commitAt('HEAD'), await repository.checkedOutBranch()];
+  const remotes = fieldsOf(await git.run(['remote']), '\n').map((each) => `refs/remotes/${each}/`);
   for (const ref of refs.filter((_, at) => hasFile[at]).slice(0, MOST_CANDIDATES)) {
-    const branch = ref.replace(/^refs\/(?:heads|remotes\/[^/]+)\//, '');
+    const prefix = ['refs/heads/', ...remotes].findLast((each) => ref.startsWith(each));
+    if (prefix === undefined) continue;
+    const branch = ref.slice(prefix.length);
     if (branch === current || CODE_BRANCHES.includes(branch)) continue;
-    if (head === null || (await repository.mergeBase(head, ref)) === null) return branch;
+    if (head === null || (await areUnrelated(repository, head, ref))) return branch;
   }
   return null;
 }

@@ -102,9 +102,9 @@ export class OwnBranch implements Mode {
     }
     if (trackedName !== undefined) {
       const cause = `${trackedName} is tracked in this checkout, so it is not the board on ${this.branch}`;
-      const names = board.isFolder ? ['-r', dirname(trackedName)] : [...tracked.keys()];
-      const removal = `git rm --cached ${names.map(shellWord).join(' ')}`;
-      const hint = `Switch to a branch that does not track it, or run \`${removal}\` and commit.`;
+      const names = board.isFolder ? [dirname(trackedName)] : [...tracked.keys()];
+      const removal = `git rm -r --cached ${names.map((name) => `:/${shellWord(name)}`).join(' ')}`;
+      const hint = `Switch to a branch that does not track it, or run \`${removal}\` and commit, which leaves the tracked cards in git's history only.`;
       const isHarmless = !this.options.backlog.hasVerbs;
       return { kind: 'waiting', cause, hint, isHarmless, isUrgent: true, isOver: hasMoved };
     }

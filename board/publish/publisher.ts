@@ -106,7 +106,7 @@ export class Publisher {
   /** One line with the cause and the next step, once a publish is late or the board is displaced. */
   warning(): string | null {
     const { outcome } = this.commits;
-    if (outcome?.kind === 'waiting' && outcome.isUrgent && !outcome.isOver()) {
+    if (outcome?.kind === 'waiting' && outcome.isUrgent) {
       return `${outcome.cause}. ${outcome.hint}`;
     }
     const unpublished = this.since();

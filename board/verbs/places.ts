@@ -24,14 +24,18 @@ export function laneIn<Named extends Lane>(
 }
 
 export function laneNamed({ board }: Edit, word: string): Lane | undefined {
-  const { backing } = board;
-  const vacant = stageOf(word) ? [] : (backing.vacantLanes?.() ?? []);
-  return laneIn(backing.lanes?.() ?? [], word) ?? laneIn(vacant, word);
+  return laneIn(board.backing.lanes?.() ?? [], word);
 }
 
 function readStage({ board }: Edit, word: string): Stage {
   const stage = stageOf(word);
   if (stage) return stage;
+  const heading = laneIn(board.backing.vacantLanes?.() ?? [], word)?.name;
+  if (heading !== undefined) {
+    const mapping = JSON.stringify({ lanes: { [excerpt(heading)]: 'todo' } });
+    const message = `the heading "${excerpt(heading)}" is not a lane, since it has no status and no cards`;
+    throw new WorkflowError('usage', message, `Add the line <!-- supercode: ${mapping} -->.`);
+  }
   const lanes = board.backing.lanes?.().map(({ name }) => name) ?? [];
   const hint =
     fold(word) === 'scheduled'

@@ -1,5 +1,7 @@
 import { existsSync } from 'node:fs';
 import t from 'tap';
+import { temporaryFolder } from '../support/folders.js';
+import { Project } from '../support/project.js';
 import { until } from '../support/until.js';
 import { pairWith } from './team.js';
 
@@ -31,7 +33,21 @@ t.test("a code branch with a file of the board's name does not stop `init`", asy
   clone.repo.git('switch', '-c', 'draft');
   clone.repo.commit('BOARD.md', '# Draft\n');
   clone.repo.git('switch', 'main');
-  t.match(await clone.run('init --commit'), { code: 0, stderr: /^$/ });
+  const root = temporaryFolder(t);
+  clone.repo.git('clone', '--depth=1', '--no-single-branch', `file://${clone.root}`, root);
+  for (const each of [clone, new Project(t, root)]) {
+    t.match(await each.run('init --commit'), { code: 0, stderr: /^$/ });
+    await each.stop();
+  }
+});
+
+t.test("a committed board cannot be moved onto the team's", async (t) => {
+  const { team } = await pairWith(t, { kind: 'sections', mode: 'own-branch' }, 'Real');
+  const late = team.clone();
+  await late.json('init --commit --document MINE.md');
+  for (const verb of ['init', 'convert --to markdown']) {
+    t.match(await late.run(`${verb} --document BOARD.md`), { code: 1, stderr: /would replace it/ });
+  }
 });
 
 t.test('a tracked file in the place of the board is warned of, with the way out', async (t) => {
@@ -43,10 +59,10 @@ t.test('a tracked file in the place of the board is warned of, with the way out'
   bob.repo.git('push');
   ann.repo.git('pull');
   await until('a warning', async () =>
-    /`git rm --cached BOARD.md`/.test((await ann.run('list')).stderr),
+    /`git rm -r --cached :\/BOARD.md`/.test((await ann.run('list')).stderr),
   );
   await ann.create('Meanwhile');
-  ann.repo.git('rm', '--cached', 'BOARD.md');
+  ann.repo.git('rm', '-r', '--cached', ':/BOARD.md');
   ann.repo.git('commit', '-m', 'Untrack the board');
   await ann.sync();
   const { stdout, stderr } = await ann.run('list');

@@ -180,10 +180,16 @@ t.test('`convert` moves cards within a backing, and `init` says when it leaves t
   t.match(await project.json('init --layout sections'), { cards: 1 });
   await project.json('convert --to markdown --layout lanes --document TODO.md');
   t.match(project.read('TODO.md'), /- \[ \] .*One/);
+  await project.json('convert --to markdown --document NEXT.md');
+  t.match(project.read('NEXT.md'), /- \[ \] .*One/, 'the layout stays');
   await project.json('convert --to files');
   t.match(await project.run('init --folder new'), { stderr: /`init --folder \S+kanban\/board`/ });
   await project.json('init --folder .supercode/kanban/board');
   await project.json('convert --to files --folder cards');
+  t.match(await project.run('convert --to files --folder cards/open'), {
+    code: 1,
+    stderr: /inside/,
+  });
   await project.stop();
   t.match(await project.json('list'), [
     { id: idOf(1), source: { path: /cards\/t_00000001.json$/ } },

@@ -96,13 +96,29 @@ for (const rest of ['', '\n## Done\n']) {
       await client.call('goto', { id, status: 'Later' });
       t.match((await client.call('undo')).cards, [{ card: { lane: 'Now' } }]);
       t.match(project.read(), /^## Now\n\n- \[ \] .*Alpha.*\n\n## Later\n\n- \[ \] Gamma\n/);
-      await client.call('goto', { id, status: 'Later' });
-      t.match(await client.call('goto', { id, status: 'now' }), { lane: 'Now' });
       t.match((await client.call('board')).lanes[0], { name: 'Now', total: 1 });
 
       await client.call('goto', { id, status: 'Later' });
+      t.match(await project.run(`goto ${id} now`), { code: 2, stderr: /"lanes":{"Now":"todo"}/ });
       project.edit('## Now\n\n', '');
-      t.match(await project.run('undo --as ada'), { code: 0, stderr: /the lane "Now" is gone/ });
+      t.match(await project.run('undo --as ada'), {
+        code: 0,
+        stderr: /not go back to the lane "Now"/,
+      });
     },
   );
+}
+
+for (const [verb, text] of [
+  ['complete', '# TODO\n\n- [ ] Alpha\n\n## Done\n\n- [x] Omega\n'],
+  ['archive', '## Now\n\n- [ ] Alpha\n'],
+] as const) {
+  t.test(`undoing \`${verb}\` of a heading's only card makes no new lane`, async (t) => {
+    const project = await newProject(t, text, 'init --layout lanes');
+    const [{ id }] = await project.json('list');
+    await project.json([verb, id]);
+    t.match(await project.run('undo'), { code: 0, stderr: /^$/ });
+    t.same(project.read().match(/^#.*/gm), text.match(/^#.*/gm));
+    t.match((await project.json('list'))[0], { id, status: 'ready', source: { line: 3 } });
+  });
 }

@@ -20,7 +20,7 @@ import { indentOf, readItemLine } from './syntax.js';
 export interface LaneMap {
   /** Those that have a status, and those that have cards without one. */
   readonly lanes: readonly DocumentLane[];
-  /** Headings beside those, with neither. Such a one is a lane again once a card is sent there. */
+  /** The other headings. One that lost its last card is a lane again once `undo` puts that back. */
   readonly vacant: readonly DocumentLane[];
   /** The level of lane headings; 0 if there are none. */
   readonly level: number;
@@ -139,9 +139,8 @@ export function groupLanes(
   }
   grouper.noteUnplaced();
   const lanes = [...grouper.lanes];
-  const levels = new Set(lanes.map((lane) => lane.level));
   const vacant = spans
-    .filter(({ lane, isHeaded }) => isHeaded && levels.has(lane.level) && !grouper.lanes.has(lane))
+    .filter(({ lane, isHeaded }) => isHeaded && !grouper.lanes.has(lane))
     .map(({ lane }) => lane);
   return { parts: grouper.parts, laneMap: { lanes, vacant, level } };
 }

@@ -3,7 +3,7 @@ import { mkdirSync, readdirSync, rmSync } from 'node:fs';
 import { basename, dirname, join } from 'node:path';
 import { type BoardConfig, ConfigSource } from '../../backings/config.js';
 import { copyInto } from '../../backings/copy.js';
-import { datedSuffix, saveFile } from '../../backings/durable.js';
+import { datedSuffix, realPathOf, saveFile } from '../../backings/durable.js';
 import { suffixesOf } from '../../backings/open.js';
 import { type Rename, labelled } from '../../backings/renames.js';
 import { statOf } from '../../backings/stamp.js';
@@ -26,7 +26,7 @@ import {
 import { timesReader } from '../present.js';
 import { topLevel } from '../read/stats.js';
 import { type StorePlan, backingAskedFor, isInHome, planStore, settingsText } from './init-plan.js';
-import { asideRenames, storeRenames } from './set-aside.js';
+import { asideRenames, isInside, storeRenames } from './set-aside.js';
 
 /** Errors that every backing can hold just as they are. */
 const PORTABLE: ReadonlySet<string> = new Set([
@@ -57,6 +57,13 @@ function requireConvertible(board: HeldBoard, target: BoardConfig): void {
   if (error) {
     const message = `there is an error at ${describeLocation(error)} (${error.message})`;
     throw refusal(message, 'Correct what `check` reports first.');
+  }
+  const old = board.identity.config.path;
+  if (isInside(realPathOf(target.path), realPathOf(old))) {
+    throw refusal(
+      `${target.path} is inside ${old}, which would be set aside`,
+      'Name a place outside it.',
+    );
   }
   const isEmptyFolder = statOf(target.path)?.isDirectory() && readdirSync(target.path).length === 0;
   const [taken] = suffixesOf(target);
@@ -141,10 +148,12 @@ async function planTarget(
   { home }: Services,
   caller: Caller,
   board: HeldBoard,
-  { to, force: _force, ...store }: Parsed<'convert'>,
+  { to, force: _force, ...given }: Parsed<'convert'>,
 ): Promise<StorePlan> {
-  const backing = backingAskedFor({ backing: to, ...store }) ?? 'markdown';
+  const backing = backingAskedFor({ backing: to, ...given }) ?? 'markdown';
   const { slug, config } = board.identity;
+  const store =
+    backing === 'markdown' ? { ...given, layout: given.layout ?? config.layout } : given;
   const site = { ...caller, home, slug };
   const source = new ConfigSource(home, slug);
   const quiet = await planStore(site, source, { backing, before: {}, input: store });

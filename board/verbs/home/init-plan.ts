@@ -16,7 +16,10 @@ import type { Parsed } from '../../contract/verbs.js';
 import { DEFAULT_BOARD, type Home } from '../../home/paths.js';
 import { requireTrusted } from '../../home/trust.js';
 import { WorkflowError, tooManyCards } from '../../model/errors.js';
+import { shellWord } from '../../model/text.js';
+import type { Reason } from '../../publish/job-runner.js';
 import { checkOwnBranch } from '../../publish/join.js';
+import { branchKeeping } from '../../publish/other-branches.js';
 import { branchToPublish } from '../../publish/repository.js';
 import type { OwnBranchRequest } from '../../publish/types.js';
 import { attempt } from '../attempt.js';
@@ -32,7 +35,7 @@ export interface StorePlan {
   readonly after: Settings;
 }
 
-export interface InitPlan extends StorePlan {
+interface InitPlan extends StorePlan {
   readonly isNew: boolean;
 }
 
@@ -113,6 +116,17 @@ export function ownBranchOf({
   return { path, isFolder, branch, companions };
 }
 
+/** A teammate who leaves out `--branch` would start a second board, and push it over the first. */
+export async function sharedElsewhere({ backing, path }: BoardConfig): Promise<Reason | null> {
+  if (backing === 'sqlite') return null;
+  const branch = await branchKeeping({ path, isFolder: backing === 'files' });
+  if (branch === null) return null;
+  return {
+    cause: `this repository keeps ${basename(path)} on a branch of its own, ${branch}`,
+    hint: `To join that board, give \`init\` \`--branch ${shellWord(branch)}\`.`,
+  };
+}
+
 /** The plan for a board of this backing, whatever the board's folder holds now. */
 export async function planStore(
   site: Site,
@@ -140,6 +154,13 @@ export async function planStore(
       const checkedOut = await branchToPublish(config.path);
       after = { ...after, checkout: turnsOn ? checkedOut : (config.checkout ?? checkedOut) };
     }
+  }
+  const hasMoved = ['document', 'folder'].some((key) => store[key] !== before[key]);
+  const isTracked = commit && config.branch === null;
+  const shared = isTracked && (turnsOn || hasMoved) && (await sharedElsewhere(config));
+  if (shared) {
+    const message = `${shared.cause}, and a commit here would replace it`;
+    throw new WorkflowError('cannot_publish', message, shared.hint);
   }
   return { config: source.configFrom(marker, after), settingsPath, before, after };
 }

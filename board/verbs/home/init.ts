@@ -1,5 +1,4 @@
 import { mkdirSync } from 'node:fs';
-import { basename } from 'node:path';
 import { isDeepStrictEqual } from 'node:util';
 import type { BoardConfig } from '../../backings/config.js';
 import { saveFile } from '../../backings/durable.js';
@@ -7,36 +6,22 @@ import { ensureStore } from '../../backings/open.js';
 import type { InitJson } from '../../contract/home-results.js';
 import type { Parsed } from '../../contract/verbs.js';
 import type { HeldBoard } from '../../held/held-board.js';
-import { WorkflowError, messageOf } from '../../model/errors.js';
+import { messageOf } from '../../model/errors.js';
 import { counted, shellWord } from '../../model/text.js';
 import { joinOwnBranch } from '../../publish/join.js';
-import { branchKeeping } from '../../publish/other-branches.js';
 import type { Caller, Services } from '../context.js';
 import { presentProblems } from '../read/check.js';
 import { countByStatus, topLevel } from '../read/stats.js';
-import { type InitPlan, isInHome, ownBranchOf, planInit, settingsText } from './init-plan.js';
+import { isInHome, ownBranchOf, planInit, settingsText, sharedElsewhere } from './init-plan.js';
 
-/** A teammate who leaves out `--branch` would start a second board, and push it over the first. */
-async function lookForSharedBoard(
-  { config, isNew }: InitPlan,
-  input: Parsed<'init'>,
-  { warn }: Caller,
-): Promise<void> {
-  const { path, backing, commit } = config;
-  if (backing === 'sqlite' || !(commit ? input.commit || isNew : isNew)) return;
-  const branch = await branchKeeping({ path, isFolder: backing === 'files' }).catch(
-    (error: unknown) => {
-      // A board that is not committed works without git.
-      if (commit) throw error;
-      warn(`git could not be asked whether it has this board: ${messageOf(error)}`);
-      return null;
-    },
-  );
-  if (branch === null) return;
-  const fact = `this repository keeps ${basename(path)} on a branch of its own, ${branch}`;
-  const hint = `To join that board, run this again with \`--branch ${shellWord(branch)}\`.`;
-  if (!commit) return warn(`${fact}. ${hint}`);
-  throw new WorkflowError('cannot_publish', `${fact}, and a commit here would replace it`, hint);
+/** A board that is not committed harms nobody, and works without git. */
+async function warnOfSharedBoard(config: BoardConfig, { warn }: Caller): Promise<void> {
+  try {
+    const shared = await sharedElsewhere(config);
+    if (shared) warn(`${shared.cause}. ${shared.hint}`);
+  } catch (error) {
+    warn(`git could not be asked whether it has this board: ${messageOf(error)}`);
+  }
 }
 
 /** Where a board is and how many cards it has, if it can be read. */
@@ -57,7 +42,7 @@ function warnOfLeftCards(
   const flags = layout ? `${store} --layout ${layout}` : store;
   warn(
     `the ${counted(count, 'card')} in ${path} did not come along. ` +
-      `\`init ${flags}\` goes back to them, and \`convert\` moves them`,
+      `\`init ${flags}\` goes back to them`,
   );
 }
 
@@ -75,8 +60,8 @@ export async function init(
     if (warning !== null) caller.warn(warning);
     // The layout is that of the document which has just arrived.
     if (written.length > 0) plan = await planInit(site, input);
-  } else {
-    await lookForSharedBoard(plan, input, caller);
+  } else if (plan.isNew && !plan.config.commit) {
+    await warnOfSharedBoard(plan.config, caller);
   }
   const { config, settingsPath, before, after, isNew } = plan;
   const earlier = await cardsHeldBy(boards.slot(slug).board);

@@ -19,8 +19,8 @@ import {
 import { waitingPath } from '../../model/graph.js';
 import { nextSubtaskKey } from '../../model/ids.js';
 import { counted, excerpt } from '../../model/text.js';
+import { lettersOf } from '../../model/vocabulary.js';
 import type { Edit } from '../context.js';
-import { laneNamed } from '../places.js';
 import { presentCard } from '../present.js';
 import { reopenedRun } from './claims.js';
 
@@ -78,13 +78,20 @@ function planUndo(edit: Edit, facts: readonly Fact[]): CardChange[] {
     const card = edit.cards.get(id);
     const values = new Map(own.map(({ part, before }) => [part, before]));
     const after = card && !values.has(WHOLE_CARD) ? withParts(card, values) : undefined;
-    const left = values.get(LANE);
-    const lane = typeof left === 'string' && left !== '' ? laneNamed(edit, left)?.name : undefined;
-    if (left && lane === undefined && after) {
-      edit.warn(`the lane "${excerpt(textOf(left))}" is gone, so ${id} is not back in it`);
-    }
+    const { backing } = edit.board;
+    const lanes = [...(backing.lanes?.() ?? []), ...(backing.vacantLanes?.() ?? [])];
+    const lane = lanes.find(({ name }) => name === values.get(LANE))?.name;
     return { ...changeTo(edit, card, after), lane };
   });
+}
+
+function warnOfOtherLanes({ board, cards, warn }: Edit, facts: readonly Fact[]): void {
+  for (const { card: id, part, before } of facts) {
+    const card = part === LANE ? cards.get(id) : undefined;
+    if (!card || lettersOf(board.backing.laneOf?.(card) ?? '') === lettersOf(textOf(before)))
+      continue;
+    warn(`${id} could not go back to the lane "${excerpt(textOf(before))}"`);
+  }
 }
 
 export function undo(edit: Edit): Results['undo'] {
@@ -102,6 +109,7 @@ export function undo(edit: Edit): Results['undo'] {
   const changes = planUndo(edit, write.facts);
   draft.isUndoable = false;
   draft.put(changes);
+  warnOfOtherLanes(edit, write.facts);
   draft.add({ board: board.slug, type: 'undone', write: write.id });
   return { summary: write.summary, at: write.at, cards: describe(edit, changes) };
 }
