@@ -52,6 +52,20 @@ function measure(
   }
 }
 
+/** In turn with boards of the usual size, since so small a difference is lost between two runs. */
+function showAtBothSizes(largest: BenchBoard[]): void {
+  console.log('  show, as a ratio to 10,000 cards');
+  for (const big of largest) {
+    using usual = new BenchBoard(USUAL, big.backing);
+    const cases = [usual, big].map((board) => ({
+      name: board.backing,
+      run: (round: number) => STEPS.show(board, round),
+    }));
+    const [before, after] = medians(cases, 101);
+    report(`  ${big.backing}`, `${after!.toFixed(1)} ms`, after! / before!, NO_SLOWER);
+  }
+}
+
 function atSize(size: number): Figures {
   console.log(`\n${size.toLocaleString('en-US')} cards`);
   const rounds = size === USUAL ? 41 : 15;
@@ -74,6 +88,7 @@ function atSize(size: number): Figures {
       const before = call === 'list' ? STEPS.comment : undefined;
       measure(call, [...ours(STEPS[call], before), ...theirs], rounds, size, figures);
     }
+    if (size === LARGEST) showAtBothSizes(boards);
     const edit: Step = (board, round) => board.editByHand(round);
     measure(EDITED, ours(showEdited, edit), rounds, size, figures);
     for (const board of process.platform === 'linux' ? boards : []) {
@@ -94,15 +109,9 @@ export function calls(sizes = [100, 1000, USUAL, LARGEST]): void {
   const [usual, largest] = [figures.get(USUAL), figures.get(LARGEST)];
   if (!usual || !largest) return;
   console.log('\n100,000 cards, as a ratio to 10,000');
-  for (const key of BACKINGS.flatMap((backing) =>
-    [...CALLS, 'memory'].map((call) => `${backing} ${call}`),
-  )) {
-    if (usual.has(key))
-      report(
-        key,
-        '',
-        largest.get(key)! / usual.get(key)!,
-        key.endsWith('show') ? NO_SLOWER : MOST_GROWTH,
-      );
+  for (const backing of BACKINGS) {
+    for (const key of [...CALLS, 'memory'].map((call) => `${backing} ${call}`)) {
+      if (usual.has(key)) report(key, '', largest.get(key)! / usual.get(key)!, MOST_GROWTH);
+    }
   }
 }

@@ -34,10 +34,10 @@ export function exec(cwd: string, file: string, ...args: string[]): string {
   return execWithin(600_000, cwd, file, args);
 }
 
-export const BARE_NODE: Case = {
-  name: 'node -e 0',
-  run: () => exec('/', process.execPath, '-e', '0'),
-};
+const startNode = () => exec('/', process.execPath, '-e', '0');
+
+/** Right after a heavy case it would be slow, and so flatter every ratio. */
+export const BARE_NODE: Case = { name: 'node -e 0', before: startNode, run: startNode };
 
 export function median(values: number[]): number {
   return values.toSorted((a, b) => a - b)[values.length >> 1]!;
