@@ -4,6 +4,7 @@ import type { Startup } from '../contract/protocol.js';
 import { ownerEnvironment } from '../home/environment.js';
 import type { Home } from '../home/paths.js';
 import { WorkflowError, systemCode } from '../model/errors.js';
+import { MALLOC_SETTING } from './tuning.js';
 
 const READ_BYTES = 256 * 1024;
 const POLL_MS = 15;
@@ -56,7 +57,7 @@ async function startOwner(home: Home, script: string, deadline: number): Promise
   const child = spawn(process.execPath, [script, home.path], {
     cwd: '/',
     detached: true,
-    env: ownerEnvironment(process.env),
+    env: { ...MALLOC_SETTING, ...ownerEnvironment(process.env) },
     stdio: ['ignore', 'ignore', 'ignore', 'pipe'],
   });
   const channel = child.stdio[3];

@@ -10,6 +10,19 @@ const FLAGS = [
 const NEWEST_TRIED_NODE = 24;
 const FIRST_COLLECTION_MS = 3000;
 
+/**
+ * For an owner's start. Left alone, glibc puts copies of a big document among small allocations, and
+ * never gives that room back.
+ */
+export const MALLOC_SETTING = { MALLOC_MMAP_THRESHOLD_: '1000000' } as const;
+
+/** It has done its work once the process runs, and is not meant for git or workers. */
+export function forgetMallocSetting(): void {
+  for (const [name, value] of Object.entries(MALLOC_SETTING)) {
+    if (process.env[name] === value) delete process.env[name];
+  }
+}
+
 /** V8 takes up the limit on growth only at a full collection, and its first comes very late. */
 function collectOnce(): void {
   // This context was made before the flag was set, so only a new one has `gc`.

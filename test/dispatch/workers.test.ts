@@ -378,3 +378,14 @@ t.test('the example in the manual runs to its end', async (t) => {
   const { stdout } = await promisify(execFile)('bash', [`${CHECKOUT}/docs/jobs.sh`], { env });
   t.match(stdout, /JOB-4 — Report\nstatus: done[^]*Add them up: 500500/);
 });
+
+t.test("a worker does not inherit the owner's own setting for malloc", async (t) => {
+  const worker = { command: ['env'], on_success: 'complete' };
+  const site = await Site.open(t, { default_worker: 'worker', workers: { worker } });
+  const id = await site.add('Card');
+  await site.call('dispatch');
+  await site.becomes(id, 'done');
+  const { log } = await site.call('log', { id });
+  t.match(log, `SUPERCODE_CARD=${id}`);
+  t.notMatch(log, /MALLOC_MMAP_THRESHOLD_/);
+});
