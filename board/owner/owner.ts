@@ -1,5 +1,6 @@
 // The owner's life: it holds a home from the moment it has the lock until it leaves.
 import { setMaxListeners } from 'node:events';
+import { existsSync } from 'node:fs';
 import type { ParseCommand } from '../contract/front.js';
 import type { Version } from '../contract/protocol.js';
 import { isDamage } from '../database/connection.js';
@@ -18,6 +19,7 @@ const TICK_MS = 250;
 const TICKS_PER_KEEPALIVE = 2;
 const TICKS_PER_PATROL = 8;
 const TICKS_PER_PRUNE = 1200;
+const TICKS_FOR_DELETION = 4;
 /** How long a caller that has started this owner, or is connected to it, gets to speak. */
 const GRACE_MS = 5000;
 const LONGEST_FAREWELL_MS = 25_000;
@@ -44,6 +46,7 @@ export class Owner {
   private lastCall: number | null = null;
   private readonly startedAt = performance.now();
   private ticks = 0;
+  private lastWholeTick = 0;
 
   constructor(
     private readonly home: Home,
@@ -136,7 +139,7 @@ export class Owner {
     this.ticks += 1;
     if (this.ticks % TICKS_PER_KEEPALIVE === 0) for (const peer of this.listener.peers) peer.tick();
     this.guarded('checking the home', () => {
-      if (!this.keepsHome(true)) return;
+      if (this.mayBeMidDeletion() || !this.keepsHome(true)) return;
       if (!this.listener.isReachable()) this.rebind();
       this.parts.deadlines.wakeDue();
       if (this.ticks % TICKS_PER_PATROL === 1) {
@@ -149,6 +152,14 @@ export class Owner {
         this.parts.state.prune(Date.now() / 1000);
       this.leaveIfIdle();
     });
+  }
+
+  /** `git clean` or `rm -r` takes a moment over a home, and fails if a file comes back meanwhile. */
+  private mayBeMidDeletion(): boolean {
+    const { home } = this;
+    if (existsSync(home.lock) && existsSync(home.state)) this.lastWholeTick = this.ticks;
+    const since = this.ticks - this.lastWholeTick;
+    return since > 0 && since <= TICKS_FOR_DELETION && home.isInUse();
   }
 
   /** Whether this process may go on as the owner. If it may not, it is on its way out. */
