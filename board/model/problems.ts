@@ -82,8 +82,9 @@ export function placeLinkProblem(problem: LinkProblem, cards: CardSet, locate: L
   }
   const card = cards.get(cardId);
   if (!card) return [];
+  const quoting = /^\p{L}+$/u.test(detail) ? ', or put a title in quotes' : '';
   const message = {
-    dangling_blocker: `${cardId} is blocked by ${detail}, which is not on the board; correct or remove it${/^t_|^"|\d/.test(detail) ? '' : ', or put a title in quotes'}`,
+    dangling_blocker: `${cardId} is blocked by ${detail}, which is not on the board; correct or remove it${quoting}`,
     ambiguous_blocker: `${cardId} is blocked by ${detail}, which names several cards; use an id that names one`,
     cycle: `these cards wait for each other: ${detail}; remove one of the links`,
     unknown_milestone: `${cardId} is in the milestone ${detail}, which names no single card; add that card, or correct the line`,

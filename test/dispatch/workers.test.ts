@@ -170,6 +170,9 @@ t.test(
       status: 'review',
       reasons: [{ reason: /a person decides/ }],
     });
+    const part = await site.add('Part', { subtask_of: id });
+    t.match(await site.call('why', { id }), { reasons: [{ fix: /subtask.*finish those/ }] });
+    await site.call('complete', { ids: [part] });
     t.match(await site.call('complete', { ids: [id] }), [{ card: { status: 'done' } }]);
   },
 );
