@@ -80,7 +80,7 @@ install_git() {
 check_contents() {
   local package=$consumer/node_modules/supercode-workflow
   expect "^$scratch/" command -v supercode
-  expect '^README.md dist docs package.json $' eval "LC_ALL=C ls '$package' | grep -v node_modules | tr '\n' ' '"
+  expect '^README.md dist docs overview.md package.json $' eval "LC_ALL=C ls '$package' | grep -v node_modules | tr '\n' ' '"
   for name in yargs preact ajv; do
     expect "^==== $name$" cat "$package/dist/THIRD-PARTY-NOTICES.txt"
   done
