@@ -1,15 +1,13 @@
 import { basename } from 'node:path';
+import { QUIET_MS, type Source } from '../backings/backing.js';
 import { toUtf8 } from '../backings/text-encoding.js';
 import { TrackedFile, joined } from '../backings/tracked-file.js';
 import type { Home } from '../home/paths.js';
 import { requireTrusted } from '../home/trust.js';
 import { WorkflowError } from '../model/errors.js';
 import type { Problem } from '../model/problems.js';
-import type { Source } from '../backings/backing.js';
 import type { Records } from './records.js';
 import { DEFAULT_SETTINGS, type Settings, readSettings } from './settings.js';
-
-const QUIET_MS = 500;
 
 /** The settings as last saved; after a bad edit, the last good ones, across restarts too. */
 export class SettingsFile implements Source {

@@ -2,6 +2,8 @@ const REFUSED = 1;
 const BAD_USAGE = 2;
 const FAILED = 3;
 
+export const DISK_HINT = 'Check the free space and the permissions there, then try again.';
+
 /** Every error code, with the exit code it gives. Scripts rely on both. */
 export const EXIT_CODES = {
   no_board: REFUSED,
@@ -92,8 +94,7 @@ export function toWorkflowError(error: unknown): WorkflowError {
   if (error instanceof WorkflowError) return error;
   const options = { cause: error };
   if (error instanceof Error && ('syscall' in error || systemCode(error) === 'ERR_SQLITE_ERROR')) {
-    const hint = 'Check the free space and the permissions there, then try again.';
-    return new WorkflowError('disk_failed', error.message, hint, options);
+    return new WorkflowError('disk_failed', error.message, DISK_HINT, options);
   }
   const hint = 'This is a bug in supercode; owner.log in the home has the details.';
   return new WorkflowError('internal', messageOf(error), hint, options);
@@ -110,7 +111,6 @@ export function tooManyCards(where: string): WorkflowError {
 }
 
 export function cannotWrite(path: string, cause: unknown): WorkflowError {
-  const hint = 'Check the free space and the permissions there, then try again.';
   const message = `cannot write ${path}: ${messageOf(cause)}`;
-  return new WorkflowError('disk_failed', message, hint, { cause });
+  return new WorkflowError('disk_failed', message, DISK_HINT, { cause });
 }

@@ -1,6 +1,6 @@
 // The owner takes a raw SQLite error to be about its own state, so none may leave this folder.
 import { failedAs, isDamage } from '../../database/connection.js';
-import { WorkflowError, messageOf, systemCode } from '../../model/errors.js';
+import { DISK_HINT, WorkflowError, messageOf, systemCode } from '../../model/errors.js';
 import { excerpt } from '../../model/text.js';
 
 export function unreadable(path: string, why: string): WorkflowError {
@@ -32,6 +32,5 @@ export function explained(error: unknown, path: string, during: 'read' | 'write'
     return new WorkflowError('unwritable', `${path} refused the write: ${detail}`, hint);
   }
   const code = during === 'read' ? 'board_unreadable' : 'disk_failed';
-  const hint = 'Check the free space and the permissions there, then try again.';
-  return new WorkflowError(code, `cannot ${during} ${path}: ${detail}`, hint);
+  return new WorkflowError(code, `cannot ${during} ${path}: ${detail}`, DISK_HINT);
 }
