@@ -12,7 +12,7 @@ const ROWS = [
   ['owner'],
   ['feed'],
   ['verbs'],
-  ['dispatch', 'publish', 'mail', 'findings', 'history'],
+  ['dispatch', 'forge', 'publish', 'mail', 'findings', 'history'],
   ['held', 'interchange'],
   ['backings', 'state'],
   ['client'],
