@@ -1,5 +1,6 @@
 // The JSON Schema of `dispatch.yaml`, with a description of each key for editors. Only the build uses it.
 import { jsonSchemaText } from '../backings/yaml/values.js';
+import type { ForgeSettings } from '../model/forge-settings.js';
 import { type Settings, type Worker, settingsSchema } from './settings.js';
 
 const SETTINGS: Record<keyof Settings, string> = {
@@ -27,6 +28,7 @@ const SETTINGS: Record<keyof Settings, string> = {
   share_failure_output: "Whether other clones get a failed run's last lines.",
   notify: 'A command that gets each notice.',
   filler: 'A card that is added when there is too little work.',
+  forge: 'The repository on GitHub or Gitea, for issues and pull requests.',
   findings: 'How long each kind of wait may last, or off.',
   workers: 'The workers, by name.',
 };
@@ -44,6 +46,16 @@ const WORKER: Record<Exclude<keyof Worker, 'name'>, string> = {
   env: "Variables to add to the owner's environment.",
 };
 
+const FORGE: Record<keyof ForgeSettings, string> = {
+  kind: 'github or gitea.',
+  url: "The forge's address. https://github.com by default for github.",
+  repo: 'The repository, as owner/name.',
+  token: 'A command that prints the token, as a list of words.',
+  poll: 'How often the forge is asked for changes, such as 60s.',
+  pull_requests: 'Opens a pull request for each finished card. With merge, it is merged too.',
+  issues: 'Makes a card of each open issue that has the label.',
+};
+
 type Properties = Record<string, object>;
 
 function described(properties: Properties, descriptions: Record<string, string>): Properties {
@@ -59,6 +71,7 @@ export function settingsSchemaText(): string {
   const json: unknown = JSON.parse(jsonSchemaText(settingsSchema), (key, value: Properties) => {
     if (key !== 'properties') return value;
     if ('workers' in value) return described(value, SETTINGS);
+    if ('repo' in value) return described(value, FORGE);
     return 'command' in value ? described(value, WORKER) : value;
   });
   return `${JSON.stringify(json, null, 2)}\n`;

@@ -11,33 +11,15 @@ import type { Home } from '../home/paths.js';
 import { requireTrusted } from '../home/trust.js';
 import { joined } from '../model/content.js';
 import { readAmount } from '../model/cost.js';
-import { readDuration, valueIn } from '../model/dates.js';
+import { valueIn } from '../model/dates.js';
 import { WorkflowError, messageOf } from '../model/errors.js';
 import { readWorkspace } from '../model/field-types.js';
 import { bareName, isSameName } from '../model/notation.js';
 import type { Problem } from '../model/problems.js';
 import { type Bounds, DEFAULT_BOUNDS } from '../model/waits.js';
+import { forgeSchema } from './forge-settings.js';
 import type { Records } from './records.js';
-
-const milliseconds = z
-  .union([z.string(), z.number()], 'expected a time like 90s or 2h')
-  .transform((given) => readDuration(String(given).replaceAll(' ', '').toLowerCase()))
-  .pipe(z.number('expected a time like 90s or 2h'))
-  .transform((seconds) => seconds * 1000)
-  .meta({ pattern: String.raw`^\s*\d` });
-const someTime = milliseconds.refine((ms) => ms > 0, 'expected a time above 0');
-
-/** What is read as text, however YAML would take it. */
-const ANY_SCALAR = { type: ['string', 'number', 'boolean', 'null'] };
-const AS_A_LIST = 'expected a list of words such as [make, test], since no shell splits it';
-const command = z
-  .preprocess(
-    (given) => (typeof given === 'string' && /^\S+$/.test(given) ? [given] : given),
-    z
-      .array(z.string(AS_A_LIST).meta(ANY_SCALAR), AS_A_LIST)
-      .refine(([program]) => program, AS_A_LIST),
-  )
-  .meta({ type: ['array', 'string'], minItems: 1, pattern: String.raw`^\S+$` });
+import { ANY_SCALAR, command, milliseconds, someTime } from './setting-values.js';
 
 const pattern = z.string('expected a regular expression').transform((source, context) => {
   try {
@@ -147,6 +129,7 @@ export const settingsSchema = strict({
   share_failure_output: or(yesOrNo, false),
   notify: or(command, null),
   filler: or(fillerSchema, null),
+  forge: or(forgeSchema, null),
   findings: boundsSchema.prefault({}),
   workers: or(z.record(z.string(), workerSchema), {}),
 }).superRefine((settings, context) => {
@@ -154,6 +137,10 @@ export const settingsSchema = strict({
     if (settings[key] === null || workerNamed(settings, settings[key])) continue;
     const message = `there is no worker "${settings[key]}" under workers`;
     context.addIssue({ code: 'custom', message, path: [key] });
+  }
+  if (settings.land && settings.forge?.pull_requests) {
+    const message = 'land and pull_requests cannot both be set, since each merges the work';
+    context.addIssue({ code: 'custom', message, path: ['forge', 'pull_requests'] });
   }
 });
 

@@ -38,6 +38,7 @@ interface FindingsHost extends Pick<Resources, 'state' | 'log'> {
   policy(): FindingsPolicy;
   /** The waits of the mail, the workers and their settings. */
   homeWaits(): Wait[];
+  forgeWaits(): Wait[] | null;
   nextMailDeadline(): number;
   publishingOf(board: HeldBoard): PublishJson | undefined;
   historyWaits(board: HeldBoard): Wait[] | null;
@@ -104,6 +105,7 @@ export class Findings implements Service {
       readsAll || loads > 0 || policy.isNotifying || this.isDueOn(slug, policy, now);
     const scopes = [
       { name: 'home', board: null, waits: [...host.homeWaits(), ...this.diskWaits(slots)] },
+      { name: 'forge', board: null, waits: host.forgeWaits() },
       ...slots.flatMap((slot) =>
         this.scopesOf(slot, isWanted(slot) ? slot.board : null, policy, now),
       ),

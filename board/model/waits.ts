@@ -7,6 +7,7 @@ const HOUR = 3600;
 export const DEFAULT_BOUNDS = {
   publish_late: 5 * MINUTE,
   push_failing: 5 * MINUTE,
+  forge_failing: 5 * MINUTE,
   source_unwatched: 5 * MINUTE,
   ready_waiting: HOUR,
   reply_waiting: HOUR,

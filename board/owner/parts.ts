@@ -22,6 +22,7 @@ import { LocalState } from '../state/local-state.js';
 import { type Services, viewOf } from '../verbs/context.js';
 import { brief } from '../verbs/read/brief.js';
 import { ClaimExpiry } from './claim-expiry.js';
+import { ForgeLoader } from './forge-loader.js';
 import { historyPlaceOf } from './history-place.js';
 import { Publishers } from './publishers.js';
 
@@ -94,6 +95,7 @@ function newFindings(
   publishers: Publishers,
   pushes: Pushes,
   history: SharedHistory,
+  forge: ForgeLoader,
 ): Findings {
   const policies = new WeakMap<Settings, FindingsPolicy>();
   return new Findings({
@@ -109,6 +111,7 @@ function newFindings(
       return policy;
     },
     homeWaits: () => [...waitsOf(dispatcher), ...mail.waits(), ...pushes.waits()],
+    forgeWaits: () => forge.waits(),
     nextMailDeadline: () => mail.host.state.deliveries.nextDue(),
     publishingOf: (board) => publishers.of(board)?.reading(),
     historyWaits: (board) => history.waitsOf(board),
@@ -180,7 +183,10 @@ export function assemble(home: Home, log: Log, dist: string, lifeCycle: LifeCycl
       onImported: () => dispatcher.request(),
     }),
   );
-  const findings = lifeCycle.add(newFindings(dispatcher, mail, publishers, pushes, sharedHistory));
+  const forge = lifeCycle.add(new ForgeLoader(host, () => dispatcher.settings.forge));
+  const findings = lifeCycle.add(
+    newFindings(dispatcher, mail, publishers, pushes, sharedHistory, forge),
+  );
   const feed = lifeCycle.add(new Feed(host));
   return {
     ...host,
@@ -189,6 +195,7 @@ export function assemble(home: Home, log: Log, dist: string, lifeCycle: LifeCycl
     mail,
     findings,
     sharedHistory,
+    forge: () => forge.current(),
     publishingOf: (board) => publishers.of(board),
     follow: (request) => feed.follow(request),
   };

@@ -5,6 +5,7 @@ import type { Parsed, Results, VerbName, VerbsWith } from '../contract/verbs.js'
 import type { Dispatcher } from '../dispatch/dispatcher.js';
 import type { Pushes } from '../dispatch/pushes.js';
 import type { Findings } from '../findings/findings.js';
+import type { ForgeService } from '../forge/service.js';
 import type { Boards } from '../held/boards.js';
 import type { Draft } from '../held/draft.js';
 import type { HeldBoard } from '../held/held-board.js';
@@ -68,6 +69,8 @@ export interface Services {
   readonly mail: Mail;
   readonly findings: Findings;
   readonly sharedHistory: SharedHistory;
+  /** Null if the settings name no forge. */
+  forge(): Promise<ForgeService | null>;
   describeOwner(): OwnerJson;
   publishingOf(board: HeldBoard): Publishing | undefined;
   follow(request: Following): Promise<Frame[]>;

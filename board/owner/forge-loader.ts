@@ -1,0 +1,86 @@
+// Runs the forge's service while the settings name a forge. With none, its code is never loaded.
+import { isDeepStrictEqual } from 'node:util';
+import type { Clock, ForgeHost } from '../forge/part.js';
+import type { ForgeService } from '../forge/service.js';
+import type { Deadlines } from '../held/deadlines.js';
+import type { BoardChange, HeldBoard } from '../held/held-board.js';
+import type { Service } from '../held/service.js';
+import type { ForgeSettings } from '../model/forge-settings.js';
+import type { Wait } from '../model/waits.js';
+
+export class ForgeLoader implements Service {
+  readonly name: string = 'the forge';
+  private readonly clock: Clock;
+  private settings: ForgeSettings | null = null;
+  private service: ForgeService | null = null;
+  private switching: Promise<unknown> = Promise.resolve();
+  private switches = 0;
+  private isClosed = false;
+
+  constructor(
+    private readonly host: ForgeHost & { readonly deadlines: Deadlines },
+    private readonly readSettings: () => ForgeSettings | null,
+  ) {
+    this.clock = {
+      now: (): number => Date.now(),
+      wakeAt: (at, wake): void => host.deadlines.set(this.name, at, wake),
+    };
+  }
+
+  get hasWork(): boolean {
+    return this.switches > 0 || (this.service?.isBusy ?? false);
+  }
+
+  expectsWork(): boolean {
+    return (this.service?.nextAt() ?? Infinity) < Infinity;
+  }
+
+  onChange(board: HeldBoard, change: BoardChange): void {
+    this.service?.onChange(board, change);
+  }
+
+  /** The first patrol comes soon after the owner's start, and costs the first call nothing. */
+  patrol(): void {
+    this.switchTo(this.readSettings());
+    this.service?.request();
+  }
+
+  /** The service for the settings as they are now; null if they name no forge. */
+  async current(): Promise<ForgeService | null> {
+    this.switchTo(this.readSettings());
+    while (this.switches > 0) await this.switching;
+    return this.service;
+  }
+
+  /** Null while the service is being loaded, so that a restart clears no finding. */
+  waits(): Wait[] | null {
+    this.switchTo(this.readSettings());
+    return this.switches > 0 ? null : (this.service?.waits() ?? []);
+  }
+
+  async close(): Promise<void> {
+    this.switchTo(null);
+    this.isClosed = true;
+    await this.switching;
+  }
+
+  private switchTo(settings: ForgeSettings | null): void {
+    if (this.isClosed || isDeepStrictEqual(settings, this.settings)) return;
+    this.settings = settings;
+    this.switches += 1;
+    this.switching = this.switching
+      .then(() => this.replaceService(settings))
+      .catch((error: unknown) => this.host.log.failure(this.name, error))
+      .finally(() => (this.switches -= 1));
+  }
+
+  private async replaceService(settings: ForgeSettings | null): Promise<void> {
+    const earlier = this.service;
+    this.service = null;
+    await earlier?.close();
+    if (!settings) return;
+    const { openService } = await import('../forge/open.js');
+    this.service = openService(this.host, settings, this.clock);
+    this.service.request();
+  }
+}
