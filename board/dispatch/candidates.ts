@@ -1,6 +1,7 @@
 // Which worker a card goes to, and what keeps a ready card from starting.
 import type { Card } from '../model/card.js';
 import { valueOf } from '../model/fields.js';
+import { hasIssuesAssignee } from '../model/issue-link.js';
 import { isSameName } from '../model/notation.js';
 import type { Role, Run } from '../model/run.js';
 import { IDLE_QUEUE, queueOf } from '../model/schedule.js';
@@ -15,12 +16,17 @@ export function inSeconds(until: number, now: number): string {
   return `${Math.ceil((until - now) / 1000)} s`;
 }
 
+/** An issue's assignee does not keep its card from the workers, since the label has given it to them. */
+function assigneeOf(card: Card, settings: Settings): string | null {
+  return hasIssuesAssignee(card) && !workerNamed(settings, card.assignee) ? null : card.assignee;
+}
+
 /** The worker that the card's lane names, unless the card is a person's or has a named reviewer. */
 export function laneWorkerOf(card: Card, settings: Settings, board?: BoardState): string | null {
   const worker = board && stepOf(board, card)?.worker;
   if (!worker) return null;
   if (card.status === 'review') return card.implementer === null ? worker : null;
-  const { assignee } = card;
+  const assignee = assigneeOf(card, settings);
   const isPersons =
     assignee !== null &&
     !board.workflow.lanes.some((lane) => isSameName(lane.worker, assignee)) &&
@@ -36,7 +42,7 @@ export function workerNameFor(
   board?: BoardState,
 ): string | null {
   const own = laneWorkerOf(card, settings, board);
-  if (role !== 'review') return own ?? card.assignee ?? settings.default_worker;
+  if (role !== 'review') return own ?? assigneeOf(card, settings) ?? settings.default_worker;
   return card.implementer === null ? (own ?? settings.reviewer) : card.assignee;
 }
 
