@@ -5,6 +5,7 @@ import type { Service } from '../held/service.js';
 import { Signal } from '../held/signal.js';
 import { type Problem, describeProblem } from '../model/problems.js';
 import type { Wait } from '../model/waits.js';
+import { Engines } from './engines.js';
 import type { DispatchHost } from './host.js';
 import { Notices } from './notices.js';
 import { OrderWriter, effectsOfOrder } from './order-writer.js';
@@ -23,6 +24,7 @@ interface RoundResult {
 export class Dispatcher implements Service {
   readonly name: string = 'the dispatcher';
   readonly records: Records;
+  readonly engines: Engines;
   readonly processes: Processes;
   readonly notices: Notices;
   /** Notifies after each round. */
@@ -39,7 +41,8 @@ export class Dispatcher implements Service {
   constructor(readonly host: DispatchHost) {
     const request = (): void => this.request();
     this.records = host.workers.records;
-    this.processes = new Processes(host, this.records, request);
+    this.engines = new Engines(host);
+    this.processes = new Processes(host, this.records, this.engines, request);
     this.notices = new Notices(host, this.records);
     this.views = new ViewBuilder(host, this.processes);
     this.writer = new OrderWriter(host, this.processes, this.views, request);
@@ -82,7 +85,7 @@ export class Dispatcher implements Service {
   onChange(_board: HeldBoard, { batches }: BoardChange): void {
     for (const { kind, run } of batches.flatMap(({ events }) => events)) {
       const attempt = kind === 'heartbeat' && run !== null && this.records.attemptOf(run);
-      if (attempt) this.host.launcher.heartbeat(attempt.key);
+      if (attempt) this.processes.heartbeat(attempt);
     }
     this.request();
   }

@@ -13,6 +13,7 @@ export interface DispatchHost extends Resources {
   readonly workers: WorkerState;
   readonly boards: Boards;
   readonly deadlines: Deadlines;
+  /** Starts processes on this machine, and reads the logs of every engine's runs. */
   readonly launcher: Launcher;
   /** The script behind `supercode`. */
   readonly commandScript: string;

@@ -1,4 +1,5 @@
-// How the dispatcher starts and follows a process. Other engines can implement it.
+// How a process on this machine is started and followed. A launch holds a command, local paths and
+// the owner's environment, so it never travels: engine.ts has what can.
 
 export interface Launch {
   /** Unique to this launch, and never reused: up to 32 of a-z and 0-9. */

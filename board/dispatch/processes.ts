@@ -1,39 +1,26 @@
-// Takes each attempt from its claim to the end of its process.
-import { chmodSync, mkdirSync } from 'node:fs';
-import { delimiter, dirname, join } from 'node:path';
+// Takes each attempt from its claim to the end of its process, whichever engine runs it.
 import { setTimeout as sleep } from 'node:timers/promises';
-import { saveFile } from '../backings/durable.js';
 import type { HeldBoard } from '../held/held-board.js';
-import { ownerEnvironment } from '../home/environment.js';
-import type { Home } from '../home/paths.js';
 import type { Card } from '../model/card.js';
 import { WorkflowError, messageOf } from '../model/errors.js';
 import { valueOf } from '../model/fields.js';
 import { holds } from '../model/run.js';
-import { shellQuoted } from '../model/text.js';
-import { LANDER } from '../workflow/finish.js';
+import type { Engine, Job } from './engine.js';
+import type { Engines } from './engines.js';
 import { DISPATCHER, type DispatchHost } from './host.js';
-import type { Launch } from './launcher.js';
-import { refuseBoardBranch, requestFor, workspaceConfigOf, workspaceNameOf } from './placement.js';
+import { workspaceNameOf } from './placement.js';
 import { owePush } from './pushes.js';
 import { type Attempt, type Records, type WorkspaceRecord, claimMark } from './records.js';
 import { type Settings, workerNamed } from './settings.js';
-import { type Incoming, SharedWork } from './shared-work.js';
 import type { AttemptEnd } from './verdict.js';
-import {
-  type WorkspaceConfig,
-  WorkspaceRefused,
-  type WorkspaceRequest,
-  validate,
-} from './workspaces/locations.js';
-import { headOf } from './workspaces/work-state.js';
-import { prepareWorkspace } from './workspaces/workspaces.js';
+import { WorkspaceRefused } from './workspaces/locations.js';
 
-const LONGEST_LANDING_MS = 3_600_000;
 const FIRST_WAIT_MS = 250;
 const LONGEST_PUBLISH_WAIT_MS = 60_000;
 
 interface Process {
+  /** Null until its engine has been loaded. */
+  engine: Engine | null;
   /** Null until the process has ended. */
   outcome: AttemptEnd | null;
   /** Why it was told to stop. */
@@ -57,29 +44,28 @@ interface Startup {
   readonly report: (started: Started) => void;
 }
 
-/** Writes a `supercode` script that runs this installation, and returns its folder. */
-function installCommand(home: Home, script: string): string {
-  const path = join(home.path, 'worker-bin', 'supercode');
-  const words = [process.execPath, script].map(shellQuoted);
-  mkdirSync(dirname(path), { recursive: true });
-  saveFile(path, `#!/bin/sh\nexec ${words.join(' ')} "$@"\n`);
-  chmodSync(path, 0o755);
-  return dirname(path);
-}
-
 export class Processes {
   readonly byKey: Map<string, Process> = new Map();
-  private commands: string | undefined;
   private isClosed = false;
 
   constructor(
     private readonly host: DispatchHost,
     private readonly records: Records,
+    private readonly engines: Engines,
     private readonly onEnd: () => void,
   ) {}
 
-  adopt({ key }: Attempt): void {
-    void this.follow(this.track(key), this.host.launcher.adopt(key));
+  adopt(attempt: Attempt): void {
+    const process = this.track(attempt.key);
+    const adopted = this.engines.of(attempt).then((engine) => {
+      process.engine = engine;
+      const ending = engine.adopt(attempt.key);
+      if (process.stoppedFor !== null) engine.stop(attempt.key, process.stoppedFor);
+      return ending;
+    });
+    this.follow(process, adopted).catch((error: unknown) =>
+      this.host.log.failure(`taking over the run on ${attempt.card}`, error),
+    );
   }
 
   /** Resolves when the process has started, is held up, or will never start. */
@@ -101,22 +87,33 @@ export class Processes {
   stop({ key }: Attempt, reason: string): void {
     const process = this.byKey.get(key);
     if (process) process.stoppedFor = reason;
-    this.host.launcher.stop(key);
+    process?.engine?.stop(key, reason);
+  }
+
+  heartbeat({ key }: Attempt): void {
+    this.byKey.get(key)?.engine?.heartbeat(key);
   }
 
   forget({ key }: Attempt): void {
+    const engine = this.byKey.get(key)?.engine;
     this.byKey.delete(key);
-    this.host.launcher.forget(key);
+    engine?.forget(key);
   }
 
   /** Starts nothing more. The next owner finds the pending attempts never started. */
   close(): void {
     this.isClosed = true;
-    this.host.launcher.close();
+    this.engines.close();
   }
 
   private track(key: string): Process {
-    const process = { outcome: null, stoppedFor: null, delay: null, runEndedAt: null };
+    const process = {
+      engine: null,
+      outcome: null,
+      stoppedFor: null,
+      delay: null,
+      runEndedAt: null,
+    };
     this.byKey.set(key, process);
     return process;
   }
@@ -138,17 +135,31 @@ export class Processes {
   }
 
   private async run(startup: Startup): Promise<AttemptEnd> {
-    const { attempt, settings, report } = startup;
+    const { attempt, settings, process } = startup;
     const isShared = settings.claim_through_git && attempt.role !== 'land';
     const isWon = !isShared || (await this.winsClaim(startup));
     if (!isWon) return { kind: this.records.isDraining ? 'never_started' : 'outbid' };
-    const before = this.cardOf(startup);
-    if (!before) return { kind: 'never_started' };
-    const workspace = await this.workspaceFor(startup, before);
-    const head = attempt.commit ? await headOf(workspace) : null;
-    if (attempt.commit && !head?.startsWith(attempt.commit)) return { kind: 'moved' };
+    process.engine = await this.engines.of(attempt);
+    const own = this.cardOf(startup);
+    if (!own) return { kind: 'never_started' };
+    const begin = (workspace: WorkspaceRecord): string | null => this.begin(startup, workspace);
+    return process.engine.start(this.jobOf(startup, own), { settings, begin });
+  }
+
+  private jobOf({ attempt, settings }: Startup, { board, card }: BoardCard): Job {
+    const { key, run, role, worker, repository, commit, agent } = attempt;
+    const earlier = role === 'land' ? this.records.workspaces(board.slug).get(card.id) : undefined;
+    const workspace =
+      earlier?.given ??
+      workspaceNameOf(this.records, board, settings, card, workerNamed(settings, worker));
+    const place = { board: board.slug, card: card.id, workspace, repository, commit };
+    return { key, run, role, worker, agent, ...place };
+  }
+
+  private begin(startup: Startup, workspace: WorkspaceRecord): string | null {
+    const { attempt, settings, report } = startup;
     const { board, card } = this.cardOf(startup) ?? {};
-    if (!board || !card) return { kind: 'never_started' };
+    if (!board || !card) return null;
     const { records, host } = this;
     const { key, run, startedAt } = attempt;
     const kept = [
@@ -159,16 +170,14 @@ export class Processes {
         : []),
     ];
     host.state.write(() => host.state.applyAll(kept));
-    const ending = host.launcher.start(
-      this.launchOf(startup, workspace, host.briefFor(board, card)),
-    );
+    const brief = host.briefFor(board, card);
     report({ workspace: workspace.path });
     const payload = { workspace: workspace.path, role: attempt.role };
     const event = { kind: 'spawned', before: card, after: card, payload } as const;
     board
       .write({ actor: DISPATCHER, run: (draft) => draft.note(event) })
       .catch((error: unknown) => host.log.failure(`noting the start of ${card.id}`, error));
-    return ending;
+    return brief;
   }
 
   /** Publishes the claim, retrying through an outage. Returns whether it still names this home. */
@@ -194,71 +203,5 @@ export class Processes {
         }
       }
     }
-  }
-
-  private async workspaceFor(
-    { attempt, settings }: Startup,
-    { board, card }: BoardCard,
-  ): Promise<WorkspaceRecord> {
-    const earlier = this.records.workspaces(board.slug).get(card.id);
-    const worker = workerNamed(settings, attempt.worker);
-    const given =
-      attempt.role === 'land' && earlier
-        ? earlier.given
-        : workspaceNameOf(this.records, board, settings, card, worker);
-    const config = workspaceConfigOf(this.host.home, board, settings);
-    const request = requestFor(this.records, board, card, given);
-    if (!earlier) refuseBoardBranch(this.host.boards, request);
-    // A landing that checks no commit would land others' commits unreviewed.
-    const takesIn = attempt.role !== 'land' || Boolean(attempt.commit);
-    const incoming = settings.push_work && takesIn ? await this.fetchFor(request, config) : null;
-    const prepared = await prepareWorkspace({ ...request, pushed: incoming?.tips }, config);
-    await incoming?.own.bringForward(prepared.path);
-    const author =
-      attempt.role === 'implement' ? attempt.worker : (earlier?.worker ?? attempt.worker);
-    return { ...prepared, given, worker: author };
-  }
-
-  /** Work goes on while the remote is down. No push then overwrites what was missed. */
-  private async fetchFor(
-    request: WorkspaceRequest,
-    config: WorkspaceConfig,
-  ): Promise<Incoming | null> {
-    const repository = request.workspace.kind === 'worktree' && validate(request, config);
-    if (!repository) return null;
-    try {
-      return await new SharedWork(this.host, request.board).fetch(repository, request);
-    } catch (error) {
-      this.host.log.line(`fetching the pushed work of ${request.cardId}: ${messageOf(error)}`);
-      return null;
-    }
-  }
-
-  private launchOf(startup: Startup, workspace: WorkspaceRecord, stdin: string): Launch {
-    const { attempt, settings } = startup;
-    const { home, commandScript } = this.host;
-    const worker = workerNamed(settings, attempt.worker);
-    this.commands ??= installCommand(home, commandScript);
-    const inherited = { ...ownerEnvironment(process.env), ...worker?.env };
-    const env = {
-      ...inherited,
-      PATH: [this.commands, inherited.PATH ?? '/usr/local/bin:/usr/bin:/bin'].join(delimiter),
-      PWD: workspace.path,
-      SUPERCODE_HOME: home.path,
-      SUPERCODE_BOARD: attempt.board,
-      SUPERCODE_CARD: attempt.card,
-      SUPERCODE_RUN: String(attempt.run),
-      SUPERCODE_ACTOR: attempt.role === 'land' ? LANDER : attempt.worker,
-      HERMES_KANBAN_TASK: attempt.card,
-      HERMES_KANBAN_WORKSPACE: workspace.path,
-    };
-    const launch = { key: attempt.key, cwd: workspace.path, env, stdin };
-    const command = attempt.role === 'land' ? settings.land : worker?.command;
-    if (!command) throw new WorkspaceRefused('its command is no longer in dispatch.yaml');
-    if (attempt.role === 'land' || !worker) {
-      return { ...launch, command, setup: null, timeoutMs: LONGEST_LANDING_MS, stallMs: null };
-    }
-    const setup = worker.setup && { command: worker.setup, doneMark: workspace.doneMark };
-    return { ...launch, command, setup, timeoutMs: worker.timeout, stallMs: worker.stall };
   }
 }

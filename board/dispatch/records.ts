@@ -18,6 +18,8 @@ export interface Attempt {
   readonly run: number;
   readonly role: Role;
   readonly worker: string;
+  /** The session of the live agent that does it, in place of a process. */
+  readonly agent?: string;
   /** The card's assignee when it was claimed. */
   readonly assignee: string | null;
   /** The repository whose caps it counts against. */
