@@ -1,46 +1,13 @@
 // `npm run build`: bundles the entry points beside this file into dist/, with every package but
 // the SQLite driver. Bundled packages belong in `devDependencies`; see docs/install.md.
-import { mkdirSync, readFileSync, readdirSync, rmSync, writeFileSync } from 'node:fs';
-import { join } from 'node:path';
-import { type BuildOptions, type Metafile, type Plugin, build } from 'esbuild';
+import { mkdirSync, readdirSync, rmSync, writeFileSync } from 'node:fs';
+import { type BuildOptions, type Plugin, build } from 'esbuild';
 import { workflowSchema } from '../board/backings/workflow-file/schema.js';
 import { jsonSchemaText } from '../board/backings/yaml/values.js';
 import { VERB_SUMMARY } from '../board/contract/verb-summary.js';
 import { settingsSchemaText } from '../board/dispatch/settings-schema.js';
-
-const PACKAGE_FOLDER = /^(?:.*\/)?node_modules\/(?:@[^/]+\/)?[^/]+/;
-/**
- * The MCP server package inlines other packages, under these markers and without their licences.
- * `ajv` and `ajv-formats` are in `devDependencies` only to supply those licence files.
- */
-const INLINED_PACKAGE = /^\/\/#region .*\/(node_modules\/(?:@[^/]+\/)?[^/]+)/gm;
-const LEGAL_FILE = /^(licen[cs]e|copying|notice|third.party)/i;
-const HEADING = 'The built files of supercode-workflow hold code from these packages.\n';
-
-function noticeOf(folder: string): string {
-  const read = (name: string): string => readFileSync(join(folder, name), 'utf8').trim();
-  const { name } = JSON.parse(read('package.json')) as { name: string };
-  const texts = readdirSync(folder)
-    .filter((file) => LEGAL_FILE.test(file))
-    .map(read);
-  if (texts.length === 0) throw new Error(`${name} is bundled, but ${folder} has no licence file`);
-  return `==== ${name}\n\n${texts.join('\n\n')}\n`;
-}
-
-function packagesIn(path: string): string[] {
-  const [folder] = PACKAGE_FOLDER.exec(path) ?? [];
-  if (folder === undefined) return [];
-  const markers = readFileSync(path, 'utf8').matchAll(INLINED_PACKAGE);
-  return [folder, ...[...markers].flatMap((marker) => marker.slice(1))];
-}
-
-/** The licences of the packages whose code is in the bundles. */
-function noticesFor(outputs: Metafile['outputs']): string {
-  const paths = new Set(Object.values(outputs).flatMap(({ inputs }) => Object.keys(inputs)));
-  const folders = new Set([...paths].flatMap(packagesIn));
-  const notices = new Set([...folders].map(noticeOf));
-  return [HEADING, ...[...notices].toSorted()].join('\n');
-}
+import { buildAddOns } from './build/add-ons.js';
+import { noticesFor } from './build/notices.js';
 
 /** Callers get the summary's value, and so do not load the verb table that it comes from. */
 const inlineVerbSummary: Plugin = {
@@ -68,6 +35,20 @@ const common: BuildOptions = {
 };
 
 const commonJs: BuildOptions = { format: 'cjs', outExtension: { '.js': '.cjs' } };
+
+const script: BuildOptions = {
+  ...common,
+  ...commonJs,
+  // Every start reads the whole file. Names are kept, so that logged stack traces are readable.
+  minifyWhitespace: true,
+  lineLimit: 120,
+  // `loadBundle` runs these as `vm.Script`s, which cannot use `import()` or `import.meta`.
+  supported: { 'dynamic-import': false },
+  define: { ...common.define, 'import.meta.url': 'importMetaUrl' },
+  banner: {
+    js: `'use strict'; const importMetaUrl = require('node:url').pathToFileURL(__filename).href;`,
+  },
+};
 
 const page: BuildOptions = {
   bundle: true,
@@ -100,6 +81,7 @@ const PAGE_BUILDS: BuildOptions[] = [
   { ...page, entryPoints: ['board/web/page/review/worker.ts'], entryNames: 'highlight-worker' },
 ];
 
+const addOns = await buildAddOns(script);
 const results = await Promise.all([
   build({
     ...common,
@@ -113,27 +95,20 @@ const results = await Promise.all([
   }),
   build({ ...common, entryPoints: ['bin/client.ts'], format: 'esm' }),
   ...PAGE_BUILDS.map((options) => build(options)),
-  // Each file of bin/bundles/ becomes one self-contained script for `loadBundle`. Modules that it
-  // loads with `import()` are bundled too, and run on first use.
+  // Each file of bin/bundles/ becomes one script for `loadBundle`. Modules that it loads with
+  // `import()` are bundled too, unless they are in an add-on, and run on first use.
   build({
-    ...common,
+    ...script,
     entryPoints: ['bin/bundles/*.ts'],
     outdir: 'dist/bundles',
-    ...commonJs,
-    // Every start reads the whole file. Names are kept, so that logged stack traces are readable.
-    minifyWhitespace: true,
-    lineLimit: 120,
-    // `loadBundle` runs these as `vm.Script`s, which cannot use `import()` or `import.meta`.
-    supported: { 'dynamic-import': false },
-    define: { ...common.define, 'import.meta.url': 'importMetaUrl' },
-    banner: {
-      js: `'use strict'; const importMetaUrl = require('node:url').pathToFileURL(__filename).href;`,
-    },
+    plugins: [inlineVerbSummary, addOns.plugin],
   }),
 ]);
 
 const outputs = Object.fromEntries(
-  results.flatMap(({ metafile }) => Object.entries(metafile?.outputs ?? {})),
+  [...results, ...addOns.results].flatMap(({ metafile }) =>
+    Object.entries(metafile?.outputs ?? {}),
+  ),
 );
 const NOTICES = 'dist/THIRD-PARTY-NOTICES.txt';
 writeFileSync(NOTICES, noticesFor(outputs));
@@ -144,7 +119,7 @@ writeFileSync('dist/schemas/dispatch.schema.json', settingsSchemaText());
 
 // Stale files are deleted last, so that a call made during a build still finds a binary.
 const made = new Set([...Object.keys(outputs), NOTICES, 'dist/schemas', 'dist/types']);
-const FOLDERS = ['dist', 'dist/bundles', 'dist/page'];
+const FOLDERS = ['dist', 'dist/add-ons', 'dist/bundles', 'dist/page'];
 for (const folder of FOLDERS) {
   for (const path of readdirSync(folder).map((name) => `${folder}/${name}`)) {
     if (!FOLDERS.includes(path) && !made.has(path)) rmSync(path, { recursive: true, force: true });

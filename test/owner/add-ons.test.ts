@@ -1,0 +1,28 @@
+import { readFileSync, rmSync, writeFileSync } from 'node:fs';
+import { join } from 'node:path';
+import t from 'tap';
+import { copyBuildTo } from '../support/builds.js';
+import { temporaryFolder } from '../support/folders.js';
+import { boardOf, newProject } from '../support/project.js';
+import { until } from '../support/until.js';
+
+const FORGE = `forge: { kind: gitea, url: 'http://127.0.0.1:1', repo: acme/shop, token: ['false'], issues: { label: agents } }\n`;
+
+t.test('an add-on is read only when it is needed, and only from the same build', async (t) => {
+  const project = await newProject(t, boardOf('One'));
+  await project.json('stop');
+  const dist = copyBuildTo(temporaryFolder(t));
+  const [addOn, binary] = [join(dist, 'add-ons/forge.cjs'), join(dist, 'supercode.cjs')];
+  const code = readFileSync(addOn, 'utf8');
+  const log = () => project.read('.supercode/owner.log');
+  rmSync(addOn);
+  for (const words of [['create', 'Two'], ['dispatching', 'on'], ['status'], ['attention']])
+    t.match(await project.run(words, { binary }), { code: 0, stderr: /^(?!.*add-ons)/s }, words[0]);
+  t.notMatch(log(), 'add-ons');
+
+  writeFileSync(addOn, `${code}\nexports.built -= 1;`);
+  project.write('.supercode/kanban/dispatch.yaml', FORGE);
+  await project.run(['dispatch', '--dry-run'], { binary });
+  await until('it is refused', () => log().includes('forge.cjs has been replaced or removed'));
+  t.equal((await project.run(['list'], { binary })).code, 0, 'the board is still served');
+});
