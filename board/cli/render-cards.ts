@@ -2,6 +2,7 @@ import { inert, inertLine } from '../contract/printing.js';
 import type { BranchJson, RunJson, ShowJson } from '../contract/reading-verbs.js';
 import type { CardJson } from '../contract/results.js';
 import { amountText } from '../model/cost.js';
+import { FIELDS } from '../model/fields.js';
 import { LANE_KEY } from '../model/lanes.js';
 import { describeLocation } from '../model/problems.js';
 import { type Cell, type Color, STATUS_COLORS, type Style, indented, localTime } from './style.js';
@@ -80,13 +81,14 @@ function facts({ task: card, workspace, cost }: ShowJson): Cell[][] {
     branch: card.branch_name,
     machine: card.machine,
     pr: joined(' at ', card.pr, card.pr_head),
+    'pr state': card.pr_state,
     created: joined(' by ', time(card.created_at), card.created_by),
     started: time(card.started_at),
     completed: time(card.completed_at),
     cost: cost.total > 0 ? amountText(cost.total) : null,
   };
   const own = Object.entries(card.fields).filter(
-    ([key, value]) => key !== LANE_KEY || value !== card.lane,
+    ([key, value]) => (key !== LANE_KEY || value !== card.lane) && key !== FIELDS.prState.key,
   );
   const all = [...Object.entries(known), ...own];
   all.push(['source', describeLocation(card.source)]);

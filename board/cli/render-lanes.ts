@@ -46,6 +46,7 @@ function marksOf(card: TileJson, next: NextJson | null): [string, Color][] {
     [status === 'blocked' && card.waiting_on !== null && `waiting on ${card.waiting_on}`, 'red'],
     [heldBy.length > 0 && `blocked by ${heldBy.map(({ id }) => id).join(', ')}`, 'red'],
     [status === 'scheduled' && `from ${localTime(card.not_before ?? 0)}`, 'blue'],
+    [card.pr_state !== null && status !== 'done' && `PR: ${card.pr_state}`, 'magenta'],
     dueMark(card) ?? [null, 'red'],
     [members && `milestone ${members.closed}/${members.total}`, 'magenta'],
   ];

@@ -32,6 +32,8 @@ export interface CardJson {
   metadata: unknown;
   pr: string | null;
   pr_head: string | null;
+  /** Such as `checks running` or `checks failed: lint`, for a pull request that a home follows. */
+  pr_state: string | null;
   idempotency_key: string | null;
   due: number | null;
   /** Null for a card that is closed, or is not due within three days. */

@@ -1,20 +1,22 @@
 // What a round does about the answers to this home's offers, from whichever clone they came.
 import { type Card, isOpen } from '../model/card.js';
 import { change } from '../model/change.js';
-import { isLanding, offerOf, withOffer } from '../model/offer.js';
+import { isLanding, offerOf, withApproval, withOffer } from '../model/offer.js';
 import { type OfferContext, offerWork } from './offers.js';
 import type { OfferRecord } from './records.js';
-import { type Settings, makesOffers } from './settings.js';
+import { type Settings, makesOffers, opensPulls } from './settings.js';
 import type { BoardView, DispatchView, OfferOrder, Order } from './view.js';
 
 /** What has to be written to the card. An offer of another home is left to that home. */
 function stepFor(settings: Settings, card: Card, record?: OfferRecord): OfferOrder['step'] | null {
   const offer = offerOf(card);
   const isInReview = card.status === 'review' && isOpen(card);
-  if (!offer) return isInReview && makesOffers(settings) ? 'offer' : null;
+  // Work for a pull request is offered as it is pushed.
+  if (!offer) return isInReview && makesOffers(settings) && !opensPulls(settings) ? 'offer' : null;
   const isCurrent = offer.token === record?.token;
   if (!isCurrent && !record?.earlier.includes(offer.token)) return null;
   if (!makesOffers(settings) || (!isInReview && !isLanding(card))) return 'withdraw';
+  if (isCurrent && opensPulls(settings)) return isInReview ? null : 'approve';
   if (isCurrent) return isLanding(card) ? 'land' : null;
   // An old text has come back. What it approves has either landed or been replaced.
   return record?.token === null && !isInReview ? 'withdraw' : 'offer';
@@ -45,5 +47,6 @@ export function carryOutOffer(
     return draft.edit(change('edited', current(), withOffer(current(), null)));
   if (!isOpen(current())) draft.move(current(), { to: 'review' });
   if (step === 'land') draft.move(current(), { to: 'landing' });
+  else if (step === 'approve') draft.edit(change('edited', current(), withApproval(current())));
   else offerWork(context, current(), commit);
 }

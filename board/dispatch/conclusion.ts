@@ -20,9 +20,10 @@ import { awaitsRun, stepOf } from '../workflow/steps.js';
 import { transition } from '../workflow/transition.js';
 import type { Target } from '../workflow/workflow.js';
 import { workerNameFor } from './candidates.js';
+import { finishWithoutPull } from './completion.js';
 import { deliver, holdFinished } from './delivery.js';
 import { DISPATCHER } from './host.js';
-import { offerWork } from './offers.js';
+import { noticeOn, offerWork } from './offers.js';
 import { isWithAnotherWorker } from './reconcile.js';
 import {
   type Attempt,
@@ -51,7 +52,12 @@ interface Context {
   readonly settings: Settings;
   readonly attempt: Attempt;
   /** The worktree as the process left it. Conflicts are looked for only where they lead to rework. */
-  readonly work: { readonly commit: string | null; readonly conflicts: readonly string[] };
+  readonly work: {
+    readonly commit: string | null;
+    readonly conflicts: readonly string[];
+    /** Whether it has anything for a pull request. Null where there would be none anyway. */
+    readonly isForPull: boolean | null;
+  };
 }
 
 const MOST_FILES_NAMED = 50;
@@ -70,8 +76,8 @@ export function conclude(context: Context, outcome: AttemptEnd, loss: string | n
   const cardRecord = (): CardRecord => cards.get(attempt.card) ?? FRESH_CARD;
   const save = (record: CardRecord | null): void => draft.add(cards.put(attempt.card, record));
 
-  function notify(kind: 'needs_human' | 'gave_up', { id, title }: Card, message: string): void {
-    draft.add(records.notice({ kind, board: attempt.board, task_id: id, title, message, at: now }));
+  function notify(kind: 'needs_human' | 'gave_up', card: Card, message: string): void {
+    draft.add(noticeOn(context, kind, card, message));
   }
 
   function isClaimedElsewhere(card: Card): boolean {
@@ -95,9 +101,10 @@ export function conclude(context: Context, outcome: AttemptEnd, loss: string | n
       const reason = `${attempt.worker} ended its run and left the card as it found it`;
       return recordFailure(card, { event: 'protocol_violation', reason, isQuick: false });
     }
-    const { isPassed, reviewRounds: earlier } = cardRecord();
+    const { isPassed, isFinished, reviewRounds: earlier } = cardRecord();
     const reviewRounds = earlier + Number(run?.outcome === 'changes_requested');
-    save(reviewRounds > 0 || isPassed ? { ...FRESH_CARD, reviewRounds, isPassed } : null);
+    const kept = { ...FRESH_CARD, reviewRounds, isPassed, isFinished };
+    save(reviewRounds > 0 || isPassed || isFinished ? kept : null);
     draft.add(...records.clearBackoff(attempt));
     if (!isOpen(card)) return;
     if (run?.outcome === 'changes_requested' && reviewRounds >= settings.review_limit) {
@@ -133,7 +140,8 @@ export function conclude(context: Context, outcome: AttemptEnd, loss: string | n
       if (!next) notify('needs_human', card, 'it has been handed on, and no worker here takes it');
     }
     if (card.status !== 'review' || board.runs.openOn(card.id)) return;
-    const { isPassed } = cardRecord();
+    const { isPassed, isFinished } = cardRecord();
+    if (work.isForPull || isFinished) return;
     const reviewer = workerNameFor(card, 'review', settings, draft.board);
     if (!isPassed && workerNamed(settings, reviewer)) return;
     notify('needs_human', card, isPassed ? 'it has passed review' : 'it waits for a review');
@@ -280,7 +288,9 @@ export function conclude(context: Context, outcome: AttemptEnd, loss: string | n
     draft.edit(change('edited', after, withValue(after, 'claimedBy', null)));
   }
   const left = draft.cards.get(attempt.card);
-  const isOffered = left?.status === 'review' && draft.board.holdsOffer(left);
-  if (left && isOffered && !board.runs.openOn(left.id)) offerWork(context, left, work.commit);
+  if (left?.status === 'review' && !board.runs.openOn(left.id)) {
+    if (work.isForPull === false) finishWithoutPull(context, left);
+    else if (draft.board.holdsOffer(left)) offerWork(context, left, work.commit);
+  }
   draft.add(records.attempts.put(attempt.key, null));
 }

@@ -4,7 +4,9 @@ import { delimiter, dirname, join } from 'node:path';
 import { saveFile } from '../backings/durable.js';
 import { ownerEnvironment } from '../home/environment.js';
 import type { Home } from '../home/paths.js';
+import type { Card } from '../model/card.js';
 import { messageOf } from '../model/errors.js';
+import { pullStateOf } from '../model/pull-state.js';
 import { shellQuoted } from '../model/text.js';
 import { LANDER } from '../workflow/finish.js';
 import type { Engine, Job, JobContext } from './engine.js';
@@ -12,7 +14,7 @@ import type { DispatchHost } from './host.js';
 import type { Launch } from './launcher.js';
 import { refuseBoardBranch, requestFor, workspaceConfigOf } from './placement.js';
 import type { WorkspaceRecord } from './records.js';
-import { type Settings, workerNamed } from './settings.js';
+import { type Settings, opensPulls, workerNamed } from './settings.js';
 import { type Incoming, SharedWork } from './shared-work.js';
 import type { AttemptEnd } from './verdict.js';
 import {
@@ -34,6 +36,10 @@ function installCommand(home: Home, script: string): string {
   saveFile(path, `#!/bin/sh\nexec ${words.join(' ')} "$@"\n`);
   chmodSync(path, 0o755);
   return dirname(path);
+}
+
+function isMerged(card: Card | undefined): boolean {
+  return card !== undefined && pullStateOf(card)?.name === 'merged';
 }
 
 export class LocalEngine implements Engine {
@@ -82,12 +88,22 @@ export class LocalEngine implements Engine {
     if (!card) throw new WorkspaceRefused('its card is gone');
     const earlier = records.workspaces(board.slug).get(card.id);
     const config = workspaceConfigOf(this.host.home, board, settings);
-    const request = requestFor(records, board, card, job.workspace);
+    const usual = requestFor(records, board, card, job.workspace);
+    const isNewTurn = usual.isNewTurn || (isMerged(card) && job.role === 'implement');
+    const request = { ...usual, isNewTurn, startsFromRemote: opensPulls(settings) };
     if (!earlier) refuseBoardBranch(this.host.boards, request);
     // A landing that checks no commit would land others' commits unreviewed.
     const takesIn = job.role !== 'land' || Boolean(job.commit);
-    const incoming = settings.push_work && takesIn ? await this.fetchFor(request, config) : null;
-    const prepared = await prepareWorkspace({ ...request, pushed: incoming?.tips }, config);
+    const fetches = (settings.push_work || request.startsFromRemote) && takesIn;
+    const incoming = fetches ? await this.fetchFor(request, config) : null;
+    // A merged blocker's work is on the fetched default branch, where it may look quite different.
+    const blockers = request.blockers.filter(
+      ({ cardId }) => !(incoming && request.startsFromRemote && isMerged(board.cards.get(cardId))),
+    );
+    const prepared = await prepareWorkspace(
+      { ...request, blockers, pushed: incoming?.tips },
+      config,
+    );
     await incoming?.own.bringForward(prepared.path);
     const author = job.role === 'implement' ? job.worker : (earlier?.worker ?? job.worker);
     return { ...prepared, given: job.workspace, worker: author };

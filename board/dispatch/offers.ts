@@ -4,6 +4,7 @@ import type { Draft } from '../held/draft.js';
 import type { Card } from '../model/card.js';
 import { change } from '../model/change.js';
 import { type Offer, offerOf, withOffer } from '../model/offer.js';
+import type { Effect } from '../state/local-state.js';
 import type { OfferRecord, Records } from './records.js';
 import { type Settings, machineOf } from './settings.js';
 
@@ -37,4 +38,14 @@ export function offerWork(
   const isSame = isOwn && (was.commit === null || commit === null || commit.startsWith(was.commit));
   const offer = isSame ? { ...was, commit: commit ?? was.commit } : newOffer(settings, commit);
   draft.edit(change('edited', card, withOffer(card, offer), { offer }));
+}
+
+export function noticeOn(
+  { draft, records }: OfferContext,
+  kind: 'needs_human' | 'gave_up',
+  { id, title }: Card,
+  message: string,
+): Effect {
+  const { board, now: at } = draft.context;
+  return records.notice({ kind, board, task_id: id, title, message, at });
 }

@@ -19,9 +19,10 @@ import { startTarget } from './candidates.js';
 import { conclude } from './conclusion.js';
 import { DISPATCHER, type DispatchHost } from './host.js';
 import type { Processes } from './processes.js';
+import { PullWork } from './pull-work.js';
 import { DAY_MS, FILLER, lossOf } from './reconcile.js';
 import { type Attempt, type Records, claimMark, newAttempt } from './records.js';
-import { type Settings, makesOffers } from './settings.js';
+import { type Settings, makesOffers, opensPulls } from './settings.js';
 import type {
   DispatchView,
   Fill,
@@ -160,6 +161,7 @@ export class OrderWriter {
       const work = {
         commit: makesOffers(settings) ? await this.lookAt(slug, attempt.card, headOf) : null,
         conflicts: (mayRework && (await this.lookAt(slug, attempt.card, conflictsOf))) || [],
+        isForPull: opensPulls(settings) ? await this.isForPull(slug, attempt.card) : null,
       };
       await this.write(slug, attempt.card, (draft, board) => {
         const current = records.attempts.get(key) ?? attempt;
@@ -184,6 +186,10 @@ export class OrderWriter {
       carryOutOffer({ draft, records, settings }, order, commit);
       return true;
     });
+  }
+
+  private isForPull(board: string, card: string): Promise<boolean | null> {
+    return this.lookAt(board, card, () => new PullWork(this.host).isForPull(board, card));
   }
 
   /** Null if git cannot say. A broken worktree then shows when it is next worked in. */

@@ -69,6 +69,8 @@ export interface CardRecord {
   readonly isPassed: boolean;
   /** It waits for a person, who could close it in a way that skips the landing. */
   readonly isUnlanded?: boolean;
+  /** It is in review only for a pull request, so with no commits it is done. */
+  readonly isFinished?: boolean;
 }
 
 export interface OfferRecord {

@@ -161,9 +161,13 @@ export function machineOf({ machine }: Settings): string {
   return machine ?? hostname();
 }
 
-/** Whether an approval from any clone lands this home's work. */
-export function makesOffers({ land, land_from_clones: fromClones }: Settings): boolean {
-  return land !== null && fromClones;
+export function opensPulls({ forge }: Settings): boolean {
+  return Boolean(forge?.pull_requests);
+}
+
+/** Whether an approval from any clone counts for this home's work. */
+export function makesOffers(settings: Settings): boolean {
+  return opensPulls(settings) || (settings.land !== null && settings.land_from_clones);
 }
 
 export const DEFAULT_SETTINGS: Settings = settingsSchema.parse({});

@@ -77,7 +77,10 @@ export class SharedWork {
   }
 
   /** Fetches what others have pushed for a card and its blockers. Null if there is no remote. */
-  async fetch(repository: string, request: WorkspaceRequest): Promise<Incoming | null> {
+  async fetch(
+    repository: string,
+    request: CardBranch & Pick<WorkspaceRequest, 'blockers' | 'startsFromRemote'>,
+  ): Promise<Incoming | null> {
     const remote = await this.remoteOf(repository);
     if (!remote) return null;
     const cards = [request, ...request.blockers];
@@ -89,6 +92,7 @@ export class SharedWork {
       if (tip !== null) tips.set(card.cardId, remote.tipOf(name, tip));
     }
     await remote.fetch([...tips.values()].map(({ commit }) => commit));
+    if (request.startsFromRemote) await remote.fetchBase(view);
     return { tips, own: this.branchOf(remote, view, repository, request) };
   }
 }

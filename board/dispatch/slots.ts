@@ -4,7 +4,7 @@ import { valueOf } from '../model/fields.js';
 import { IDLE_QUEUE, queueOf } from '../model/schedule.js';
 import { inSeconds, workerFinder } from './candidates.js';
 import { type Attempt, retryAt } from './records.js';
-import type { Settings, Worker } from './settings.js';
+import { type Settings, type Worker, opensPulls } from './settings.js';
 import type { BoardView, DispatchView, Obstacle, Start } from './view.js';
 
 type Slot = Pick<Attempt, 'board' | 'worker' | 'repository' | 'startedAt'>;
@@ -29,7 +29,9 @@ export function isFiller({ card, role }: Candidate): boolean {
 }
 
 /** A worker that reports by itself may ask for a review, so it counts too. */
-export function endsInReview({ reviewer, approve }: Settings, worker: Worker | undefined): boolean {
+export function endsInReview(settings: Settings, worker: Worker | undefined): boolean {
+  const { reviewer, approve } = settings;
+  if (opensPulls(settings) && worker?.workspace.startsWith('worktree')) return true;
   return worker?.on_success !== 'complete' || reviewer !== null || approve === 'person';
 }
 
@@ -108,7 +110,13 @@ export class Slots {
     this.used.push({ board: board.slug, worker: worker.name, repository, startedAt: this.now });
     if (settings.repos.max_in_review === null || role === 'review') return;
     const reviews = this.reviews();
-    if (endsInReview(settings, worker)) reviews.set(repository, (reviews.get(repository) ?? 0) + 1);
+    if (this.fillsReview(worker)) reviews.set(repository, (reviews.get(repository) ?? 0) + 1);
+  }
+
+  /** Only runs in a repository are counted, and with pull requests each of those ends in review. */
+  private fillsReview(worker: Worker | undefined): boolean {
+    const { settings } = this.view;
+    return opensPulls(settings) || endsInReview(settings, worker);
   }
 
   /** After a backoff one card goes first, so that a limit which still holds costs one run. */
@@ -132,8 +140,7 @@ export class Slots {
         const attempt = own.find((each) => each.card === card.id);
         const worker = find(attempt?.worker ?? card.implementer ?? card.assignee);
         const isDispatched = attempt !== undefined || valueOf(card, 'claimedBy') !== null;
-        if (card.status === 'running' && !(isDispatched && endsInReview(settings, worker)))
-          continue;
+        if (card.status === 'running' && !(isDispatched && this.fillsReview(worker))) continue;
         const key = board.repositoryOf(card, worker);
         counts.set(key, (counts.get(key) ?? 0) + 1);
       }

@@ -97,7 +97,7 @@ export interface OfferOrder {
   readonly kind: 'offer';
   readonly board: string;
   readonly card: Card;
-  readonly step: 'offer' | 'withdraw' | 'land';
+  readonly step: 'offer' | 'withdraw' | 'approve' | 'land';
 }
 
 /** The orders that write to a board before anything starts. */
@@ -124,7 +124,7 @@ export type Order =
 const POSTPONE_MS = 10_000;
 
 /** Why nothing may start or stop on this board for now, or null. */
-function holdOn(board: HeldBoard): string | null {
+export function holdOn(board: HeldBoard): string | null {
   const outage = board.backing.loadError();
   if (outage) return describeProblem(outage);
   if (board.gitChecks.isPending) return 'git has yet to say whether it changed the board';

@@ -11,7 +11,7 @@ import type { Effect, LocalState } from '../state/local-state.js';
 import type { Policy } from '../workflow/workflow.js';
 import { newOffer, superseded } from './offers.js';
 import { FRESH_CARD, Records, newAttempt } from './records.js';
-import { type Settings, SettingsFile, machineOf, makesOffers } from './settings.js';
+import { type Settings, SettingsFile, machineOf, makesOffers, opensPulls } from './settings.js';
 
 export function policyOf(settings: Settings): Policy {
   return {
@@ -20,6 +20,7 @@ export function policyOf(settings: Settings): Policy {
     hasReviewer: settings.reviewer !== null,
     approver: settings.approve,
     lands: settings.land !== null,
+    opensPulls: opensPulls(settings),
   };
 }
 
@@ -71,9 +72,9 @@ export class WorkerState implements Workers {
 
   newOffer(board: string, card: Card): Offer | null {
     const { settings } = this.file;
-    return makesOffers(settings) && this.hasWorkspace(board, card)
-      ? newOffer(settings, null)
-      : null;
+    const workspace = makesOffers(settings) && this.records.workspaces(board).get(card.id);
+    const isOffered = workspace && (!opensPulls(settings) || workspace.kind === 'worktree');
+    return isOffered ? newOffer(settings, null) : null;
   }
 
   holdsOffer(board: string, card: Card): boolean {
@@ -97,20 +98,23 @@ export class WorkerState implements Workers {
   }
 
   private completionEffects(board: string, change: CardChange): Effect[] {
-    const { completion, before: card, opens, approvedCommit: commit } = change;
-    if (!completion || !card) return [];
+    const { kind, completion, before: card, opens, approvedCommit: commit, isFinished } = change;
+    if (!card || (!completion && kind !== 'review_requested')) return [];
     const cards = this.records.cards(board);
     const record = cards.get(card.id) ?? FRESH_CARD;
-    if (completion === 'passed') return [cards.put(card.id, { ...record, isPassed: true })];
+    if (completion === 'passed')
+      return [cards.put(card.id, { ...record, isPassed: true, isFinished })];
+    if (!completion)
+      return isFinished === record.isFinished
+        ? []
+        : [cards.put(card.id, { ...record, isFinished })];
     const workspace = this.records.workspaces(board).get(card.id);
-    if (!opens || !workspace) return [cards.put(card.id, null)];
+    // A conflict or a red check may send the card back, and that counts with the rounds so far.
+    const reviewRounds = completion === 'done' ? 0 : record.reviewRounds;
+    const kept = cards.put(card.id, reviewRounds > 0 ? { ...FRESH_CARD, reviewRounds } : null);
+    if (!opens || !workspace) return [kept];
     const { worker, repository } = workspace;
     const attempt = newAttempt(board, card, opens, { role: 'land', worker, repository });
-    // A conflict may send the card back, and that counts with the rounds so far.
-    const { reviewRounds } = record;
-    return [
-      cards.put(card.id, reviewRounds > 0 ? { ...FRESH_CARD, reviewRounds } : null),
-      this.records.attempts.put(attempt.key, { ...attempt, commit }),
-    ];
+    return [kept, this.records.attempts.put(attempt.key, { ...attempt, commit })];
   }
 }

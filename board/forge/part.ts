@@ -6,6 +6,7 @@ import type { Home } from '../home/paths.js';
 import type { ForgeSettings } from '../model/forge-settings.js';
 import type { Wait } from '../model/waits.js';
 import type { Forge } from './forge.js';
+import type { Work } from './pulls/work.js';
 
 /** The actor of the writes that follow from what a forge says. */
 export const FORGE_ACTOR = 'forge';
@@ -21,6 +22,7 @@ export interface Clock {
 export interface ForgeHost extends Resources {
   readonly home: Home;
   readonly boards: Boards;
+  readonly work: Work;
 }
 
 /** A change to the `forge:` settings ends it, and new parts get a new one. */

@@ -28,6 +28,8 @@ export interface CardChange {
   readonly report?: Partial<Pick<Run, 'outcome' | 'summary' | 'metadata'>>;
   /** How far a request to complete the card got, unless it only went to review. */
   readonly completion?: 'passed' | 'approved' | 'landing' | 'done';
+  /** It goes to review only for a pull request, so with no commits it is done. */
+  readonly isFinished?: boolean;
   /** The offer that this home makes with this change. */
   readonly offer?: Offer;
   /** For a landing: the commit that a person approved, which is the only one that may land. */

@@ -106,6 +106,8 @@ export const FIELDS = {
   implementer: field({ key: 'Implementer', type: types.name }),
   pr: field({ key: 'PR', type: types.text, json: (pr) => ({ pr }) }),
   prHead: field({ key: 'PR head', type: types.text, json: (head) => ({ pr_head: head }) }),
+  /** A `PullState`. */
+  prState: field({ key: 'PR state', type: types.text, json: (state) => ({ pr_state: state }) }),
   metadata: field({
     key: 'Metadata',
     type: types.json,

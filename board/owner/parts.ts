@@ -4,6 +4,7 @@ import { join } from 'node:path';
 import { dispatchableBy } from '../dispatch/candidates.js';
 import { Dispatcher, waitsOf } from '../dispatch/dispatcher.js';
 import { LocalLauncher } from '../dispatch/process/local-launcher.js';
+import { PullWork } from '../dispatch/pull-work.js';
 import { Pushes } from '../dispatch/pushes.js';
 import type { Settings } from '../dispatch/settings.js';
 import { WorkerState } from '../dispatch/worker-state.js';
@@ -183,7 +184,9 @@ export function assemble(home: Home, log: Log, dist: string, lifeCycle: LifeCycl
       onImported: () => dispatcher.request(),
     }),
   );
-  const forge = lifeCycle.add(new ForgeLoader(host, () => dispatcher.settings.forge));
+  const forge: ForgeLoader = lifeCycle.add(
+    new ForgeLoader({ ...host, work: new PullWork(host) }, () => dispatcher.settings.forge),
+  );
   const findings = lifeCycle.add(
     newFindings(dispatcher, mail, publishers, pushes, sharedHistory, forge),
   );

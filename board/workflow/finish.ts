@@ -5,7 +5,8 @@ import { type CardChange, change } from '../model/change.js';
 import { closedGatesOf } from '../model/gates.js';
 import { hasLapsed, isMilestone, withReview } from '../model/milestones.js';
 import { isSameName } from '../model/notation.js';
-import { type Offer, offerOf, withApproval, withOffer } from '../model/offer.js';
+import { offerOf, withApproval, withOffer } from '../model/offer.js';
+import { hasOpenPull } from '../model/pull-state.js';
 import { type Run, newRun } from '../model/run.js';
 import { periodOf } from '../model/schedule.js';
 import { atNextTurn } from '../model/turns.js';
@@ -152,8 +153,8 @@ export function landing(
   );
 }
 
-/** The work is in another home, which lands it when it sees this. */
-function approved(card: Card, reported: Card, report: Report, { machine }: Offer): Transition {
+/** The home that has the work lands it, or merges its pull request, when it sees this. */
+function approved(card: Card, reported: Card, report: Report, awaited: string): Transition {
   const after = withApproval({ ...reported, paused: null, waitingOn: [] });
   const changes = change('edited', card, after, {
     payload: { landing: true },
@@ -161,7 +162,17 @@ function approved(card: Card, reported: Card, report: Report, { machine }: Offer
     endsRun: true,
     completion: 'approved',
   });
-  return { changes, warning: `${card.id} is approved, and is done once ${machine} has landed it` };
+  return { changes, warning: `${card.id} is approved, and is done once ${awaited}` };
+}
+
+/** Such a card has no work on offer, so `complete` would approve nothing, and leave it unmerged. */
+function reworkRefusal(card: Card): Refused | null {
+  if (card.status === 'review' || !hasOpenPull(card)) return null;
+  return refuse(
+    'wrong_status',
+    `${card.id} has an open pull request, ${excerpt(card.pr ?? '', 200)}`,
+    'Merging that completes it. --force completes it with no merge.',
+  );
 }
 
 /** For a card that says `done` and has not landed. Only `force` changes that, by dropping the landing. */
@@ -204,16 +215,26 @@ export function finish(board: BoardState, card: Card, target: Target, actor: Act
   if (step) return step;
   if (needsApproval(board, card, target, actor))
     return { changes: forApproval(board, card, report, actor) };
-  const unfinished = target.force
-    ? null
-    : (claimRefusal(board, card, actor) ?? unfinishedRefusal(card, unfinishedParts(card, cards)));
-  if (unfinished) return unfinished;
   // A person can skip the landing, and a worker cannot.
   const mustLand = actor.role ? actor.role !== 'land' : !target.force;
+  const isForPull = hasOpenPull(card) || (workflow.opensPulls && board.newOffer(card) !== null);
+  if (mustLand && actor.role && isForPull) {
+    const changes = forApproval(board, card, report, actor);
+    return { changes: changes.map((each) => ({ ...each, isFinished: true })) };
+  }
+  const unfinished = target.force
+    ? null
+    : (claimRefusal(board, card, actor) ??
+      reworkRefusal(card) ??
+      unfinishedRefusal(card, unfinishedParts(card, cards)));
+  if (unfinished) return unfinished;
   const lands = mustLand && workflow.lands && !isMilestone(card, cards) && board.hasWorkspace(card);
   const reported = withReport(board, card, report, actor);
   const offer = mustLand && card.status === 'review' ? offerOf(card) : null;
-  if (offer && !board.holdsOffer(card)) return approved(card, reported, report, offer);
+  if (offer && (board.holdsOffer(card) ? workflow.opensPulls : hasOpenPull(card)))
+    return approved(card, reported, report, 'its pull request is merged');
+  if (offer && !board.holdsOffer(card))
+    return approved(card, reported, report, `${offer.machine} has landed it`);
   if (lands) return { changes: landing(board, card, reported, report, !actor.role) };
   return { changes: done(board, card, reported, report) };
 }

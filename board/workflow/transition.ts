@@ -6,6 +6,7 @@ import { type EventKind, kindOfChange } from '../model/events.js';
 import { valueOf, withValue } from '../model/fields.js';
 import { hasLapsed, isDone } from '../model/milestones.js';
 import { isLanding } from '../model/offer.js';
+import { hasOpenPull } from '../model/pull-state.js';
 import type { Run } from '../model/run.js';
 import { type WorkflowStatus, isClosed } from '../model/status.js';
 import { excerpt, isOneLine } from '../model/text.js';
@@ -240,6 +241,12 @@ export function transition(
   }
   if (isWaitOver)
     return { changes, warning: `${card.id} no longer waits for ${card.waitingOn.join(', ')}` };
+  const isClosing = given?.after && isOpen(card) && !isOpen(given.after) && actor.role !== 'land';
+  if (isClosing && hasOpenPull(card))
+    return {
+      changes,
+      warning: `${excerpt(card.pr ?? '', 200)} stays open, and will not be merged`,
+    };
   const isDropped = isLanding(card) && (target.to === 'archived' || target.to === 'cancelled');
   const warning = `${card.id} was approved and had not landed; now it will not`;
   return isDropped ? { changes, warning } : { ...result, changes };

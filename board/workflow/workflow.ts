@@ -21,6 +21,8 @@ export interface Policy {
   readonly approver: 'reviewer' | 'person';
   /** Whether a card's work has to land before the card is done. */
   readonly lands: boolean;
+  /** Whether work in a worktree goes to a pull request, whose merge completes the card. */
+  readonly opensPulls: boolean;
 }
 
 /** How work moves on one board. */

@@ -82,7 +82,8 @@ export class Branches {
     return nested ?? this.byRef.get(REMOTE + name);
   }
 
-  async defaultBranch(): Promise<DefaultBranch> {
+  /** With `isRemoteOnly`, commits that only the local branch has, such as a board's, are left out. */
+  async defaultBranch(isRemoteOnly: boolean = false): Promise<DefaultBranch> {
     const name = this.remote('HEAD')?.target.replace(ANY_REMOTE, '');
     const chosen = name || (await this.guessDefault());
     const first = chosen === undefined ? undefined : this.find(chosen);
@@ -92,6 +93,7 @@ export class Branches {
       );
     }
     const upstream = this.byRef.get(first.upstream) ?? this.remote(chosen);
+    if (isRemoteOnly && upstream) return { name: chosen, tips: [upstream] };
     const differs = upstream !== undefined && upstream.commit !== first.commit;
     return { name: chosen, tips: differs ? [first, upstream] : [first] };
   }

@@ -31,6 +31,8 @@ export interface WorkspaceRequest {
   readonly branch: string | null;
   /** A recurring card is starting again, so a reused worktree must merge the default branch. */
   readonly isNewTurn?: boolean;
+  /** Its work goes to a pull request, so it starts from the remote's default branch alone. */
+  readonly startsFromRemote?: boolean;
   /** The cards it is blocked by, each with its `Branch`. */
   readonly blockers: readonly {
     readonly cardId: string;

@@ -102,6 +102,19 @@ export class WorkRemote {
     await this.transfer([...FETCH, ...flags, '--', this.name, ...wanted]);
   }
 
+  /** Brings this clone's copy of the remote's default branch up to date, as `git fetch` would. */
+  async fetchBase({ base, baseCommit }: RemoteView): Promise<void> {
+    const ref = `refs/remotes/${this.name}/${base.name}`;
+    const read = ['rev-parse', '--quiet', '--verify', ref];
+    if (baseCommit === null || baseCommit === (await this.git.run(read, { mayFindNothing: true })))
+      return;
+    await this.fetch([baseCommit]);
+    // Cards that one merge has released all do this at once.
+    await this.git.run(['update-ref', ref, baseCommit], {
+      config: ['core.filesRefLockTimeout=5000'],
+    });
+  }
+
   /** Sets a branch, provided that it is still at `from`. Null stands for no branch, in both. */
   async move(branch: string, from: string | null, to: string | null): Promise<void> {
     const lease = `--force-with-lease=${HEADS}${branch}:${from ?? ''}`;

@@ -39,12 +39,15 @@ export async function isMerging(git: Git): Promise<boolean> {
 }
 
 /** The files of a merge or a rebase that stopped, or else those that a merge would stop at. */
-export async function conflictsOf(workspace: PreparedWorkspace | undefined): Promise<string[]> {
+export async function conflictsOf(
+  workspace: PreparedWorkspace | undefined,
+  isRemoteOnly?: boolean,
+): Promise<string[]> {
   const git = gitIn(workspace);
   if (!git) return [];
   const unmerged = fieldsOf(await git.run(['diff', '--name-only', '--diff-filter=U', '-z']));
   if (unmerged.length > 0) return unmerged;
-  const { tips } = await (await Branches.read(git)).defaultBranch();
+  const { tips } = await (await Branches.read(git)).defaultBranch(isRemoteOnly);
   const files = new Set<string>();
   for (const { commit } of tips) {
     const merge = ['merge-tree', '--write-tree', '--name-only', '--no-messages', '-z'];

@@ -88,7 +88,7 @@ class Worktree {
     const registration = registrationOf(this.folder.path);
     if (registration !== null) {
       const current = await this.reuse(registration, branch);
-      if (request.isNewTurn) await this.mergeDefaultBranch(registration, current);
+      if (request.isNewTurn) await this.mergeDefaultBranch(registration, current, request);
       return current;
     }
     if (isFolder(join(this.folder.path, '.git'))) {
@@ -148,9 +148,13 @@ class Worktree {
     return current;
   }
 
-  private async mergeDefaultBranch(registration: string, branch: string): Promise<void> {
+  private async mergeDefaultBranch(
+    registration: string,
+    branch: string,
+    { startsFromRemote }: WorkspaceRequest,
+  ): Promise<void> {
     const git = this.git.in(this.folder.path);
-    const { tips } = await (await Branches.read(this.git)).defaultBranch();
+    const { tips } = await (await Branches.read(this.git)).defaultBranch(startsFromRemote);
     const isMerging = (): boolean => existsSync(join(registration, 'MERGE_HEAD'));
     const place = quoted(this.folder.path);
     if (isMerging())
@@ -180,7 +184,7 @@ class Worktree {
 
   private async make(branch: string, request: WorkspaceRequest): Promise<void> {
     const branches = await Branches.read(this.git);
-    const base = await branches.defaultBranch();
+    const base = await branches.defaultBranch(request.startsFromRemote);
     refuseDefault(branch, base, "Change the card's Branch.");
     branches.requireAvailable(branch);
     const plan = await branches.planStart(

@@ -4,6 +4,7 @@ import { type Card, isOpen } from '../../model/card.js';
 import { hasRequest } from '../../model/move-requests.js';
 import { isSameName } from '../../model/notation.js';
 import { isLanding } from '../../model/offer.js';
+import { livePullOf } from '../../model/pull-state.js';
 import { shellWord } from '../../model/text.js';
 import type { Handler } from '../context.js';
 import { viewToRead } from '../open-board.js';
@@ -56,7 +57,7 @@ export const attention: Handler<'attention'> = async (services, caller, { mine =
   const cardNeeds = new CardNeeds(view, dispatchers);
   const own = requestNeeds(view);
   for (const card of cards.all())
-    if (isOpen(card) && !isLanding(card)) cardNeeds.collect(card, own);
+    if (isOpen(card) && (!isLanding(card) || livePullOf(card))) cardNeeds.collect(card, own);
   const findings = services.findings
     .list(false)
     .filter((finding) => finding.board === null || finding.board === board.slug);

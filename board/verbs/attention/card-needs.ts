@@ -5,6 +5,7 @@ import { withQuestions } from '../../mail/waiting-cards.js';
 import { type Card, type Instant, isWaiting } from '../../model/card.js';
 import { isSameName } from '../../model/notation.js';
 import { offerOf } from '../../model/offer.js';
+import { type PullState, explainPull, livePullOf } from '../../model/pull-state.js';
 import { type Question, questionOfMessage, questionsOf } from '../../model/questions.js';
 import { lateFrom, pendingStartBy } from '../../model/schedule.js';
 import { excerpt } from '../../model/text.js';
@@ -78,6 +79,8 @@ export class CardNeeds {
   private review(card: Card): Need[] {
     const { view, dispatchers } = this;
     if (view.runOn(card) || dispatchers.willReview(card)) return [];
+    const pull = livePullOf(card);
+    if (pull) return this.pullRequest(card, pull);
     const open = unfinishedParts(card, view.cards).join(' and ');
     const reason = [
       'it waits for a review',
@@ -92,6 +95,15 @@ export class CardNeeds {
     const next = ['workflow', open ? 'show' : 'complete', card.id];
     const action = open ? undefined : approvalOf(card);
     return [{ kind: 'review', about: card, person, reason, since, next, action }];
+  }
+
+  private pullRequest(card: Card, state: PullState): Need[] {
+    const { reason, fix, needsPerson } = explainPull(card, state);
+    if (!needsPerson) return [];
+    const action = state.name === 'awaiting approval' ? approvalOf(card) : undefined;
+    const since = this.view.board.history.waitingSince(card);
+    const next = ['workflow', action?.verb ?? 'show', card.id];
+    return [{ kind: 'review', about: card, reason: `${reason}. ${fix}`, since, next, action }];
   }
 
   /** Any later comment shows that someone has seen it. */

@@ -13,6 +13,7 @@ import { type Card, isOpen, isWaiting } from '../../model/card.js';
 import { valueOf } from '../../model/fields.js';
 import { hasLapsed } from '../../model/milestones.js';
 import { isLanding, offerOf } from '../../model/offer.js';
+import { explainPull, livePullOf } from '../../model/pull-state.js';
 import { lateFrom, pendingStartBy, periodOf } from '../../model/schedule.js';
 import { counted } from '../../model/text.js';
 import { refusalsAhead } from '../../workflow/next-moves.js';
@@ -171,6 +172,8 @@ function runObstacle({ dispatcher }: Services, view: View, card: Card): Obstacle
     };
     return { reason: doing[attempt.role], fix: `\`log ${card.id} --follow\` shows the output.` };
   }
+  const pull = card.status === 'review' && !isWaiting(card) ? livePullOf(card) : null;
+  if (pull && !new Dispatchers(view).willReview(card)) return explainPull(card, pull);
   if (isLanding(card)) {
     const fix = `Its owner must be running; \`complete ${card.id} --force\` drops the landing.`;
     return { reason: `it is approved, and waits for ${offerOf(card)?.machine} to land it`, fix };
@@ -211,7 +214,9 @@ function remarksOn(
   const startBy = pendingStartBy(card, ({ id }) => runs.of(id));
   const every = isOpen(card) && periodOf(card) && valueOf(card, 'every');
   const hasPassed = startBy && lateFrom(startBy) <= now;
+  const pull = isOpen(card) && card.status !== 'review' ? livePullOf(card) : null;
   return [
+    pull && explainPull(card, pull).reason,
     hasLapsed(card, cards) && 'its review has lapsed, since a member was added or reopened',
     startBy && !hasPassed && `it ${startBy.isFirm ? 'must' : 'should'} start by ${startBy.time}`,
     hasPassed && !startBy.isFirm && `it is late, and should have started by ${startBy.time}`,

@@ -106,6 +106,11 @@ export function Tile(props: {
       </h3>
       {tile.group !== null && <p class="tile-group clipped">{tile.group}</p>}
       {isActive && <Obstacles tile={tile} />}
+      {isActive && tile.pr_state !== null && (
+        <p class="tile-group clipped" title={tile.pr_state}>
+          PR: {tile.pr_state}
+        </p>
+      )}
       {run && (
         <p class="run">
           <span class="pulse" />

@@ -8,7 +8,7 @@ import { call } from '../data/api.js';
 import { openCard } from '../data/loading.js';
 import type { ViewProps } from '../data/state.js';
 import { isDone, placeOf, waitsForVerdict } from '../data/statuses.js';
-import { Markdown, Title } from '../markdown/markdown.js';
+import { Link, Markdown, Title } from '../markdown/markdown.js';
 import { Acceptance } from '../panel/lists.js';
 import { Dot } from '../parts/badges.js';
 import { Section } from '../parts/containers.js';
@@ -26,6 +26,12 @@ function Facts({ card, diff }: { card: CardJson; diff: DiffJson | undefined }): 
           <Dot of={card.status} />
           {card.landing ? 'approved, landing' : placeOf(card)}
         </dd>
+        {card.pr_state !== null && (
+          <>
+            <dt>Pull request</dt>
+            <dd>{card.pr === null ? card.pr_state : <Link to={card.pr}>{card.pr_state}</Link>}</dd>
+          </>
+        )}
         {diff && (
           <>
             <dt>Branch</dt>
