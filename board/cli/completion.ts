@@ -124,7 +124,7 @@ const PATH_KEYS = ['root', 'document', 'folder', 'base', 'ours', 'theirs', 'path
 type Slot = { readonly lead: string } & ({ known: Candidate[] } | { key: string });
 
 function verbsOf(command: string | undefined): VerbName[] {
-  return VERB_NAMES.filter((name) => wordsOf(name).command === command);
+  return VERB_NAMES.filter((name) => wordsOf(name).command === command && !specOf(name).isInternal);
 }
 
 function verbIn({ group, verb = '' }: Words): VerbName | undefined {

@@ -87,6 +87,7 @@ const RENDERERS: Renderers<Exclude<VerbName, VerbsWith<{ answer: { kind: 'card' 
   check: renderProblems,
   ui: () => [],
   mcp: () => [],
+  attend: () => [],
   instructions: ({ instructions }) => [instructions.trimEnd()],
   completion: ({ lines }) => lines.map(inert),
 };

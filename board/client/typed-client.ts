@@ -20,6 +20,8 @@ export interface CallOptions {
   onWarning?: (warning: string) => void;
   /** @internal A write that is sent again with this key gets its first answer. */
   requestKey?: string;
+  /** @internal The run that a write is part of. It is refused once that run has ended. */
+  run?: string;
 }
 
 export interface ConnectOptions extends CallOptions {
@@ -79,6 +81,7 @@ export async function connectWith(
       ...caller,
       board: options.board ?? defaults.board ?? caller.board,
       actor: options.actor ?? defaults.actor ?? caller.actor,
+      run: options.run ?? caller.run,
       call: { verb, input },
       ...(options.requestKey && { id: KEYED_REQUEST + options.requestKey }),
     };

@@ -28,7 +28,12 @@ export const FRONT_VERBS = {
       servedBy: [],
       answer: answerOf<never>(),
     },
-    {},
+    {
+      channel: optional(
+        flag,
+        'take the cards of the worker that --as names, as orders to the host',
+      ),
+    },
   ),
   instructions: callerVerb(
     {

@@ -44,6 +44,8 @@ export function streamOf<T>(): AnswerSpec<T, 'stream'> {
 interface Traits {
   /** It changes nothing. A `read` verb need not say so. */
   readonly isReadOnly?: true;
+  /** Only our own programs call it, so it is never suggested. */
+  readonly isInternal?: true;
   /** It changes nothing without this flag, and MCP serves it without. */
   readonly writesOnlyWith?: string;
   /** A read whose answer depends on who asks, even without `--mine` or `--where`. */

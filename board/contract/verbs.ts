@@ -4,6 +4,7 @@ import { type ErrorJson, WorkflowError } from '../model/errors.js';
 import { excerpt } from '../model/text.js';
 import { likelyMeant } from '../model/vocabulary.js';
 import { ATTENTION_VERBS } from './attention-verbs.js';
+import { CHANNEL_VERBS } from './channel-verbs.js';
 import { COST_VERBS } from './cost-verbs.js';
 import { DISPATCH_VERBS } from './dispatch-verbs.js';
 import { EDITING_VERBS } from './editing-verbs.js';
@@ -41,6 +42,7 @@ export const VERBS = {
   ...HOME_VERBS,
   ...FRONT_VERBS,
   ...MAIL_VERBS,
+  ...CHANNEL_VERBS,
 };
 
 type VerbsByHeading = Readonly<Record<string, Readonly<Record<string, VerbSpec>>>>;

@@ -157,7 +157,8 @@ export function conclude(context: Context, outcome: AttemptEnd, loss: string | n
     if (attempt.report && !isLanding) return finish(run, card, attempt.report);
     const request = requestOn(card);
     const hasAsked = isSameName(request?.by, run.actor) && (request?.at ?? 0) >= run.startedAt;
-    if (hasAsked && !isLanding && outcome.kind === 'exited' && verdict.kind === 'failed') {
+    const hasLeft = outcome.kind === 'exited' || outcome.kind === 'abandoned';
+    if (hasAsked && !isLanding && hasLeft && verdict.kind === 'failed') {
       const reason = `${attempt.worker} has asked to move it to ${request?.state}`;
       holdFinished({ draft, records, attempt, run }, card, card, reason);
       return askForPerson(draft.cards.get(card.id) ?? card);

@@ -12,7 +12,7 @@ import { OrderWriter, effectsOfOrder } from './order-writer.js';
 import { Processes, type Started } from './processes.js';
 import { type Attempt, Records } from './records.js';
 import { planRound } from './round.js';
-import { type Settings, workerNamed } from './settings.js';
+import { type Settings, withAgents, workerNamed } from './settings.js';
 import { isFailingEverywhere } from './verdict.js';
 import { type Order, type Start, type Upkeep, ViewBuilder } from './view.js';
 
@@ -31,6 +31,7 @@ export class Dispatcher implements Service {
   readonly changed: Signal = new Signal();
   private readonly views: ViewBuilder;
   private readonly writer: OrderWriter;
+  private merged: { from: readonly unknown[]; settings: Settings } | undefined;
   private watch: HeldSource | null = null;
   private rounds: Promise<unknown> = Promise.resolve();
   private isRequested = false;
@@ -41,10 +42,10 @@ export class Dispatcher implements Service {
   constructor(readonly host: DispatchHost) {
     const request = (): void => this.request();
     this.records = host.workers.records;
-    this.engines = new Engines(host);
+    this.engines = new Engines(host, request);
     this.processes = new Processes(host, this.records, this.engines, request);
     this.notices = new Notices(host, this.records);
-    this.views = new ViewBuilder(host, this.processes);
+    this.views = new ViewBuilder(host, this.processes, this.engines);
     this.writer = new OrderWriter(host, this.processes, this.views, request);
   }
 
@@ -59,10 +60,15 @@ export class Dispatcher implements Service {
     return this.records.attempts.values().filter(({ key }) => !this.deferred.has(key));
   }
 
-  /** Reads the file again if it has changed. */
+  /** Reads the file again if it has changed. A live agent is a worker even if the file lacks it. */
   get settings(): Settings {
     this.refreshSettings();
-    return this.host.workers.file.settings;
+    const agents = this.engines.liveAgents().map(({ name }) => name);
+    const from = [this.host.workers.file.settings, agents.join('\n')] as const;
+    // Others cache by the object, so it changes only with its inputs.
+    if (!this.merged?.from.every((each, at) => each === from[at]))
+      this.merged = { from, settings: withAgents(from[0], agents) };
+    return this.merged.settings;
   }
 
   refreshSettings(): void {
@@ -174,6 +180,7 @@ export class Dispatcher implements Service {
       const deadlines = orders.flatMap((order) => (order.kind === 'wake' ? [order.at] : []));
       this.failedRounds = 0;
       this.changed.notify();
+      this.engines.afterRound();
       this.wakeAt(Math.min(...deadlines) + 1);
       this.notices
         .send(view.settings.notify)

@@ -1,5 +1,6 @@
 // How the dispatcher has a run carried out, wherever that happens. An engine provides the workspace
 // and the worker, and writes the worker's output to the home's logs, under the job's key.
+import type { Hold } from '../workflow/start.js';
 import type { Attempt, WorkspaceRecord } from './records.js';
 import type { Settings } from './settings.js';
 import type { AttemptEnd } from './verdict.js';
@@ -31,6 +32,8 @@ export interface Engine {
   /** Safe to repeat, and for a job that has not begun or has ended. */
   stop(key: string, reason: string): void;
   heartbeat(key: string): void;
+  /** What the job waits for, if its worker is not simply at work. */
+  waitOf?(key: string): Hold | null;
   /** Removes what is kept of an ended job, except its log and its workspace. */
   forget(key: string): void;
   /** Stops following every job, and leaves them running. */

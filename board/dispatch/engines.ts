@@ -1,4 +1,6 @@
-// The only place that knows which kinds of run there are.
+// The only place that knows which kinds of run there are. All but the local one load on first use.
+import type { AgentEngine } from './agents/agent-engine.js';
+import type { Session } from './agents/sessions.js';
 import type { Engine } from './engine.js';
 import type { DispatchHost } from './host.js';
 import { LocalEngine } from './local-engine.js';
@@ -6,16 +8,39 @@ import type { Attempt } from './records.js';
 
 export class Engines {
   private readonly local: LocalEngine;
+  private agents: AgentEngine | undefined;
 
-  constructor(host: DispatchHost) {
+  constructor(
+    private readonly host: DispatchHost,
+    private readonly requestRound: () => void,
+  ) {
     this.local = new LocalEngine(host);
   }
 
-  async of(_attempt: Attempt): Promise<Engine> {
-    return this.local;
+  async of({ agent }: Attempt): Promise<Engine> {
+    return agent === undefined ? this.local : this.forAgents();
+  }
+
+  async forAgents(): Promise<AgentEngine> {
+    const loaded = await import('./agents/agent-engine.js');
+    return (this.agents ??= new loaded.AgentEngine(this.host, this.local, this.requestRound));
+  }
+
+  /** Loads what `liveAgents` needs in order to list those of an earlier owner. */
+  async recall(): Promise<void> {
+    if (!this.agents && this.host.workers.records.agents.all().size > 0) await this.forAgents();
+  }
+
+  liveAgents(): readonly Session[] {
+    return this.agents?.sessions.all() ?? [];
+  }
+
+  afterRound(): void {
+    this.agents?.check();
   }
 
   close(): void {
+    this.agents?.close();
     this.local.close();
   }
 }

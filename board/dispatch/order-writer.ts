@@ -45,7 +45,7 @@ function unchanged(planned: Card, { cards }: Draft): Card | undefined {
 /** Records a claim before any process starts. `homeId` is for a claim that is marked on its card. */
 function claim(
   { board, draft, records }: { board: HeldBoard; draft: Draft; records: Records },
-  { card: planned, worker, role, repository }: Start,
+  { card: planned, worker, role, repository, agent }: Start,
   homeId: string | null,
 ): Attempt | null {
   const { now } = draft.context;
@@ -65,7 +65,7 @@ function claim(
   if ('refusal' in move) return null;
   draft.apply([move]);
   const claimed = draft.cards.get(card.id) ?? card;
-  const job = { role, worker: worker.name, repository, step };
+  const job = { role, worker: worker.name, repository, step, agent };
   const attempt = newAttempt(board.slug, claimed, run, job);
   draft.add(records.attempts.put(attempt.key, attempt), records.unfinished.put(board.slug, true));
   return attempt;

@@ -5,6 +5,7 @@ import type { Card } from '../model/card.js';
 import { WorkflowError, messageOf } from '../model/errors.js';
 import { valueOf } from '../model/fields.js';
 import { holds } from '../model/run.js';
+import type { Hold } from '../workflow/start.js';
 import type { Engine, Job } from './engine.js';
 import type { Engines } from './engines.js';
 import { DISPATCHER, type DispatchHost } from './host.js';
@@ -92,6 +93,13 @@ export class Processes {
 
   heartbeat({ key }: Attempt): void {
     this.byKey.get(key)?.engine?.heartbeat(key);
+  }
+
+  /** What the attempt waits for, if its worker is not simply at work. */
+  waitOf({ key }: Attempt): Hold | null {
+    const { delay, engine } = this.byKey.get(key) ?? {};
+    if (delay) return { reason: delay, fix: 'It starts once `sync` succeeds.' };
+    return engine?.waitOf?.(key) ?? null;
   }
 
   forget({ key }: Attempt): void {

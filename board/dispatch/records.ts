@@ -86,6 +86,14 @@ export interface WorkerRecord {
   readonly backoff: (Delay & { readonly cause: string }) | null;
 }
 
+export interface AgentRecord {
+  readonly name: string;
+  /** Null if it takes cards of every board. */
+  readonly board: string | null;
+  /** It has shown that orders reach it. */
+  readonly isProven: boolean;
+}
+
 export interface WorkspaceRecord extends PreparedWorkspace {
   /** The Workspace value as the card or the worker gave it. */
   readonly given: string;
@@ -123,7 +131,7 @@ export function newAttempt(
   board: string,
   { id: card, assignee }: Card,
   run: Run,
-  job: Pick<Attempt, 'role' | 'worker' | 'repository' | 'step'>,
+  job: Pick<Attempt, 'role' | 'worker' | 'repository' | 'step' | 'agent'>,
 ): Attempt {
   const progress = { startedAt: Date.now(), isWaiting: job.role === 'land', hasReported: false };
   return { key: newKey(), board, card, run: run.id, ...job, assignee, ...progress };
@@ -144,6 +152,8 @@ export function retryAt(wait: Delay | null | undefined, firstMs: number, now: nu
 export class Records {
   readonly attempts: RecordSet<Attempt>;
   readonly workers: RecordSet<WorkerRecord>;
+  /** The live agents, by session. */
+  readonly agents: RecordSet<AgentRecord>;
   readonly notices: RecordSet<Notice>;
   /** The boards that dispatching is on for. */
   readonly switches: RecordSet<true>;
@@ -159,6 +169,7 @@ export class Records {
   constructor(private readonly state: LocalState) {
     this.attempts = new RecordSet(state, 'attempts');
     this.workers = new RecordSet(state, 'workers');
+    this.agents = new RecordSet(state, 'agents');
     this.notices = new RecordSet(state, 'notices');
     this.switches = new RecordSet(state, 'switches');
     this.unfinished = new RecordSet(state, 'unfinished');

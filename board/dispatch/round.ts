@@ -5,6 +5,7 @@ import type { Role } from '../model/run.js';
 import { type Rank, sortedByRanks, workRanks } from '../workflow/order.js';
 import { statusOf } from '../workflow/readiness.js';
 import { awaitsRun, stepOf } from '../workflow/steps.js';
+import { AgentChoice } from './agent-choice.js';
 import { laneWorkerOf, obstacleTo, workerFinder, workerNameFor } from './candidates.js';
 import { LaneRoom } from './lane-room.js';
 import { HOLD_POLL_MS, reconcile } from './reconcile.js';
@@ -51,7 +52,7 @@ function withoutWorker({ state }: BoardView, card: Card, role: Role, settings: S
     const fix = 'Assign it to a worker, or set default_worker in dispatch.yaml.';
     return { reason: 'it is unassigned, and there is no default worker', fix };
   }
-  const fix = `Assign it to a worker, or add ${name} under workers in dispatch.yaml.`;
+  const fix = `Assign it to a worker, add ${name} under workers in dispatch.yaml, or connect an agent with \`mcp --channel --as ${name}\`.`;
   return { reason: `it is assigned to ${name}, who is not a worker`, fix };
 }
 
@@ -62,6 +63,7 @@ export function planRound(view: DispatchView, now: number, explains: boolean = f
   const slots = new Slots(view, now);
   if (slots.stop() && !explains) return orders;
   const room = new LaneRoom(view);
+  const agents = new AgentChoice(view);
   let wakeAt = Infinity;
   const skip = (board: BoardView, card: Candidate['card'], obstacle: Obstacle): void => {
     wakeAt = Math.min(wakeAt, obstacle.until ?? Infinity);
@@ -100,6 +102,7 @@ export function planRound(view: DispatchView, now: number, explains: boolean = f
     const obstacle =
       stop ??
       slots.obstacleTo(candidate, () => board.repositoryOf(card, worker)) ??
+      agents.obstacleTo(board.slug, worker) ??
       room.take(candidate);
     if (obstacle) {
       skip(board, card, obstacle);
@@ -107,7 +110,8 @@ export function planRound(view: DispatchView, now: number, explains: boolean = f
     }
     const repository = board.repositoryOf(card, worker);
     slots.take(candidate, repository);
-    orders.push({ kind: 'start', board: board.slug, card, worker, role, repository });
+    const agent = agents.take(board.slug, worker);
+    orders.push({ kind: 'start', board: board.slug, card, worker, role, repository, agent });
   }
   return wakeAt === Infinity ? orders : [...orders, { kind: 'wake', at: wakeAt }];
 }

@@ -8,6 +8,7 @@ const SETTINGS: Record<keyof Settings, string> = {
   boards: 'A max_parallel or a filler for one board, by its name.',
   failure_limit: 'The number of failed runs in a row at which a card is paused.',
   retry_after: 'The first wait after a failure, such as 10s. It doubles up to 5 minutes.',
+  ack_timeout: 'How long a live agent has to acknowledge an order before it is sent again.',
   default_worker: 'The worker that takes unassigned cards.',
   reviewer: 'The worker that takes cards in review.',
   review_limit: 'The number of requests for changes at which a card is paused.',
@@ -34,7 +35,8 @@ const SETTINGS: Record<keyof Settings, string> = {
 };
 
 const WORKER: Record<Exclude<keyof Worker, 'name'>, string> = {
-  command: 'What to run, as a list of words. No shell splits it.',
+  command:
+    'What to run, as a list of words. No shell splits it. With none, only live agents take its cards.',
   max_parallel: 'How many runs of this worker there are at once.',
   workspace: 'For cards that name none: scratch, dir:PATH, worktree or worktree:REPO.',
   setup: 'A command that is run once in a new workspace.',

@@ -47,7 +47,7 @@ const workspace = name.refine(
 );
 
 const workerSchema = strict({
-  command,
+  command: or(command, null),
   max_parallel: or(count, null),
   workspace: or(workspace, 'scratch'),
   setup: or(command, null),
@@ -58,6 +58,8 @@ const workerSchema = strict({
   cost_pattern: or(costPattern, null),
   env: or(z.record(z.string(), z.string('expected text').meta(ANY_SCALAR)), {}),
 });
+
+const PLAIN_WORKER = workerSchema.parse({});
 
 const fillerSchema = strict({
   title: scalar.pipe(line),
@@ -103,6 +105,7 @@ export const settingsSchema = strict({
   ),
   failure_limit: or(limit, 2),
   retry_after: or(milliseconds, 10_000),
+  ack_timeout: or(someTime, 15_000),
   default_worker: or(name, null),
   reviewer: or(name, null),
   review_limit: or(limit, 3),
@@ -155,6 +158,14 @@ export function workerNamed(
 ): Worker | undefined {
   const found = Object.entries(workers).find(([each]) => isSameName(wanted, each));
   return found && { ...found[1], name: found[0] };
+}
+
+/** Adds a worker with no command for each of these names that has none. */
+export function withAgents(settings: Settings, names: readonly string[]): Settings {
+  const unlisted = names.filter((each) => !workerNamed(settings, each));
+  if (unlisted.length === 0) return settings;
+  const added = Object.fromEntries(unlisted.map((each) => [each, PLAIN_WORKER]));
+  return { ...settings, workers: { ...settings.workers, ...added } };
 }
 
 export function machineOf({ machine }: Settings): string {

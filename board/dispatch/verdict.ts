@@ -14,6 +14,10 @@ const CARDS_THAT_BLAME_THE_WORKER = 3;
 export type AttemptEnd =
   | Ending
   | { readonly kind: 'refused'; readonly cause: string }
+  /** A live agent did not take its order. */
+  | { readonly kind: 'unacknowledged' }
+  /** A live agent ended its order with no report. */
+  | { readonly kind: 'abandoned'; readonly farewell: string }
   /** Another home's claim on the card was published first. */
   | { readonly kind: 'outbid' }
   /** The worktree is not at the commit that was approved. */
@@ -58,6 +62,10 @@ export function verdictOn(ending: AttemptEnd, who: string, worker: Worker | unde
   if (ending.kind === 'never_started' || ending.kind === 'outbid' || ending.kind === 'moved') {
     return { kind: 'released', reason: `${who} was not started` };
   }
+  if (ending.kind === 'unacknowledged')
+    return { kind: 'released', reason: `${who} did not acknowledge its order` };
+  if (ending.kind === 'abandoned')
+    return failure('crashed', `${who} ended its order with no report: ${ending.farewell}`);
   if (ending.kind === 'unknown') {
     const reason = `how ${who} ended is unknown, so look at its workspace before it runs again`;
     return { kind: 'stuck', event: 'unknown', reason };

@@ -10,6 +10,8 @@ import { hasRulesOrLimits } from '../workflow/enforcement.js';
 import { type Hold, UNACCEPTED } from '../workflow/start.js';
 import { hasLaneWorkers } from '../workflow/steps.js';
 import { type BoardState, workflowOf } from '../workflow/workflow.js';
+import type { Session } from './agents/sessions.js';
+import type { Engines } from './engines.js';
 import type { DispatchHost } from './host.js';
 import { workspaceConfigOf, workspaceNameOf, workspaceNamed } from './placement.js';
 import type { Processes } from './processes.js';
@@ -53,6 +55,8 @@ export interface AttemptView {
   readonly process: 'none' | 'live' | 'stopping' | 'gone';
 }
 
+export type AgentView = Pick<Session, 'id' | 'name' | 'board' | 'state'>;
+
 export interface DispatchView {
   readonly settings: Settings;
   readonly machine: string;
@@ -61,6 +65,7 @@ export interface DispatchView {
   readonly boards: readonly BoardView[];
   readonly attempts: readonly AttemptView[];
   readonly workers: ReadonlyMap<string, WorkerRecord>;
+  readonly agents: readonly AgentView[];
 }
 
 export interface Start {
@@ -70,6 +75,8 @@ export interface Start {
   readonly worker: Worker;
   readonly role: 'implement' | 'review';
   readonly repository: string | null;
+  /** The live agent that gets it as an order. */
+  readonly agent?: string;
 }
 
 export interface Obstacle extends Hold {
@@ -141,6 +148,7 @@ export class ViewBuilder {
   constructor(
     private readonly host: DispatchHost,
     private readonly processes: Processes,
+    private readonly engines: Engines,
   ) {}
 
   /** Keeps one card that cannot be written from holding up the rest. */
@@ -154,6 +162,7 @@ export class ViewBuilder {
   async build(also: readonly string[], settingsOf: () => Settings): Promise<DispatchView> {
     const { host } = this;
     const { records } = host.workers;
+    await this.engines.recall();
     const switchedOn = (): string[] => [...also, ...records.switches.all().keys()];
     const slugs = new Set([
       ...switchedOn(),
@@ -175,6 +184,7 @@ export class ViewBuilder {
       boards: slots.map((slot, at) => this.boardView(slot, settings, on, failures[at]?.message)),
       attempts: attempts.map((attempt) => this.attemptView(attempt)),
       workers: records.workers.all(),
+      agents: this.engines.liveAgents(),
     };
   }
 

@@ -69,6 +69,7 @@ export const HANDLERS: Required<Omit<Handlers, VerbsWith<{ place: 'caller' }>>> 
   dispatch,
   why,
   drain,
+  attend: async (...given) => (await import('./dispatch/attend.js')).attend(...given),
   log,
   gc,
   diff,

@@ -53,6 +53,7 @@ function viewOf(yaml: string, boards: BoardView[], more: Partial<DispatchView> =
     })),
     attempts: [],
     workers: new Map(),
+    agents: [],
     ...more,
   };
 }

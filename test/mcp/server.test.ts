@@ -51,7 +51,14 @@ t.test('the official client works a board', async (t) => {
       annotations: { readOnlyHint: false },
       inputSchema: { required: ['to', 'text'] },
     });
-    t.ok(JSON.stringify(tools).length < 18_000, 'the list stays small');
+    const hints = (name: string) => named[name]?.annotations;
+    matches(t, hints('comment'), { destructiveHint: false, openWorldHint: false });
+    matches(t, hints('complete'), { destructiveHint: false, openWorldHint: true });
+    matches(t, hints('set'), { destructiveHint: true, idempotentHint: true });
+    t.notOk(named['order_ack'], 'orders need --channel');
+    // Annotations are for the host, and do not reach the agent's context.
+    const read = tools.map((tool) => ({ ...tool, annotations: undefined }));
+    t.ok(JSON.stringify(read).length < 16_700, 'the list stays small');
     t.notMatch(JSON.stringify(tools), /--[a-z]|standard input|terminal|repeated/);
     matches(t, await call('list'), {
       isError: true,

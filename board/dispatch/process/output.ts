@@ -1,7 +1,15 @@
 // Captures a launch's output, and reads it back. A log is a folder of segments, each named for the
 // offset of its first byte in the whole output. Only the first segment and the last two are kept.
 // Dropped segments and failed writes leave gaps.
-import { closeSync, openSync, readFileSync, readdirSync, rmSync, writeFileSync } from 'node:fs';
+import {
+  appendFileSync,
+  closeSync,
+  openSync,
+  readFileSync,
+  readdirSync,
+  rmSync,
+  writeFileSync,
+} from 'node:fs';
 import { dirname, join } from 'node:path';
 import type { Readable } from 'node:stream';
 import type { LogPage } from '../launcher.js';
@@ -71,12 +79,23 @@ class LogWriter {
   }
 }
 
-/** Reads from offset `from` to the end of one segment. Only the end of the log gives an empty page. */
-export function readLogPage(folder: string, from: number): LogPage {
-  const starts = (unlessMissing(() => readdirSync(folder)) ?? [])
+function segmentStarts(folder: string): number[] {
+  return (unlessMissing(() => readdirSync(folder)) ?? [])
     .filter((name) => /^\d+\.log$/.test(name))
     .map((name) => Number.parseInt(name, 10))
     .toSorted((a, b) => a - b);
+}
+
+/** Adds a few lines to a log that no process is writing. */
+export function appendToLog(folder: string, text: string): void {
+  makeFolder(dirname(folder));
+  makeFolder(folder);
+  appendFileSync(segmentPath(folder, segmentStarts(folder).at(-1) ?? 0), text, { mode: 0o600 });
+}
+
+/** Reads from offset `from` to the end of one segment. Only the end of the log gives an empty page. */
+export function readLogPage(folder: string, from: number): LogPage {
+  const starts = segmentStarts(folder);
   for (const start of starts.filter((_, index) => (starts[index + 1] ?? Infinity) > from)) {
     const at = Math.max(from, start);
     const bytes = unlessMissing(() =>

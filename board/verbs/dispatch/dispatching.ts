@@ -145,8 +145,8 @@ function runObstacle({ dispatcher }: Services, view: View, card: Card): Obstacle
   const { board } = view;
   const run = board.runs.openOn(card.id);
   const attempt = dispatcher.records.attemptOf(run?.id);
-  const delay = attempt && dispatcher.processes.byKey.get(attempt.key)?.delay;
-  if (delay) return { reason: delay, fix: 'It starts once `sync` succeeds.' };
+  const wait = attempt && dispatcher.processes.waitOf(attempt);
+  if (wait) return wait;
   if (attempt?.awaitedLane) {
     const { worker, awaitedLane: lane } = attempt;
     const reason = `${worker} has finished, and it waits for room in ${lane}, which is at its limit`;
