@@ -15,6 +15,8 @@ export interface ForgeAddress {
   repo: string;
   /** A command that prints the token. */
   token: readonly string[];
+  /** In milliseconds. Nothing is remembered for longer, and no write waits longer for its turn. */
+  poll?: number | null;
 }
 
 export interface Check {
@@ -59,7 +61,7 @@ export interface PullSummary {
   isFromFork: boolean;
   head: string;
   base: string;
-  /** Only for `rereadPull`. */
+  /** On Gitea, while a list gives the version of a `Pull`, only its checks can have changed. */
   version: string;
 }
 
@@ -170,7 +172,7 @@ export interface Forge {
   /** Makes no request. */
   contact(): Contact;
   defaultBranch(): Promise<string>;
-  /** Remembered for some minutes. */
+  /** Remembered for a minute. */
   canWrite(login: string): Promise<boolean>;
 
   /** One request for each 50 or 100. */

@@ -1,6 +1,6 @@
 // Builds the service from the settings. The owner reaches all of this folder through here.
 import type { ForgeSettings } from '../model/forge-settings.js';
-import type { Forge } from './forge.js';
+import { connect } from './api/connect.js';
 import type { Clock, ForgeHost, ForgePart, Session } from './part.js';
 import { Pulls } from './pulls/pulls.js';
 import { ForgeService } from './service.js';
@@ -12,10 +12,7 @@ function partsFor(session: Session): ForgePart[] {
   return pulls ? [new Pulls(session, pulls)] : [];
 }
 
-function connect({ kind }: ForgeSettings): Forge {
-  throw new Error(`there is no adapter for ${kind} yet`);
-}
-
 export function openService(host: ForgeHost, settings: ForgeSettings, clock: Clock): ForgeService {
-  return new ForgeService(host, settings, connect(settings), clock, partsFor);
+  const forge = connect(settings, { cwd: host.home.path, now: () => clock.now() });
+  return new ForgeService(host, settings, forge, clock, partsFor);
 }

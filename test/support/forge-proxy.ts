@@ -1,6 +1,7 @@
 // A loopback server that stands before a forge: it records each call, and lets a test interfere.
 import { once } from 'node:events';
-import { type IncomingHttpHeaders, createServer } from 'node:http';
+import { createServer } from 'node:http';
+import type { IncomingHttpHeaders, IncomingMessage, ServerResponse } from 'node:http';
 import type { AddressInfo } from 'node:net';
 import { text } from 'node:stream/consumers';
 import type { Test } from 'tap';
@@ -36,7 +37,7 @@ export class ForgeProxy {
 
   static async start(t: Test, forge: (call: Call) => Answer | Promise<Answer>) {
     const proxy = new ForgeProxy();
-    const server = createServer(async (request, response) => {
+    const serve = async (request: IncomingMessage, response: ServerResponse) => {
       const sent = await text(request).catch(() => null);
       if (sent === null) return;
       const { method = '', url: path = '', headers } = request;
@@ -51,7 +52,8 @@ export class ForgeProxy {
       call.status = answer.status;
       response.writeHead(answer.status, { 'content-type': 'application/json', ...answer.headers });
       response.end(typeof answer.body === 'string' ? answer.body : JSON.stringify(answer.body));
-    });
+    };
+    const server = createServer((request, response) => void serve(request, response));
     await once(server.listen(0, '127.0.0.1'), 'listening');
     t.teardown(() => server.close().closeAllConnections());
     proxy.url = `http://127.0.0.1:${(server.address() as AddressInfo).port}`;

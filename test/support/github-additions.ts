@@ -76,7 +76,7 @@ export class GitHubAdditions {
           return [
             ...pulls
               .filter((pull: any) => pull.updated_at >= (searchParams.get('since') ?? ''))
-              .map(({ head: _, base: __, ...it }: any) => ({
+              .map((it: any) => ({
                 ...it,
                 pull_request: { url: it.url },
               })),
@@ -127,12 +127,15 @@ export class GitHubAdditions {
     return existsSync(this.bare.path(name)) ? this.bare.read(name).trim() : undefined;
   }
 
-  private listed({ mergeable: _, mergeable_state: __, merged: ___, ...pull }: any) {
+  private listed(pull: any) {
     const merge = this.merges.get(pull.number);
     return {
       ...pull,
       head: { ...pull.head, sha: merge?.head ?? this.tip(pull.head.ref) ?? pull.head.sha },
       merge_commit_sha: merge?.commit ?? null,
+      merged: undefined,
+      mergeable: undefined,
+      mergeable_state: undefined,
     };
   }
 
