@@ -160,7 +160,9 @@ export function commandOf(word: string): CommandName | undefined {
 
 function hintForUnknown(given: string): string {
   const { command, word } = wordsOf(given);
-  const known = [...NAMES.keys()].map(wordsOf);
+  const known = [...NAMES].flatMap(([each, name]) =>
+    specOf(name).isInternal ? [] : wordsOf(each),
+  );
   if (word === 'message') return 'Its verbs follow `supercode message`, with no `workflow`.';
   const other = known.find((each) => each.word === word);
   if (other) return `Did you mean \`supercode ${other.command} ${word}\`?`;

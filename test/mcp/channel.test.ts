@@ -149,6 +149,16 @@ await t.test('an agent that the settings do not name', async (t) => {
     t.strictSame([await site.outcomes(id), unread], [['completed'], []]);
   });
 
+  await t.test('a timeout whose stop is ignored pauses the card', async (t) => {
+    const id = await site.add('Endless', { assignee: 'coder' });
+    await accept('order');
+    site.configure({ ack_timeout: '100ms', workers: { coder: { stall: '50ms' } } });
+    t.strictSame(await next('stop'), await next('stop'));
+    t.match((await site.becomes(id, 'blocked')).paused?.reason, /unknown/);
+    matches(t, await call('complete', { id }), STALE);
+    await accept('probe');
+  });
+
   await t.test('an order is sent again, then released, and counts as no failure', async (t) => {
     site.configure({ ack_timeout: '200ms', failure_limit: 1 });
     const id = await site.add('Ignored', { assignee: 'coder' });
@@ -185,6 +195,7 @@ await t.test('agents of a worker that has a command', async (t) => {
     await because(b, /limit of 1/);
     site.configure(settings);
     t.equal((await two.accept('order')).meta['task_id'], b);
+    await site.killOwner();
     await because(c, /live agent dev is busy/);
     t.strictSame(site.lines(), []);
   });
