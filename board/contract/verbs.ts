@@ -8,6 +8,7 @@ import { CHANNEL_VERBS } from './channel-verbs.js';
 import { COST_VERBS } from './cost-verbs.js';
 import { DISPATCH_VERBS } from './dispatch-verbs.js';
 import { EDITING_VERBS } from './editing-verbs.js';
+import { FORGE_VERBS } from './forge-verbs.js';
 import { FRONT_VERBS } from './front-verbs.js';
 import { HISTORY_VERBS } from './history-verbs.js';
 import { HOME_VERBS } from './home-verbs.js';
@@ -36,6 +37,7 @@ export const VERBS = {
   ...ATTENTION_VERBS,
   ...DISPATCH_VERBS,
   ...WORK_VERBS,
+  ...FORGE_VERBS,
   ...COST_VERBS,
   ...HISTORY_VERBS,
   ...INTERCHANGE_VERBS,
@@ -59,6 +61,7 @@ export const VERB_GROUPS: Readonly<Record<CommandName, VerbsByHeading>> = {
     'Move work along': { ...WORKING_VERBS, ...REQUEST_VERBS, ...ORDER_VERBS, ...WORK_VERBS },
     'Deal with what needs a person': ATTENTION_VERBS,
     'Run workers': DISPATCH_VERBS,
+    'Work with GitHub or Gitea': FORGE_VERBS,
     'Account for work': COST_VERBS,
     'Follow and take back changes': HISTORY_VERBS,
     'Bring cards in or out': INTERCHANGE_VERBS,

@@ -19,6 +19,8 @@ export interface DispatchHost extends Resources {
   readonly commandScript: string;
   /** The process of this run is gone, and its end is recorded. */
   onEnded(run: number): void;
+  /** The variables that would give a worker the forge's token. */
+  tokenVariables(): Promise<readonly string[]>;
   briefFor(board: HeldBoard, card: Card): string;
   /** Resolves once the board has been pulled and pushed. */
   publish(board: HeldBoard): Promise<unknown>;

@@ -55,9 +55,10 @@ export class LocalEngine implements Engine {
     const workspace = await this.workspaceFor(job, settings);
     const head = job.commit ? await headOf(workspace) : null;
     if (job.commit && !head?.startsWith(job.commit)) return { kind: 'moved' };
+    const launch = await this.launchOf(job, settings, workspace);
     const stdin = context.begin(workspace);
     if (stdin === null) return { kind: 'never_started' };
-    return this.host.launcher.start({ ...this.launchOf(job, settings, workspace), command, stdin });
+    return this.host.launcher.start({ ...launch, command, stdin });
   }
 
   adopt(key: string): Promise<AttemptEnd> {
@@ -110,15 +111,17 @@ export class LocalEngine implements Engine {
   }
 
   /** All of the job's launch but what it runs and reads. */
-  launchOf(
+  async launchOf(
     job: Job,
     settings: Settings,
     workspace: WorkspaceRecord,
-  ): Omit<Launch, 'command' | 'stdin'> {
+  ): Promise<Omit<Launch, 'command' | 'stdin'>> {
     const { home, commandScript } = this.host;
     const worker = workerNamed(settings, job.worker);
     this.commands ??= installCommand(home, commandScript);
-    const inherited = { ...ownerEnvironment(process.env), ...worker?.env };
+    const owners = ownerEnvironment(process.env);
+    for (const name of await this.host.tokenVariables()) delete owners[name];
+    const inherited = { ...owners, ...worker?.env };
     const env = {
       ...inherited,
       PATH: [this.commands, inherited.PATH ?? '/usr/local/bin:/usr/bin:/bin'].join(delimiter),

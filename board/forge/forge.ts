@@ -239,3 +239,13 @@ export class ForgeError extends Error {
 export function failedAs(error: unknown, ...kinds: ForgeFailure['kind'][]): error is ForgeError {
   return error instanceof ForgeError && kinds.includes(error.failure.kind);
 }
+
+/** Null for what was deleted or moved. */
+export async function unlessGone<T>(reading: Promise<T>): Promise<T | null> {
+  try {
+    return await reading;
+  } catch (error) {
+    if (failedAs(error, 'gone', 'moved')) return null;
+    throw error;
+  }
+}

@@ -6,6 +6,7 @@ import type { Wait } from '../model/waits.js';
 import { RecordSet } from '../state/records.js';
 import { type Forge, ForgeError, type RateLimit } from './forge.js';
 import type { Clock, ForgeHost, ForgePart, Session } from './part.js';
+import { tokenVariables } from './token-variables.js';
 
 const FIRST_RETRY_MS = 5000;
 const LONGEST_RETRY_MS = 300_000;
@@ -43,6 +44,7 @@ export class ForgeService {
   private queue: Promise<unknown> = Promise.resolve();
   private queued = 0;
   private isRequested = false;
+  private hidden: Promise<readonly string[]> | undefined;
 
   constructor(
     host: ForgeHost,
@@ -119,9 +121,18 @@ export class ForgeService {
     return result;
   }
 
+  /** The names that must be kept out of a worker's environment. */
+  tokenVariables(): Promise<readonly string[]> {
+    return (this.hidden ??= tokenVariables(this.session, process.env));
+  }
+
+  waitsOfParts(): Wait[] {
+    return this.parts.flatMap((part) => part.waits?.() ?? []);
+  }
+
   waits(): Wait[] {
     const { failure } = this.standing;
-    const ofParts = this.parts.flatMap((part) => part.waits?.() ?? []);
+    const ofParts = this.waitsOfParts();
     if (!failure) return ofParts;
     const subject = this.session.settings.repo;
     const message = `${subject} is not in step with the board: ${failure.message}; see \`forge status\``;

@@ -15,6 +15,8 @@ export class ForgeLoader implements Service {
   private service: ForgeService | null = null;
   private switching: Promise<unknown> = Promise.resolve();
   private switches = 0;
+  /** Why there is no service for the settings. */
+  private failure: unknown;
   private isClosed = false;
 
   constructor(
@@ -49,6 +51,7 @@ export class ForgeLoader implements Service {
   async current(): Promise<ForgeService | null> {
     this.switchTo(this.readSettings());
     while (this.switches > 0) await this.switching;
+    if (this.settings && !this.service) throw this.failure;
     return this.service;
   }
 
@@ -70,7 +73,7 @@ export class ForgeLoader implements Service {
     this.switches += 1;
     this.switching = this.switching
       .then(() => this.replaceService(settings))
-      .catch((error: unknown) => this.host.log.failure(this.name, error))
+      .catch((error: unknown) => this.host.log.failure(this.name, (this.failure = error)))
       .finally(() => (this.switches -= 1));
   }
 

@@ -161,6 +161,7 @@ export function assemble(home: Home, log: Log, dist: string, lifeCycle: LifeCycl
         pushes.request();
         mail.workerEnded(run);
       },
+      tokenVariables: async () => (await forge.current())?.tokenVariables() ?? [],
       briefFor: (board, { id }) => brief(viewOf(host, board), { id }).context,
       publish: async (board) => publishers.of(board)?.sync(),
     }),

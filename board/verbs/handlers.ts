@@ -83,6 +83,7 @@ export const HANDLERS: Required<Omit<Handlers, VerbsWith<{ place: 'caller' }>>> 
   convert,
   import: async (...given) => (await import('./import/import.js')).importCards(...given),
   export: async (...given) => (await import('./read/export.js')).exportCards(...given),
+  forge: async (...given) => (await import('./forge.js')).forge(...given),
   sync,
   status,
   stop,

@@ -50,9 +50,9 @@ export class AgentEngine implements Engine {
   async start(job: Job, context: JobContext): Promise<AttemptEnd> {
     const { key, agent: session = '', worker, board, card, run, role } = job;
     const workspace = await this.local.workspaceFor(job, context.settings);
+    const launch = await this.local.launchOf(job, context.settings, workspace);
     const brief = context.begin(workspace);
     if (brief === null) return { kind: 'never_started' };
-    const launch = this.local.launchOf(job, context.settings, workspace);
     if (launch.setup && !existsSync(launch.setup.doneMark)) {
       const ending = await this.host.launcher.start({ ...launch, command: ['true'], stdin: '' });
       if (ending.kind !== 'exited') return ending;

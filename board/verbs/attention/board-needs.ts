@@ -28,6 +28,7 @@ const VERB_FOR: Partial<Record<WaitKind, string>> = {
 function nextFor({ kind, subject }: FindingJson, { cards, state }: View): string[] {
   const verb = VERB_FOR[kind];
   if (verb) return ['workflow', verb];
+  if (kind === 'forge_failing') return ['workflow', 'forge', 'status'];
   if (cards.get(subject)) return ['workflow', 'why', subject];
   return state.messages.opening(subject) ? ['message', 'show', subject] : ['workflow', 'status'];
 }

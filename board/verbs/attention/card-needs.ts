@@ -3,6 +3,7 @@ import type { ActionJson } from '../../contract/attention-verbs.js';
 import { DISPATCHER } from '../../dispatch/host.js';
 import { withQuestions } from '../../mail/waiting-cards.js';
 import { type Card, type Instant, isWaiting } from '../../model/card.js';
+import { issueLine } from '../../model/issue-link.js';
 import { isSameName } from '../../model/notation.js';
 import { offerOf } from '../../model/offer.js';
 import { type PullState, explainPull, livePullOf } from '../../model/pull-state.js';
@@ -38,6 +39,8 @@ export class CardNeeds {
     if (isWaiting(card)) needs.push(...this.questions(card));
     else if (statusOf(card, cards, now) === 'review') needs.push(...this.review(card));
     if (card.comments.at(-1)?.body.startsWith('Conflict: ')) needs.push(this.lostEdit(card));
+    const edit = this.outsidersEdit(card);
+    if (edit) needs.push(edit);
     const late = this.lateness(card);
     if (late) needs.push(late);
   }
@@ -113,6 +116,14 @@ export class CardNeeds {
     const next = ['workflow', 'comment', card.id, '-'];
     const action = { verb: 'comment', input: { id: card.id } } as const;
     return { kind: 'conflict', about: card, reason, since: null, next, action };
+  }
+
+  private outsidersEdit(card: Card): Need | null {
+    const revision = issueLine(card, 'waitingEdit');
+    if (revision === null || revision === issueLine(card, 'acceptedEdit')) return null;
+    const reason = `its issue is an outsider's and has been edited; read ${issueLine(card, 'issue')}, then accept the edit`;
+    const next = ['workflow', 'forge', 'accept', card.id];
+    return { kind: 'conflict', about: card, reason, since: null, next };
   }
 
   private lateness(card: Card): Need | null {
