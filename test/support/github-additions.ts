@@ -67,6 +67,8 @@ export class GitHubAdditions {
         );
         return ok({ total_count: runs.length, check_runs: runs });
       }
+      case 'GET /check-runs/*/annotations':
+        return changed((wrapped) => wrapped.check_annotations);
       case 'GET /rules/branches/main':
         return ok(this.rulesOfMain());
       case 'GET /issues':

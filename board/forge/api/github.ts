@@ -128,11 +128,11 @@ export class GitHub extends Adapter<github.GitHubRoute> implements Forge {
     return { id: `run-${id}`, name, state, text, url: run.details_url || run.html_url || null };
   }
 
-  /** A job of GitHub Actions says what went wrong only here. The first page is enough. */
+  /** A job of GitHub Actions says what went wrong only here. The check is red with or without them. */
   private async annotationsOf(run: string): Promise<string> {
     const route = 'GET /check-runs/{check_run_id}/annotations';
     const all = await ifPresent(
-      this.client.get(route, { check_run_id: run }, z.array(github.annotation)),
+      this.client.get(route, { check_run_id: run }, z.array(github.annotation).catch([])),
     );
     return (all ?? [])
       .filter(({ annotation_level: level }) => level !== 'notice')
