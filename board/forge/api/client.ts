@@ -1,6 +1,6 @@
 // Reads and writes a repository's resources: paths, pages, ETags, and checking what comes back.
 import type * as z from 'zod';
-import { ForgeError, failedAs } from '../forge.js';
+import { ForgeError, type ForgeFailure, failedAs } from '../forge.js';
 import { type Answer, numberIn } from './answers.js';
 import type { Connection } from './connection.js';
 import { EtagCache } from './etag-cache.js';
@@ -96,25 +96,18 @@ export class Client<Route extends string = string> {
   }
 }
 
-/** For what a forge may lack, or keep from this token. */
-export async function ifReadable<T>(reading: Promise<T>): Promise<T | null> {
-  try {
-    return await reading;
-  } catch (error) {
-    if (failedAs(error, 'gone', 'refused')) return null;
-    throw error;
-  }
+function nullIf(...kinds: ForgeFailure['kind'][]): <T>(reading: Promise<T>) => Promise<T | null> {
+  return (reading) =>
+    reading.catch((error: unknown) => {
+      if (failedAs(error, ...kinds)) return null;
+      throw error;
+    });
 }
 
-/** For what may not exist. Unlike `ifReadable`, a refusal stays an error. */
-export async function ifPresent<T>(reading: Promise<T>): Promise<T | null> {
-  try {
-    return await reading;
-  } catch (error) {
-    if (failedAs(error, 'gone')) return null;
-    throw error;
-  }
-}
+/** For what may not exist. */
+export const ifPresent = nullIf('gone');
+/** For what may also be kept from this token. */
+export const ifReadable = nullIf('gone', 'refused');
 
 function pathOf(route: string, parameters: Parameters): string {
   const rest = new Map(Object.entries(parameters).filter(([, value]) => value !== undefined));
