@@ -141,7 +141,7 @@ export function conclude(context: Context, outcome: AttemptEnd, loss: string | n
     }
     if (card.status !== 'review' || board.runs.openOn(card.id)) return;
     const { isPassed, isFinished } = cardRecord();
-    if (work.isForPull || isFinished) return;
+    if (work.isForPull || (work.isForPull === false && isFinished)) return;
     const reviewer = workerNameFor(card, 'review', settings, draft.board);
     if (!isPassed && workerNamed(settings, reviewer)) return;
     notify('needs_human', card, isPassed ? 'it has passed review' : 'it waits for a review');

@@ -106,7 +106,10 @@ export class PullWork {
 
   async propose(slug: string, card: Card, signal: AbortSignal): Promise<Proposal | string | null> {
     const workspace = this.records.workspaces(slug).get(card.id);
-    if (!workspace?.repository || !(await this.isForPull(slug, card.id))) return null;
+    const isForPull = await this.isForPull(slug, card.id);
+    if (workspace?.repository && isForPull === null && !hasOpenPull(card))
+      return 'its worktree is gone, so its work cannot be pushed';
+    if (!workspace?.repository || !isForPull) return null;
     const { path, repository } = workspace;
     const shared = new SharedWork(this.host, slug, signal);
     const request = { cardId: card.id, branch: card.branch, blockers: [], startsFromRemote: true };

@@ -24,10 +24,25 @@ const REQUEST: Review = {
   comments: [],
 };
 const PULL: Pull = {
-  ...{ number: 1, url: 'u', state: 'open', draft: false, title: '', body: '', branch: 'wt/a' },
-  ...{ isFromFork: false, head: 'new', base: 'main', version: '', mergeability: 'clean' },
-  ...{ isBlocked: false, checks: [GREEN], reviews: [], approvals: 0, requiredApprovals: 0 },
-  ...{ mergedBy: null, mergeCommit: null },
+  number: 1,
+  url: 'u',
+  state: 'open',
+  draft: false,
+  title: '',
+  body: '',
+  branch: 'wt/a',
+  isFromFork: false,
+  head: 'new',
+  base: 'main',
+  version: '',
+  mergeability: 'clean',
+  isBlocked: false,
+  checks: [GREEN],
+  reviews: [],
+  approvals: 0,
+  requiredApprovals: 0,
+  mergedBy: null,
+  mergeCommit: null,
 };
 
 function situation(pull: Partial<Pull>, more: Partial<Situation> = {}): Situation {
@@ -56,7 +71,7 @@ const CASES: [expected: string | null, Partial<Pull>, Partial<Situation>?][] = [
   ['merge', { checks: [] }, { settings: { merge: 'rebase', checks: 'none' } }],
   ['send_back', { checks: [RED] }, { settings: { merge: 'rebase', checks: 'none' } }],
   ['ready to merge', {}, { settings: { merge: null, checks: 'required' } }],
-  ['draft', { draft: true, mergeability: 'conflict' }],
+  ['draft', { draft: true, mergeability: 'unknown' }],
   ['open', { mergeability: 'unknown' }],
   ['awaiting review: 1 of 2 approvals', { approvals: 1, requiredApprovals: 2 }],
   ["awaiting review: the forge's rules forbid a merge", { isBlocked: true }],

@@ -61,6 +61,7 @@ export interface SendBack {
   readonly kind: 'send_back';
   readonly pull: Pull;
   readonly faults: Faults;
+  readonly state: PullState;
 }
 
 export const CLOSED_KEY = 'closed';
@@ -96,15 +97,14 @@ function faultsOf(pull: Pull, handled: readonly string[] = []): Faults {
     reviews: pull.reviews.filter(
       (each) => each.verdict === 'changes_requested' && isNew(reviewKey(each)),
     ),
-    // Gitea calls every draft unmergeable.
-    hasConflict: pull.mergeability === 'conflict' && !pull.draft && isNew(conflictKey(pull)),
+    hasConflict: pull.mergeability === 'conflict' && isNew(conflictKey(pull)),
   };
 }
 
 const namesOf = (checks: readonly Check[]): string => checks.map(({ name }) => name).join(', ');
 const authorsOf = (all: readonly Review[]): string => all.map(({ author }) => author).join(', ');
 
-export function stateOfFaults({ checks, reviews, hasConflict }: Faults): PullState | null {
+function stateOfFaults({ checks, reviews, hasConflict }: Faults): PullState | null {
   if (checks.length > 0) return { name: 'checks failed', detail: namesOf(checks) };
   if (hasConflict) return { name: 'conflict' };
   return reviews.length > 0 ? { name: 'changes requested', detail: authorsOf(reviews) } : null;
@@ -126,7 +126,7 @@ function obstacleTo(pull: Pull, { settings, hold }: Situation): PullState | null
     return { name: 'awaiting review', detail: `${approvals} of ${requiredApprovals} approvals` };
   if (pull.isBlocked)
     return { name: 'awaiting review', detail: "the forge's rules forbid a merge" };
-  return settings.merge === null ? { name: 'ready to merge' } : hold;
+  return settings.merge === null ? null : hold;
 }
 
 /** Null if the card says so already. */
@@ -153,14 +153,19 @@ function atItsHead(pull: Pull, record: PullRecord, situation: Situation): Order 
   const { card, settings, now } = situation;
   const mayAct = !isWaiting(card);
   const faults = faultsOf(pull, record.handled);
-  if (mayAct && stateOfFaults(faults)) return { kind: 'send_back', pull, faults };
+  const state = stateOfFaults(faults);
+  if (mayAct && state) return { kind: 'send_back', pull, faults, state };
   const obstacle = obstacleTo(pull, situation);
   if (obstacle) return note(card, obstacle);
+  // A forge works this out again whenever the base moves, which is no news for the card.
+  if (pull.mergeability === 'unknown') {
+    const isSettled = ['ready to merge', 'merge refused'].includes(pullStateOf(card)?.name ?? '');
+    return isSettled || showsFault(card) ? null : note(card, { name: 'open' });
+  }
   if (!mayAct || settings.merge === null) return note(card, { name: 'ready to merge' });
   const { refusal } = record;
   if (refusal?.head === pull.head && refusal.retryAt > now)
     return note(card, { name: 'merge refused', detail: refusal.message });
-  if (pull.mergeability === 'unknown') return note(card, { name: 'open' });
   return { kind: 'merge', pull, method: settings.merge };
 }
 

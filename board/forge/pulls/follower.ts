@@ -12,21 +12,14 @@ import { FORGE_ACTOR, type Session } from '../part.js';
 import { NO_PULL, type Order, type PullRecord, decide } from './decide.js';
 import { markerOf } from './wording.js';
 
-/** Gitea shows a conflict while it is still working out whether there is one. */
-const CONFLICT_DOUBT_MS = 5000;
-
 export interface PullSession extends Session {
   readonly pulls: PullSettings;
   recordsOf(board: string): RecordSet<PullRecord>;
 }
 
-/** `wait` means that nothing more can be done before the next look. */
-export type Progress = 'went_on' | 'wait';
-
 export class Follower {
   /** As it was last read. Null once it is known to be out of date. */
   pull: Pull | null = null;
-  private conflict: { readonly head: string; readonly since: number } | null = null;
 
   constructor(
     readonly session: PullSession,
@@ -70,18 +63,6 @@ export class Follower {
     return !pull.isFromFork && markerIn(pull.body) === markerOf(this.slug, card);
   }
 
-  hasConflictLasted({ head }: Pull): boolean {
-    const now = this.session.now();
-    if (this.conflict?.head !== head) this.conflict = { head, since: now };
-    return now - this.conflict.since >= CONFLICT_DOUBT_MS;
-  }
-
-  /** Takes a new snapshot. */
-  see(pull: Pull): void {
-    this.pull = pull;
-    if (pull.mergeability !== 'conflict') this.conflict = null;
-  }
-
   /** Whether the card is as it was when the order was given. */
   async isStill(card: Card): Promise<boolean> {
     const { board } = this;
@@ -95,13 +76,12 @@ export class Follower {
   }
 
   /** If the card has changed, nothing is written, and the next order goes by what it says now. */
-  async write(planned: Card, work: (draft: Draft, record: PullRecord) => void): Promise<Progress> {
+  async write(planned: Card, work: (draft: Draft, record: PullRecord) => void): Promise<void> {
     const run = (draft: Draft): void => {
       draft.isUndoable = false;
       if (this.isAsPlanned(planned, draft.cards.get(this.id))) work(draft, this.record ?? NO_PULL);
     };
     await this.board.write({ actor: FORGE_ACTOR, run });
-    return 'went_on';
   }
 
   cardIn({ cards }: Draft): Card {

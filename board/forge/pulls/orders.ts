@@ -14,16 +14,8 @@ import {
 import { transition } from '../../workflow/transition.js';
 import { type MergeMethod, type Pull, failedAs } from '../forge.js';
 import { FORGE_ACTOR } from '../part.js';
-import {
-  CLOSED_KEY,
-  type Order,
-  type SendBack,
-  keysOf,
-  stateOfFaults,
-  withHead,
-  withKeys,
-} from './decide.js';
-import type { Follower, Progress } from './follower.js';
+import { CLOSED_KEY, type Order, type SendBack, keysOf, withHead, withKeys } from './decide.js';
+import type { Follower } from './follower.js';
 import { submit } from './submit.js';
 import { feedbackOn } from './wording.js';
 
@@ -32,7 +24,7 @@ const FIRST_MERGE_RETRY_MS = 60_000;
 const LONGEST_MERGE_RETRY_MS = 3_600_000;
 const WAS_CLOSED = 'its pull request was closed unmerged';
 
-function note(follower: Follower, card: Card, state: PullState): Promise<Progress> {
+function note(follower: Follower, card: Card, state: PullState): Promise<void> {
   return follower.write(card, (draft) => {
     follower.edit(draft, (each) => withPullState(each, state));
     const { reason, fix, needsPerson } = explainPull(card, state);
@@ -43,7 +35,7 @@ function note(follower: Follower, card: Card, state: PullState): Promise<Progres
   });
 }
 
-async function submitOrSayWhy(follower: Follower, card: Card): Promise<Progress> {
+async function submitOrSayWhy(follower: Follower, card: Card): Promise<void> {
   try {
     return await submit(follower, card);
   } catch (error) {
@@ -55,7 +47,7 @@ async function submitOrSayWhy(follower: Follower, card: Card): Promise<Progress>
   }
 }
 
-function followHead(follower: Follower, card: Card, { head }: Pull): Promise<Progress> {
+function followHead(follower: Follower, card: Card, { head }: Pull): Promise<void> {
   return follower.write(card, (draft, record) => {
     follower.edit(draft, (each) => withPullState({ ...each, prHead: head }, { name: 'open' }));
     follower.comment(draft, `Someone has pushed ${head.slice(0, 12)} to its pull request.`);
@@ -68,14 +60,10 @@ function followHead(follower: Follower, card: Card, { head }: Pull): Promise<Pro
 async function sendBack(
   follower: Follower,
   card: Card,
-  { pull, faults: seen }: SendBack,
-): Promise<Progress> {
+  { pull, faults, state }: SendBack,
+): Promise<void> {
   const { host, ended } = follower.session;
-  const files = seen.hasConflict ? await host.work.conflicts(follower.slug, card, ended) : [];
-  const hasConflict = seen.hasConflict && (files.length > 0 || follower.hasConflictLasted(pull));
-  const faults = { ...seen, hasConflict };
-  const state = stateOfFaults(faults);
-  if (!state) return 'wait';
+  const files = faults.hasConflict ? await host.work.conflicts(follower.slug, card, ended) : [];
   return follower.write(card, (draft, record) => {
     follower.edit(draft, (each) => withPullState(each, state));
     const { reason } = explainPull(card, state);
@@ -95,7 +83,7 @@ async function isIssueClosed(follower: Follower, card: Card): Promise<boolean> {
   }
 }
 
-function refused(follower: Follower, card: Card, head: string, message: string): Promise<Progress> {
+function refused(follower: Follower, card: Card, head: string, message: string): Promise<void> {
   const { poll } = follower.session.settings;
   const firstMs = Math.max(poll ?? FIRST_MERGE_RETRY_MS, SHORTEST_MERGE_RETRY_MS);
   return follower.write(card, (draft, record) => {
@@ -110,12 +98,12 @@ async function merge(
   card: Card,
   { number, head }: Pull,
   method: MergeMethod,
-): Promise<Progress> {
+): Promise<void> {
   const { forge } = follower.session;
   try {
     if (await isIssueClosed(follower, card))
       return await refused(follower, card, head, 'its issue is closed');
-    if (!(await follower.isStill(card))) return 'went_on';
+    if (!(await follower.isStill(card))) return;
     follower.pull = null;
     await forge.merge(number, head, method);
   } catch (error) {
@@ -124,18 +112,16 @@ async function merge(
   }
   // A forge may show the merge a moment late, or only queue it.
   const after = await forge.pull(number);
-  follower.see(after);
-  return after.state === 'open'
-    ? refused(follower, card, head, 'the forge has yet to do it')
-    : 'went_on';
+  follower.pull = after;
+  if (after.state === 'open') await refused(follower, card, head, 'the forge has yet to do it');
 }
 
 async function complete(
   follower: Follower,
   card: Card,
   { number, url, head, mergedBy }: Pull,
-): Promise<Progress> {
-  const progress = await follower.write(card, (draft) => {
+): Promise<void> {
+  await follower.write(card, (draft) => {
     const merged = withPullState({ ...card, pr: url, prHead: head }, { name: 'merged' });
     draft.edit(change('edited', card, merged));
     const by = mergedBy ? ` by ${mergedBy}` : '';
@@ -153,10 +139,9 @@ async function complete(
     ]);
   });
   if (!follower.record) follower.pull = null;
-  return progress;
 }
 
-function pause(follower: Follower, card: Card, { url }: Pull): Promise<Progress> {
+function pause(follower: Follower, card: Card, { url }: Pull): Promise<void> {
   return follower.write(card, (draft, record) => {
     if (card.status === 'done') draft.move(card, { to: 'review' });
     follower.edit(draft, (each) => withPullState(each, { name: 'closed' }));
@@ -165,7 +150,7 @@ function pause(follower: Follower, card: Card, { url }: Pull): Promise<Progress>
   });
 }
 
-function resume(follower: Follower, card: Card, { number }: Pull): Promise<Progress> {
+function resume(follower: Follower, card: Card, { number }: Pull): Promise<void> {
   return follower.write(card, (draft, record) => {
     follower.edit(draft, (each) => withPullState(each, { name: 'open' }));
     follower.comment(draft, `Pull request #${number} was reopened.`);
@@ -178,7 +163,7 @@ function resume(follower: Follower, card: Card, { number }: Pull): Promise<Progr
   });
 }
 
-function letGo(follower: Follower, card: Card): Promise<Progress> {
+function letGo(follower: Follower, card: Card): Promise<void> {
   const name = follower.pull?.state === 'closed' ? 'closed' : 'left open';
   const state = follower.pull ? ({ name } as const) : null;
   return follower.write(card, (draft) => {
@@ -187,7 +172,7 @@ function letGo(follower: Follower, card: Card): Promise<Progress> {
   });
 }
 
-export async function carryOut(follower: Follower, order: Order, card: Card): Promise<Progress> {
+export async function carryOut(follower: Follower, order: Order, card: Card): Promise<void> {
   switch (order.kind) {
     case 'note':
       return note(follower, card, order.state);

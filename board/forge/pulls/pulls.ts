@@ -30,6 +30,8 @@ interface Watch {
   readonly follower: Follower;
   /** What the last orders went by. Null if there is more to go by now. */
   judged: { readonly card: Card | undefined; readonly isReady: boolean } | null;
+  /** Its version in the list when it was last read. GitHub's list says less than a full read. */
+  listed?: string;
   readAt: number;
   changedAt: number;
   failure: { message: string; since: number; count: number; retryAt: number } | null;
@@ -42,8 +44,8 @@ export class Pulls implements ForgePart {
   private readonly watches = new Map<string, Map<string, Watch>>();
   private readonly read = new WeakSet<HeldBoard>();
   private readonly scanned = new WeakSet<HeldBoard>();
-  /** The addresses on cards that have been held against the forge, for want of a record. */
-  private readonly recovered = new Set<string | null>();
+  /** The cards, each with its `PR`, whose pull request has been looked up for want of a record. */
+  private readonly recovered = new Set<string>();
   private polledAt = -Infinity;
 
   constructor(session: Session, pulls: PullSettings) {
@@ -135,7 +137,8 @@ export class Pulls implements ForgePart {
 
   /** Whether the card says that it has a pull request of this machine's, which has not been looked for. */
   private mayBeLost(card: Card): boolean {
-    if (!hasOpenPull(card) || !isFollowed(card) || this.recovered.has(card.pr)) return false;
+    if (!hasOpenPull(card) || !isFollowed(card) || this.recovered.has(`${card.id} ${card.pr}`))
+      return false;
     const machine = offerOf(card)?.machine;
     return machine === undefined || isSameName(machine, this.session.host.workers.machine());
   }
@@ -147,9 +150,11 @@ export class Pulls implements ForgePart {
     return !judged.isReady && card !== undefined && this.session.host.work.isReady(board, card);
   }
 
-  private lookOf({ follower: { card }, readAt, changedAt }: Watch): Look {
-    const state = card?.status === 'review' ? (pullStateOf(card)?.name ?? null) : null;
-    return { state, readAt, changedAt };
+  private lookOf({ follower: { card, pull }, readAt, changedAt }: Watch): Look {
+    if (card?.status !== 'review') return { state: null, readAt, changedAt };
+    const shown = pullStateOf(card)?.name ?? null;
+    const isUnsure = pull?.state === 'open' && pull.mergeability === 'unknown' && !pull.draft;
+    return { state: isUnsure && shown !== 'checks running' ? 'open' : shown, readAt, changedAt };
   }
 
   /** Reads those that are due, and those that the list shows to have changed. */
@@ -167,11 +172,14 @@ export class Pulls implements ForgePart {
     for (const look of looks) {
       const { watch, pull } = look;
       const entry = listed.get(pull.number);
-      const hasChanged = list && (entry ? entry.version !== pull.version : pull.state === 'open');
-      if (!hasChanged && !due.has(look)) continue;
+      const isKnown = entry
+        ? [pull.version, watch.listed].includes(entry.version)
+        : pull.state !== 'open';
+      if ((!list || isKnown) && !due.has(look)) continue;
       await this.apart(watch, async () => {
         const fresh = await (list ? forge.rereadPull(pull, entry) : forge.pull(pull.number));
         this.see(watch, fresh, now);
+        watch.listed = entry?.version;
       });
     }
     this.polledAt = now;
@@ -179,7 +187,7 @@ export class Pulls implements ForgePart {
 
   private see(watch: Watch, pull: Pull, now: number): void {
     if (!isDeepStrictEqual(pull, watch.follower.pull)) watch.changedAt = now;
-    watch.follower.see(pull);
+    watch.follower.pull = pull;
     watch.readAt = now;
     watch.judged = null;
   }
@@ -194,7 +202,7 @@ export class Pulls implements ForgePart {
       const { card, record } = follower;
       if (card && !record && this.mayBeLost(card)) {
         await recover(follower, card);
-        this.recovered.add(card.pr);
+        this.recovered.add(`${card.id} ${card.pr}`);
         continue;
       }
       if (!card || (!record && !host.work.has(follower.board, card))) return this.drop(watch);
@@ -207,7 +215,7 @@ export class Pulls implements ForgePart {
       if (!order) break;
       // Nothing is done on the strength of an earlier poll.
       if (order.kind !== 'note' && follower.pull && !isFresh) follower.pull = null;
-      else if ((await carryOut(follower, order, card)) === 'wait') break;
+      else await carryOut(follower, order, card);
     }
     const { card, board } = follower;
     if (!host.work.isSteady(board)) return;

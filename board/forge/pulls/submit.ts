@@ -5,10 +5,10 @@ import { offerOf } from '../../model/offer.js';
 import { livePullOf, withPullState } from '../../model/pull-state.js';
 import type { PullSummary } from '../forge.js';
 import { NO_PULL, showsFault, withHead } from './decide.js';
-import type { Follower, Progress } from './follower.js';
+import type { Follower } from './follower.js';
 import { descriptionOf, titleOf } from './wording.js';
 
-export async function submit(follower: Follower, card: Card): Promise<Progress> {
+export async function submit(follower: Follower, card: Card): Promise<void> {
   const { host, forge, ended } = follower.session;
   const { work } = host;
   const open = follower.pull?.state === 'open' ? follower.pull : null;
@@ -30,7 +30,7 @@ export async function submit(follower: Follower, card: Card): Promise<Progress> 
     return existing
       ? submitted(follower, card, existing, existing.head)
       : finishAsItIs(follower, card);
-  if (!(await follower.isStill(card))) return 'went_on';
+  if (!(await follower.isStill(card))) return;
   await proposal.push();
   const body = descriptionOf(follower.slug, card, follower.issueOf(card));
   const description = hash('sha1', body);
@@ -46,7 +46,7 @@ function submitted(
   pull: PullSummary,
   head: string,
   description?: string,
-): Promise<Progress> {
+): Promise<void> {
   const earlier = follower.record?.number === pull.number ? follower.record : NO_PULL;
   const isUnchanged = earlier.heads[0] === head && showsFault(card);
   follower.pull = null;
@@ -69,7 +69,7 @@ function submitted(
   });
 }
 
-function finishAsItIs(follower: Follower, card: Card): Promise<Progress> {
+function finishAsItIs(follower: Follower, card: Card): Promise<void> {
   follower.pull = null;
   return follower.write(card, (draft) => {
     if (livePullOf(card)) follower.edit(draft, (each) => withPullState(each, null));
@@ -78,7 +78,7 @@ function finishAsItIs(follower: Follower, card: Card): Promise<Progress> {
   });
 }
 
-function setAside(follower: Follower, card: Card, reason: string): Promise<Progress> {
+function setAside(follower: Follower, card: Card, reason: string): Promise<void> {
   return follower.write(card, (draft) => follower.session.host.work.setAside(draft, card, reason));
 }
 
