@@ -20,13 +20,24 @@ const repository = z
   .trim()
   .regex(/^(?!\.+\/)[\w.-]+\/(?!\.+$)[\w.-]+$/, A_REPOSITORY);
 
+const CHECKS_MEANT = new Map([
+  ...['false', 'no', 'off'].map((each) => [each, 'none'] as const),
+  ...['true', 'yes', 'on'].map((each) => [each, 'required'] as const),
+]);
+const checks = z
+  .preprocess(
+    (given) => CHECKS_MEANT.get(String(given).toLowerCase()) ?? given,
+    word('required', 'none'),
+  )
+  .meta({ type: ['string', 'boolean'], enum: ['required', 'none', 'no', 'off', true, false] });
+
 /** The key alone turns pull requests on, as `true` and `{}` do. */
 const pullRequests = z
   .preprocess(
     (given) => (given === null || given === true ? {} : given === false ? undefined : given),
     exactly({
       merge: or(word('squash', 'merge', 'rebase'), null),
-      checks: or(word('required', 'none'), 'required' as const),
+      checks: or(checks, 'required' as const),
     }).optional(),
   )
   .meta({ type: ['object', 'boolean', 'null'] })

@@ -1,6 +1,7 @@
 // Plans a round, as a pure function. The dispatcher, `dispatch --dry-run` and `why` all use it.
 import type { Card } from '../model/card.js';
 import { isLanding } from '../model/offer.js';
+import { hasOpenPull } from '../model/pull-state.js';
 import type { Role } from '../model/run.js';
 import { type Rank, sortedByRanks, workRanks } from '../workflow/order.js';
 import { statusOf } from '../workflow/readiness.js';
@@ -25,7 +26,7 @@ function inStartOrder(candidates: readonly Candidate[], view: DispatchView): Can
   return sortedByRanks(candidates, [
     (each): number => (each.role === 'review' ? 0 : isFiller(each) ? 2 : 1),
     // Work that has begun goes before new work.
-    ({ card }): number => (card.status === 'running' ? 0 : 1),
+    ({ card }): number => (card.status === 'running' || hasOpenPull(card) ? 0 : 1),
     // A failing worker is tried on other cards first, in case the cards were at fault.
     ({ board, card, worker }): number =>
       view.workers.get(worker.name)?.backoff ? (board.records.get(card.id)?.excused ?? 0) : 0,

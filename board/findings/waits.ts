@@ -5,6 +5,7 @@ import { blockedSince, inReviewSince, readySince } from '../held/waiting-since.j
 import type { Card, Instant } from '../model/card.js';
 import { isLanding } from '../model/offer.js';
 import { describeProblem } from '../model/problems.js';
+import { hasOpenPull } from '../model/pull-state.js';
 import { lateFrom, pendingStartBy } from '../model/schedule.js';
 import { excerpt } from '../model/text.js';
 import type { Wait, WaitKind } from '../model/waits.js';
@@ -74,9 +75,10 @@ export function cardWaitsOf(
       add('blocked_long', () => about(card, whyBlocked(card), blockedSince(board, card)));
     } else if (status === 'review') {
       const fix = `run \`complete ${id}\` or \`request-changes ${id} TEXT\``;
-      add('review_waiting', () =>
-        about(card, `waits for a review; ${fix}`, inReviewSince(board, card)),
-      );
+      const rest = hasOpenPull(card)
+        ? `waits on its pull request; \`why ${id}\` has the reason`
+        : `waits for a review; ${fix}`;
+      add('review_waiting', () => about(card, rest, inReviewSince(board, card)));
     } else if (status === 'ready' && !broken.has(id) && isDispatchable(card, state)) {
       const rest = `is ready and has not been started; \`why ${id}\` has the reason`;
       add('ready_waiting', () => about(card, rest, readySince(board, card)));

@@ -86,21 +86,22 @@ forgeTest(
       on_success: 'complete',
     };
     const settings = { approve: 'person', reviewer: 'judge' };
-    const team = await teamOf(t, rig, { settings, workers: { judge }, init });
+    const forge = { pull_requests: { merge: 'rebase', checks: false } };
+    const team = await teamOf(t, rig, { settings, forge, workers: { judge }, init });
     const { site } = team;
     const id = await site.add('Export invoices');
-    const first = await team.opened(id);
+    const { pr } = await team.shows(id, 'awaiting approval');
     t.same(site.lines(), [`${id} coded`, `${id} saw 0`]);
     await site.call('sync');
     const { root } = team.newClone();
     const laptop = await Site.open(t, { machine: 'laptop' }, { root, init, out: site.out });
     const [approval] = await laptop.call('complete', { ids: [id] });
-    t.match(approval, { card: { status: 'review', landing: true, pr_state: 'no checks' } });
-    await laptop.call('sync');
-    await site.call('sync');
+    t.match(approval, { card: { status: 'review', landing: true, pr, pr_state: /^awaiting/ } });
 
     const head = team.push(`wt/${id}`, 'more.txt', 'more\n');
-    await rig.status(head, 'ci', 'success');
+    await laptop.call('sync');
+    await site.call('sync');
+    await team.reaches(id, 'has the new head', (card) => card.pr_head === head);
     t.match(await team.shows(id, 'awaiting approval'), { pr_head: head, landing: false });
     t.equal(site.lines().at(-1), `${id} saw 1`, 'the reviewer has seen the new commit');
     await site.call('sync');
@@ -110,7 +111,7 @@ forgeTest(
     await laptop.call('sync');
     await site.call('sync');
     t.match(await team.shows(id, 'merged'), { status: 'done', landing: false, pr_head: head });
-    t.ok((await rig.pull(first.number)).merged);
+    t.match(await rig.pulls(), { length: 1, 0: { merged_at: String } });
   },
   ['github'],
 );
