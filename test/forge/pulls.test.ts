@@ -27,6 +27,9 @@ forgeTest('from a labelled issue, past a red check, to a merge', async (t, rig) 
   t.same((await site.call('dispatching')).running, []);
   t.match((await site.run('board')).stdout, /PR: no checks/);
   t.match(await site.json(['why', id]), { reasons: [{ reason: /has no checks yet/ }] });
+  const extra = await site.add('One too many');
+  t.match(await site.json(['why', extra]), { reasons: [{ fix: /repos.max_in_review/ }] });
+  await site.call('cancel', { ids: [extra] });
 
   await rig.status(first.head, 'ci/lint', 'failure', 'line 3 is too long');
   const second = await team.opened(id, first);
@@ -113,7 +116,7 @@ forgeTest(
     t.match(await team.shows(id, 'merged'), { status: 'done', landing: false, pr_head: head });
     t.match(await rig.pulls(), { length: 1, 0: { merged_at: String } });
   },
-  ['github'],
+  ['gitea'],
 );
 
 forgeTest(
