@@ -1,7 +1,7 @@
-// Hands the file that Node was started with to `sources.js`.
+// Hands the file that Node was started with to `sources.cjs`.
 import { fileURLToPath } from 'node:url';
 
-const SOURCES = new URL('sources.js', import.meta.url);
+const SOURCES = new URL('sources.cjs', import.meta.url);
 
 export function load(url, context, next) {
   if (!url.endsWith('.ts')) return next(url);
