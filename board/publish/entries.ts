@@ -90,12 +90,19 @@ export interface NewCommit {
   readonly mergedInto?: string;
 }
 
-export class Plumbing {
+export abstract class Plumbing {
   protected constructor(
     readonly git: Git,
     readonly hashName: string,
     private readonly scratch: string | undefined,
   ) {}
+
+  /** Runs a command whose answer depends only on these objects, unless that answer is known. */
+  abstract askAbout(
+    objects: readonly string[],
+    args: readonly string[],
+    call?: GitCall,
+  ): Promise<string>;
 
   /** The id that git gives an object with exactly this content. */
   idOf(type: 'blob' | 'tree', content: readonly Buffer[]): string {
@@ -127,7 +134,8 @@ export class Plumbing {
   /** The files at these paths. A path that ends in `/` gives the files directly in that folder. */
   async listTree(commit: string | null, paths: readonly string[]): Promise<TreeEntries> {
     if (commit === null || paths.length === 0) return new Map();
-    const output = await this.git.run(['ls-tree', '-z', commit, '--', ...paths], { env: LITERAL });
+    const args = ['ls-tree', '-z', commit, '--', ...paths];
+    const output = await this.askAbout([commit], args, { env: LITERAL });
     return new Map(
       fieldsOf(output).flatMap((line) => {
         const [, mode = '', blob = '', name] = /^(\d+) blob (\w+)\t(.*)$/s.exec(line) ?? [];
@@ -161,7 +169,7 @@ export class Plumbing {
     if (from === to) return diff;
     const trees = [from, to].map((commit) => commit ?? this.idOf('tree', []));
     const flags = ['-r', '-z', '--raw', '--no-abbrev', '--no-renames', '--ignore-submodules=none'];
-    const fields = fieldsOf(await this.git.run(['diff-tree', ...flags, ...trees]));
+    const fields = fieldsOf(await this.askAbout(trees, ['diff-tree', ...flags, ...trees]));
     for (let at = 0; at < fields.length; at += 2) {
       const [oldMode, newMode, oldBlob, newBlob] = (fields[at] ?? '').slice(1).split(' ');
       const change = { before: entryOf(oldMode, oldBlob), after: entryOf(newMode, newBlob) };

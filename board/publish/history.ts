@@ -1,6 +1,6 @@
 // Reads and counts the commits that a branch has and the remote lacks.
 import { type Git, fieldsOf, inputOf } from '../git/git.js';
-import type { NewCommit } from './entries.js';
+import type { NewCommit, Plumbing } from './entries.js';
 import { REFLOG_MARK } from './strategy.js';
 
 /** Each replayed commit costs a merge of the board, so a longer run gets one merge commit. */
@@ -13,7 +13,7 @@ type OwnCommit = Pick<NewCommit, 'author' | 'message' | 'date'> & { readonly id:
 
 /** The commits up to `tip` that none of `published` contains. Unknown ids there are skipped. */
 export async function commitsBeyond(
-  git: Git,
+  repository: Plumbing,
   published: readonly string[],
   tip: string | null,
 ): Promise<UnpushedCommit[]> {
@@ -21,7 +21,7 @@ export async function commitsBeyond(
   const range = inputOf([tip, ...published.map((commit) => `^${commit}`)], '\n');
   const listArgs = ['rev-list', '--timestamp', '--parents', '--ignore-missing', '--stdin'];
   const commits = new Map(
-    fieldsOf(await git.run(listArgs, { input: range }), '\n').map((line) => {
+    fieldsOf(await repository.git.run(listArgs, { input: range }), '\n').map((line) => {
       const [time, id = '', ...parents] = line.split(' ');
       return [id, { id, time: Number(time), isMerge: parents.length > 1, files: [] as string[] }];
     }),
@@ -31,7 +31,8 @@ export async function commitsBeyond(
   const namesOnly = ['-r', '-z', '--name-only', '--no-renames', '--ignore-submodules=none'];
   const diffArgs = ['diff-tree', '--stdin', '--always', '--root', '-c', ...namesOnly];
   let index = -1;
-  for (const field of fieldsOf(await git.run(diffArgs, { input: inputOf(ids, '\n') }))) {
+  const diffs = await repository.askAbout(ids, diffArgs, { input: inputOf(ids, '\n') });
+  for (const field of fieldsOf(diffs)) {
     if (field === ids[index + 1]) index += 1;
     else commits.get(ids[index] ?? '')?.files.push(field);
   }

@@ -10,9 +10,10 @@ import { splitLines } from '../model/text.js';
 import { BoardBranches, keptElsewhere } from './board-branch.js';
 import { BoardTree, type OwnedPlace, mainFileOf } from './board-files.js';
 import { escapeGlob } from './entries.js';
+import type { GitConfig } from './git-config.js';
 import type { Reason } from './job-runner.js';
 import { Remote, destinationOf } from './remote.js';
-import { type GitConfig, GitFolder, Repository } from './repository.js';
+import { GitFolder, Repository } from './repository.js';
 import { BoardRefs } from './strategy.js';
 import type { BoardPlace, OwnBranchRequest } from './types.js';
 

@@ -13,7 +13,8 @@ import {
   type TreeEntry,
   isSameEntry,
 } from './entries.js';
-import { type GitConfig, type Repository, ignoredError } from './repository.js';
+import type { GitConfig } from './git-config.js';
+import { type Repository, ignoredError } from './repository.js';
 import type { BranchState } from './strategy.js';
 import type { PublishedBoard } from './types.js';
 

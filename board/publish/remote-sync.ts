@@ -255,7 +255,7 @@ export class RemoteSync {
     published: readonly string[],
     tip: string | null,
   ): Promise<UnpushedCommit[]> {
-    const commits = await commitsBeyond(repository.git, published, tip);
+    const commits = await commitsBeyond(repository, published, tip);
     this.lag.count(commits.filter((each) => files.hasOwn(each.files)));
     return commits;
   }

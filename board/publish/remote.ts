@@ -3,9 +3,10 @@ import { pathspec } from 'simple-git';
 import { FETCH_FLAGS, type GitCall, fieldsOf } from '../git/git.js';
 import { messageOf } from '../model/errors.js';
 import { counted } from '../model/text.js';
+import type { GitConfig } from './git-config.js';
 import type { UnpushedCommit } from './history.js';
 import type { Reason } from './job-runner.js';
-import type { GitConfig, Repository } from './repository.js';
+import type { Repository } from './repository.js';
 import { REFLOG_MARK } from './strategy.js';
 
 export interface Destination {
@@ -96,6 +97,8 @@ export class Remote {
   /** The remote's branches as of the user's last fetch or push. */
   async trackedTips(): Promise<BranchTips> {
     const prefix = `refs/remotes/${this.destination.remote}/`;
+    const ids = this.repository.folder.refFiles?.list([prefix]);
+    if (ids) return new Map([...ids].map(([ref, id]) => [ref.slice(prefix.length), id]));
     const args = ['for-each-ref', '--format=%(objectname)%09%(refname)', prefix];
     return tipsIn(await this.repository.git.run(args), prefix);
   }

@@ -3,11 +3,14 @@ import { readFileSync } from 'node:fs';
 import { dirname, isAbsolute, join, relative, resolve } from 'node:path';
 import { realPathOf } from '../backings/durable.js';
 import { fullStamp, identityOf, statOf } from '../backings/tracked-file.js';
-import { Git, type GitLimits, fieldsOf, inputOf } from '../git/git.js';
+import { Git, type GitCall, type GitLimits, fieldsOf, inputOf } from '../git/git.js';
 import { checkoutAround } from '../home/repository.js';
 import { WorkflowError, messageOf } from '../model/errors.js';
 import { Plumbing } from './entries.js';
+import { type GitConfig, configOf } from './git-config.js';
 import type { Reason } from './job-runner.js';
+import { rememberedAnswer } from './object-answers.js';
+import { RefFiles, isObjectId } from './ref-files.js';
 import { DEFAULT_TIMING } from './types.js';
 
 /** The files that git keeps in its folder while an operation waits for the user. */
@@ -68,6 +71,21 @@ export class GitFolder {
   /** Whether refs are kept in tables, which only git can read. */
   get hasReftable(): boolean {
     return statOf(join(this.common, 'reftable')) !== undefined;
+  }
+
+  /** Null with reftable. */
+  get refFiles(): RefFiles | null {
+    return this.hasReftable ? null : new RefFiles(this.path, this.common);
+  }
+
+  get configFiles(): string[] {
+    return [join(this.common, 'config'), join(this.path, 'config.worktree')];
+  }
+
+  /** Whether git may see other parents or content than an object has. */
+  get mayAlterObjects(): boolean {
+    const hasGrafts = statOf(join(this.common, 'info', 'grafts')) !== undefined;
+    return this.isShallow || hasGrafts || this.refFiles?.list(['refs/replace/'])?.size !== 0;
   }
 
   get indexLock(): string {
@@ -168,9 +186,6 @@ async function locate(folder: string, git: Git): Promise<string[]> {
   return found;
 }
 
-/** Git's settings, by key as `git config --list` spells it. */
-export type GitConfig = ReadonlyMap<string, string>;
-
 /** The working tree that holds a board. A file's "name" is its path from the root, as in git. */
 export class Repository extends Plumbing {
   readonly root: string;
@@ -211,14 +226,30 @@ export class Repository extends Plumbing {
     return join(this.root, name);
   }
 
+  askAbout(
+    objects: readonly string[],
+    args: readonly string[],
+    call: GitCall = {},
+  ): Promise<string> {
+    const { git, folder } = this;
+    const isLasting = objects.every(isObjectId) && !folder.mayAlterObjects;
+    return isLasting ? rememberedAnswer(git, folder.path, args, call) : git.run(args, call);
+  }
+
   /** Null when HEAD is detached. */
   async checkedOutBranch(): Promise<string | null> {
-    const ref = await this.git.run(['symbolic-ref', '--quiet', 'HEAD'], { mayFindNothing: true });
+    const ref =
+      this.folder.refFiles?.head() ??
+      (await this.git.run(['symbolic-ref', '--quiet', 'HEAD'], { mayFindNothing: true }));
     return ref.startsWith('refs/heads/') ? ref.slice('refs/heads/'.length) : null;
   }
 
-  /** Null for a branch with no commit yet. */
+  /** `ref` is HEAD or a branch's full name. Null for a branch with no commit yet. */
   async commitAt(ref: string): Promise<string | null> {
+    const { refFiles } = this.folder;
+    const name = ref === 'HEAD' ? refFiles?.head() : ref;
+    const ids = name?.startsWith('refs/') && refFiles?.list([name]);
+    if (name && ids) return ids.get(name) ?? null;
     const args = ['--quiet', '--verify', `${ref}^{commit}`];
     return (await this.git.use((git) => git.revparse(args), { mayFindNothing: true })) || null;
   }
@@ -226,19 +257,16 @@ export class Repository extends Plumbing {
   /** Null for unrelated histories. */
   async mergeBase(first: string, second: string): Promise<string | null> {
     if (first === second) return first;
-    return (await this.git.run(['merge-base', first, second], { mayFindNothing: true })) || null;
+    const args = ['merge-base', first, second];
+    return (await this.askAbout([first, second], args, { mayFindNothing: true })) || null;
   }
 
   async contains(tip: string, commit: string): Promise<boolean> {
     return (await this.mergeBase(tip, commit)) === commit;
   }
 
-  /** simple-git's `listConfig` lets an included file override the lines after its include. */
-  async config(): Promise<GitConfig> {
-    const lines = fieldsOf(await this.git.run(['config', '--list', '-z'])).map((s) =>
-      s.split('\n'),
-    );
-    return new Map(lines.map(([key = '', ...value]) => [key, value.join('\n')]));
+  config(): Promise<GitConfig> {
+    return configOf(this.git, this.root, this.folder.configFiles);
   }
 
   /** The names that git ignores. A tracked file is never ignored. */

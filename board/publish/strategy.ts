@@ -6,6 +6,7 @@ import { fieldsOf, inputOf } from '../git/git.js';
 import type { PendingCommit } from './commit-queue.js';
 import type { TreeChanges } from './entries.js';
 import type { Wait } from './job-runner.js';
+import type { RefIds } from './ref-files.js';
 import type { GitFolder, Repository } from './repository.js';
 import type { BoardPlace, PublishMode, PublishedBoard } from './types.js';
 
@@ -26,6 +27,8 @@ export type RefValues = Readonly<Record<RefName, string | null>> & {
   /** The working tree in which the branch is checked out. */
   readonly worktree: string | null;
 };
+
+type RefListing = Pick<RefValues, 'worktree'> & { readonly ids: RefIds };
 
 /** A board's branch, and the private refs that hold the publisher's state across a crash. */
 export class BoardRefs {
@@ -54,13 +57,9 @@ export class BoardRefs {
   }
 
   async read(): Promise<RefValues> {
-    const format = '--format=%(refname) %(objectname) %(worktreepath)';
-    const args = ['for-each-ref', format, this.fullName('branch'), this.prefix];
-    const rows = fieldsOf(await this.repository.git.run(args), '\n').map((row) => row.split(' '));
-    const rowOf = (name: RefName): string[] =>
-      rows.find(([ref]) => ref === this.fullName(name)) ?? [];
-    const values = ['branch' as const, ...PRIVATE].map((name) => [name, rowOf(name)[1] ?? null]);
-    const worktree = rowOf('branch').slice(2).join(' ') || null;
+    const { ids, worktree } = this.readFiles() ?? (await this.askGit());
+    const names = ['branch' as const, ...PRIVATE];
+    const values = names.map((name) => [name, ids.get(this.fullName(name)) ?? null]);
     return { ...(Object.fromEntries(values) as Record<RefName, string | null>), worktree };
   }
 
@@ -78,6 +77,25 @@ export class BoardRefs {
     });
     const input = inputOf(['start', ...commands, 'commit'], '\n');
     await this.repository.git.run(['update-ref', '-m', REFLOG_MARK + reason, '--stdin'], { input });
+  }
+
+  private readFiles(): RefListing | undefined {
+    const { folder, root } = this.repository;
+    const { refFiles } = folder;
+    const branch = this.fullName('branch');
+    const [ids, head] = [refFiles?.list([branch, this.prefix]), refFiles?.head()];
+    if (!ids || !head || refFiles?.mayBeCheckedOutElsewhere(branch)) return undefined;
+    return { ids, worktree: head === branch && ids.has(branch) ? root : null };
+  }
+
+  private async askGit(): Promise<RefListing> {
+    const branch = this.fullName('branch');
+    const format = '--format=%(refname) %(objectname) %(worktreepath)';
+    const args = ['for-each-ref', format, branch, this.prefix];
+    const rows = fieldsOf(await this.repository.git.run(args), '\n').map((row) => row.split(' '));
+    const [, , ...path] = rows.find(([ref]) => ref === branch) ?? [];
+    const ids = new Map(rows.map(([ref = '', id = '']) => [ref, id]));
+    return { ids, worktree: path.join(' ') || null };
   }
 }
 
