@@ -130,7 +130,8 @@ export interface IssueComment {
 
 /** A label that a template adds is `labelled` by the issue's author. */
 export type IssueEvent = { actor: string; at: number } & (
-  { kind: 'labelled' | 'unlabelled'; label: string } | { kind: 'closed' | 'reopened' | 'renamed' }
+  | { kind: 'labelled' | 'unlabelled'; label: string }
+  | { kind: 'closed' | 'reopened' | 'renamed' | 'assigned' }
 );
 
 export interface IssueFilter {

@@ -11,6 +11,11 @@ import type { Work } from './pulls/work.js';
 /** The actor of the writes that follow from what a forge says. */
 export const FORGE_ACTOR = 'forge';
 
+/** The time between two looks at the issues, and the measure of the service's patience. */
+export function pollOf({ poll }: ForgeSettings): number {
+  return poll ?? 60_000;
+}
+
 /** Times are Unix milliseconds. */
 export interface Clock {
   now(): number;
@@ -50,6 +55,6 @@ export interface ForgePart {
   turn(isForced: boolean): Promise<void>;
   /** Must be quick, since the verb that made the change is not answered yet. */
   onChange?(board: HeldBoard, change: BoardChange): void;
-  /** Its input to the findings. */
+  /** Its input to the findings. One with a `since` counts only once it has lasted some polls. */
   waits?(): Wait[];
 }

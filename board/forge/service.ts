@@ -4,12 +4,15 @@ import { messageOf } from '../model/errors.js';
 import type { ForgeSettings } from '../model/forge-settings.js';
 import type { Wait } from '../model/waits.js';
 import { RecordSet } from '../state/records.js';
-import { type Forge, ForgeError, type RateLimit } from './forge.js';
-import type { Clock, ForgeHost, ForgePart, Session } from './part.js';
+import { type Forge, ForgeError, type RateLimit, failedAs } from './forge.js';
+import { type Clock, type ForgeHost, type ForgePart, type Session, pollOf } from './part.js';
 import { tokenVariables } from './token-variables.js';
 
 const FIRST_RETRY_MS = 5000;
 const LONGEST_RETRY_MS = 300_000;
+const POLLS_PER_LONGEST_RETRY = 10;
+/** A failure that is over sooner is no finding. */
+const POLLS_BEFORE_FINDING = 3;
 /** A part that is still due after its turn cannot keep the owner busy. */
 const LEAST_PAUSE_MS = 50;
 
@@ -29,6 +32,8 @@ interface Failure {
   readonly retryAt: number;
   /** Whether the forge has asked for the wait, so that nothing may cut it short. */
   readonly isLimit: boolean;
+  /** Whether it is a finding at once: waiting will not mend it, or someone has asked for a sync. */
+  readonly isUrgent: boolean;
 }
 
 const NO_CONTACT: Standing = { lastContact: null, lastSync: null, rateLimit: null, failure: null };
@@ -132,9 +137,11 @@ export class ForgeService {
 
   waits(): Wait[] {
     const { failure } = this.standing;
-    const ofParts = this.waitsOfParts();
-    if (!failure) return ofParts;
-    const subject = this.session.settings.repo;
+    const { settings } = this.session;
+    const bound = this.clock.now() - POLLS_BEFORE_FINDING * pollOf(settings);
+    const ofParts = this.waitsOfParts().filter(({ since }) => (since ?? 0) * 1000 <= bound);
+    if (!failure || (failure.since > bound && !failure.isUrgent)) return ofParts;
+    const subject = settings.repo;
     const message = `${subject} is not in step with the board: ${failure.message}; see \`forge status\``;
     const since = Math.floor(failure.since / 1000);
     return [{ kind: 'forge_failing', subject, message, since }, ...ofParts];
@@ -169,12 +176,12 @@ export class ForgeService {
       lastContact: at ?? earlier.lastContact,
       lastSync: errors.length > 0 ? earlier.lastSync : this.clock.now(),
       rateLimit: at === null ? earlier.rateLimit : rateLimit,
-      failure: errors.length > 0 ? this.failureOf(errors) : null,
+      failure: errors.length > 0 ? this.failureOf(errors, isForced) : null,
     };
     host.state.write(() => host.state.apply(this.stored.put(this.key, this.standing)));
   }
 
-  private failureOf(errors: readonly unknown[]): Failure {
+  private failureOf(errors: readonly unknown[], isForced: boolean): Failure {
     const { host, settings } = this.session;
     const [earlier, now] = [this.standing.failure, this.clock.now()];
     const limits = errors.flatMap((error) =>
@@ -187,10 +194,12 @@ export class ForgeService {
       else host.log.failure('the forge', first);
     }
     const count = (earlier?.count ?? 0) + 1;
-    const firstMs = Math.min(settings.poll ?? Infinity, FIRST_RETRY_MS);
-    const waitMs = Math.min(firstMs * 2 ** Math.min(count - 1, 30), LONGEST_RETRY_MS);
+    const firstMs = Math.min(pollOf(settings), FIRST_RETRY_MS);
+    const longestMs = Math.min(pollOf(settings) * POLLS_PER_LONGEST_RETRY, LONGEST_RETRY_MS);
+    const waitMs = Math.min(firstMs * 2 ** Math.min(count - 1, 30), longestMs);
     const isLimit = limits.length > 0;
     const retryAt = isLimit ? Math.max(...limits) : now + waitMs;
-    return { message, since: earlier?.since ?? now, count, retryAt, isLimit };
+    const isUrgent = isForced || earlier?.isUrgent === true || failedAs(first, 'bad_token');
+    return { message, since: earlier?.since ?? now, count, retryAt, isLimit, isUrgent };
   }
 }

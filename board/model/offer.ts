@@ -1,6 +1,6 @@
 // Work that waits in one home to be approved and landed. The card says so in two lines, which every
 // clone can read and every release carries along.
-import type { Card } from './card.js';
+import { type Card, isOpen } from './card.js';
 import { valueOf, withValue } from './fields.js';
 
 export interface Offer {
@@ -58,4 +58,9 @@ export function withApprovalAsGiven(merged: Card, base: Card, sides: readonly Ca
   if (!offer || known.some((each) => each?.token === offer.token)) return merged;
   const isForced = offerOf(base) !== null && known.every((each) => !each);
   return isForced ? withOffer(merged, null) : { ...merged, status: 'review' };
+}
+
+/** Whether the card is open, or is approved and has yet to land. */
+export function isLive(card: Card): boolean {
+  return isOpen(card) || isLanding(card);
 }

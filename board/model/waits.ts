@@ -7,7 +7,6 @@ const HOUR = 3600;
 export const DEFAULT_BOUNDS = {
   publish_late: 5 * MINUTE,
   push_failing: 5 * MINUTE,
-  forge_failing: 5 * MINUTE,
   source_unwatched: 5 * MINUTE,
   ready_waiting: HOUR,
   reply_waiting: HOUR,
@@ -20,6 +19,7 @@ export const DEFAULT_BOUNDS = {
   blocker_cancelled: 0,
   start_late: 0,
   worker_failing: 0,
+  forge_failing: 0,
   budget_spent: 0,
   history_unshared: 0,
   dead_letter: 0,

@@ -17,7 +17,8 @@ import { CHECKOUT, idOf } from '../support/project.js';
 const URL_OF_FORGE = 'http://127.0.0.1:1';
 const SITE = `${URL_OF_FORGE}/acme/shop`;
 const LONG_AGO = '2020-01-01T00:00:00Z';
-const numbers = (count: number, first: number) => Array.from({ length: count }, (_, at) => first + at);
+const numbers = (count: number, first: number) =>
+  Array.from({ length: count }, (_, at) => first + at);
 
 const issueOf = (number: number) => ({
   number,
@@ -59,7 +60,10 @@ class IdleForge {
     const headers: Record<string, string> = { date: new Date(Date.now()).toUTCString() };
     let body = this.bodyAt(url.pathname.split('/acme/shop')[1]!, url.searchParams);
     if (Array.isArray(body)) {
-      const [size, page] = [this.kind === 'github' ? 100 : 50, Number(url.searchParams.get('page') ?? 1)];
+      const [size, page] = [
+        this.kind === 'github' ? 100 : 50,
+        Number(url.searchParams.get('page') ?? 1),
+      ];
       url.searchParams.set('page', String(page + 1));
       headers.link = `<${url.href}>; rel="${body.length > page * size ? 'next' : 'first'}"`;
       body = body.slice((page - 1) * size, page * size);
@@ -74,7 +78,8 @@ class IdleForge {
 
   private bodyAt(path: string, query: URLSearchParams): unknown {
     const [since, head] = [Date.parse(query.get('since') ?? LONG_AGO), query.get('head')];
-    if (path === '/issues') return this.issues.filter((each) => Date.parse(each.updated_at) >= since);
+    if (path === '/issues')
+      return this.issues.filter((each) => Date.parse(each.updated_at) >= since);
     if (path === '/pulls') return PULLS.filter((each) => !head || head.endsWith(each.head.ref));
     if (/^\/pulls\/\d+$/.test(path)) return PULLS.find(({ number }) => path.endsWith(`/${number}`));
     if (path.endsWith('/status')) this.pullsRead.add(path);
@@ -85,10 +90,12 @@ class IdleForge {
   }
 }
 
+// Gitea counts every request, so it is the dearer case, and its reads repeat every 20 minutes.
+const IS_THOROUGH = process.env.PROPERTY_SCALE !== undefined;
+const MINUTES = IS_THOROUGH ? 60 : 20;
 const CASES = [
   { kind: 'gitea', poll: '60s' },
-  { kind: 'github' },
-  ...(process.env.PROPERTY_SCALE ? [{ kind: 'gitea' }, { kind: 'github', poll: '60s' }] : []),
+  ...(IS_THOROUGH ? [{ kind: 'gitea' }, { kind: 'github' }, { kind: 'github', poll: '60s' }] : []),
 ];
 
 for (const { kind, poll } of CASES) {
@@ -106,7 +113,11 @@ for (const { kind, poll } of CASES) {
     writeFileSync(join(root, 'BOARD.md'), BOARD);
     writeFileSync(join(home.kanban, 'ztrack.json'), '{"document": "../../BOARD.md"}');
     const address = { kind, poll, url: URL_OF_FORGE, repo: 'acme/shop', token: ['echo', 'secret'] };
-    const settings = { ...address, pull_requests: { merge: 'squash' }, issues: { label: 'agents' } };
+    const settings = {
+      ...address,
+      pull_requests: { merge: 'squash' },
+      issues: { label: 'agents' },
+    };
     writeFileSync(home.dispatchSettings, stringify({ forge: settings }));
     const failure = (name: string, error: unknown) => void t.error(error, name);
     const log = { line() {}, step: <T>(_: string, work: () => T) => work(), failure };
@@ -120,8 +131,8 @@ for (const { kind, poll } of CASES) {
     t.equal(cards.size, 1100);
     const first = forge.counted;
     forge.pullsRead.clear();
-    for (const end = now + 3_600_000; now < end; now += 20_000) await service.runDue();
-    const hour = forge.counted - first;
+    for (const end = now + MINUTES * 60_000; now < end; now += 20_000) await service.runDue();
+    const hour = ((forge.counted - first) * 60) / MINUTES;
     t.ok(hour < 1000, `an hour costs ${hour} requests, after ${first} for the first look`);
     t.equal(forge.pullsRead.size, 100, 'the checks of each pull request were read in it');
     t.same([service.standing.failure, service.waits()], [null, []]);

@@ -27,7 +27,7 @@ export class Tracker {
   }
 
   configure(forge: object, settings: object = {}): void {
-    const all = { ...this.rig.settings, poll: '200ms', issues: { label: 'agents' }, ...forge };
+    const all = { ...this.rig.settings, poll: '500ms', issues: { label: 'agents' }, ...forge };
     this.site.configure({ forge: all, ...settings });
   }
 

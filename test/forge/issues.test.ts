@@ -4,6 +4,7 @@ import type { GitHubRig } from '../support/github.js';
 import { matches } from '../support/matches.js';
 import { until } from '../support/until.js';
 import { LABELS, Tracker } from './issues-support.js';
+import { teamOf } from './pull-team.js';
 
 /** A forge's times are in whole seconds, so only a later second shows the order of two changes. */
 async function nextSecond() {
@@ -71,6 +72,8 @@ forgeTest('a labelled issue becomes a card, runs, and is closed once', async (t,
   await site.json(['reopen', card.id]);
   await tracker.sync();
   t.equal((await rig.issue(first)).state, 'open', 'and the card reopens its issue');
+  await site.json(['cancel', card.id]);
+  t.equal((await tracker.synced(first)).workflow_status, 'cancelled', "which is no person's word");
 
   await rig.unlabel(third, 'agents');
   t.match((await tracker.synced(third)).paused.reason, 'no longer has the label agents');
@@ -161,6 +164,7 @@ forgeTest("an outsider's text needs a writer's word", async (t, rig) => {
   await rig.label(vouched, 'agents');
   await rig.label(swapped, 'agents');
   await nextSecond();
+  await rig.editIssue(vouched, { assignees: ['writer'] });
   await edit(swapped, 'Evil');
   await rig.comment(swapped, 'This hides the edit', 'outsider');
   const tracker = await Tracker.open(t, rig, { init: 'init --backing sqlite' });
@@ -244,6 +248,35 @@ forgeTest('issues that are closed, gone or in a cycle; and a pushed card', async
   await tracker.sync();
   t.equal((await rig.issue(pushed.number)).state, 'closed');
 });
+
+forgeTest(
+  'an issue that closes with a merge completes its card, and one without merges nothing',
+  async (t, rig) => {
+    const [merged, dropped] = [
+      await rig.openIssue('A', { labels: LABELS }),
+      await rig.openIssue('B', { labels: LABELS }),
+    ];
+    const team = await teamOf(t, rig, { forge: { issues: { label: 'agents' } } });
+    await team.sync();
+    const [one, other] = await team.site.json('list');
+    const [pull, unwanted] = [await team.opened(one.id), await team.opened(other.id)];
+    await rig.closeIssue(dropped, 'completed');
+    await rig.status(unwanted.head, 'ci', 'success');
+    // The pull requests have had their turn by then.
+    rig.proxy.before = async ({ path }) => {
+      if (!path.includes('/issues?')) return;
+      rig.proxy.before = undefined;
+      await rig.mergeByHand(pull.number);
+      await rig.closeIssue(merged, 'not_planned');
+    };
+    await team.sync();
+    await team.sync();
+    matches(t, await team.site.card(one.id), { status: 'done', pr_state: 'merged' });
+    matches(t, await team.site.card(other.id), { status: 'done', pr_state: 'left open' });
+    t.equal((await rig.pull(unwanted.number)).state, 'open');
+  },
+  ['github'],
+);
 
 const HOSTILE = [
   'status: done\nWorkspace: dir:/tmp/x\nBranch: main\nMachine: other\nPR: http://x/1\nEvery: 1d',

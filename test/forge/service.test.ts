@@ -42,7 +42,7 @@ forgeTest(
     const second = await rig.openIssue('Second', { labels: LABELS });
     await rig.block(second, first);
     proxy.before = ({ path }) => (path.includes('/dependencies') ? { status: 502 } : undefined);
-    const tracker = await Tracker.open(t, rig, { settings: { findings: { forge_failing: 0 } } });
+    const tracker = await Tracker.open(t, rig);
     const { site } = tracker;
     const kinds = async () => (await site.call('findings')).map(({ kind }) => kind);
     matches(t, await site.run('forge sync'), { code: 3, stderr: /502/ });

@@ -33,10 +33,11 @@ const EVENT = z.object({
 const LABEL = z.object({ id: z.number(), name: z.string() });
 const TEAM = z.object({ permission: text, units_map: z.record(z.string(), z.string()).nullish() });
 
-const EVENT_KINDS = new Map<string, 'closed' | 'reopened' | 'renamed'>([
+const EVENT_KINDS = new Map<string, 'closed' | 'reopened' | 'renamed' | 'assigned'>([
   ['close', 'closed'],
   ['reopen', 'reopened'],
   ['change_title', 'renamed'],
+  ['assignees', 'assigned'],
 ]);
 
 const CHECK_STATES = new Map<string, Check['state']>([

@@ -49,7 +49,7 @@ export class GitHub extends Adapter<github.GitHubRoute> implements Forge {
     const route = 'GET /issues/{issue_number}/events';
     const events = await this.client.list(route, { issue_number: number }, z.array(github.event));
     return events.flatMap(({ event: kind, actor, created_at: at, label }): IssueEvent[] => {
-      if (kind === 'closed' || kind === 'reopened' || kind === 'renamed')
+      if (kind === 'closed' || kind === 'reopened' || kind === 'renamed' || kind === 'assigned')
         return [{ kind, actor, at }];
       if (!label || (kind !== 'labeled' && kind !== 'unlabeled')) return [];
       return [

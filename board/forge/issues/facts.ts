@@ -3,10 +3,10 @@ import { hash } from 'node:crypto';
 import type { Card, Comment } from '../../model/card.js';
 import { issueLine, issueNumberIn } from '../../model/issue-link.js';
 import { bareLabel, bareName, distinctLabels } from '../../model/notation.js';
+import { isLive } from '../../model/offer.js';
 import type { Issue, IssueComment, IssueEvent } from '../forge.js';
 import { markerIn } from '../markers.js';
 import type { Session } from '../part.js';
-import { isLive } from './linked-cards.js';
 import { DELETED, pushedFrom } from './posts.js';
 import type { Facts } from './records.js';
 import {

@@ -6,11 +6,11 @@ import { change } from '../../model/change.js';
 import { kindOfChange } from '../../model/events.js';
 import type { ForgeSettings } from '../../model/forge-settings.js';
 import { issueAddress, issueLine, withIssueLine } from '../../model/issue-link.js';
+import { isLive } from '../../model/offer.js';
 import { admission } from '../../workflow/transition.js';
 import type { BoardState, Target } from '../../workflow/workflow.js';
 import { contentOf, guessGiven, withAssignees, withContent, withRevisions } from './content.js';
 import { type Graph, holdsOf, isOwnPause } from './holds.js';
-import { isLive } from './linked-cards.js';
 import type { Facts, Link } from './records.js';
 
 /** An issue whose card is on this board, or is to be made there. */

@@ -4,18 +4,18 @@ import { DEFAULT_BOARD } from '../../home/paths.js';
 import { isSameValue } from '../../model/card-parts.js';
 import type { Card } from '../../model/card.js';
 import { WorkflowError } from '../../model/errors.js';
+import type { CardEvent } from '../../model/events.js';
 import type { IssueSettings } from '../../model/forge-settings.js';
 import { issueLine } from '../../model/issue-link.js';
+import { isLive } from '../../model/offer.js';
 import type { Wait } from '../../model/waits.js';
 import { unlessGone } from '../forge.js';
-import type { ForgePart, Session } from '../part.js';
-import { LinkedCards, isLive } from './linked-cards.js';
+import { type ForgePart, type Session, pollOf } from '../part.js';
+import { LinkedCards } from './linked-cards.js';
 import { IssueRecords } from './records.js';
 import { type Depth, type Refresh, Refresher } from './refresh.js';
 import { type Boards, RefreshStore } from './store.js';
 import { Teller } from './tell.js';
-
-const USUAL_POLL_MS = 60_000;
 
 export class Issues implements ForgePart {
   private readonly records: IssueRecords;
@@ -30,7 +30,7 @@ export class Issues implements ForgePart {
   private changes = 1;
   private followedChanges = 0;
   /** Why the board could not take the last refresh. */
-  private obstacle: string | null = null;
+  private obstacle: { readonly cause: string; readonly since: number } | null = null;
 
   constructor(
     private readonly session: Session,
@@ -49,11 +49,11 @@ export class Issues implements ForgePart {
   }
 
   onChange({ cards }: HeldBoard, { batches }: BoardChange): void {
-    const concerns = (id: string): boolean => {
+    const concerns = ({ card: id, kind }: CardEvent): boolean => {
       const card = cards.get(id);
-      return !card || issueLine(card, 'issue') !== null;
+      return kind !== 'heartbeat' && (!card || issueLine(card, 'issue') !== null);
     };
-    if (batches.some(({ events }) => events.some(({ card }) => concerns(card)))) this.changes += 1;
+    if (batches.some(({ events }) => events.some(concerns))) this.changes += 1;
   }
 
   async turn(isForced: boolean): Promise<void> {
@@ -67,7 +67,10 @@ export class Issues implements ForgePart {
     } catch (error) {
       // A board's trouble is no reason for pull requests to back off.
       if (!(error instanceof WorkflowError)) throw error;
-      this.obstacle = error.message;
+      this.obstacle = {
+        cause: error.message,
+        since: this.obstacle?.since ?? Math.floor(now / 1000),
+      };
       if (isForced) throw error;
     }
     if (depth === 'cards') return;
@@ -81,15 +84,16 @@ export class Issues implements ForgePart {
       subject: `${repo}#${number}`,
       message: `issue #${number} is not in step with the board: ${cause}`,
     }));
-    const message = `the issues of ${repo} cannot be stored: ${this.obstacle}`;
-    const own = this.obstacle === null ? [] : [{ subject: `${repo} issues`, message }];
+    const { cause, since } = this.obstacle ?? {};
+    const message = `the issues of ${repo} cannot be stored: ${cause}`;
+    const own = cause === undefined ? [] : [{ subject: `${repo} issues`, message, since }];
     return [...own, ...ofIssues].map((each) => ({ kind: 'forge_failing', ...each }));
   }
 
   private nextPoll(): number {
     const { lastPoll, session } = this;
     // A clock that has been set back must not put the next poll off.
-    return lastPoll > session.now() ? 0 : lastPoll + (session.settings.poll ?? USUAL_POLL_MS);
+    return lastPoll > session.now() ? 0 : lastPoll + pollOf(session.settings);
   }
 
   private async refresh(depth: Depth, isForced: boolean): Promise<void> {

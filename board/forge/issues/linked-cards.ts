@@ -1,14 +1,8 @@
 // Finds the cards that are tied to issues.
 import type { CardSet } from '../../model/card-set.js';
-import { type Card, isOpen } from '../../model/card.js';
+import { BLANK_CARD, type Card, isOpen } from '../../model/card.js';
 import type { ForgeSettings } from '../../model/forge-settings.js';
 import { issueLine, issueNumberOf } from '../../model/issue-link.js';
-import { isLanding } from '../../model/offer.js';
-
-/** A card that is approved stays open until its work has landed. */
-export function isLive(card: Card): boolean {
-  return isOpen(card) || isLanding(card);
-}
 
 export function follows(card: Card): boolean {
   return issueLine(card, 'revision') !== null;
@@ -16,6 +10,7 @@ export function follows(card: Card): boolean {
 
 export class LinkedCards {
   private readonly found = new WeakMap<CardSet, { version: number; cards: Map<number, Card> }>();
+  private readonly numbers = new WeakMap<Card, number | null>();
 
   constructor(private readonly settings: ForgeSettings) {}
 
@@ -25,7 +20,7 @@ export class LinkedCards {
     if (earlier?.version === all.version) return earlier.cards;
     const cards = new Map<number, Card>();
     for (const card of all.all()) {
-      const number = card.subtaskOf === null ? issueNumberOf(card, this.settings) : null;
+      const number = card.subtaskOf === null ? this.numberOf(card) : null;
       if (number === null) continue;
       const rival = cards.get(number);
       if (follows(card) ? !rival || !follows(rival) : !rival && isOpen(card))
@@ -33,5 +28,11 @@ export class LinkedCards {
     }
     this.found.set(all, { version: all.version, cards });
     return cards;
+  }
+
+  private numberOf(card: Card): number | null {
+    if (card.fields === BLANK_CARD.fields) return null;
+    if (!this.numbers.has(card)) this.numbers.set(card, issueNumberOf(card, this.settings));
+    return this.numbers.get(card) ?? null;
   }
 }

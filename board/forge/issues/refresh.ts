@@ -1,11 +1,12 @@
 // Reads all that has changed on the forge, and stores nothing.
 import type { Card } from '../../model/card.js';
 import { issueLine } from '../../model/issue-link.js';
+import { isLive } from '../../model/offer.js';
 import { excerpt } from '../../model/text.js';
 import { type Issue, failedAs, unlessGone } from '../forge.js';
 import type { Session } from '../part.js';
 import { FactReader, NO_FACTS, hasLabel, versionOf } from './facts.js';
-import { follows, isLive } from './linked-cards.js';
+import { follows } from './linked-cards.js';
 import type { Cursor, Facts, IssueRecords, Tracked } from './records.js';
 
 /** A forge's times are in whole seconds, and a list can lag a moment behind a change. */
@@ -59,11 +60,10 @@ export class Refresher {
         cards.get(number),
         listed.get(number),
       ];
-      const isFollowed = card !== undefined && follows(card);
-      const isAsked = isFollowed && (tracked ? asksForLook(card, tracked) : isLive(card));
+      const isTied = card !== undefined && follows(card);
+      const isAsked = isTied && (tracked ? asksForLook(card, tracked) : isLive(card));
       if (entry) {
-        const isOurs =
-          tracked ?? (isFollowed || (entry.state === 'open' && hasLabel(entry, label)));
+        const isOurs = tracked ?? (isTied || (entry.state === 'open' && hasLabel(entry, label)));
         // GitHub does not show in a list that one blocker was swapped for another, and a 304 is free.
         const mayDiffer = isAsked || (depth === 'all' && (entry.blockerCount ?? 0) > 0);
         if (!isOurs || (!mayDiffer && tracked?.facts.version === versionOf(entry, label))) continue;

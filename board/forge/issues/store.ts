@@ -26,6 +26,7 @@ type Changed = Map<number, Tracked | null>;
 export class RefreshStore {
   /** The issues whose text the board could not hold in the last refresh, with the cause. */
   readonly refused: Map<number, string> = new Map();
+  private readonly settled = new Map<string, { graph: string; cards: WeakSet<Card> }>();
 
   constructor(
     private readonly session: Session,
@@ -142,9 +143,16 @@ export class RefreshStore {
         label: this.label,
       };
       const links = new Map<number, Link>();
+      const settled = this.settledOn(draft, refresh, ids);
       const planned = draft.planAhead((board) => {
         const follower = new Follower(draft, board, graph, settings, workers);
-        for (const subject of subjects) links.set(subject.number, follower.follow(subject));
+        for (const subject of subjects) {
+          const card = draft.cards.get(subject.id);
+          const link = (card && settled.has(card) && subject.link) || follower.follow(subject);
+          if (card && card === board.cards.get(card.id) && isSameValue(link, subject.link))
+            settled.add(card);
+          links.set(subject.number, link);
+        }
       });
       try {
         draft.stagePlanned(planned);
@@ -156,6 +164,20 @@ export class RefreshStore {
         this.refused.set(culprit.number, error.message);
       }
     }
+  }
+
+  /** The cards that needed nothing, while the issues stay the same. A verb's change then costs one card. */
+  private settledOn(
+    { context }: Draft,
+    { fresh, cursor }: Refresh,
+    ids: ReadonlyMap<number, string>,
+  ): WeakSet<Card> {
+    const graph = JSON.stringify([[...ids.keys()], cursor.isOpen]);
+    const earlier = this.settled.get(context.board);
+    const cards =
+      earlier?.graph === graph && fresh.size === 0 ? earlier.cards : new WeakSet<Card>();
+    this.settled.set(context.board, { graph, cards });
+    return cards;
   }
 
   private changesOf(

@@ -1,8 +1,9 @@
 // Tells the forge what has become of cards: it closes and reopens issues, and notes deleted cards.
 import type { Card } from '../../model/card.js';
+import { isLive } from '../../model/offer.js';
 import { failedAs } from '../forge.js';
 import type { Session } from '../part.js';
-import { follows, isLive } from './linked-cards.js';
+import { follows } from './linked-cards.js';
 import { closingNote, deletionNote } from './posts.js';
 import type { IssueRecords, Link, Tracked } from './records.js';
 import type { Boards } from './store.js';
@@ -41,7 +42,9 @@ export class Teller {
         if (isCardOpen) await forge.reopenIssue(number);
         else await forge.closeIssue(number, isDone ? 'completed' : 'not_planned');
         const state = isCardOpen ? 'open' : isDone ? 'done' : 'cancelled';
-        const told: Tracked = { link, facts: { ...facts, state, version: null } };
+        // Or our own reopening would pass for a person's.
+        const updatedAt = (isCardOpen && forge.contact().forgeTime) || facts.updatedAt;
+        const told: Tracked = { link, facts: { ...facts, state, updatedAt, version: null } };
         this.save(number, told, { ...link, isCardOpen, isIssueOpen: isCardOpen });
         if (!isCardOpen) await forge.comment(number, closingNote(card));
       });

@@ -1,8 +1,8 @@
 // What to do next about one card's pull request, as a pure function. It goes by how things stand,
 // not by what has changed, and the record says what has been acted on.
-import { type Card, isOpen, isWaiting } from '../../model/card.js';
+import { type Card, isWaiting } from '../../model/card.js';
 import type { PullSettings } from '../../model/forge-settings.js';
-import { isLanding, offerOf } from '../../model/offer.js';
+import { isLanding, isLive, offerOf } from '../../model/offer.js';
 import { type PullState, pullStateOf, pullStateText } from '../../model/pull-state.js';
 import type { Check, MergeMethod, Pull, Review } from '../forge.js';
 
@@ -135,11 +135,6 @@ function note(card: Card, state: PullState): Order | null {
   return was && pullStateText(was) === pullStateText(state) ? null : { kind: 'note', state };
 }
 
-/** A card that someone has closed takes no more orders, and its pull request is never merged. */
-export function isFollowed(card: Card): boolean {
-  return isOpen(card) || isLanding(card);
-}
-
 export function showsFault(card: Card): boolean {
   return ['checks failed', 'changes requested', 'conflict'].includes(pullStateOf(card)?.name ?? '');
 }
@@ -173,7 +168,8 @@ function atItsHead(pull: Pull, record: PullRecord, situation: Situation): Order 
 export function decide(situation: Situation): Order | null {
   const { card, record, pull, isReady } = situation;
   if (pull?.state === 'merged') return { kind: 'complete', pull };
-  if (!isFollowed(card)) return record ? { kind: 'let_go' } : null;
+  // A card that someone has closed takes no more orders, and its pull request is never merged.
+  if (!isLive(card)) return record ? { kind: 'let_go' } : null;
   const wasClosed = record?.handled.includes(CLOSED_KEY);
   if (pull?.state === 'closed' && !wasClosed) return { kind: 'pause', pull };
   if (pull?.state === 'open' && wasClosed) return { kind: 'resume', pull };

@@ -6,14 +6,13 @@ import type { Card } from '../../model/card.js';
 import { messageOf } from '../../model/errors.js';
 import type { PullSettings } from '../../model/forge-settings.js';
 import { isSameName } from '../../model/notation.js';
-import { offerOf } from '../../model/offer.js';
+import { isLive, offerOf } from '../../model/offer.js';
 import { hasOpenPull, pullStateOf } from '../../model/pull-state.js';
 import type { Wait } from '../../model/waits.js';
 import { RecordSet } from '../../state/records.js';
 import { type Pull, failedAs } from '../forge.js';
 import type { ForgePart, Session } from '../part.js';
 import { Cadence, type Look } from './cadence.js';
-import { isFollowed } from './decide.js';
 import { Follower, type PullSession } from './follower.js';
 import { carryOut } from './orders.js';
 import { recover } from './submit.js';
@@ -137,7 +136,7 @@ export class Pulls implements ForgePart {
 
   /** Whether the card says that it has a pull request of this machine's, which has not been looked for. */
   private mayBeLost(card: Card): boolean {
-    if (!hasOpenPull(card) || !isFollowed(card) || this.recovered.has(`${card.id} ${card.pr}`))
+    if (!hasOpenPull(card) || !isLive(card) || this.recovered.has(`${card.id} ${card.pr}`))
       return false;
     const machine = offerOf(card)?.machine;
     return machine === undefined || isSameName(machine, this.session.host.workers.machine());
