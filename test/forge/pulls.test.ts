@@ -157,6 +157,13 @@ forgeTest(
     const second = await team.opened(id, first);
     t.not(second.number, first.number);
 
+    rig.proxy.before = ({ path }) =>
+      path.endsWith(`/pulls/${second.number}`) ? { status: 404, body: {} } : undefined;
+    await site.run('forge sync');
+    t.match(site.read('.supercode/owner.log'), `the pull request of ${id}: `);
+    rig.proxy.before = undefined;
+    await team.sync();
+
     await rig.status(second.head, 'ci', 'success');
     t.match((await site.run(['cancel', id])).stderr, /stays open, and will not be merged/);
     await team.shows(id, 'left open');

@@ -43,7 +43,7 @@ export class Pulls implements ForgePart {
   private readonly watches = new Map<string, Map<string, Watch>>();
   private readonly read = new WeakSet<HeldBoard>();
   private readonly scanned = new WeakSet<HeldBoard>();
-  /** The cards, each with its `PR`, whose pull request has been looked up for want of a record. */
+  /** The cards with no record whose pull request has been searched for, each with its `PR`. */
   private readonly recovered = new Set<string>();
   private polledAt = -Infinity;
 
@@ -234,6 +234,10 @@ export class Pulls implements ForgePart {
       await work();
     } catch (error) {
       if (ended.aborted || failedAs(error, 'down', 'limited', 'bad_token')) throw error;
+      const { card } = watch.follower;
+      // Closing the card is how a person gives up on a pull request that was deleted.
+      if (failedAs(error, 'gone', 'moved') && card && !isLive(card)) return this.drop(watch);
+      watch.follower.pull = null;
       const [message, now, earlier] = [messageOf(error), this.session.now(), watch.failure];
       const count = earlier ? earlier.count + 1 : 0;
       const retryAt = now + Math.min(FIRST_RETRY_MS * 2 ** count, LONGEST_RETRY_MS);
