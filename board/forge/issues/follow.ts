@@ -84,8 +84,7 @@ export class Follower {
     const was = link ? { isIssueOpen: link.isIssueOpen, isCardOpen: link.isCardOpen } : unknown;
     if (!isFresh || facts.fate !== null) return was;
     if (facts.state !== 'open' && was.isIssueOpen && isLive(card)) {
-      // `force` skips the landing.
-      this.move(card, { to: isMerged ? 'done' : facts.state, force: true });
+      this.close(card, isMerged ? 'done' : facts.state);
     } else if (facts.reopenedBy !== null && !isLive(card)) {
       const isBack = facts.reopenedBy === 'writer' && facts.isWanted && !card.archived;
       if (isBack) this.move(card, { to: 'todo', from: 'closed', force: true });
@@ -93,6 +92,13 @@ export class Follower {
       return was;
     }
     return { isIssueOpen, isCardOpen: isLive(this.board.cards.get(card.id) ?? card) };
+  }
+
+  /** `force` skips the landing. */
+  private close(card: Card, to: 'done' | 'cancelled'): void {
+    // A card that was approved by hand says `done` before its work has landed.
+    if (to === 'cancelled' && !isOpen(card)) this.move(card, { to: 'review', force: true });
+    this.move(this.board.cards.get(card.id) ?? card, { to, force: true });
   }
 
   /** Returns the reason that the card has been given, which is not given twice. */
