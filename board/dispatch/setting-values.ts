@@ -12,7 +12,7 @@ export const someTime = milliseconds.refine((ms) => ms > 0, 'expected a time abo
 
 /** What is read as text, however YAML would take it. */
 export const ANY_SCALAR = { type: ['string', 'number', 'boolean', 'null'] };
-const AS_A_LIST = 'expected a list of words such as [make, test], since no shell splits it';
+export const AS_A_LIST = 'expected a list of words such as [make, test], since no shell splits it';
 export const command = z
   .preprocess(
     (given) => (typeof given === 'string' && /^\S+$/.test(given) ? [given] : given),

@@ -35,8 +35,8 @@ const SETTINGS: Record<keyof Settings, string> = {
 };
 
 const WORKER: Record<Exclude<keyof Worker, 'name'>, string> = {
-  command:
-    'What to run, as a list of words. No shell splits it. With none, only live agents take its cards.',
+  command: 'What to run, as a list of words. No shell splits it.',
+  channel: 'With true, it needs no command, and its cards wait for a live agent.',
   max_parallel: 'How many runs of this worker there are at once.',
   workspace: 'For cards that name none: scratch, dir:PATH, worktree or worktree:REPO.',
   setup: 'A command that is run once in a new workspace.',
@@ -74,7 +74,7 @@ export function settingsSchemaText(): string {
     if (key !== 'properties') return value;
     if ('workers' in value) return described(value, SETTINGS);
     if ('repo' in value) return described(value, FORGE);
-    return 'command' in value ? described(value, WORKER) : value;
+    return 'setup' in value ? described(value, WORKER) : value;
   });
   return `${JSON.stringify(json, null, 2)}\n`;
 }

@@ -19,7 +19,7 @@ import type { Problem } from '../model/problems.js';
 import { type Bounds, DEFAULT_BOUNDS } from '../model/waits.js';
 import { forgeSchema } from './forge-settings.js';
 import type { Records } from './records.js';
-import { ANY_SCALAR, command, milliseconds, someTime } from './setting-values.js';
+import { ANY_SCALAR, AS_A_LIST, command, milliseconds, someTime } from './setting-values.js';
 
 const pattern = z.string('expected a regular expression').transform((source, context) => {
   try {
@@ -46,8 +46,11 @@ const workspace = name.refine(
   'expected scratch, dir:PATH, worktree or worktree:REPO',
 );
 
+const NO_COMMAND = `${AS_A_LIST}; or set \`channel: true\` if only live agents take its cards`;
+
 const workerSchema = strict({
   command: or(command, null),
+  channel: or(yesOrNo, false),
   max_parallel: or(count, null),
   workspace: or(workspace, 'scratch'),
   setup: or(command, null),
@@ -57,9 +60,17 @@ const workerSchema = strict({
   rate_limit_pattern: or(pattern, null),
   cost_pattern: or(costPattern, null),
   env: or(z.record(z.string(), z.string('expected text').meta(ANY_SCALAR)), {}),
-});
+})
+  .refine((worker) => worker.command || worker.channel, { message: NO_COMMAND, path: ['command'] })
+  .meta({
+    type: 'object',
+    anyOf: [
+      { required: ['command'], properties: { command: { not: { type: 'null' } } } },
+      { required: ['channel'], properties: { channel: { const: true } } },
+    ],
+  });
 
-const PLAIN_WORKER = workerSchema.parse({});
+const PLAIN_WORKER = workerSchema.parse({ channel: true });
 
 const fillerSchema = strict({
   title: scalar.pipe(line),

@@ -119,7 +119,7 @@ t.test('the JSON Schema of dispatch.yaml agrees with its reader', async (t) => {
   );
   const good = [
     '',
-    'workers:\n  a: { workspace: scratch }',
+    'workers:\n  a: { channel: true }',
     'workers:\n  a: { command: make, env: { N: 1, ON: true }, timeout: 1h30m, on_success: review }',
     'land: [sleep, 1]\nfindings: { ready_waiting: off, blocked_long: 2d, stale_save: false }',
     'repos:\nbudget: { per_day: 2.50 }\nmax_parallel: 0\nsettle: 3',
@@ -127,6 +127,9 @@ t.test('the JSON Schema of dispatch.yaml agrees with its reader', async (t) => {
   const bad = [
     'max_paralel: 2',
     'max_parallel: -1',
+    'workers:\n  a: { workspace: scratch }',
+    'workers:\n  a:',
+    'workers:\n  a: { command: null, channel: false }',
     'workers:\n  a: { comand: make }',
     'workers:\n  a: { command: make test }',
     'workers:\n  a: { command: [] }',
