@@ -20,6 +20,7 @@ import { loadBundle } from './bundles.js';
 import { type OwnerSocket, connectToOwner, ownerTimeout, reachOwner, sleep } from './reach.js';
 
 const DEFAULT_TIMEOUT_S = 30;
+const NEXT_OWNER_POLL_MS = 250;
 const EFFECT_UNKNOWN = 'so whether the call took effect is unknown';
 
 export interface Answered {
@@ -62,6 +63,8 @@ export class OwnerLink {
   private calls = 0;
   /** Until when the owner has said that it may be silent. */
   private quietUntil = 0;
+  /** Whether the last owner left on purpose, and did not die. */
+  private wasStopped = false;
 
   constructor(
     readonly home: Home,
@@ -83,12 +86,16 @@ export class OwnerLink {
     return typeof result === 'string' ? null : result;
   }
 
-  /** Sends a request, starting owners as needed. */
-  async send(request: NewRequest): Promise<Answered> {
+  /** Sends a request, starting owners as needed. A background one replaces only an owner that died. */
+  async send(request: NewRequest, isBackground: boolean = false): Promise<Answered> {
     const identified = this.withId(request);
     let deadline: number | undefined;
     for (let mayHaveRun = false; ; await sleep()) {
       let socket: Socket;
+      if (isBackground && this.wasStopped) {
+        await this.awaitNextOwner();
+        deadline = undefined;
+      }
       try {
         socket = this.socket ?? (await this.connect(deadline ?? Date.now() + this.timeoutMs));
       } catch (error) {
@@ -139,6 +146,16 @@ export class OwnerLink {
     return { id: `${this.idPrefix}-${this.calls}`, version: this.installation.version, ...request };
   }
 
+  private async awaitNextOwner(): Promise<void> {
+    while (this.wasStopped) {
+      await sleep(NEXT_OWNER_POLL_MS);
+      const opened = await connectToOwner(this.home, Date.now() + this.timeoutMs);
+      // Another call may have connected meanwhile.
+      if (this.socket || this.connecting) opened?.socket.destroy();
+      else if (opened) this.adopt(opened);
+    }
+  }
+
   private connect(deadline: number): Promise<Socket> {
     this.connecting ??= reachOwner(this.home, this.installation.dist, deadline)
       .then((opened) => this.adopt(opened))
@@ -147,10 +164,12 @@ export class OwnerLink {
   }
 
   private adopt(opened: OwnerSocket): Socket {
+    this.wasStopped = false;
     const frames = new FrameReader<Reply>((reply, payload) => {
       if (reply.type === 'alive' && reply.progress) this.onProgress?.(reply.progress);
       if (reply.type === 'alive' && reply.quietMs) this.quietUntil = Date.now() + reply.quietMs;
       if (reply.type === 'alive') return;
+      if (reply.type === 'leaving') this.wasStopped = true;
       const settle = this.pending.get(reply.id ?? '');
       this.pending.delete(reply.id ?? '');
       settle?.(reply.type === 'leaving' ? 'leaving' : { answer: reply, payload });

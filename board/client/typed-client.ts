@@ -22,6 +22,8 @@ export interface CallOptions {
   requestKey?: string;
   /** @internal The run that a write is part of. It is refused once that run has ended. */
   run?: string;
+  /** @internal After a `stop`, the call waits until someone else starts an owner. */
+  isBackground?: boolean;
 }
 
 export interface ConnectOptions extends CallOptions {
@@ -87,7 +89,9 @@ export async function connectWith(
     };
     const startsNoOwner =
       VERB_SUMMARY.startNoOwner.includes(verb) && !(input as { fresh?: boolean } | null)?.fresh;
-    const answered = await (startsNoOwner ? link.ask(request) : link.send(request));
+    const answered = await (startsNoOwner
+      ? link.ask(request)
+      : link.send(request, options.isBackground));
     if (!answered) return askLocally(link, request, verb);
     const { answer } = answered;
     if (answer.type === 'error') throw WorkflowError.fromJSON(answer.error);

@@ -23,7 +23,8 @@ export const FRONT_VERBS = {
   mcp: callerVerb(
     {
       summary: 'Serve the card and mail verbs as MCP tools, on standard input and output',
-      details: 'It runs until its input ends, and starts even where there is no board yet.',
+      details:
+        'It runs until its input ends, and starts even where there is no board yet. In a host with no channels, the agent takes orders with the tool order_wait.',
       example: 'mcp --as coder',
       servedBy: [],
       answer: answerOf<never>(),
@@ -31,7 +32,7 @@ export const FRONT_VERBS = {
     {
       channel: optional(
         flag,
-        'take the cards of the worker that --as names, as orders to the host',
+        'push the cards of the worker that --as names to the host, as orders',
       ),
     },
   ),

@@ -24,7 +24,7 @@ export class AgentChoice {
       const fix = 'Turn channels on in its host, or have it call the tool `order_wait`.';
       return { reason: `the live agent ${name} has not acknowledged a probe`, fix };
     }
-    const fix = `Run \`mcp --channel --as ${name}\` in an agent's host, or give it a command in dispatch.yaml.`;
+    const fix = `Run \`mcp --channel --as ${name}\` in an agent's host (with no channels, have it call \`order_wait\`), or give it a command in dispatch.yaml.`;
     return { reason: `worker ${name} has no command, and no live agent is connected`, fix };
   }
 

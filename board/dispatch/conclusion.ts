@@ -275,6 +275,14 @@ export function conclude(context: Context, outcome: AttemptEnd, loss: string | n
     notify('gave_up', card, reason);
   }
 
+  /** A live agent cannot be killed, so no other worker may start where it may still be at work. */
+  function pauseIfUnstopped(card: Card | undefined): void {
+    if (attempt.agent === undefined || outcome.kind !== 'unknown') return;
+    if (!card || !isOpen(card) || card.paused || board.runs.openOn(card.id)) return;
+    const reason = `${attempt.worker} has not said that it has stopped, so look at its workspace before it runs again`;
+    giveUp(card, reason, 'unknown');
+  }
+
   const run = board.runs.of(attempt.card).find(({ id }) => id === attempt.run);
   const before = draft.cards.get(attempt.card);
   if (!run || run.endedAt !== null) {
@@ -282,6 +290,7 @@ export function conclude(context: Context, outcome: AttemptEnd, loss: string | n
   } else if (!before || loss !== null || outcome.kind === 'outbid') {
     release(run, before, loss ?? 'another home claimed it first');
   } else if (afterExit(run, before) === 'waits') return;
+  pauseIfUnstopped(draft.cards.get(attempt.card));
   keepFromOutput(context, outcome);
   // A hand edit that ends a run leaves `Claimed by` on the card.
   const after = draft.cards.get(attempt.card);

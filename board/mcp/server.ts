@@ -26,7 +26,8 @@ function warn(error: unknown): void {
   process.stderr.write(`warning: ${inertLine(excerpt(messageOf(error), 200))}\n`);
 }
 
-function newServer(version: string, call: Call, hasChannel: boolean): McpServer {
+function newServer(version: string, call: Call, channel: Channel | null): McpServer {
+  const hasChannel = channel?.hasChannel;
   const server = new McpServer(
     { name: 'supercode-workflow', version },
     {
@@ -38,6 +39,7 @@ function newServer(version: string, call: Call, hasChannel: boolean): McpServer 
     },
   );
   registerVerbs(server, call);
+  if (channel) registerOrderTools(server, channel);
   return server;
 }
 
@@ -47,7 +49,6 @@ async function serveChannel(
   channel: Channel,
   transport: StdioServerTransport,
 ): Promise<void> {
-  registerOrderTools(server, channel);
   server.server.onerror = warn;
   server.server.oninitialized = (): void =>
     channel.start((params) => {
@@ -69,8 +70,7 @@ async function sendLastAnswers(underWay: ReadonlySet<Promise<unknown>>): Promise
 export async function serveTools(launch: Launch<'mcp'>): Promise<void> {
   const { release } = launch.installation.version;
   // A worker's host may read the same settings as a live agent's, and it has its card already.
-  const takesOrders = launch.input.channel && !process.env['SUPERCODE_RUN'];
-  const channel = takesOrders ? new Channel(launch, warn) : null;
+  const channel = process.env['SUPERCODE_RUN'] ? null : new Channel(launch, warn);
   const underWay = new Set<Promise<unknown>>();
   const call: Call = (verb, given) => {
     const answered = channel?.callTool(verb, given) ?? callTool(launch, verb, given);
@@ -84,11 +84,14 @@ export async function serveTools(launch: Launch<'mcp'>): Promise<void> {
     process.stdin.once('end', resolve).once('close', resolve).on('error', warn);
     // The transport pauses its input when it gives up, as on a line that is too long.
     input.once('pause', resolve);
-    // Hosts also stop their servers by a signal, and the owner should hear of it.
-    if (channel) process.once('SIGTERM', resolve).once('SIGINT', resolve).once('SIGHUP', resolve);
+    // Hosts also stop their servers by a signal, and the owner should hear that an agent has gone.
+    channel?.onAttending(() =>
+      process.once('SIGTERM', resolve).once('SIGINT', resolve).once('SIGHUP', resolve),
+    );
   });
-  if (channel) await serveChannel(newServer(release, call, true), channel, transport);
-  else serveStdio(() => newServer(release, call, false), { transport, onerror: warn });
+  if (channel?.hasChannel)
+    await serveChannel(newServer(release, call, channel), channel, transport);
+  else serveStdio(() => newServer(release, call, channel), { transport, onerror: warn });
   await hostGone;
   channel?.takeNoMore();
   await Promise.race([sendLastAnswers(underWay), setTimeout(GRACE_MS)]);

@@ -32,6 +32,7 @@ const UNLISTED: ReadonlySet<string> = new Set([
 function reworded(text: string): string {
   return text
     .replace(/; (?:can be repeated|repeat to ask.*|- reads standard input|50 by default)$/, '')
+    .replace(/, and print (?:its|the) id[^.]*/, '')
     .replace(/^only cards that match this query, .*/, 'a query')
     .replace(/^a card: its id, .*/, 'the card')
     .replace(/ ?(?:Plain output|A claim made at a terminal) [^.]*\./, '')

@@ -45,7 +45,7 @@ async function write(
       const view = { ...viewOf(services, board), actor, zone, warn };
       const edit = { draft, workers, isAtTerminal, revision, ...view };
       const value = handle(edit);
-      noteEndedRuns(services, edit, spec.endsClaims);
+      noteEndedRuns(services, caller, edit, spec.endsClaims);
       storeLandings(edit, request);
       if (draft.effects.length > 0 || draft.remark !== null) storeAnswer(edit, request, value);
       return { answer: value, warnings: draft.warnings, landings: draft.landings };

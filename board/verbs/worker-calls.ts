@@ -51,9 +51,12 @@ export async function awaitOwnCard(services: Services, caller: Caller): Promise<
   }
 }
 
+const HANDS_WORK_IN: readonly unknown[] = ['completed', 'review_requested', 'changes_requested'];
+
 /** A worker that has ended its own run gets time to exit; any other is stopped. */
 export function noteEndedRuns(
   { dispatcher }: Services,
+  caller: Caller,
   { draft, actor, warn }: Edit,
   isExpected: boolean = false,
 ): void {
@@ -62,7 +65,13 @@ export function noteEndedRuns(
   for (const run of runsIn(draft.effects)) {
     if (run.endedAt === null) continue;
     const attempt = isOwn(run.actor) ? records.attemptOf(run.id) : undefined;
-    if (attempt) draft.add(records.attempts.put(attempt.key, { ...attempt, hasReported: true }));
+    // A live agent may share its name with a person or another agent, and must be told to stop.
+    const mayBeNamesake =
+      attempt?.agent !== undefined &&
+      caller.run !== String(run.id) &&
+      !HANDS_WORK_IN.includes(run.outcome);
+    if (attempt && !mayBeNamesake)
+      draft.add(records.attempts.put(attempt.key, { ...attempt, hasReported: true }));
     if (!isOwn(run.actor) && !isExpected)
       warn(`this ended the claim of ${run.actor} on ${run.card}`);
   }

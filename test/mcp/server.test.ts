@@ -55,7 +55,10 @@ t.test('the official client works a board', async (t) => {
     matches(t, hints('comment'), { destructiveHint: false, openWorldHint: false });
     matches(t, hints('complete'), { destructiveHint: false, openWorldHint: true });
     matches(t, hints('set'), { destructiveHint: true, idempotentHint: true });
-    t.notOk(named['order_ack'], 'orders need --channel');
+    t.strictSame(
+      Object.keys(named).filter((name) => name.startsWith('order_')),
+      ['order_wait'],
+    );
     // Annotations are for the host, and do not reach the agent's context.
     const read = tools.map((tool) => ({ ...tool, annotations: undefined }));
     t.ok(JSON.stringify(read).length < 16_700, 'the list stays small');

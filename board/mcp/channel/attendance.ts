@@ -18,9 +18,11 @@ export interface Attendee {
 }
 
 export class Attendance {
+  onFollow: (() => void) | null = null;
   private readonly session = randomBytes(8).toString('hex');
   private sequence = 0;
   private client: Promise<Client> | null = null;
+  private isFollowing = false;
   private hasLeft = false;
 
   constructor(
@@ -30,11 +32,14 @@ export class Attendance {
 
   /** Runs until `leave`. With no board yet, or no owner to be had, it keeps trying. */
   async follow(): Promise<void> {
+    if (this.isFollowing) return;
+    this.isFollowing = true;
+    this.onFollow?.();
     let seen: string | undefined;
     let lastFailure: string | undefined;
     while (!this.hasLeft) {
       try {
-        const news = await this.tell({ seen });
+        const news = await this.tell({ seen }, true);
         [seen, lastFailure] = [news.digest, undefined];
         if (!this.hasLeft) this.attendee.onNews(news);
       } catch (error) {
@@ -45,8 +50,11 @@ export class Attendance {
     }
   }
 
-  /** Tells the owner how the agent stands now. The waiting call then returns, and is made again. */
-  async tell(said: Said = {}): Promise<AttendJson> {
+  /**
+   * Tells the owner how the agent stands now. The waiting call then returns, and is made again.
+   * What the agent did not ask for is background, so that an idle host does not undo a `stop`.
+   */
+  async tell(said: Said = {}, isBackground: boolean = false): Promise<AttendJson> {
     const { installation, options } = this.launch;
     this.client ??= connectWith(installation, options).catch((error: unknown) => {
       this.client = null;
@@ -55,16 +63,13 @@ export class Attendance {
     const client = await this.client;
     this.sequence += 1;
     const state = this.hasLeft ? 'left' : this.attendee.state();
-    return client.call('attend', {
-      session: this.session,
-      sequence: this.sequence,
-      state,
-      ...said,
-    });
+    const input = { session: this.session, sequence: this.sequence, state, ...said };
+    return client.call('attend', input, { isBackground });
   }
 
-  async leave(): Promise<void> {
+  async leave(hasOrder: boolean): Promise<void> {
     this.hasLeft = true;
-    if (this.client) await this.tell().catch((error: unknown) => this.attendee.warn(error));
+    if (!this.client) return;
+    await this.tell({}, !hasOrder).catch((error: unknown) => this.attendee.warn(error));
   }
 }

@@ -11,6 +11,7 @@ import { Attendance } from './attendance.js';
 import { Fence } from './fence.js';
 import {
   type ChannelMessage,
+  inertInTag,
   mailMessage,
   orderMessage,
   probeMessage,
@@ -56,14 +57,24 @@ export class Channel {
     this.attendance = new Attendance(launch, { state: () => this.state, onNews, warn });
   }
 
+  get hasChannel(): boolean {
+    return this.launch.input.channel === true;
+  }
+
   get order(): OrderJson | null {
     return this.news?.order ?? null;
   }
 
+  /** Calls back once, when the agent first offers to take orders. */
+  onAttending(listener: () => void): void {
+    this.attendance.onFollow = listener;
+  }
+
+  /** With `--channel`. Without it, the owner hears of the agent at its first `order_wait`. */
   start(push: (message: ChannelMessage) => void): void {
     if (this.outbox.push) return;
     this.outbox.push = (message): void => {
-      if (this.reach !== 'asked') push(message);
+      if (this.reach !== 'asked') push(inertInTag(message));
     };
     void this.attendance.follow();
   }
@@ -74,7 +85,7 @@ export class Channel {
   }
 
   leave(): Promise<void> {
-    return this.attendance.leave();
+    return this.attendance.leave(this.order !== null);
   }
 
   async callTool(verb: ToolVerb, given: Input): Promise<CallToolResult> {
@@ -87,7 +98,8 @@ export class Channel {
       this.fence.send(call, order, onWork),
     );
     // An agent in the middle of a task may see pushed messages only when its turn is over.
-    const stop = this.order?.stop ? [stopMessage(this.order)] : [];
+    const stop = this.order?.stop ? [stopMessage(this.order, this.hasChannel)] : [];
+    for (const { meta } of stop) this.outbox.markTaken(meta.id);
     const told = [...stop, ...(this.reach === 'asked' ? this.outbox.takeNotices() : [])];
     const notes = told.map(({ content }) => ({ type: 'text' as const, text: content }));
     return { ...result, content: [...result.content, ...notes] };
@@ -137,6 +149,7 @@ export class Channel {
     const next = this.outbox.take(ms, cancelled, over.signal);
     try {
       await this.attendance.tell();
+      void this.attendance.follow();
       return await next;
     } finally {
       over.abort();
@@ -180,7 +193,7 @@ export class Channel {
   }
 
   private tellState(): void {
-    this.attendance.tell().catch(this.warn);
+    this.attendance.tell({}, true).catch(this.warn);
   }
 
   private awaitNextAsk(): void {
@@ -196,7 +209,7 @@ export class Channel {
   private become(reach: Channel['reach']): void {
     this.outbox.settle(this.probeId);
     this.reach = reach;
-    if (reach !== 'unknown') return;
+    if (reach !== 'unknown' || !this.hasChannel) return;
     // A late answer to an earlier probe says nothing about now.
     this.probeId = newProbeId();
     const firstMs = Math.min(FIRST_PROBE_WAIT_MS, this.news?.ack_timeout_ms ?? Infinity);
@@ -225,8 +238,8 @@ export class Channel {
     const isNew = order.id !== last?.id;
     if (isNew) this.fence.remember(order);
     if (order.acknowledged || order.stop) this.outbox.settle(order.id);
-    else if (isNew) this.outbox.repeat(orderMessage(order, news), again);
+    else if (isNew) this.outbox.repeat(orderMessage(order, news, this.hasChannel), again);
     if (order.stop && order.acknowledged && (isNew || !last?.stop))
-      this.outbox.repeat(stopMessage(order), again);
+      this.outbox.repeat(stopMessage(order, this.hasChannel), again);
   }
 }

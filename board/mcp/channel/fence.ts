@@ -16,7 +16,7 @@ async function referencesIn({ client, verb, input, options }: VerbCall): Promise
     const planned = await client.call(verb, { ...input, dry_run: true }, { board: options.board });
     return planned.map(({ id }) => id);
   }
-  const named = ['id', 'ids', 'child', 'card'].flatMap((key) => input[key] ?? []);
+  const named = ['id', 'ids', 'child', 'card', 'subtask_of'].flatMap((key) => input[key] ?? []);
   return named.map(String);
 }
 

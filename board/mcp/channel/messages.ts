@@ -15,8 +15,29 @@ is probe, order, stop, withdrawn or mail. Answer a probe, an order or a stop at 
 \`order_ack\` and the event's \`id\`. An order's card is claimed for you already. If no events reach \
 you, call \`order_wait\` whenever you are free for work.`;
 
-function callToAck(id: string): string {
-  return `the tool order_ack with {"id": "${id}"}`;
+/** The call that acknowledges a message. Plain `mcp` has no `order_ack`, so other tools stand in. */
+interface Answer {
+  readonly tool: string;
+  readonly id?: string;
+}
+
+function callOf({ tool, id }: Answer): string {
+  return `the tool ${tool} with ${JSON.stringify({ id })}`;
+}
+
+/**
+ * A host shows a pushed message as `<channel key="value">content</channel>`, and does not promise to
+ * escape either part. Text from the board must not close that tag, open another or add an attribute.
+ */
+export function inertInTag({ content, meta }: ChannelMessage): ChannelMessage {
+  const attributes = Object.entries(meta).map(([key, value]) => [
+    key,
+    value.replaceAll(/["<>\p{Cc}]/gu, (character) => encodeURIComponent(character)),
+  ]);
+  return {
+    content: content.replaceAll(/<(?=[\s\p{Cf}/]*channel)/giu, '&lt;'),
+    meta: Object.fromEntries(attributes) as ChannelMessage['meta'],
+  };
 }
 
 function about({ id, board, task_id, run_id }: OrderJson): Record<string, string> {
@@ -28,38 +49,48 @@ export function stopIdOf({ id }: OrderJson): string {
 }
 
 export function probeMessage(id: string): ChannelMessage {
+  const answer = { tool: 'order_ack', id };
   return {
-    content: `This is a probe from the task board. To get work orders, call ${callToAck(id)}. Nothing is sent until you do.`,
-    meta: { kind: 'probe', id, tool: 'order_ack' },
+    content: `This is a probe from the task board. To get work orders, call ${callOf(answer)}. Nothing is sent until you do.`,
+    meta: { kind: 'probe', id, tool: answer.tool },
   };
 }
 
-export function orderMessage(order: OrderJson, { name, home }: AttendJson): ChannelMessage {
+export function orderMessage(
+  order: OrderJson,
+  { name, home }: AttendJson,
+  hasChannel: boolean,
+): ChannelMessage {
   const { id, board, task_id: card, run_id: run, role, workspace, brief } = order;
+  const answer = hasChannel ? { tool: 'order_ack', id } : { tool: 'heartbeat', id: card };
+  const last = hasChannel
+    ? 'To end with no report, call order_end.'
+    : 'Then call order_wait again.';
   const variables = { HOME: home, BOARD: board, ACTOR: name, RUN: String(run) };
   const words = Object.entries(variables).map(
     ([key, value]) => `SUPERCODE_${key}=${shellWord(value)}`,
   );
   const content = [
     `Work order: ${role} card ${card} on board ${board}. It is claimed for you.`,
-    `1. First call ${callToAck(id)}, or the card is released. If that is refused, do nothing.`,
+    `1. First call ${callOf(answer)}, or the card is released. If that is refused, do nothing.`,
     `2. Work in ${workspace}`,
-    `3. Report with the tool complete and {"ids": [${JSON.stringify(card)}], "result": "what came of it"}, or as the brief says. To end with no report, call order_end.`,
+    `3. Report with the tool complete and {"ids": [${JSON.stringify(card)}], "result": "what came of it"}, or as the brief says. ${last}`,
     `For a command in the brief, use the tool of that name, or put this before it: ${words.join(' ')}`,
     '',
     brief,
   ].join('\n');
   return {
     content,
-    meta: { kind: 'order', id, tool: 'order_ack', ...about(order), role, workspace },
+    meta: { kind: 'order', id, tool: answer.tool, ...about(order), role, workspace },
   };
 }
 
-export function stopMessage(order: OrderJson): ChannelMessage {
+export function stopMessage(order: OrderJson, hasChannel: boolean): ChannelMessage {
   const id = stopIdOf(order);
+  const answer = hasChannel ? { tool: 'order_ack', id } : { tool: 'order_wait' };
   return {
-    content: `Stop working on card ${order.task_id}, since ${order.stop}. Leave its workspace as it is, and call ${callToAck(id)}.`,
-    meta: { kind: 'stop', id, tool: 'order_ack', ...about(order), reason: order.stop ?? '' },
+    content: `Stop working on card ${order.task_id}, since ${order.stop}. Leave its workspace as it is, and call ${callOf(answer)}.`,
+    meta: { kind: 'stop', id, tool: answer.tool, ...about(order), reason: order.stop ?? '' },
   };
 }
 

@@ -1,4 +1,4 @@
-// The tools that `--channel` adds.
+// The tools for orders. Plain `mcp` has only `order_wait`, to keep its list short.
 import type { CallToolResult, McpServer } from '@modelcontextprotocol/server';
 import * as z from 'zod';
 import { line, parseInput, seconds } from '../../contract/inputs.js';
@@ -30,7 +30,7 @@ async function wait(
   const message = await channel.wait(Math.min(asked, LONGEST_WAIT_S) * 1000, cancelled);
   if (message) return toolResult({ ...message.meta, content: message.content });
   const content = channel.order
-    ? `Nothing new. You still have card ${channel.order.task_id}: report on it, or call order_end.`
+    ? `Nothing new. You still have card ${channel.order.task_id}: report on it${channel.hasChannel ? ', or call order_end' : ''}.`
     : `No order yet. Call order_wait again.${channel.remark}`;
   return toolResult({ kind: 'nothing', content });
 }
@@ -50,7 +50,7 @@ const TOOLS = {
     run: acknowledge,
   },
   order_wait: {
-    description: `Wait up to ${LONGEST_WAIT_S} s for a work order or a notice, if no channel events reach you.`,
+    description: `If told to take work orders, wait ${LONGEST_WAIT_S} s for the next.`,
     properties: { timeout: { type: 'number', description: 'seconds' } },
     required: [],
     annotations: HARMLESS,
@@ -67,6 +67,7 @@ const TOOLS = {
 
 export function registerOrderTools(server: McpServer, channel: Channel): void {
   for (const [name, { run, properties, required, ...about }] of Object.entries(TOOLS)) {
+    if (!channel.hasChannel && name !== 'order_wait') continue;
     const inputSchema = unchecked({
       type: 'object',
       properties,

@@ -44,6 +44,11 @@ export class Outbox {
     }
   }
 
+  markTaken(id: string): void {
+    const entry = this.unanswered.get(id);
+    if (entry) entry.isTaken = true;
+  }
+
   wasTaken(id: string): boolean {
     return this.unanswered.get(id)?.isTaken ?? false;
   }
