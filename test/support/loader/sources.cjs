@@ -12,6 +12,10 @@ const { mapStacks } = require('./stacks.cjs');
 const LEADING_IMPORTS = /^(?:\s|\/\/.*|import\s[^;]*;)*/;
 /** Node's own modules have bytecode too, which V8 refuses once a flag has changed. */
 const BUILT_IN = ['assert', 'child_process', 'fs/promises', 'net', 'os', 'stream', 'tty'];
+/** In a short test, only the hottest code repays the optimizing compiler. Later V8s lack the budget. */
+const V8_FLAGS = process.version.startsWith('v20.')
+  ? '--no-turbo-inlining --interrupt-budget=1500000'
+  : '--no-opt';
 
 const sourceMaps = new Map();
 let mainFile;
@@ -42,8 +46,7 @@ function load(module, filename) {
 exports.run = (path) => {
   mainFile = path;
   for (const name of BUILT_IN) process.getBuiltinModule(name);
-  // A test file ends before the optimizing compiler has paid for its own work.
-  setFlagsFromString('--no-opt');
+  setFlagsFromString(V8_FLAGS);
   cacheBytecode();
   mapStacks((file) => sourceMaps.get(file)?.());
   Object.assign(Module._extensions, { '.ts': load, '.cts': load });
