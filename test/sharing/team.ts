@@ -18,6 +18,7 @@ const STORES = { sections: '', lanes: ' --layout lanes', files: ' --backing file
 
 export class Clone extends Project {
   client!: Client;
+  private isOnline = true;
 
   constructor(
     t: Test,
@@ -39,6 +40,8 @@ export class Clone extends Project {
   }
 
   setOnline(isOnline: boolean): void {
+    if (isOnline === this.isOnline) return;
+    this.isOnline = isOnline;
     this.repo.git('remote', 'set-url', 'origin', this.remote.path(isOnline ? '.' : 'unreachable'));
   }
 

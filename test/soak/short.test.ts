@@ -4,11 +4,11 @@ import { join } from 'node:path';
 import t, { type Test } from 'tap';
 import { copyBuildTo } from '../support/builds.js';
 import { temporaryFolder } from '../support/folders.js';
-import { CHECKOUT } from '../support/project.js';
+import { CHECKOUT, newProject } from '../support/project.js';
 import { playLandingRound } from './landing-round.js';
 import { playRound } from './round.js';
 import { planRounds } from './soak.js';
-import { BACKINGS } from './stored.js';
+import { BACKINGS, type Backing, INIT } from './stored.js';
 
 for (const plan of planRounds(Number(process.env.SEED ?? 1), 12, BACKINGS)) {
   t.test(`${plan.backing}: nothing is lost, doubled, stale or started twice`, async (t) => {
@@ -43,6 +43,15 @@ function buildWith(t: Test, openings: [method: RegExp, statement: string][]): st
   }
   writeFileSync(bundle, code);
   return dist;
+}
+
+/** A killed owner saves no compiled code, so each of a round's would compile the build anew. */
+async function fillCodeCache(t: Test, dist: string, backing: Backing): Promise<void> {
+  const project = await newProject(t, undefined, INIT[backing], dist);
+  const { id } = await project.json('create Card');
+  await project.json(['comment', id, 'Text']);
+  await project.json(['show', id]);
+  await project.stop();
 }
 
 const GUARDS = [
@@ -82,6 +91,7 @@ const GUARDS = [
 for (const { name, backing, off, found } of GUARDS) {
   t.test(`without ${name}, the checker finds ${found}`, async (t) => {
     const dist = buildWith(t, off as never);
+    await fillCodeCache(t, dist, backing);
     let violations = '';
     // Kills are timed by the machine, so a short round can miss.
     for (let seed = 1; seed <= 8 && !found.test(violations); seed += 1) {
