@@ -8,8 +8,7 @@ import type { Wait } from '../model/waits.js';
 import type { Forge } from './forge.js';
 import type { Work } from './pulls/work.js';
 
-/** The actor of the writes that follow from what a forge says. */
-export const FORGE_ACTOR = 'forge';
+export { FORGE_ACTOR } from '../model/issue-link.js';
 
 /** The time between two looks at the issues, and the measure of the service's patience. */
 export function pollOf({ poll }: ForgeSettings): number {

@@ -4,6 +4,9 @@ import type { ForgeSettings } from './forge-settings.js';
 import { isSameName } from './notation.js';
 import { ownKey, withOwnField } from './own-fields.js';
 
+/** The actor of the writes that follow from what a forge says. */
+export const FORGE_ACTOR = 'forge';
+
 /** These are not in the registry of fields, since boards already have `Issue:` lines of their own. */
 const KEYS = {
   /** The issue's address. */

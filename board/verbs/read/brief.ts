@@ -5,6 +5,7 @@ import { type Card, isOpen } from '../../model/card.js';
 import { isoTime } from '../../model/dates.js';
 import { blockersOf } from '../../model/graph.js';
 import { UNREAD, cardMailbox } from '../../model/mail.js';
+import { FORGE_ACTOR } from '../../model/issue-link.js';
 import { isSameName } from '../../model/notation.js';
 import { questionsOf } from '../../model/questions.js';
 import { shellWord } from '../../model/text.js';
@@ -58,7 +59,8 @@ function unreadMail(view: View, card: Card): string[] {
 /** The card's author is the likeliest to know. */
 function howToAsk({ state, board }: View, card: Card): string {
   const author = card.times.createdBy ?? state.times.of(board.slug, card.id).createdBy;
-  const canBeAsked = author && author !== POSTMASTER && !isSameName(card.assignee, author);
+  const canBeAsked =
+    author && ![POSTMASTER, FORGE_ACTOR].includes(author) && !isSameName(card.assignee, author);
   const send = `supercode message send ${canBeAsked ? shellWord(author) : 'NAME'} "…" --needs-reply`;
   const wait = `supercode workflow block ${shellWord(card.id)} --waiting-on ID`;
   return `\`${send}\` prints an ID. Then run \`${wait}\` and exit; the card runs again with the reply`;
