@@ -23,7 +23,7 @@ import { holdOn } from './view.js';
 import { Branches, hasLanded, isAncestor } from './workspaces/branches.js';
 import { WorkspaceRefused, branchOfCard } from './workspaces/locations.js';
 import { NO_REMOTE } from './workspaces/work-remote.js';
-import { conflictsOf, workIn, workOf } from './workspaces/work-state.js';
+import { conflictsBetween, workIn, workOf } from './workspaces/work-state.js';
 
 interface Proposal extends Record<'branch' | 'base' | 'head', string> {
   readonly hasLanded: boolean;
@@ -134,16 +134,25 @@ export class PullWork {
     };
   }
 
-  async conflicts(slug: string, card: Card, signal: AbortSignal): Promise<string[]> {
+  async conflicts(
+    slug: string,
+    card: Card,
+    { head, base }: Pick<Proposal, 'head' | 'base'>,
+    signal: AbortSignal,
+  ): Promise<string[] | null> {
     const workspace = this.records.workspaces(slug).get(card.id);
-    if (!workspace?.repository) return [];
+    if (!workspace?.repository) return null;
     try {
       const remote = await new SharedWork(this.host, slug, signal).remoteOf(workspace.repository);
-      await remote?.fetchBase(await remote.look([]));
-      return await conflictsOf(workspace, true);
+      const view = await remote?.look([]);
+      if (!remote || !view?.baseCommit || view.base.name !== base) return null;
+      await remote.fetchBase(view);
+      // Someone else may have pushed it.
+      if (head !== (await workOf(workspace))) await remote.fetch([head]);
+      return await conflictsBetween(remote.git, view.baseCommit, head);
     } catch (error) {
       this.host.log.line(`finding the conflicts of ${card.id}: ${messageOf(error)}`);
-      return [];
+      return null;
     }
   }
 

@@ -69,6 +69,8 @@ export interface PullSummary {
 export interface Pull extends PullSummary {
   /** `unknown` means that the forge is still working it out: ask again. */
   mergeability: 'clean' | 'conflict' | 'unknown';
+  /** Set where `mergeability` is a guess: since when the forge has said no, and not said why. */
+  unmergeableSince?: number;
   /** The forge says that one of its rules forbids a merge now, even if the token could force it. */
   isBlocked: boolean;
   /** The latest result of each check on `head`. */

@@ -131,6 +131,15 @@ t.test('check runs, statuses, protections and `mergeable: null` are read', async
     ],
   });
 
+  const namesWith = async (status: number, missing: RegExp) => {
+    rig.proxy.before = ({ path }) => (missing.test(path) ? { status } : undefined);
+    return (await forge.pull(number)).checks.map(({ name }) => name).join();
+  };
+  t.equal(await namesWith(404, /check-runs|rules|branches/), 'deploy');
+  t.equal(await namesWith(404, /status|annotations/), 'types,slow,docs,browser');
+  await t.rejects(namesWith(404, /commits/), 'no answer is not the same as no checks');
+  await t.rejects(namesWith(403, /check-runs/), 'nor are checks that the token may not read');
+
   // A classic protection shows its approvals only to an admin.
   const protection = { required_status_checks: { contexts: ['audit'] } };
   const answers = new Map<string, Answer>([

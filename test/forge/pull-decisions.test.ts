@@ -154,5 +154,7 @@ t.test('a pull request is read as often as its state asks, within a budget', asy
   const lively = { state: 'checks running' as const, readAt: 3_500_000, changedAt: 3_500_000 };
   const chosen = new Cadence('gitea', null).choose([...idle.toReversed(), lively], 3_600_000);
   t.same(chosen, [lively, ...idle.slice(0, 8)]);
+  t.equal(new Cadence('gitea', 1000).choose(idle, 3_600_000).length, 100);
+  t.equal(new Cadence('gitea', 300_000).choose(idle, 3_600_000).length, 40);
   t.equal(new Cadence('github', null).choose(idle, 3_600_000).length, 100);
 });

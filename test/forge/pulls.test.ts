@@ -1,3 +1,4 @@
+import { rmSync } from 'node:fs';
 import { Site, script } from '../support/dispatch.js';
 import { commitTo } from '../support/fleet.js';
 import type { Call } from '../support/forge-proxy.js';
@@ -9,7 +10,10 @@ import { teamOf } from './pull-team.js';
 const ISSUES = { issues: { label: 'agents' } };
 
 forgeTest('from a labelled issue, past a red check, to a merge', async (t, rig) => {
-  const issue = await rig.openIssue('Export invoices', { labels: ['agents'] });
+  const issue = await rig.openIssue('Export invoices', {
+    labels: ['agents'],
+    body: '- [ ] As CSV',
+  });
   // The board is on the protected `main`, and its commits must not get into a pull request.
   const team = await teamOf(t, rig, { forge: ISSUES, settings: { repos: { max_in_review: 1 } } });
   const { site, repo } = team;
@@ -21,7 +25,7 @@ forgeTest('from a labelled issue, past a red check, to a merge', async (t, rig) 
   const { body, title, head } = await rig.pull(first.number);
   t.equal(title, 'Export invoices');
   t.equal(head.ref, `wt/${id}`);
-  t.match(body, new RegExp(`^Did the work\n\nIssue: #${issue} `));
+  t.match(body, `Did the work\n\n## Acceptance\n\n- [ ] As CSV\n\nIssue: #${issue} `);
   t.equal(repo.git('diff', '--name-only', `origin/main...${first.head}`), `${id}.txt`);
   t.match(await site.card(id), { status: 'review', run: null });
   t.same((await site.call('dispatching')).running, []);
@@ -44,6 +48,7 @@ forgeTest('from a labelled issue, past a red check, to a merge', async (t, rig) 
   await rig.status(second.head, 'ci/lint', 'success');
   t.match(await team.shows(id, 'merged'), { status: 'done', pr_head: second.head });
   t.equal(team.runs(id), 2);
+  t.notMatch(team.brief(id), 'message send forge', 'nobody would answer');
   t.match(await site.becomes(later, 'done'), { pr: null }, 'with no commit it needs none');
   t.equal(site.lines('found').length, 2, 'the released card starts from the merged work');
   await team.sync();
@@ -203,3 +208,60 @@ forgeTest('an owner that is killed around its calls repeats nothing', async (t, 
   const { comments } = await site.call('show', { id });
   t.match(comments, { length: 2, 0: { body: /needs more work/ }, 1: { body: /was merged/ } });
 });
+
+forgeTest(
+  'a false conflict, reopening, lost local state, a refused merge and a merge during rework',
+  async (t, rig) => {
+    const team = await teamOf(t, rig);
+    const { site } = team;
+    const id = await site.add('Export invoices', { body: '### Acceptance\n\n- [ ] As CSV' });
+    const { number, head } = await team.opened(id);
+
+    // A busy Gitea says this for as long as it looks for conflicts.
+    let since: number | undefined;
+    rig.proxy.after = ({ path }, answer) => {
+      if (!path.endsWith(`/pulls/${number}`)) return undefined;
+      since ??= Date.now();
+      return { ...answer, body: { ...answer.body, mergeable: false } };
+    };
+    await team.sync();
+    await until('it has said so for long', () => Date.now() - since! > 3100);
+    await team.sync();
+    t.match(await site.card(id), { status: 'review', pr_state: 'no checks' });
+    rig.proxy.after = undefined;
+
+    await rig.closePull(number);
+    await team.shows(id, 'closed');
+    await rig.api('writer', 'PATCH', `/pulls/${number}`, { state: 'open' });
+    t.match(await team.shows(id, 'no checks'), { status: 'review', paused: null });
+
+    rig.proxy.before = ({ path }) =>
+      path.endsWith('/merge') ? { status: 405, body: { message: 'Not on Fridays' } } : undefined;
+    await rig.status(head, 'ci', 'success');
+    t.match((await team.shows(id, 'held')).pr_state, '1 unticked');
+    await site.run(['tick', id, '1']);
+    t.match((await team.shows(id, 'merge refused')).pr_state, 'Not on Fridays');
+    await team.sync();
+    t.equal(rig.proxy.writes.filter(({ path }) => path.endsWith('/merge')).length, 1);
+    t.equal(team.runs(id), 1);
+
+    team.next('exec sleep 600');
+    await rig.status(head, 'ci', 'failure');
+    await team.reaches(id, 'is reworked', () => team.runs(id) === 2);
+    await rig.mergeByHand(number);
+    await team.sync();
+    t.match(await site.becomes(id, 'done'), { pr_state: 'merged' });
+    t.match((await site.call('show', { id })).comments.at(-1), { body: /Work after \w+ is not/ });
+    await site.idle();
+
+    const other = await site.add('Mail them');
+    const second = await team.opened(other);
+    await site.run('stop');
+    for (const end of ['', '-wal', '-shm'])
+      rmSync(team.repo.path(`.supercode/local-state.db${end}`), { force: true });
+    await rig.mergeByHand(second.number);
+    t.match(await team.shows(other, 'merged'), { status: 'done' });
+    t.equal((await rig.pulls()).length, 2);
+  },
+  ['gitea'],
+);

@@ -39,20 +39,19 @@ export async function isMerging(git: Git): Promise<boolean> {
 }
 
 /** The files of a merge or a rebase that stopped, or else those that a merge would stop at. */
-export async function conflictsOf(
-  workspace: PreparedWorkspace | undefined,
-  isRemoteOnly?: boolean,
-): Promise<string[]> {
+export async function conflictsOf(workspace: PreparedWorkspace | undefined): Promise<string[]> {
   const git = gitIn(workspace);
   if (!git) return [];
   const unmerged = fieldsOf(await git.run(['diff', '--name-only', '--diff-filter=U', '-z']));
   if (unmerged.length > 0) return unmerged;
-  const { tips } = await (await Branches.read(git)).defaultBranch(isRemoteOnly);
+  const { tips } = await (await Branches.read(git)).defaultBranch();
   const files = new Set<string>();
-  for (const { commit } of tips) {
-    const merge = ['merge-tree', '--write-tree', '--name-only', '--no-messages', '-z'];
-    const output = await git.run([...merge, commit, 'HEAD'], { mayFindNothing: true });
-    for (const file of fieldsOf(output).slice(1)) files.add(file);
-  }
+  for (const { commit } of tips)
+    for (const file of await conflictsBetween(git, commit, 'HEAD')) files.add(file);
   return [...files];
+}
+
+export async function conflictsBetween(git: Git, base: string, head: string): Promise<string[]> {
+  const merge = ['merge-tree', '--write-tree', '--name-only', '--no-messages', '-z'];
+  return fieldsOf(await git.run([...merge, base, head], { mayFindNothing: true })).slice(1);
 }

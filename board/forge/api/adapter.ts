@@ -22,6 +22,8 @@ export interface AdapterOptions {
   readonly memoryMs: number;
 }
 
+export type Mergeability = Pick<Pull, 'mergeability' | 'unmergeableSince'>;
+
 /** What a base branch asks of a pull request. */
 export interface Rules {
   readonly approvals: number;
@@ -55,7 +57,7 @@ export abstract class Adapter<Route extends string> {
   protected abstract readChecks(head: string): Promise<Check[]>;
   protected abstract readReviewComments(pull: number, review: string): Promise<ReviewComment[]>;
   protected abstract readBlockers(number: number): Promise<RawIssue[]>;
-  protected abstract mergeabilityOf(pull: RawPull): Pull['mergeability'];
+  protected abstract mergeabilityOf(pull: RawPull): Mergeability;
   /** The query that keeps pull requests out of a list of issues, if the forge has one. */
   protected abstract readonly onlyIssues: Record<string, string>;
 
@@ -93,11 +95,12 @@ export abstract class Adapter<Route extends string> {
     const [isOpen, isMerged] = [summary.state === 'open', summary.state === 'merged'];
     // Times are in seconds, so a change later in this second would leave the version as it is.
     const isSettled = (this.contact().forgeTime ?? 0) > (raw.updated_at ?? Infinity);
-    const mergeability = isOpen ? this.mergeabilityOf(raw) : 'unknown';
+    const judged: Mergeability = isOpen ? this.mergeabilityOf(raw) : { mergeability: 'unknown' };
+    const isJudged = judged.mergeability !== 'unknown' || summary.draft;
     return {
       ...summary,
-      version: isSettled && (mergeability !== 'unknown' || summary.draft) ? summary.version : '',
-      mergeability,
+      version: isSettled && isJudged ? summary.version : '',
+      ...judged,
       isBlocked: ['blocked', 'behind'].includes(raw.mergeable_state),
       mergedBy: (isMerged && raw.merged_by) || null,
       // Until the merge, GitHub gives a trial commit here.

@@ -1,7 +1,7 @@
 import * as z from 'zod';
 import type { Check, Forge, Issue, IssueEvent, MergeMethod, NewIssue } from '../forge.js';
 import { ForgeError, type Pull, type PullSummary, type ReviewComment, failedAs } from '../forge.js';
-import { Adapter, type Rules } from './adapter.js';
+import { Adapter, type Mergeability, type Rules } from './adapter.js';
 import { ifPresent, ifReadable } from './client.js';
 import * as shapes from './shapes.js';
 import { id, link, listOf, login, text, time } from './shapes.js';
@@ -165,15 +165,16 @@ export class Gitea extends Adapter<string> implements Forge {
   }
 
   /** Gitea also says `false` of a draft, and while it looks for conflicts after a push. */
-  protected mergeabilityOf(pull: shapes.RawPull): Pull['mergeability'] {
+  protected mergeabilityOf(pull: shapes.RawPull): Mergeability {
     const { number, mergeable, draft, head, base } = pull;
     const earlier = this.unmergeable.get(number);
     this.unmergeable.delete(number);
-    if (mergeable) return 'clean';
-    if (draft) return 'unknown';
+    if (mergeable) return { mergeability: 'clean' };
+    if (draft) return { mergeability: 'unknown' };
     const commits = `${head.sha} ${base.sha}`;
-    const since = earlier?.commits === commits ? earlier.since : performance.now();
+    const since = earlier?.commits === commits ? earlier.since : Date.now();
     this.unmergeable.set(number, { commits, since });
-    return performance.now() - since >= CONFLICT_AFTER_MS ? 'conflict' : 'unknown';
+    const mergeability = Date.now() - since >= CONFLICT_AFTER_MS ? 'conflict' : 'unknown';
+    return { mergeability, unmergeableSince: since };
   }
 }

@@ -1,7 +1,7 @@
 import * as z from 'zod';
 import type { Check, Forge, Issue, IssueEvent, MergeMethod, NewIssue } from '../forge.js';
 import { ForgeError, type Pull, type PullSummary, type ReviewComment } from '../forge.js';
-import { Adapter, type Rules } from './adapter.js';
+import { Adapter, type Mergeability, type Rules } from './adapter.js';
 import { safeLine } from './answers.js';
 import { ifPresent, ifReadable } from './client.js';
 import * as github from './github-shapes.js';
@@ -94,12 +94,15 @@ export class GitHub extends Adapter<github.GitHubRoute> implements Forge {
     return { approvals: Math.max(...counts), checks };
   }
 
+  /** A server may have only one of the two kinds. A kind that is refused may hide a red check, so that fails. */
   protected async readChecks(ref: string): Promise<Check[]> {
     const { client } = this;
-    const runs = await client.list('GET /commits/{ref}/check-runs', { ref }, github.checkRuns);
-    const statuses = await ifPresent(
-      client.list('GET /commits/{ref}/status', { ref }, github.statuses),
+    const listed = await ifPresent(
+      client.list('GET /commits/{ref}/check-runs', { ref }, github.checkRuns),
     );
+    const reading = client.list('GET /commits/{ref}/status', { ref }, github.statuses);
+    const statuses = await (listed ? ifPresent(reading) : reading);
+    const runs = listed ?? [];
     // A workflow that starts again cancels its earlier run, which stays on the commit.
     const isReplaced = ({ conclusion, name, id }: CheckRun): boolean =>
       conclusion === 'cancelled' &&
@@ -131,7 +134,7 @@ export class GitHub extends Adapter<github.GitHubRoute> implements Forge {
   /** A job of GitHub Actions says what went wrong only here. The check is red with or without them. */
   private async annotationsOf(run: string): Promise<string> {
     const route = 'GET /check-runs/{check_run_id}/annotations';
-    const all = await ifPresent(
+    const all = await ifReadable(
       this.client.get(route, { check_run_id: run }, z.array(github.annotation).catch([])),
     );
     return (all ?? [])
@@ -140,11 +143,20 @@ export class GitHub extends Adapter<github.GitHubRoute> implements Forge {
       .join('\n');
   }
 
-  /** The list for one review gives only places in the diff, and this one gives lines. */
+  /** The list for one review comes second, since it gives places in the diff and not lines. */
   protected async readReviewComments(pull: number, review: string): Promise<ReviewComment[]> {
     const route = 'GET /pulls/{pull_number}/comments';
-    const all = await this.client.list(route, { pull_number: pull }, z.array(github.reviewComment));
-    return all
+    const shape = z.array(github.reviewComment);
+    const all =
+      (await ifPresent(this.client.list(route, { pull_number: pull }, shape))) ??
+      (await ifPresent(
+        this.client.list(
+          'GET /pulls/{pull_number}/reviews/{review_id}/comments',
+          { pull_number: pull, review_id: review },
+          shape,
+        ),
+      ));
+    return (all ?? [])
       .filter((comment) => comment.pull_request_review_id === review)
       .map(({ path, body, ...at }) => {
         const line = at.line ?? at.original_line ?? at.position ?? null;
@@ -161,7 +173,8 @@ export class GitHub extends Adapter<github.GitHubRoute> implements Forge {
     );
   }
 
-  protected mergeabilityOf({ mergeable }: shapes.RawPull): Pull['mergeability'] {
-    return mergeable === true ? 'clean' : mergeable === false ? 'conflict' : 'unknown';
+  /** Null means "ask again". A server that never says is left to refuse the merge. */
+  protected mergeabilityOf({ mergeable = true }: shapes.RawPull): Mergeability {
+    return { mergeability: mergeable === null ? 'unknown' : mergeable ? 'clean' : 'conflict' };
   }
 }

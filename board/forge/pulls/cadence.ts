@@ -6,7 +6,7 @@ const MINUTE_MS = 60_000;
 /** Checks that have not moved for this long are no longer about to. */
 const LIVELY_MS = 30 * MINUTE_MS;
 const NEW_MS = 5 * MINUTE_MS;
-/** Where asking is never free, a poll reads this many that show no sign of a change. */
+/** Where asking is never free, this many a minute are read that show no sign of a change. */
 const IDLE_READS = 8;
 
 const MINUTES: Partial<Record<PullStateName, number>> = {
@@ -46,13 +46,14 @@ export class Cadence {
   /** Those that are nearly due go along, so that all come to share their polls. */
   choose<Each extends Look>(all: readonly Each[], now: number): Each[] {
     const due = all.filter((each) => this.dueAt(each) - this.tickMs / 2 <= now);
-    if (this.kind === 'github') return due;
+    // Whoever polls more often than that wants speed, and not thrift.
+    if (this.kind === 'github' || this.tickMs < MINUTE_MS) return due;
     const isLively = ({ state, changedAt }: Look): boolean =>
       state === 'checks running' && now - changedAt < LIVELY_MS;
     const isNew = ({ changedAt }: Look): number => Number(now - changedAt < NEW_MS);
     const idle = due
       .filter((each) => !isLively(each))
       .toSorted((a, b) => isNew(b) - isNew(a) || this.dueAt(a) - this.dueAt(b));
-    return [...due.filter(isLively), ...idle.slice(0, IDLE_READS)];
+    return [...due.filter(isLively), ...idle.slice(0, (IDLE_READS * this.tickMs) / MINUTE_MS)];
   }
 }

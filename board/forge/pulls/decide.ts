@@ -80,7 +80,7 @@ export function withKeys(record: PullRecord, keys: readonly string[]): PullRecor
 const checkKey = ({ head }: Pull, { id }: Check): string => `check ${head} ${id}`;
 /** With no head, since a request for changes stands until its author looks again. */
 const reviewKey = ({ id }: Review): string => `review ${id}`;
-const conflictKey = ({ head }: Pull): string => `conflict ${head}`;
+export const conflictKey = ({ head }: Pull): string => `conflict ${head}`;
 
 export function keysOf(pull: Pull, { checks, reviews, hasConflict }: Faults): string[] {
   return [

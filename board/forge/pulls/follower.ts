@@ -43,8 +43,16 @@ export class Follower {
     const { board, record, pull } = this;
     const { host, pulls: settings } = this.session;
     const isReady = host.work.isReady(board, card);
-    const hold = isReady && pull ? host.work.holdOnMerge(board, card) : null;
+    const hold = isReady && pull ? host.work.holdOnMerge(board, this.asJudged(card)) : null;
     return decide({ card, record, pull, isReady, hold, settings, now: this.session.now() });
+  }
+
+  /** An issue's task list is for the pull request's reviewers, who see it there. It holds no merge. */
+  private asJudged(card: Card): Card {
+    const { times } = this.session.host.state;
+    if ((card.times.createdBy ?? times.of(this.slug, card.id).createdBy) !== FORGE_ACTOR)
+      return card;
+    return { ...card, acceptance: card.acceptance.map((item) => ({ ...item, done: true })) };
   }
 
   issueOf(card: Card): Pick<Issue, 'number' | 'url'> | null {

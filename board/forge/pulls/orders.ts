@@ -63,11 +63,18 @@ async function sendBack(
   { pull, faults, state }: SendBack,
 ): Promise<void> {
   const { host, ended } = follower.session;
-  const files = faults.hasConflict ? await host.work.conflicts(follower.slug, card, ended) : [];
+  const files = faults.hasConflict
+    ? await host.work.conflicts(follower.slug, card, pull, ended)
+    : [];
   return follower.write(card, (draft, record) => {
     follower.edit(draft, (each) => withPullState(each, state));
     const { reason } = explainPull(card, state);
-    host.work.sendBack(draft, follower.cardIn(draft), reason, feedbackOn(pull, faults, files));
+    host.work.sendBack(
+      draft,
+      follower.cardIn(draft),
+      reason,
+      feedbackOn(pull, faults, files ?? []),
+    );
     follower.save(draft, withKeys(record, keysOf(pull, faults)));
   });
 }

@@ -13,6 +13,7 @@ import { RecordSet } from '../../state/records.js';
 import { type Pull, failedAs } from '../forge.js';
 import type { ForgePart, Session } from '../part.js';
 import { Cadence, type Look } from './cadence.js';
+import { withConflictChecked } from './conflicts.js';
 import { Follower, type PullSession } from './follower.js';
 import { carryOut } from './orders.js';
 import { recover } from './submit.js';
@@ -166,7 +167,7 @@ export class Pulls implements ForgePart {
     });
     const due = new Set(isForced ? looks : this.cadence.choose(looks, now));
     if (due.size === 0) return;
-    const list = looks.length > FEW ? await forge.openPulls() : null;
+    const list = looks.length > FEW && !isForced ? await forge.openPulls() : null;
     const listed = new Map(list?.map((each) => [each.number, each]));
     for (const look of looks) {
       const { watch, pull } = look;
@@ -177,14 +178,15 @@ export class Pulls implements ForgePart {
       if ((!list || isKnown) && !due.has(look)) continue;
       await this.apart(watch, async () => {
         const fresh = await (list ? forge.rereadPull(pull, entry) : forge.pull(pull.number));
-        this.see(watch, fresh, now);
+        await this.see(watch, fresh, now);
         watch.listed = entry?.version;
       });
     }
     this.polledAt = now;
   }
 
-  private see(watch: Watch, pull: Pull, now: number): void {
+  private async see(watch: Watch, read: Pull, now: number): Promise<void> {
+    const pull = await withConflictChecked(watch.follower, read);
     if (!isDeepStrictEqual(pull, watch.follower.pull)) watch.changedAt = now;
     watch.follower.pull = pull;
     watch.readAt = now;
@@ -206,7 +208,7 @@ export class Pulls implements ForgePart {
       }
       if (!card || (!record && !host.work.has(follower.board, card))) return this.drop(watch);
       if (record?.number && follower.pull?.number !== record.number) {
-        this.see(watch, await forge.pull(record.number), this.session.now());
+        await this.see(watch, await forge.pull(record.number), this.session.now());
         isFresh = true;
         continue;
       }

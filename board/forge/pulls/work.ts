@@ -27,8 +27,13 @@ export interface Work {
   ownBranch(card: Card): string;
   /** Takes in what others have pushed. Null if there is no work; text if a person has to step in. */
   propose(board: string, card: Card, signal: AbortSignal): Promise<Proposal | string | null>;
-  /** The files that conflict with the remote's default branch, as far as git here can tell. */
-  conflicts(board: string, card: Card, signal: AbortSignal): Promise<string[]>;
+  /** The files in which the head conflicts with the remote's base; null if git here cannot tell. */
+  conflicts(
+    board: string,
+    card: Card,
+    pull: Pick<Proposal, 'head' | 'base'>,
+    signal: AbortSignal,
+  ): Promise<string[] | null>;
 
   /** Makes `commit` the one that a person's approval is for. With `isUnseen` a reviewer goes again. */
   offer(draft: Draft, card: Card, commit: string, isUnseen?: boolean): void;
