@@ -11,7 +11,7 @@ import { until } from './until.js';
 /** In a script: `w` is `supercode workflow`, `note` adds to the journal, `await NAME` waits for `open`. */
 const PRELUDE = `w() { supercode workflow "$@"; }
 note() { echo "$SUPERCODE_CARD $*" >> "$OUT/journal"; }
-await() { while [ -d "$OUT" ] && [ ! -e "$OUT/$1" ]; do sleep 0.03; done; }
+await() { while [ -d "$OUT" ] && [ ! -e "$OUT/$1" ]; do sleep 0.1; done; }
 `;
 
 export const script = (text: string) => ['sh', '-c', PRELUDE + text];
