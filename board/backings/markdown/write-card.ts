@@ -38,7 +38,13 @@ import {
   writeAcceptanceNotes,
   writeContent,
 } from './write-content.js';
-import { type FieldEdit, type Target, mendFields, writeFields } from './write-fields.js';
+import {
+  type FieldEdit,
+  type Target,
+  leadingLabels,
+  mendFields,
+  writeFields,
+} from './write-fields.js';
 import { settleBodyHolds } from './write-holds.js';
 import {
   settleLaneWord,
@@ -92,7 +98,7 @@ function planTitle(
   target: Target,
   old: string,
   { before, after }: FieldEdit,
-  { context, item }: { context: LaneContext; item: Item | null },
+  { context, item, isNew }: { context: LaneContext; item: Item | null; isNew?: boolean },
 ): FieldEdit & { words: string } {
   const plain = { strict: target.text.strict, isHeading: item === null };
   if (context.layout === 'sections') {
@@ -106,7 +112,11 @@ function planTitle(
   const besideBox = context.isObsidian ? 'folds' : 'inline fields';
   const style = { ...plain, reads: item && item.head.box !== null ? besideBox : 'marks' } as const;
   const { assignee, labels } = readFields(target.outline(), []);
-  const { text, fields } = writeTaggedTitle(old, after, { assignee, labels }, style);
+  const onLines = {
+    assignee,
+    labels: isNew && labels.length === 0 ? leadingLabels(after) : labels,
+  };
+  const { text, fields } = writeTaggedTitle(old, after, onLines, style);
   return {
     before: { ...before, assignee, labels },
     after: { ...after, assignee: fields.assignee, labels: fields.labels },
@@ -286,7 +296,11 @@ export function writeCard(text: CardText, edit: FamilyEdit): Family {
   const written = readCardTitle(first.bare, item?.head, context.shapes);
   const given = { before: edit.before?.[0] ?? BLANK_CARD, after: card };
   const cards = settleStatusInBody(target, settleLaneWord(target, given, edit));
-  const plan = planTitle(target, textIn(first.bare, written.titleRange), cards, { context, item });
+  const plan = planTitle(target, textIn(first.bare, written.titleRange), cards, {
+    context,
+    item,
+    isNew: !edit.before,
+  });
   // Outside lanes a heading's id goes last, as an item's does, so that its number still leads.
   const kind = isItem || (lane?.level === 0 && !context.isArchive) ? 'item' : 'heading';
   const known = edit.hasIdElsewhere ? { ...written, id: card.id } : written;

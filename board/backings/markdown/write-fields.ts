@@ -215,6 +215,16 @@ export function fieldLinesOf(card: Card): [key: string, value: string][] {
   return lines;
 }
 
+/**
+ * The labels of a new card that go on a line, and not in its title. The user's own keys count only
+ * under a known key, which would otherwise have to be a line that says `none`.
+ */
+export function leadingLabels(card: Card): readonly string[] {
+  if (Object.keys(card.fields).length === 0) return [];
+  const [first] = fieldLinesOf({ ...card, assignee: null, labels: [] });
+  return first && !leadsFields(first[0]) ? card.labels : [];
+}
+
 /** Writes the fields that differ, all but the status. */
 export function writeFields(target: Target, before: Card, after: Card): void {
   const spell = (reference: string): string => target.spell(reference);

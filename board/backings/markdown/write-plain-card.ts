@@ -1,7 +1,7 @@
 // A fast path for a new card with no subtasks, in a file of the usual form. `writeCard` reads the
 // card again after each part that it adds, which is a fifth of the time of an import. That function
 // defines the format, and a property test compares this with it.
-import { BLANK_CARD, type Card } from '../../model/card.js';
+import type { Card } from '../../model/card.js';
 import { fieldNamed } from '../../model/field-keys.js';
 import { FIELDS, isProperty } from '../../model/fields.js';
 import type { Form } from './card-forms.js';
@@ -12,7 +12,7 @@ import { laneNamedBy } from './lane-words.js';
 import { GROUP_TITLES, leadsFields } from './syntax.js';
 import { isOwnId, titleText, writeTaggedTitle } from './titles.js';
 import type { FamilyEdit } from './write-card.js';
-import { fieldLinesOf } from './write-fields.js';
+import { fieldLinesOf, leadingLabels } from './write-fields.js';
 
 const EMPTY_ITEM = '- [ ] \n';
 const EMPTY_SECTION = /^#{1,5}\n$/;
@@ -54,7 +54,8 @@ function asSection(card: Card, hashes: string, habits: Habits): string[] {
 
 function asItem(card: Card): string[] {
   const style = { strict: false, isHeading: false, reads: 'inline fields' } as const;
-  const { text, fields: rest } = writeTaggedTitle('', card, BLANK_CARD, style);
+  const onLines = { assignee: null, labels: leadingLabels(card) };
+  const { text, fields: rest } = writeTaggedTitle('', card, onLines, style);
   const fields = fieldLinesOf({ ...card, assignee: rest.assignee, labels: rest.labels });
   if (fields[0] && !leadsFields(fields[0][0])) fields.unshift([FIELDS.priority.key, 'none']);
   const body = bodyOf(card, 0);
