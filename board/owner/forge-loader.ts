@@ -5,8 +5,11 @@ import type { ForgeService } from '../forge/service.js';
 import type { Deadlines } from '../held/deadlines.js';
 import type { BoardChange, HeldBoard } from '../held/held-board.js';
 import type { Service } from '../held/service.js';
+import { WorkflowError, messageOf } from '../model/errors.js';
 import type { ForgeSettings } from '../model/forge-settings.js';
 import type { Wait } from '../model/waits.js';
+
+const REMEDY = 'Run `stop`, so that a new owner loads it; see owner.log.';
 
 export class ForgeLoader implements Service {
   readonly name: string = 'the forge';
@@ -51,20 +54,28 @@ export class ForgeLoader implements Service {
   async current(): Promise<ForgeService | null> {
     this.switchTo(this.readSettings());
     while (this.switches > 0) await this.switching;
-    if (this.settings && !this.service) throw this.failure;
+    if (this.settings && !this.service)
+      throw new WorkflowError('forge_failed', this.whyNoService(), REMEDY);
     return this.service;
   }
 
   /** Null while the service is being loaded, so that a restart clears no finding. */
   waits(): Wait[] | null {
     this.switchTo(this.readSettings());
-    return this.switches > 0 ? null : (this.service?.waits() ?? []);
+    if (this.switches > 0) return null;
+    if (!this.settings || this.service) return this.service?.waits() ?? [];
+    const message = `${this.whyNoService()}. ${REMEDY}`;
+    return [{ kind: 'forge_failing', subject: this.settings.repo, message }];
   }
 
   async close(): Promise<void> {
     this.switchTo(null);
     this.isClosed = true;
     await this.switching;
+  }
+
+  private whyNoService(): string {
+    return `the code for the forge could not be loaded: ${messageOf(this.failure)}`;
   }
 
   private switchTo(settings: ForgeSettings | null): void {
