@@ -106,7 +106,8 @@ export interface Issue {
   author: string;
   labels: string[];
   assignees: string[];
-  commentCount: number;
+  /** Null where a list does not say. */
+  commentCount: number | null;
   /** Null where a list does not say, as on Gitea. */
   blockerCount: number | null;
   createdAt: number;
@@ -205,6 +206,8 @@ export interface Forge {
   comments(number: number): Promise<IssueComment[]>;
   /** Oldest first. They say who put a label on, and who closed it. */
   events(number: number): Promise<IssueEvent[]>;
+  /** When its body was last edited: 0 for never, and null if the forge does not say. */
+  bodyEditedAt(number: number): Promise<number | null>;
   createIssue(issue: NewIssue): Promise<Issue>;
   closeIssue(number: number, reason: CloseReason): Promise<void>;
   reopenIssue(number: number): Promise<void>;

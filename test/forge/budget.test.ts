@@ -27,6 +27,7 @@ const issueOf = (number: number) => ({
   title: `Issue ${number}`,
   user: { login: 'writer' },
   labels: ['agents'],
+  comments: 0,
   created_at: LONG_AGO,
   updated_at: LONG_AGO,
 });

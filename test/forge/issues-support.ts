@@ -17,17 +17,17 @@ export class Tracker {
   static async open(
     t: Test,
     rig: ForgeRig,
-    more: { init?: string; settings?: object; text?: string } = {},
+    more: { init?: string; settings?: object; text?: string; poll?: string } = {},
   ) {
     const root = temporaryFolder(t);
     if (more.text) writeFileSync(join(root, 'BOARD.md'), more.text);
     const tracker = new Tracker(await Site.open(t, {}, { root, init: more.init }), rig);
-    tracker.configure({}, more.settings);
+    tracker.configure({ poll: more.poll }, more.settings);
     return tracker;
   }
 
   configure(forge: object, settings: object = {}): void {
-    const all = { ...this.rig.settings, poll: '500ms', issues: { label: 'agents' }, ...forge };
+    const all = { ...this.rig.settings, issues: { label: 'agents' }, ...forge };
     this.site.configure({ forge: all, ...settings });
   }
 

@@ -1,10 +1,13 @@
+import { rmSync } from 'node:fs';
 import t from 'tap';
 import { readSettings } from '../../board/dispatch/settings.js';
+import { copyBuildTo } from '../support/builds.js';
+import { temporaryFolder } from '../support/folders.js';
 import { forgeTest } from '../support/forge.js';
 import type { Call } from '../support/forge-proxy.js';
 import type { GitHubRig } from '../support/github.js';
 import { matches } from '../support/matches.js';
-import { isAlive } from '../support/project.js';
+import { isAlive, newProject } from '../support/project.js';
 import { until } from '../support/until.js';
 import { LABELS, Tracker } from './issues-support.js';
 
@@ -34,6 +37,17 @@ t.test('the settings', async (t) => {
   t.ok(read(`${gitea}  issues: { label: a }`, 'land: [make]\n').settings);
 });
 
+t.test('code that cannot be loaded is an error and a finding', async (t) => {
+  const dist = copyBuildTo(temporaryFolder(t));
+  rmSync(`${dist}/add-ons/forge.cjs`);
+  const project = await newProject(t, undefined, 'init', dist);
+  const forge = '{ kind: gitea, url: "http://127.0.0.1:1", repo: acme/shop, token: [echo, a] }';
+  project.write('.supercode/kanban/dispatch.yaml', `forge: ${forge}`);
+  const message = /could not be loaded: .*forge\.cjs/;
+  await t.rejects(project.json('forge status'), message);
+  matches(t, await project.json('findings'), [{ kind: 'forge_failing', message }]);
+});
+
 forgeTest(
   'a forge that fails slows no verb, is a finding, and is caught up with',
   async (t, rig) => {
@@ -42,7 +56,7 @@ forgeTest(
     const second = await rig.openIssue('Second', { labels: LABELS });
     await rig.block(second, first);
     proxy.before = ({ path }) => (path.includes('/dependencies') ? { status: 502 } : undefined);
-    const tracker = await Tracker.open(t, rig);
+    const tracker = await Tracker.open(t, rig, { poll: '500ms' });
     const { site } = tracker;
     const kinds = async () => (await site.call('findings')).map(({ kind }) => kind);
     matches(t, await site.run('forge sync'), { code: 3, stderr: /502/ });
@@ -124,6 +138,6 @@ forgeTest('a kill before or after any call makes nothing twice', async (t, rig) 
   matches(t, await rig.issues(), [{ state: 'closed' }, { state: 'open' }, { title: 'Ours' }]);
   matches(t, await site.json('list --archived'), [{ title: 'First' }, { id: own }]);
   t.equal((await tracker.brief(first)).match(/Once/g)?.length, 1);
-  t.ok((await rig.comments(first)).length <= 2, 'at most one note on the closed issue');
+  t.equal((await rig.comments(first)).length, 2, 'the closed issue has one note');
   t.equal((await rig.comments(second)).length, 1);
 });

@@ -49,13 +49,30 @@ export class Connection {
 
   /** Gives a success or a 304, and throws for anything else. */
   send(request: Request): Promise<Answer> {
-    const answer = this.queue.then(() => this.atAnyRoot(request));
-    this.queue = Promise.allSettled([answer]);
-    return answer;
+    return this.inTurn(() => this.atAnyRoot(request));
+  }
+
+  /** Asks the GraphQL API beside the repository's, and gives any answer. It follows no redirect. */
+  query(query: string, variables: object): Promise<Answer> {
+    return this.inTurn(async () => {
+      const api = (this.roots[0] ?? '').replace(/(?:\/v3)?\/repos\/[^/]+\/[^/]+$/, '');
+      const request = { method: 'POST', path: '/graphql', body: { query, variables } };
+      const { rateLimit } = this.contact;
+      const answer = await this.authorized(api + request.path, request);
+      // It has a limit of its own.
+      this.contact = { ...this.contact, rateLimit };
+      return answer;
+    });
   }
 
   close(): void {
     this.closing.abort();
+  }
+
+  private inTurn(ask: () => Promise<Answer>): Promise<Answer> {
+    const answer = this.queue.then(ask);
+    this.queue = Promise.allSettled([answer]);
+    return answer;
   }
 
   /** The first root that knows a path is the only one from then on. */

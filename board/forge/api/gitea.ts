@@ -86,6 +86,11 @@ export class Gitea extends Adapter<string> implements Forge {
     });
   }
 
+  /** Only its pages show the history of a body. */
+  bodyEditedAt(): Promise<null> {
+    return Promise.resolve(null);
+  }
+
   /** Gitea takes labels by id. */
   async createIssue({ title, body, labels: names }: NewIssue): Promise<Issue> {
     const known = names.length > 0 ? await this.client.list('GET /labels', {}, listOf(LABEL)) : [];

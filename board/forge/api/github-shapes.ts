@@ -24,6 +24,13 @@ export const checkRuns = z
   })
   .transform(({ check_runs: runs }) => runs);
 
+const edited = z.object({ lastEditedAt: time.nullable() });
+
+/** An answer of GraphQL. */
+export const lastEdit = z
+  .object({ data: z.object({ repository: z.object({ issue: edited }) }) })
+  .transform(({ data }) => data.repository.issue.lastEditedAt ?? 0);
+
 export const annotation = z.object({
   path: text,
   start_line: line,

@@ -9,6 +9,10 @@ import * as shapes from './shapes.js';
 
 type CheckRun = z.output<typeof github.checkRuns>[number];
 
+const LAST_EDIT = `query($owner: String!, $name: String!, $number: Int!) {
+  repository(owner: $owner, name: $name) { issue(number: $number) { lastEditedAt } }
+}`;
+
 export class GitHub extends Adapter<github.GitHubRoute> implements Forge {
   readonly kind = 'github';
   protected readonly onlyIssues = {};
@@ -56,6 +60,13 @@ export class GitHub extends Adapter<github.GitHubRoute> implements Forge {
         { kind: kind === 'labeled' ? 'labelled' : 'unlabelled', label: label.name, actor, at },
       ];
     });
+  }
+
+  /** Only GraphQL says. Its errors come with 200, and have no such field. */
+  async bodyEditedAt(number: number): Promise<number | null> {
+    const [owner, name] = this.repo.split('/');
+    const { data } = await this.client.connection.query(LAST_EDIT, { owner, name, number });
+    return github.lastEdit.safeParse(data).data ?? null;
   }
 
   createIssue({ title, body, labels }: NewIssue): Promise<Issue> {

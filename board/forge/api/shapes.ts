@@ -81,7 +81,7 @@ export const issue = z.object({
   user: login,
   labels: listOf(z.union([z.string(), z.object({ name: text }).transform(({ name }) => name)])),
   assignees: listOf(login),
-  comments: z.number().default(0),
+  comments: z.number().nullable().default(null),
   created_at: time,
   updated_at: time,
   pull_request: z.object({ html_url: text }).nullish(),

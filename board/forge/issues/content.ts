@@ -7,7 +7,7 @@ import { distinctLabels, isSameName } from '../../model/notation.js';
 import type { Content, Facts } from './records.js';
 import { type IssueText, UNREAD, revisionOfText } from './text.js';
 
-const NOTHING: Content = {
+export const NO_CONTENT: Content = {
   title: '',
   body: '',
   acceptance: [],
@@ -33,10 +33,10 @@ export function contentOf(facts: Facts, blockedBy: readonly string[], given: Iss
 /** What a card was last given, where local state does not say. In doubt, both texts are kept. */
 export function guessGiven(card: Card, { text, pushedFrom }: Facts): Content {
   const revision = issueLine(card, 'revision');
-  if (!text || revision === revisionOfText(card)) return { ...NOTHING, ...textIn(card) };
+  if (!text || revision === revisionOfText(card)) return { ...NO_CONTENT, ...textIn(card) };
   if (revision === null ? pushedFrom : revision === revisionOfText(text))
-    return { ...NOTHING, ...text };
-  return revision === null ? { ...NOTHING, title: text.title } : NOTHING;
+    return { ...NO_CONTENT, ...text };
+  return revision === null ? { ...NO_CONTENT, title: text.title } : NO_CONTENT;
 }
 
 /** Where both have changed the same lines, the issue's stand, and the card's become a comment. */

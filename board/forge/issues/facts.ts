@@ -4,10 +4,10 @@ import type { Card, Comment } from '../../model/card.js';
 import { issueLine, issueNumberIn } from '../../model/issue-link.js';
 import { bareLabel, bareName, distinctLabels } from '../../model/notation.js';
 import { isLive } from '../../model/offer.js';
-import type { Issue, IssueComment, IssueEvent } from '../forge.js';
+import { type Issue, type IssueComment, type IssueEvent, unlessGone } from '../forge.js';
 import { markerIn } from '../markers.js';
 import type { Session } from '../part.js';
-import { DELETED, pushedFrom } from './posts.js';
+import { DELETED, closingMarker, pushedFrom } from './posts.js';
 import type { Facts } from './records.js';
 import {
   type IssueText,
@@ -43,6 +43,7 @@ export const NO_FACTS: Facts = {
   comments: [],
   blockers: [],
   deletion: null,
+  unnotedClosing: 1,
   pushedFrom: null,
 };
 
@@ -58,12 +59,19 @@ export function hasLabel({ labels }: Issue, label: string): boolean {
   return labels.some((each) => isLabel(each, label));
 }
 
-function cardCommentOf({ author, body, createdAt }: IssueComment): Comment {
-  return {
-    author: cleanLine(author),
-    body: cleanText(body),
-    createdAt: Math.floor(createdAt / 1000),
-  };
+function cardCommentsOf(comments: readonly IssueComment[]): Comment[] {
+  return comments
+    .filter(({ body }) => markerIn(body) === null)
+    .map(({ author, body, createdAt }) => ({
+      author: cleanLine(author),
+      body: cleanText(body),
+      createdAt: secondOf(createdAt),
+    }))
+    .filter(({ body }) => body !== '');
+}
+
+function secondOf(ms: number): number {
+  return Math.floor(ms / 1000);
 }
 
 export class FactReader {
@@ -77,12 +85,16 @@ export class FactReader {
     const { forge } = this.session;
     const { issue, earlier, card } = reading;
     const isWriters = await forge.canWrite(issue.author);
-    const posts = issue.commentCount > 0 ? await forge.comments(issue.number) : [];
-    const comments = await this.byWriters(posts, ({ author }) => author);
+    const posts = issue.commentCount === 0 ? [] : await unlessGone(forge.comments(issue.number));
+    const comments = await this.byWriters(posts ?? []);
     const note = comments.findLast(({ body }) => markerIn(body) === DELETED);
     const staysOpen =
       issue.state === 'open' && (earlier?.state ?? 'open') === 'open' && (!card || isLive(card));
-    const events = isWriters && staysOpen && !note ? [] : await forge.events(issue.number);
+    // Where a forge has no events, no label, closing or reopening is known to be a writer's.
+    const needsEvents = !isWriters || !staysOpen || note !== undefined;
+    const events = (needsEvents && (await unlessGone(forge.events(issue.number)))) || [];
+    const closing = events.filter(({ kind }) => kind === 'closed').length + 1;
+    const isClosingNoted = posts?.some(({ body }) => markerIn(body) === closingMarker(closing));
     const labellings = events.filter(
       (event) => event.kind === 'labelled' && isLabel(event.label, this.label),
     );
@@ -93,7 +105,7 @@ export class FactReader {
     const isTrusted =
       isWriters ||
       this.isAccepted(offered, reading) ||
-      (isWanted && (await this.isAsLabelled(reading, labellings, events, comments)));
+      (isWanted && (await this.isAsLabelled(reading, labellings, events)));
     const text = isTrusted ? offered : (earlier?.text ?? null);
     const isLifted = note && labelling && labelling.at > note.createdAt;
     return {
@@ -107,12 +119,10 @@ export class FactReader {
       waitingEdit: isTrusted ? null : revisionOfText(offered),
       labels: distinctLabels(issue.labels.flatMap((each) => bareLabel(cleanLine(each)) || [])),
       assignees: issue.assignees.flatMap((each) => bareName(cleanLine(each)) || []),
-      comments: comments
-        .filter(({ body }) => markerIn(body) === null)
-        .map(cardCommentOf)
-        .filter(({ body }) => body !== ''),
+      comments: posts ? cardCommentsOf(comments) : (earlier?.comments ?? []),
       blockers: isWanted || card ? await this.blockersOf(issue, text ?? card) : [],
       deletion: note ? (isLifted ? 'lifted' : 'noted') : null,
+      unnotedClosing: isClosingNoted ? null : closing,
       pushedFrom: isWriters ? pushedFrom(issue.body) : null,
     };
   }
@@ -121,9 +131,9 @@ export class FactReader {
     return event !== undefined && this.session.forge.canWrite(event.actor);
   }
 
-  private async byWriters<T>(all: readonly T[], loginOf: (each: T) => string): Promise<T[]> {
-    const kept: T[] = [];
-    for (const each of all) if (await this.session.forge.canWrite(loginOf(each))) kept.push(each);
+  private async byWriters(all: readonly IssueComment[]): Promise<IssueComment[]> {
+    const kept: IssueComment[] = [];
+    for (const each of all) if (await this.session.forge.canWrite(each.author)) kept.push(each);
     return kept;
   }
 
@@ -137,24 +147,23 @@ export class FactReader {
   }
 
   /**
-   * Whether an outsider's text is what the writer saw who put the label on. No forge says when a
-   * body was edited, so the issue's last change has to be one that a writer made.
+   * Whether an outsider's text is what the writer saw who put the label on. Any later change, even a
+   * writer's, may hide an edit, so then the forge has to say that there was none.
    */
   private async isAsLabelled(
     { issue, earlier, card }: Reading,
     labellings: readonly IssueEvent[],
     events: readonly IssueEvent[],
-    comments: readonly IssueComment[],
   ): Promise<boolean> {
-    const labelledAt = labellings.at(-1)?.at ?? 0;
+    const labelling = labellings.at(-1);
     const isFirstSight = !card && !earlier?.isWanted;
     const isLabelledAgain = labellings.length > (earlier?.labellings ?? Infinity);
-    if (!isFirstSight && !isLabelledAgain) return false;
-    const later = events.filter(({ at }) => at > labelledAt);
-    const own = await this.byWriters(later, ({ actor }) => actor);
-    if (later.some((event) => event.kind === 'renamed' && !own.includes(event))) return false;
-    const times = [labelledAt, ...own.map(({ at }) => at), ...comments.map((c) => c.updatedAt)];
-    return times.some((at) => at >= issue.updatedAt);
+    if (!labelling || (!isFirstSight && !isLabelledAgain)) return false;
+    for (const event of events.slice(events.indexOf(labelling)))
+      if (event.kind === 'renamed' && !(await this.isWriters(event))) return false;
+    if (secondOf(issue.updatedAt) <= secondOf(labelling.at)) return true;
+    const editedAt = await this.session.forge.bodyEditedAt(issue.number);
+    return editedAt !== null && secondOf(editedAt) < secondOf(labelling.at);
   }
 
   private async stateOf(

@@ -11,6 +11,7 @@ import { isLive } from '../../model/offer.js';
 import type { Wait } from '../../model/waits.js';
 import { unlessGone } from '../forge.js';
 import { type ForgePart, type Session, pollOf } from '../part.js';
+import { Ledger } from './ledger.js';
 import { LinkedCards } from './linked-cards.js';
 import { IssueRecords } from './records.js';
 import { type Depth, type Refresh, Refresher } from './refresh.js';
@@ -19,6 +20,7 @@ import { Teller } from './tell.js';
 
 export class Issues implements ForgePart {
   private readonly records: IssueRecords;
+  private readonly ledger: Ledger;
   private readonly linked: LinkedCards;
   private readonly refresher: Refresher;
   private readonly store: RefreshStore;
@@ -38,6 +40,7 @@ export class Issues implements ForgePart {
   ) {
     const { label } = settings;
     const records = (this.records = new IssueRecords(session.host.state, session.settings));
+    this.ledger = new Ledger(session.host.home, records);
     this.linked = new LinkedCards(session.settings);
     this.refresher = new Refresher(session, label, records);
     this.store = new RefreshStore(session, label, records, this.linked);
@@ -101,6 +104,7 @@ export class Issues implements ForgePart {
     const boards = await this.boards();
     const { changes } = this;
     const cards = this.cardsOn(boards);
+    this.ledger.recover(cards);
     const refresh = await this.refresher.read(depth, cards);
     const merged = await this.mergedAmong(refresh, cards);
     const isIdle =
@@ -109,8 +113,10 @@ export class Issues implements ForgePart {
       isSameValue(refresh.cursor.isOpen, records.cursor?.isOpen);
     if (isIdle) records.save(new Map(), refresh.cursor);
     else await this.store.store(boards, refresh, merged);
+    this.ledger.save();
     await this.teller.tellStates(refresh.fresh.keys(), this.cardsOn(boards));
     if (depth !== 'cards') await this.teller.noteDeletions(boards, isForced);
+    this.ledger.save();
     this.followedChanges = changes;
   }
 

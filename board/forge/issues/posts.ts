@@ -12,9 +12,14 @@ export function deletionNote(label: string): string {
 }
 
 /** Gitea records no reason for a closing, so this says it. */
-export function closingNote({ id, status }: Card): string {
+export function closingNote({ id, status }: Card, closing: number): string {
   const outcome = status === 'done' ? 'completed' : 'cancelled';
-  return withMarker(`Its card \`${id}\` was ${outcome} on the board.`, 'card closed');
+  return withMarker(`Its card \`${id}\` was ${outcome} on the board.`, closingMarker(closing));
+}
+
+/** An issue can be closed several times, and each closing has one note. */
+export function closingMarker(closing: number): string {
+  return `card closed ${closing}`;
 }
 
 export function pushedBody(card: Card, board: string): string {

@@ -1,4 +1,4 @@
-// What is kept of each issue in local state. All of it can be lost: the cards and the forge have enough.
+// What is kept of each issue in local state. All of it can be lost: the cards, the forge and the ledger have enough.
 import type { Card, Comment } from '../../model/card.js';
 import type { ForgeSettings } from '../../model/forge-settings.js';
 import type { Effect, LocalState } from '../../state/local-state.js';
@@ -33,6 +33,8 @@ export interface Facts {
   readonly blockers: readonly (number | string)[];
   /** Our note that its card was deleted. Putting the label on again lifts it. */
   readonly deletion: 'noted' | 'lifted' | null;
+  /** The number of its next closing, from 1. Null if the note for that is there already. */
+  readonly unnotedClosing: number | null;
   /** For an issue that `forge push` made. */
   readonly pushedFrom: Place | null;
 }
@@ -76,9 +78,9 @@ const VERSION = 1;
 export class IssueRecords {
   readonly all: Map<number, Tracked>;
   cursor: Cursor | undefined;
+  readonly repository: string;
   private readonly issues: RecordSet<Tracked>;
   private readonly cursors: RecordSet<Cursor>;
-  private readonly repository: string;
 
   constructor(
     private readonly state: LocalState,

@@ -39,6 +39,9 @@ export class Teller {
       }
       await this.attempt(number, isCardOpen ? 'reopened' : 'closed', async () => {
         const isDone = card.status === 'done';
+        // The note goes first, since nothing comes back to an issue that is closed.
+        if (!isCardOpen && facts.unnotedClosing !== null)
+          await forge.comment(number, closingNote(card, facts.unnotedClosing));
         if (isCardOpen) await forge.reopenIssue(number);
         else await forge.closeIssue(number, isDone ? 'completed' : 'not_planned');
         const state = isCardOpen ? 'open' : isDone ? 'done' : 'cancelled';
@@ -46,7 +49,6 @@ export class Teller {
         const updatedAt = (isCardOpen && forge.contact().forgeTime) || facts.updatedAt;
         const told: Tracked = { link, facts: { ...facts, state, updatedAt, version: null } };
         this.save(number, told, { ...link, isCardOpen, isIssueOpen: isCardOpen });
-        if (!isCardOpen) await forge.comment(number, closingNote(card));
       });
     }
   }
