@@ -305,14 +305,17 @@ forgeTest(
     await site.call('dispatching', { state: 'on' });
     for (const each of [id, ahead, behind]) await site.becomes(each, 'review');
     await site.idle();
-    await site.json(['complete', ahead]);
+    const approve = (title: string) =>
+      site.edit(`— ${title}\nstatus: review`, `— ${title}\nstatus: done`);
+    approve('Ahead');
     await site.noted(`${ahead} landing`);
-    site.edit(/(— Dropped\nstatus:) review/, '$1 done');
+    approve('Dropped');
     await rig.closeIssue(number, 'not_planned');
     t.equal((await tracker.synced(number)).workflow_status, 'cancelled');
-    await site.json(['complete', behind]);
+    approve('Behind');
     site.open('go');
-    await site.becomes(behind, 'done');
+    await site.noted(`${behind} landing`);
+    await site.idle();
     t.same(site.lines(), [`${ahead} landing`, `${behind} landing`]);
   },
   ['github'],
