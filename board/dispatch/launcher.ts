@@ -15,6 +15,8 @@ export interface Launch {
   readonly timeoutMs: number | null;
   /** The longest time with no output and no heartbeat. */
   readonly stallMs: number | null;
+  /** The time by `leaseClock` at which all of it is killed, unless the lease is renewed first. */
+  readonly leaseUntil?: number;
 }
 
 export type Ending =
@@ -25,8 +27,8 @@ export type Ending =
   /** The command could not be run, or the setup failed; `cause` says which, in a line. */
   | { readonly kind: 'spawn_failed'; readonly cause: string }
   | {
-      /** `stopped` means by `stop`, or by a signal to the supervisor. */
-      readonly kind: 'exited' | 'timed_out' | 'stalled' | 'stopped';
+      /** `stopped` means by `stop`, or by a signal to the supervisor. `cut_off` is by the lease. */
+      readonly kind: 'exited' | 'timed_out' | 'stalled' | 'stopped' | 'cut_off';
       readonly code: number | null;
       readonly signal: string | null;
       readonly awakeMs: number;

@@ -1,14 +1,7 @@
 // Carries out jobs on this machine: makes the workspace, and launches the worker's command in it.
-import { chmodSync, mkdirSync } from 'node:fs';
-import { delimiter, dirname, join } from 'node:path';
-import { saveFile } from '../backings/durable.js';
-import { ownerEnvironment } from '../home/environment.js';
-import type { Home } from '../home/paths.js';
 import type { Card } from '../model/card.js';
 import { messageOf } from '../model/errors.js';
 import { pullStateOf } from '../model/pull-state.js';
-import { shellQuoted } from '../model/text.js';
-import { LANDER } from '../workflow/finish.js';
 import type { Engine, Job, JobContext } from './engine.js';
 import type { DispatchHost } from './host.js';
 import type { Launch } from './launcher.js';
@@ -17,6 +10,7 @@ import type { WorkspaceRecord } from './records.js';
 import { type Settings, opensPulls, workerNamed } from './settings.js';
 import { type Incoming, SharedWork } from './shared-work.js';
 import type { AttemptEnd } from './verdict.js';
+import { installCommand, workerEnvironment } from './worker-environment.js';
 import {
   type WorkspaceConfig,
   WorkspaceRefused,
@@ -27,16 +21,6 @@ import { headOf } from './workspaces/work-state.js';
 import { prepareWorkspace } from './workspaces/workspaces.js';
 
 const LONGEST_LANDING_MS = 3_600_000;
-
-/** Writes a `supercode` script that runs this installation, and returns its folder. */
-function installCommand(home: Home, script: string): string {
-  const path = join(home.path, 'worker-bin', 'supercode');
-  const words = [process.execPath, script].map(shellQuoted);
-  mkdirSync(dirname(path), { recursive: true });
-  saveFile(path, `#!/bin/sh\nexec ${words.join(' ')} "$@"\n`);
-  chmodSync(path, 0o755);
-  return dirname(path);
-}
 
 function isMerged(card: Card | undefined): boolean {
   return card !== undefined && pullStateOf(card)?.name === 'merged';
@@ -118,22 +102,13 @@ export class LocalEngine implements Engine {
   ): Promise<Omit<Launch, 'command' | 'stdin'>> {
     const { home, commandScript } = this.host;
     const worker = workerNamed(settings, job.worker);
-    this.commands ??= installCommand(home, commandScript);
-    const owners = ownerEnvironment(process.env);
-    for (const name of await this.host.tokenVariables()) delete owners[name];
-    const inherited = { ...owners, ...worker?.env };
-    const env = {
-      ...inherited,
-      PATH: [this.commands, inherited.PATH ?? '/usr/local/bin:/usr/bin:/bin'].join(delimiter),
-      PWD: workspace.path,
-      SUPERCODE_HOME: home.path,
-      SUPERCODE_BOARD: job.board,
-      SUPERCODE_CARD: job.card,
-      SUPERCODE_RUN: String(job.run),
-      SUPERCODE_ACTOR: job.role === 'land' ? LANDER : job.worker,
-      HERMES_KANBAN_TASK: job.card,
-      HERMES_KANBAN_WORKSPACE: workspace.path,
-    };
+    const env = workerEnvironment(job, {
+      home: home.path,
+      commands: (this.commands ??= installCommand(home.path, commandScript)),
+      workspace: workspace.path,
+      added: worker?.env,
+      withheld: await this.host.tokenVariables(),
+    });
     const launch = { key: job.key, cwd: workspace.path, env };
     if (job.role === 'land' || !worker) {
       return { ...launch, setup: null, timeoutMs: LONGEST_LANDING_MS, stallMs: null };

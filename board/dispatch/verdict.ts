@@ -77,6 +77,8 @@ export function verdictOn(ending: AttemptEnd, who: string, worker: Worker | unde
   }
   const { kind, code, signal, outputTail, awakeMs } = ending;
   if (kind === 'stopped') return failure('crashed', `${who} was stopped by a signal`);
+  if (kind === 'cut_off')
+    return failure('crashed', `${who} was killed, since its runner lost contact with the engine`);
   if (kind === 'timed_out') return failure('timed_out', `${who} ran past its timeout`);
   if (kind === 'stalled')
     return failure('timed_out', `${who} stalled, with no output or heartbeat`);

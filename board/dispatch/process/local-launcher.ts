@@ -104,6 +104,19 @@ class SupervisorClient {
     this.connection?.write(`${message}\n`);
   }
 
+  /** The next renewal comes soon, so one that cannot be sent is dropped. */
+  renewLease(until: number): void {
+    if (this.connection) this.send(`lease ${until}`);
+  }
+
+  kill(): void {
+    this.warnings.attempt('killing its processes', () => {
+      const group = this.groupId();
+      if (group !== undefined && isLaunchAlive(group, this.files.key))
+        process.kill(-group, 'SIGKILL');
+    });
+  }
+
   /** Disconnects and leaves the worker running. A pending `start` or `adopt` rejects. */
   close(): void {
     this.closing.abort();
@@ -172,10 +185,14 @@ class SupervisorClient {
     if (received) this.merge({ ending: received });
   }
 
+  private groupId(): number | undefined {
+    return this.known?.group ?? this.files.readRecord()?.[0]?.group;
+  }
+
   private endingIfGone(): Ending | null {
     const { files } = this;
     return this.warnings.attempt('looking for its processes', (): Ending | null => {
-      const group = this.known?.group ?? this.files.readRecord()?.[0]?.group;
+      const group = this.groupId();
       if (group !== undefined && isLaunchAlive(group, this.files.key)) return null;
       // The record is final only once the group is gone.
       this.mergeRecord();
@@ -215,6 +232,16 @@ export class LocalLauncher implements Launcher {
 
   heartbeat(key: string): void {
     this.followed.get(key)?.client.send('heartbeat');
+  }
+
+  /** Moves `Launch.leaseUntil` on, unless it has passed. */
+  renewLease(key: string, until: number): void {
+    this.followed.get(key)?.client.renewLease(until);
+  }
+
+  /** KILL to all of it, for when its supervisor is frozen. No ending is recorded. */
+  kill(key: string): void {
+    this.followed.get(key)?.client.kill();
   }
 
   readLog(key: string, from: number): LogPage {

@@ -11,6 +11,7 @@ import {
   unlinkSync,
   writeFileSync,
 } from 'node:fs';
+import { uptime } from 'node:os';
 import { dirname, join } from 'node:path';
 import type { Readable } from 'node:stream';
 import { syncFolder } from '../../backings/durable.js';
@@ -28,7 +29,15 @@ export interface StartMessage {
 }
 
 /** Every later line from an owner. */
-export type ControlMessage = 'stop' | 'heartbeat';
+export type ControlMessage = 'stop' | 'heartbeat' | `lease ${number}`;
+
+/**
+ * Milliseconds since the machine started, time asleep included. Every process reads the same, so a
+ * renewal that is delayed on its way gains nothing.
+ */
+export function leaseClock(): number {
+  return Math.round(uptime() * 1000);
+}
 
 /** A line from the supervisor, sent or written to its record file. Later keys override earlier ones. */
 export interface Report {

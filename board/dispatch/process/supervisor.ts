@@ -19,6 +19,7 @@ import {
   type StartMessage,
   Warnings,
   encodeReport,
+  leaseClock,
   onLines,
 } from './protocol.js';
 
@@ -101,7 +102,7 @@ const DRAIN_MS = 100;
 const BROADCAST_MS = 500;
 const KILLED: Exit = { code: null, signal: 'SIGKILL' };
 
-type EndReason = 'exited' | 'timed_out' | 'stalled' | 'stopped';
+type EndReason = 'exited' | 'timed_out' | 'stalled' | 'stopped' | 'cut_off';
 type CommandResult = Exit | { readonly cause: string };
 
 class Supervisor {
@@ -114,6 +115,7 @@ class Supervisor {
   private readonly output: Output;
   private watchdog: ChildProcess;
   private lastSignOfLifeMs = 0;
+  private leaseUntil: number | undefined;
   /** Only the first reason to end is kept. */
   private reason: EndReason | null = null;
   private result: CommandResult | null = null;
@@ -130,11 +132,14 @@ class Supervisor {
     );
     this.output = new Output(this.files.logs, this.warnings, () => this.onMessage('heartbeat'));
     this.watchdog = this.startWatchdog();
+    this.leaseUntil = launch.leaseUntil;
   }
 
   onMessage(message: string): void {
     if (message === 'heartbeat') this.lastSignOfLifeMs = this.clock.now();
     if (message === 'stop') this.terminate('stopped');
+    if (message.startsWith('lease ') && !this.hasLapsed())
+      this.leaseUntil = Math.max(this.leaseUntil ?? 0, Number(message.slice('lease '.length)));
   }
 
   async run(owner: Writable): Promise<void> {
@@ -144,7 +149,7 @@ class Supervisor {
     }
     // Ignore these: they are meant for the worker, and SIGUSR1 would open Node's debugger.
     for (const signal of ['SIGUSR1', 'SIGUSR2']) process.on(signal, () => undefined);
-    if (!this.files.takeTicket()) process.exit(0);
+    if (this.hasLapsed() || !this.files.takeTicket()) process.exit(0);
 
     const graceOver = new Promise<void>((resolve) => (this.graceOver = resolve));
     const worked = this.work();
@@ -219,7 +224,16 @@ class Supervisor {
     return members?.some(({ pid }) => pid !== process.pid && pid !== this.watchdog.pid) ?? true;
   }
 
+  private hasLapsed(): boolean {
+    return this.leaseUntil !== undefined && leaseClock() >= this.leaseUntil;
+  }
+
   private tick(): void {
+    if (this.hasLapsed()) {
+      // There is no grace: after a sleep, another worker may have the card already.
+      this.reason ??= 'cut_off';
+      return this.graceOver?.();
+    }
     const now = this.clock.now();
     const { timeoutMs, stallMs } = this.launch;
     if (timeoutMs !== null && now >= timeoutMs) this.terminate('timed_out');

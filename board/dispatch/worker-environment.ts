@@ -1,0 +1,51 @@
+// What a worker finds in its environment, on the owner's machine or on a runner's.
+import { chmodSync, mkdirSync } from 'node:fs';
+import { delimiter, dirname, join } from 'node:path';
+import { saveFile } from '../backings/durable.js';
+import { ownerEnvironment } from '../home/environment.js';
+import { shellQuoted } from '../model/text.js';
+import { LANDER } from '../workflow/finish.js';
+import type { Job } from './engine.js';
+
+/** Writes a `supercode` script that runs this installation, and returns its folder. */
+export function installCommand(home: string, script: string): string {
+  const path = join(home, 'worker-bin', 'supercode');
+  const words = [process.execPath, script].map(shellQuoted);
+  mkdirSync(dirname(path), { recursive: true });
+  saveFile(path, `#!/bin/sh\nexec ${words.join(' ')} "$@"\n`);
+  chmodSync(path, 0o755);
+  return dirname(path);
+}
+
+interface WorkerPlace {
+  /** The home whose socket takes the worker's verbs. */
+  readonly home: string;
+  /** The folder that `installCommand` gave. */
+  readonly commands: string;
+  readonly workspace: string;
+  /** The worker's own `env`. */
+  readonly added: Readonly<Record<string, string>> | undefined;
+  /** The variables of this process that hold secrets. */
+  readonly withheld: readonly string[];
+}
+
+export function workerEnvironment(
+  job: Pick<Job, 'board' | 'card' | 'run' | 'role' | 'worker'>,
+  { home, commands, workspace, added, withheld }: WorkerPlace,
+): NodeJS.ProcessEnv {
+  const own = ownerEnvironment(process.env);
+  for (const name of withheld) delete own[name];
+  const inherited = { ...own, ...added };
+  return {
+    ...inherited,
+    PATH: [commands, inherited.PATH ?? '/usr/local/bin:/usr/bin:/bin'].join(delimiter),
+    PWD: workspace,
+    SUPERCODE_HOME: home,
+    SUPERCODE_BOARD: job.board,
+    SUPERCODE_CARD: job.card,
+    SUPERCODE_RUN: String(job.run),
+    SUPERCODE_ACTOR: job.role === 'land' ? LANDER : job.worker,
+    HERMES_KANBAN_TASK: job.card,
+    HERMES_KANBAN_WORKSPACE: workspace,
+  };
+}
