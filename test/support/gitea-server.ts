@@ -1,31 +1,20 @@
 // A real Gitea on loopback, started once for a test file.
 import { execFile, execFileSync, spawn } from 'node:child_process';
-import { once } from 'node:events';
 import { chownSync, mkdtempSync, rmSync, writeFileSync } from 'node:fs';
-import { type AddressInfo, createServer } from 'node:net';
 import { tmpdir } from 'node:os';
 import { join } from 'node:path';
 import { promisify } from 'node:util';
 import tap from 'tap';
 import { forward } from './forge-proxy.js';
 import { LOGINS, type Login } from './forge-rig.js';
+import { freePort, requireProgram, skipWithout } from './servers.js';
 import { until } from './until.js';
-import { findBrowser as findProgram } from './web.js';
 
 export const PASSWORD = 'only-for-tests';
 
 export const basicAuth = (login: Login) => `Basic ${btoa(`${login}:${PASSWORD}`)}`;
 
-let hasSaidWhy = false;
-
-/** Why Gitea's tests cannot run, if they cannot and need not. */
-export function giteaSkip(): string | false {
-  if (findProgram(['gitea']) || process.env.REQUIRE_SERVERS) return false;
-  const why = 'tests against Gitea: gitea is not on PATH';
-  if (!hasSaidWhy) console.error(`Skipped the ${why}.`);
-  hasSaidWhy = true;
-  return why;
-}
+export const giteaSkip = () => skipWithout('gitea', 'Gitea');
 
 const settings = (folder: string, port: number) => `RUN_MODE = prod
 WORK_PATH = ${folder}
@@ -67,14 +56,6 @@ NAMES = English
 LEVEL = Error
 `;
 
-async function freePort(): Promise<number> {
-  const server = createServer().listen(0, '127.0.0.1');
-  await once(server, 'listening');
-  const { port } = server.address() as AddressInfo;
-  await once(server.close(), 'close');
-  return port;
-}
-
 /** Gitea refuses to run as root. */
 function account(): { uid?: number; gid?: number } {
   if (process.getuid?.() !== 0) return {};
@@ -83,8 +64,7 @@ function account(): { uid?: number; gid?: number } {
 }
 
 async function start() {
-  const program = findProgram(['gitea']);
-  if (!program) throw new Error('gitea is not on PATH, and REQUIRE_SERVERS is set');
+  const program = requireProgram('gitea');
   const folder = mkdtempSync(join(tmpdir(), 'supercode-gitea-'));
   const [port, user, config] = [await freePort(), account(), join(folder, 'app.ini')];
   writeFileSync(config, settings(folder, port));
