@@ -41,10 +41,12 @@ export class TemporalServer {
   async start(): Promise<void> {
     const words = [
       ...`server start-dev --headless --ip 127.0.0.1 --port ${this.port}`.split(' '),
-      ...['--db-filename', join(this.folder, 'temporal.db'), ...NO_SETTINGS],
+      `--db-filename=${join(this.folder, 'temporal.db')}`,
+      ...NO_SETTINGS,
       // A killed process loses nothing by these, and a write costs far less.
-      ...['--sqlite-pragma', 'journal_mode=WAL', '--sqlite-pragma', 'synchronous=OFF'],
-      ...['--dynamic-config-value', 'frontend.enableServerVersionCheck=false'],
+      '--sqlite-pragma=journal_mode=WAL',
+      '--sqlite-pragma=synchronous=OFF',
+      '--dynamic-config-value=frontend.enableServerVersionCheck=false',
     ];
     const child = (this.child = spawn(this.program, words, { env: this.env }));
     let output = '';
