@@ -47,7 +47,7 @@ export function renderRuns(runs: readonly RunJson[], style: Style, indent: strin
     `#${run.id}`,
     localTime(run.started_at),
     run.profile ?? '',
-    run.machine,
+    run.runner === null ? run.machine : `runner ${run.runner}`,
     run.outcome ?? 'running',
     run.cost === null ? '' : amountText(run.cost),
     run.claim_expires === null ? (run.summary ?? '') : `until ${localTime(run.claim_expires)}`,

@@ -173,6 +173,8 @@ export interface RunJson {
   claim_expires: number | null;
   last_heartbeat_at: number | null;
   machine: string;
+  /** The runner that `machine` handed it to. Null for a run on `machine` itself. */
+  runner: string | null;
   /** Null where none was reported. */
   cost: number | null;
   tokens: number | null;

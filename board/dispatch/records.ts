@@ -100,6 +100,13 @@ export interface WorkspaceRecord extends PreparedWorkspace {
   readonly worker: string;
 }
 
+interface LaunchRecord {
+  readonly key: string;
+  readonly startedAt: number;
+  /** The name of the runner that has the worker, if it is not on this machine. */
+  readonly runner?: string;
+}
+
 export interface Notice {
   readonly kind: 'gave_up' | 'needs_human' | 'board_complete' | WaitKind;
   /** Null for a finding about the home. */
@@ -195,7 +202,7 @@ export class Records {
   }
 
   /** The launch of each run, by the run's id. */
-  logs(board: string): RecordSet<{ readonly key: string; readonly startedAt: number }> {
+  logs(board: string): RecordSet<LaunchRecord> {
     return new RecordSet(this.state, `logs:${board}`);
   }
 

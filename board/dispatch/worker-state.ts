@@ -66,6 +66,10 @@ export class WorkerState implements Workers {
     return this.records.logs(board).get(String(id)) !== undefined;
   }
 
+  runnerOf(board: string, { id }: Run): string | null {
+    return this.records.logs(board).get(String(id))?.runner ?? null;
+  }
+
   hasWorkspace(board: string, { id }: Card): boolean {
     return this.records.workspaces(board).get(id) !== undefined;
   }

@@ -14,6 +14,8 @@ import type { Resources } from './resources.js';
 export interface FleetRun extends Run {
   readonly isHere: boolean;
   readonly machine: string;
+  /** The runner that `machine` handed it to. */
+  readonly runner: string | null;
   /** For a run of another home: whether a worker left a log there. */
   readonly hasLogThere: boolean;
   readonly cost: number | null;
@@ -45,6 +47,7 @@ export class BoardHistory {
       return {
         isHere: true,
         machine,
+        runner: workers.runnerOf(slug, run),
         hasLogThere: false,
         lastLines,
         ...costOf(HERE, run.id),

@@ -26,6 +26,7 @@ export interface Workers {
   /** Undefined for a run that has no process of the dispatcher's. */
   roleOf(run: Run): Role | undefined;
   wasDispatched(board: string, run: Run): boolean;
+  runnerOf(board: string, run: Run): string | null;
   hasWorkspace(board: string, card: Card): boolean;
   /** These two are as in `BoardState`. */
   newOffer(board: string, card: Card): Offer | null;

@@ -58,6 +58,7 @@ const COLUMNS = {
     text(1000).nullable(),
     json.nullable(),
     text(2500).nullable(),
+    name.nullable().default(null),
   ]),
   costs: z.tuple([whole, name, whole.nullable(), name, time, whole, whole]),
   moves: z.tuple([whole, name, z.enum(PHASES), time, name.nullable(), bit]),

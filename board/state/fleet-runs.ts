@@ -9,6 +9,7 @@ export interface OtherRun extends Run {
   readonly home: string;
   readonly hasLog: 0 | 1;
   readonly lastLines: string | null;
+  readonly runner: string | null;
 }
 
 export interface FailedRuns {
@@ -22,7 +23,8 @@ export interface FailedRuns {
 const OTHER_RUNS_OF_CARD = `SELECT home, id, card, actor, started_at AS startedAt, NULL AS ttl,
   NULL AS expiresAt, heartbeat_at AS heartbeatAt, 0 AS assigned, ended_at AS endedAt, outcome,
   summary, metadata, in_review AS inReview, due_at AS dueAt, has_log AS hasLog,
-  last_lines AS lastLines FROM other_runs INDEXED BY other_runs_of_card WHERE board = ? AND card = ?`;
+  last_lines AS lastLines, runner
+  FROM other_runs INDEXED BY other_runs_of_card WHERE board = ? AND card = ?`;
 
 /** The same query of both tables, through their indexes by this key. */
 function inAllHomes(key: 'end' | 'outcome', columns: string, condition: string): string {

@@ -128,6 +128,7 @@ const MIGRATIONS: readonly string[] = [
    ) WHERE phase IN ('review', 'paused');
    INSERT INTO unshared SELECT NULL, board, 'runs', 0 FROM (
      SELECT board FROM runs UNION SELECT board FROM moves);`,
+  'ALTER TABLE other_runs ADD COLUMN runner TEXT;',
 ];
 
 function migrate(connection: Connection): void {

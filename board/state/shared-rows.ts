@@ -26,7 +26,9 @@ const OWN_ROWS: Readonly<Record<ChunkKind, string>> = {
       EXISTS (SELECT 1 FROM records WHERE kind = 'logs:' || ?1 AND key = CAST(id AS TEXT)) AS has_log,
       iif(${IS_SHARED}, substr(summary, 1, 500), NULL) AS summary,
       iif(length(metadata) <= 500, metadata, NULL) AS metadata,
-      (SELECT text FROM last_lines WHERE ?4 AND run = id) AS last_lines
+      (SELECT text FROM last_lines WHERE ?4 AND run = id) AS last_lines,
+      (SELECT json_extract(value, '$.runner') FROM records
+        WHERE kind = 'logs:' || ?1 AND key = CAST(id AS TEXT)) AS runner
     FROM runs NOT INDEXED WHERE board = ?1 AND id BETWEEN ?2 AND ?3 ORDER BY id`,
   costs: `SELECT id, card, run, worker, at, millionths, tokens FROM costs
     WHERE ${OWN} AND id BETWEEN ?2 AND ?3 ORDER BY id`,

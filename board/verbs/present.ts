@@ -129,6 +129,7 @@ export function presentRun(run: FleetRun): RunJson {
     claim_expires: run.endedAt === null && run.expiresAt !== null ? Math.ceil(run.expiresAt) : null,
     last_heartbeat_at: run.heartbeatAt,
     machine: run.machine,
+    runner: run.runner,
     cost: run.cost,
     tokens: run.tokens,
     last_lines: run.lastLines,

@@ -135,6 +135,7 @@ export function Runs({ shown: { task, runs } }: { shown: ShowJson }): JSX.Elemen
             <strong>{run.profile}</strong>
             <span>{run.status.replaceAll('_', ' ')}</span>
             <span class="faint">
+              {run.runner !== null && `on ${run.runner} · `}
               {momentOf(run.started_at)} ·{' '}
               {run.ended_at === null ? (
                 <Elapsed since={run.started_at} />
