@@ -12,6 +12,7 @@ const ROWS = [
   ['owner'],
   ['feed'],
   ['verbs'],
+  ['cluster'],
   ['dispatch', 'forge', 'publish', 'mail', 'findings', 'history'],
   ['held', 'interchange'],
   ['backings', 'state'],

@@ -12,7 +12,7 @@ import {
 } from 'esbuild';
 
 /** Folders of board/. */
-const ADD_ONS = ['forge'];
+const ADD_ONS = ['cluster', 'forge'];
 const RELATIVE = /^\.\.?\//;
 
 interface AddOns {

@@ -12,14 +12,14 @@ export class AgentChoice {
 
   /** While an agent of its name listens, a worker's cards wait for that and start no process. */
   obstacleTo(board: string, worker: Worker): Obstacle | null {
-    const { name, command } = worker;
+    const { name, command, pool } = worker;
     const agents = this.agentsOf(board, worker);
     if (agents.some((agent) => this.isFree(agent))) return null;
     if (agents.some(({ state }) => state !== 'probing')) {
       const fix = 'Wait, or connect another agent under that name.';
       return { reason: `the live agent ${name} is busy, and takes one card at a time`, fix };
     }
-    if (command) return null;
+    if (command || pool) return null;
     if (agents.length > 0) {
       const fix = 'Turn channels on in its host, or have it call the tool `order_wait`.';
       return { reason: `the live agent ${name} has not acknowledged a probe`, fix };

@@ -1,6 +1,7 @@
 // The JSON Schema of `dispatch.yaml`, with a description of each key for editors. Only the build uses it.
 import { jsonSchemaText } from '../backings/yaml/values.js';
 import type { ForgeSettings } from '../model/forge-settings.js';
+import type { EngineSettings } from './engine-settings.js';
 import { type Settings, type Worker, settingsSchema } from './settings.js';
 
 const SETTINGS: Record<keyof Settings, string> = {
@@ -30,6 +31,7 @@ const SETTINGS: Record<keyof Settings, string> = {
   notify: 'A command that gets each notice.',
   filler: 'A card that is added when there is too little work.',
   forge: 'The repository on GitHub or Gitea, for issues and pull requests.',
+  engine: 'The Temporal server through which pools of runners get their work.',
   findings: 'How long each kind of wait may last, or off.',
   workers: 'The workers, by name.',
 };
@@ -37,6 +39,7 @@ const SETTINGS: Record<keyof Settings, string> = {
 const WORKER: Record<Exclude<keyof Worker, 'name'>, string> = {
   command: 'What to run, as a list of words. No shell splits it.',
   channel: 'With true, it needs no command, and its cards wait for a live agent.',
+  pool: 'The pool of runners that does its work. Their own files have its command.',
   max_parallel: 'How many runs of this worker there are at once.',
   workspace: 'For cards that name none: scratch, dir:PATH, worktree or worktree:REPO.',
   setup: 'A command that is run once in a new workspace.',
@@ -58,6 +61,15 @@ const FORGE: Record<keyof ForgeSettings, string> = {
   issues: 'Makes a card of each open issue that has the label.',
 };
 
+const ENGINE: Record<keyof EngineSettings, string> = {
+  temporal: "The server's host and port.",
+  namespace: 'The Temporal namespace.',
+  key_file: 'A file with the secret that the owner and its runners share.',
+  tls: 'true, or any of ca_file, cert_file, key_file and server_name.',
+  api_key_file: "A file with the server's API key.",
+  lease: 'How long a worker lives on once its runner has lost the engine.',
+};
+
 type Properties = Record<string, object>;
 
 function described(properties: Properties, descriptions: Record<string, string>): Properties {
@@ -73,6 +85,7 @@ export function settingsSchemaText(): string {
   const json: unknown = JSON.parse(jsonSchemaText(settingsSchema), (key, value: Properties) => {
     if (key !== 'properties') return value;
     if ('workers' in value) return described(value, SETTINGS);
+    if ('temporal' in value) return described(value, ENGINE);
     if ('repo' in value) return described(value, FORGE);
     return 'setup' in value ? described(value, WORKER) : value;
   });

@@ -17,6 +17,7 @@ import { readWorkspace } from '../model/field-types.js';
 import { bareName, isSameName } from '../model/notation.js';
 import type { Problem } from '../model/problems.js';
 import { type Bounds, DEFAULT_BOUNDS } from '../model/waits.js';
+import { engineSchema, poolName } from './engine-settings.js';
 import { forgeSchema } from './forge-settings.js';
 import type { Records } from './records.js';
 import { ANY_SCALAR, AS_A_LIST, command, milliseconds, someTime } from './setting-values.js';
@@ -46,11 +47,12 @@ const workspace = name.refine(
   'expected scratch, dir:PATH, worktree or worktree:REPO',
 );
 
-const NO_COMMAND = `${AS_A_LIST}; or set \`channel: true\` if only live agents take its cards`;
+const NO_COMMAND = `${AS_A_LIST}; or set \`channel: true\` if only live agents take its cards, or \`pool\` if runners do`;
 
 const workerSchema = strict({
   command: or(command, null),
   channel: or(yesOrNo, false),
+  pool: or(poolName, null),
   max_parallel: or(count, null),
   workspace: or(workspace, 'scratch'),
   setup: or(command, null),
@@ -61,12 +63,21 @@ const workerSchema = strict({
   cost_pattern: or(costPattern, null),
   env: or(z.record(z.string(), z.string('expected text').meta(ANY_SCALAR)), {}),
 })
-  .refine((worker) => worker.command || worker.channel, { message: NO_COMMAND, path: ['command'] })
+  .superRefine(({ command: own, channel, pool, setup, env }, context) => {
+    if (!own && !channel && !pool)
+      context.addIssue({ code: 'custom', message: NO_COMMAND, path: ['command'] });
+    const given = { command: own, setup, env: Object.keys(env).length > 0 };
+    for (const [key, value] of pool ? Object.entries(given) : []) {
+      const message = `a worker with a pool has its ${key} in each runner's file, not here`;
+      if (value) context.addIssue({ code: 'custom', message, path: [key] });
+    }
+  })
   .meta({
     type: 'object',
     anyOf: [
       { required: ['command'], properties: { command: { not: { type: 'null' } } } },
       { required: ['channel'], properties: { channel: { const: true } } },
+      { required: ['pool'], properties: { pool: { not: { type: 'null' } } } },
     ],
   });
 
@@ -144,6 +155,7 @@ export const settingsSchema = strict({
   notify: or(command, null),
   filler: or(fillerSchema, null),
   forge: or(forgeSchema, null),
+  engine: or(engineSchema, null),
   findings: boundsSchema.prefault({}),
   workers: or(z.record(z.string(), workerSchema), {}),
 }).superRefine((settings, context) => {
@@ -151,6 +163,10 @@ export const settingsSchema = strict({
     if (settings[key] === null || workerNamed(settings, settings[key])) continue;
     const message = `there is no worker "${settings[key]}" under workers`;
     context.addIssue({ code: 'custom', message, path: [key] });
+  }
+  for (const [worker, { pool }] of settings.engine ? [] : Object.entries(settings.workers)) {
+    const message = 'a pool needs an engine: add `engine: { temporal: HOST:PORT, key_file: FILE }`';
+    if (pool) context.addIssue({ code: 'custom', message, path: ['workers', worker, 'pool'] });
   }
   if (settings.land && settings.forge?.pull_requests) {
     const message = 'land and pull_requests cannot both be set, since each merges the work';
