@@ -90,8 +90,9 @@ forgeTest('a labelled issue becomes a card, runs, and is closed once', async (t,
 forgeTest('edits follow, and a card is made once', async (t, rig) => {
   const text = 'One\n\nTwo\n\nThree\n\n- [ ] first';
   const number = await rig.openIssue('Edit', { labels: ['agents', 'old'], body: text });
-  const [deleted, archived] = [
+  const [deleted, unseen, archived] = [
     await rig.openIssue('Deleted', { labels: LABELS }),
+    await rig.openIssue('Unseen', { labels: LABELS }),
     await rig.openIssue('Archived', { labels: LABELS }),
   ];
   const note = await rig.comment(number, 'A typo');
@@ -138,20 +139,22 @@ forgeTest('edits follow, and a card is made once', async (t, rig) => {
   t.equal((await rig.comments(deleted)).length, 1);
 
   await tracker.forgetState();
+  site.edit(/^## \S+ — Unseen\n(?:(?!## ).*\n)*/m, '');
   await rig.editIssue(number, { body: 'All new' });
   t.equal((await tracker.synced(number)).body, 'All new');
   t.match(await tracker.brief(number), /Conflict: .*Three, and mine/s, 'typed text is kept');
+  t.equal(await tracker.card(unseen), undefined, 'a deletion that no owner saw stands too');
+  t.match(await rig.comments(unseen), [/no longer on the board/]);
+  t.equal(
+    site.read('.supercode/kanban/issue-cards.json'),
+    `{"format":1,"repository":"127.0.0.1/${rig.repo}","boards":{"default":[${number},${archived}]}}\n`,
+  );
 
   const clone = await Tracker.open(t, rig, { text: site.read() });
   const late = await rig.openIssue('Late', { labels: LABELS });
   t.equal((await clone.synced(late)).id, (await tracker.synced(late)).id, 'clones agree on an id');
   t.equal((await clone.card(number)).id, id);
   await clone.site.stop();
-
-  await tracker.forgetState();
-  site.edit(/^## \S+ — Late\n(?:(?!## ).*\n)*/m, '');
-  t.equal(await tracker.synced(late), undefined, 'a deletion that no owner saw stands too');
-  t.match(await rig.comments(late), [/no longer on the board/]);
 
   await rig.unlabel(deleted, 'agents');
   await rig.label(deleted, 'agents');
@@ -309,9 +312,13 @@ forgeTest(
       site.edit(`— ${title}\nstatus: review`, `— ${title}\nstatus: done`);
     approve('Ahead');
     await site.noted(`${ahead} landing`);
+    // So that the card still says `done` when its issue is read.
+    tracker.configure({}, { ...settings, settle: '1h' });
     approve('Dropped');
+    t.equal((await site.card(id)).status, 'done');
     await rig.closeIssue(number, 'not_planned');
     t.equal((await tracker.synced(number)).workflow_status, 'cancelled');
+    tracker.configure({}, settings);
     approve('Behind');
     site.open('go');
     await site.noted(`${behind} landing`);
