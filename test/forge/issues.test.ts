@@ -312,18 +312,22 @@ forgeTest(
       site.edit(`— ${title}\nstatus: review`, `— ${title}\nstatus: done`);
     approve('Ahead');
     await site.noted(`${ahead} landing`);
-    // So that the card still says `done` when its issue is read.
-    tracker.configure({}, { ...settings, settle: '1h' });
     approve('Dropped');
-    t.equal((await site.card(id)).status, 'done');
     await rig.closeIssue(number, 'not_planned');
     t.equal((await tracker.synced(number)).workflow_status, 'cancelled');
-    tracker.configure({}, settings);
     approve('Behind');
     site.open('go');
     await site.noted(`${behind} landing`);
     await site.idle();
     t.same(site.lines(), [`${ahead} landing`, `${behind} landing`]);
+
+    // Such a card says `done` until the home that has its work sees it.
+    await site.call('dispatching', { state: 'off' });
+    const remote = await rig.openIssue('Remote', { labels: LABELS });
+    await tracker.sync();
+    await rig.closeIssue(remote, 'not_planned');
+    site.edit(/(— Remote\nstatus:) todo/, '$1 done\nLands from: elsewhere (abcdef)');
+    t.equal((await tracker.synced(remote)).workflow_status, 'cancelled');
   },
   ['github'],
 );
