@@ -16,7 +16,9 @@ const job = (text: string, more: object = {}) => ({
 });
 
 t.test('a card goes through design, code and test, in one workspace', async (t) => {
-  const site = await Site.open(t, {
+  const repo = newRepo(t);
+  repo.commit('code.txt', 'one\n');
+  const settings = {
     workers: {
       designer: job('note design; echo plan > plan; echo "Use a queue"'),
       coder: job(
@@ -28,8 +30,8 @@ t.test('a card goes through design, code and test, in one workspace', async (t) 
         'note test; [ -e seen ] || { touch seen; w request-changes $SUPERCODE_CARD "Off by one"; }',
       ),
     },
-  });
-  newRepo(t, site.root).commit('code.txt', 'one\n');
+  };
+  const site = await Site.open(t, settings, { root: repo.root });
   const lanes = `lanes:
   Ready: todo
   Design: { status: running, worker: designer }

@@ -4,12 +4,13 @@ import { randomBytes } from 'node:crypto';
 import { once } from 'node:events';
 import { mkdirSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
-import tap, { type Test } from 'tap';
+import type { Test } from 'tap';
 import { stringify } from 'yaml';
 import { temporaryFolder } from './folders.js';
-import { BINARY } from './project.js';
+import { BINARY, type Project } from './project.js';
 import { TcpProxy } from './tcp-proxy.js';
 import { TemporalServer } from './temporal.js';
+import { until } from './until.js';
 
 export { temporalSkip } from './temporal.js';
 
@@ -25,6 +26,7 @@ export class Runner {
     readonly folder: string,
     settings: object,
     private readonly env: NodeJS.ProcessEnv = {},
+    private readonly binary = BINARY,
   ) {
     mkdirSync(folder, { recursive: true });
     writeFileSync(join(folder, 'runner.yaml'), stringify(settings));
@@ -39,7 +41,7 @@ export class Runner {
   start(): void {
     const words = ['workflow', 'runner', '--config', 'runner.yaml', '--root', this.root];
     const options = { cwd: this.folder, env: { ...process.env, ...this.env } };
-    const child = (this.child = spawn(process.execPath, [BINARY, ...words], options));
+    const child = (this.child = spawn(process.execPath, [this.binary, ...words], options));
     for (const stream of [child.stdout, child.stderr])
       stream.on('data', (text) => (this.output += text));
     this.ended = once(child, 'exit').then(([code]) => code);
@@ -55,10 +57,7 @@ export class Runner {
 let shared: Promise<TemporalServer> | undefined;
 
 /** One server for a test file. */
-export function sharedTemporal(): Promise<TemporalServer> {
-  if (!shared) tap.teardown(async () => (await shared)!.remove());
-  return (shared ??= TemporalServer.open());
-}
+export const sharedTemporal = () => (shared ??= TemporalServer.open());
 
 let clusters = 0;
 
@@ -74,9 +73,10 @@ export class Cluster {
   readonly engine: { temporal: string; key_file: string };
   private readonly proxies: TcpProxy[] = [];
 
-  private constructor(
+  constructor(
     readonly server: TemporalServer,
     readonly folder: string,
+    private readonly binary = BINARY,
   ) {
     this.engine = { temporal: server.address, key_file: join(folder, 'key') };
     writeFileSync(this.engine.key_file, randomBytes(32).toString('hex'), { mode: 0o600 });
@@ -92,7 +92,8 @@ export class Cluster {
   /** Starts a runner with these keys of `runner.yaml`. `engine` and `pool` have defaults. */
   runner(settings: object, env?: NodeJS.ProcessEnv): Runner {
     const folder = join(this.folder, `runner-${this.runners.length + 1}`);
-    const runner = new Runner(folder, { engine: this.engine, pool: this.pool, ...settings }, env);
+    const all = { engine: this.engine, pool: this.pool, ...settings };
+    const runner = new Runner(folder, all, env, this.binary);
     this.runners.push(runner);
     return runner;
   }
@@ -104,7 +105,14 @@ export class Cluster {
     return proxy;
   }
 
-  private async close(): Promise<void> {
+  /** Waits until the owner has heard of every runner that is up. */
+  async joined(owner: Project): Promise<void> {
+    const { length } = this.runners.filter(({ child }) => child.exitCode === null && !child.killed);
+    const hasAll = async () => (await owner.json('runners')).length >= length;
+    await until('the runners have joined', hasAll, 60_000);
+  }
+
+  async close(): Promise<void> {
     await Promise.all(this.runners.map((runner) => runner.kill()));
     for (const proxy of this.proxies) proxy.close();
   }

@@ -16,10 +16,23 @@ await() { while [ -d "$OUT" ] && [ ! -e "$OUT/$1" ]; do sleep 0.1; done; }
 
 export const script = (text: string) => ['sh', '-c', PRELUDE + text];
 
+/** Puts a site's workers somewhere other than the owner's machine. */
+export interface Placement {
+  /** Takes settings that are written for local workers, and gives those that the owner gets. */
+  place(site: Site, settings: object): object;
+  ready(site: Site): Promise<void>;
+}
+
+/** The options of a test that means nothing, or something else, on a runner. */
+export const localOnly = (why: string) => ({ skip: Site.placeWith ? `local only: ${why}` : false });
+
 export class Site extends Project {
+  /** Set by a file that runs other files' tests again, on another kind of run. */
+  static placeWith?: (t: Test) => Promise<Placement>;
   /** Outside the project, so that git and the board know nothing of it. */
   readonly out: string;
   call!: Client['call'];
+  private placement?: Placement;
 
   private constructor(t: Test, root: string, out: string) {
     super(t, root);
@@ -32,18 +45,22 @@ export class Site extends Project {
     place: { root?: string; out?: string; init?: string } = {},
   ) {
     const out = place.out ?? temporaryFolder(t);
+    const placement = await Site.placeWith?.(t);
     const site = new Site(t, place.root ?? temporaryFolder(t), out);
+    site.placement = placement;
     Object.assign(process.env, { OUT: out, XDG_STATE_HOME: `${out}/state` });
     await site.init(place.init);
     site.configure(settings);
     const client = await site.connect();
     site.call = client.call.bind(client);
+    await placement?.ready(site);
     return site;
   }
 
   configure(settings: object): void {
     const notify = ['sh', '-c', 'cat >> "$OUT/notices"'];
-    const all = { settle: 0, retry_after: '20ms', notify, ...settings };
+    const placed = this.placement?.place(this, settings) ?? settings;
+    const all = { settle: 0, retry_after: '20ms', notify, ...placed };
     this.write('.supercode/kanban/dispatch.yaml', stringify(all));
   }
 

@@ -1,7 +1,7 @@
 // A real Temporal dev server on loopback. It keeps its state in a file, so it can be restarted.
 import { type ChildProcess, execFile, spawn } from 'node:child_process';
 import { once } from 'node:events';
-import { mkdtempSync, rmSync } from 'node:fs';
+import { closeSync, mkdtempSync, openSync, readFileSync, rmSync } from 'node:fs';
 import { tmpdir } from 'node:os';
 import { join } from 'node:path';
 import { promisify } from 'node:util';
@@ -22,7 +22,7 @@ export class TemporalServer {
     process.once('exit', this.remove);
   }
 
-  /** Whoever opens one calls `remove`. */
+  /** It lasts until `remove`, or until this process has nothing else to do. */
   static async open(): Promise<TemporalServer> {
     const server = new TemporalServer(await freePort());
     await server.start();
@@ -48,10 +48,14 @@ export class TemporalServer {
       '--sqlite-pragma=synchronous=OFF',
       '--dynamic-config-value=frontend.enableServerVersionCheck=false',
     ];
-    const child = (this.child = spawn(this.program, words, { env: this.env }));
-    let output = '';
-    for (const stream of [child.stdout, child.stderr]) stream.on('data', (it) => (output += it));
+    const path = join(this.folder, 'output');
+    const log = openSync(path, 'w');
+    const child = spawn(this.program, words, { env: this.env, stdio: ['ignore', log, log] });
+    closeSync(log);
+    child.unref();
+    this.child = child;
     const isUp = () => {
+      const output = readFileSync(path, 'utf8');
       if (child.exitCode !== null) throw new Error(`Temporal stopped: ${output}`);
       return /Server:\s+\S+:\d+/.test(output);
     };
@@ -59,6 +63,7 @@ export class TemporalServer {
   }
 
   async kill(): Promise<void> {
+    this.child?.ref();
     if (this.child?.kill('SIGKILL')) await once(this.child, 'exit');
   }
 
