@@ -14,7 +14,7 @@ const ROWS = [
   ['verbs'],
   ['cluster'],
   ['dispatch', 'forge', 'publish', 'mail', 'findings', 'history'],
-  ['held', 'interchange'],
+  ['held', 'interchange', 'socket'],
   ['backings', 'state'],
   ['client'],
   ['contract', 'home', 'database', 'git'],

@@ -25,6 +25,11 @@ export function ownerTimeout(home: Home, what: string): WorkflowError {
   return new WorkflowError('owner_timeout', `the owner of ${home.path} ${what}`, hint);
 }
 
+function runnerGone(): WorkflowError {
+  const message = "this worker's runner does not answer, so the board cannot be reached";
+  return new WorkflowError('owner_timeout', message, 'Try again once the runner is back.');
+}
+
 export interface OwnerSocket {
   readonly socket: Socket;
   /** Receives the owner's data. Setting up the socket's readable stream would slow every call. */
@@ -96,8 +101,10 @@ export async function reachOwner(home: Home, dist: string, deadline: number): Pr
     const opened = await connectToOwner(home, deadline);
     if (opened) return opened;
     if (!home.isInUse()) throw home.noBoard();
-    if (Date.now() > deadline) throw ownerTimeout(home, 'holds its lock but does not listen');
-    if (Date.now() < nextStart) {
+    const isRelayed = home.isRelayed();
+    if (Date.now() > deadline)
+      throw isRelayed ? runnerGone() : ownerTimeout(home, 'holds its lock but does not listen');
+    if (isRelayed || Date.now() < nextStart) {
       await sleep();
       continue;
     }

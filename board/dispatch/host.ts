@@ -4,6 +4,7 @@ import type { HeldBoard } from '../held/held-board.js';
 import type { Resources } from '../held/resources.js';
 import type { Home } from '../home/paths.js';
 import type { Card } from '../model/card.js';
+import type { Respond } from '../socket/listener.js';
 import type { Launcher } from './launcher.js';
 import type { WorkerState } from './worker-state.js';
 
@@ -21,6 +22,8 @@ export interface DispatchHost extends Resources {
   onEnded(run: number): void;
   /** The variables that would give a worker the forge's token. */
   tokenVariables(): Promise<readonly string[]>;
+  /** Answers a request as if it had come on the owner's socket. */
+  readonly respond: Respond;
   briefFor(board: HeldBoard, card: Card): string;
   /** Resolves once the board has been pulled and pushed. */
   publish(board: HeldBoard): Promise<unknown>;

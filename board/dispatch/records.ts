@@ -107,6 +107,19 @@ interface LaunchRecord {
   readonly runner?: string;
 }
 
+/** The commits of an attempt on a runner, from its start until `gc` has removed its refs. */
+export interface RemoteWorkRecord extends Pick<Attempt, 'board' | 'card'> {
+  readonly repository: string;
+  /** The card's worktree in this home. */
+  readonly path: string;
+  /** Its refs on the remote. */
+  readonly refs: readonly string[];
+  /** What it started from, or handed in last. */
+  readonly commit: string;
+  /** `unfetched` has ended with work that may be only on the remote. `closed` moves no branch. */
+  readonly state: 'open' | 'unfetched' | 'closed';
+}
+
 export interface Notice {
   readonly kind: 'gave_up' | 'needs_human' | 'board_complete' | WaitKind;
   /** Null for a finding about the home. */
@@ -162,6 +175,8 @@ export class Records {
   /** The live agents, by session. */
   readonly agents: RecordSet<AgentRecord>;
   readonly notices: RecordSet<Notice>;
+  /** By the attempt's key. */
+  readonly remoteWork: RecordSet<RemoteWorkRecord>;
   /** The boards that dispatching is on for. */
   readonly switches: RecordSet<true>;
   /** The boards that have had open cards since they were last complete. */
@@ -178,6 +193,7 @@ export class Records {
     this.workers = new RecordSet(state, 'workers');
     this.agents = new RecordSet(state, 'agents');
     this.notices = new RecordSet(state, 'notices');
+    this.remoteWork = new RecordSet(state, 'remote work');
     this.switches = new RecordSet(state, 'switches');
     this.unfinished = new RecordSet(state, 'unfinished');
     this.offering = new RecordSet(state, 'offering');

@@ -13,6 +13,8 @@ const CARDS_THAT_BLAME_THE_WORKER = 3;
 /** How an attempt ended; one can also end before it has a process. */
 export type AttemptEnd =
   | Ending
+  /** A worker on a runner has exited, and its commits have not reached the owner. */
+  | (Extract<Ending, { code: unknown }> & { readonly missingWork: string })
   | { readonly kind: 'refused'; readonly cause: string }
   /** A live agent did not take its order. */
   | { readonly kind: 'unacknowledged' }
@@ -82,6 +84,8 @@ export function verdictOn(ending: AttemptEnd, who: string, worker: Worker | unde
   if (kind === 'timed_out') return failure('timed_out', `${who} ran past its timeout`);
   if (kind === 'stalled')
     return failure('timed_out', `${who} stalled, with no output or heartbeat`);
+  if (code === 0 && 'missingWork' in ending)
+    return { kind: 'stuck', event: 'unknown', reason: `${who} exited, but ${ending.missingWork}` };
   if (code === 0 && worker?.on_success !== 'fail') {
     return { kind: 'succeeded', result: asText(ending.stdoutTail) };
   }

@@ -51,6 +51,8 @@ export class Home {
   readonly lock: string;
   readonly log: string;
   readonly scratch: string;
+  /** Exists in the home that a runner gives a worker. Only that runner may listen on its socket. */
+  readonly relayMark: string;
 
   constructor(path: string) {
     this.path = existsSync(path) ? realpathSync.native(path) : path;
@@ -63,11 +65,16 @@ export class Home {
     this.lock = join(this.path, 'owner.lock');
     this.log = join(this.path, 'owner.log');
     this.scratch = join(this.path, 'scratch');
+    this.relayMark = join(this.path, 'relayed');
   }
 
   /** Whether there may be a board here, and so a reason to start an owner. */
   isInUse(): boolean {
     return existsSync(this.kanban) || existsSync(this.database);
+  }
+
+  isRelayed(): boolean {
+    return existsSync(this.relayMark);
   }
 
   folderOf(slug: string): string {

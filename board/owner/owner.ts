@@ -5,9 +5,9 @@ import { sleep } from '../client/reach.js';
 import { isDamage } from '../database/connection.js';
 import { settleIntents } from '../held/intents.js';
 import type { Home } from '../home/paths.js';
+import { Listener, type ReplyChannel, type Response } from '../socket/listener.js';
 import { setAside } from '../state/schema.js';
 import { type HomeLock, StateFiles } from './home-files.js';
-import { Listener, type ReplyChannel, type Response } from './listener.js';
 import { OwnerLog } from './log.js';
 import { LifeCycle, type Parts, assemble } from './parts.js';
 import { type OwnerOptions, Requests } from './requests.js';
@@ -46,7 +46,7 @@ export class Owner {
     setMaxListeners(0, this.leaving.signal);
     const foreground = idleMs === null;
     const log = (this.log = new OwnerLog(home.log, foreground));
-    this.parts = assemble(home, log, options.dist, this.lifeCycle);
+    this.parts = assemble(home, log, options.dist, this.lifeCycle, (frame, channel) => this.respond(frame, channel));
     this.stateFiles = new StateFiles(home.state);
     this.requests = new Requests({
       ...options,

@@ -19,6 +19,7 @@ import type { Service } from '../held/service.js';
 import { SharedHistory } from '../history/shared-history.js';
 import type { Home } from '../home/paths.js';
 import { Mail } from '../mail/mail.js';
+import type { Respond } from '../socket/listener.js';
 import { LocalState } from '../state/local-state.js';
 import { type Services, viewOf } from '../verbs/context.js';
 import { brief } from '../verbs/read/brief.js';
@@ -135,7 +136,7 @@ export type Parts = Omit<Services, 'describeOwner' | 'leave' | 'leaving'> & {
 };
 
 /** A callback here may use a part that is built later, since none runs before this returns. */
-export function assemble(home: Home, log: Log, dist: string, lifeCycle: LifeCycle): Parts {
+export function assemble(home: Home, log: Log, dist: string, lifeCycle: LifeCycle, respond: Respond): Parts {
   const state = new LocalState(home.state, (line) => log.line(line));
   const resources = {
     state,
@@ -157,6 +158,7 @@ export function assemble(home: Home, log: Log, dist: string, lifeCycle: LifeCycl
       ...host,
       launcher: new LocalLauncher({ home, supervisorScript, log: (line) => log.line(line) }),
       commandScript: join(dist, 'supercode.cjs'),
+      respond,
       onEnded(run): void {
         pushes.request();
         mail.workerEnded(run);

@@ -18,10 +18,10 @@ import { VERBS, helpHint, specOf, verbNamed } from '../contract/verbs.js';
 import { isDamage } from '../database/connection.js';
 import { checkoutAround } from '../home/repository.js';
 import { WorkflowError, systemCode, toWorkflowError } from '../model/errors.js';
+import type { ReplyChannel, Response } from '../socket/listener.js';
 import { Displaced } from '../state/local-state.js';
 import { OwnerLeaving, type Services } from '../verbs/context.js';
 import { runVerb } from '../verbs/run-verb.js';
-import type { ReplyChannel, Response } from './listener.js';
 import type { OwnerLog } from './log.js';
 
 /** Git's settings can include other files, whose changes the stamps would miss. */
@@ -148,7 +148,7 @@ export class Requests {
     try {
       const header = parseFrame(headerSchema, frame);
       id = header.id;
-      response = this.admits(header.version)
+      response = this.admits(header.version, replyTo)
         ? await this.serve(parseFrame(schemaOf(frame as object), frame), replyTo)
         : LEAVING;
     } catch (error) {
@@ -160,9 +160,9 @@ export class Requests {
     return { id, reply: response.reply, payload: response.payload };
   }
 
-  private admits(theirs: Version): boolean {
+  private admits(theirs: Version, { screen }: ReplyChannel): boolean {
     const { host } = this;
-    if (isNewer(theirs, host.version)) host.makeWayFor(theirs);
+    if (!screen && isNewer(theirs, host.version)) host.makeWayFor(theirs);
     if (!host.isServing()) return false;
     if (theirs.protocol === PROTOCOL) return true;
     const message = `this supercode is ${theirs.release}, and the owner, ${host.version.release}, no longer serves it`;
@@ -201,7 +201,10 @@ export class Requests {
   ): Promise<unknown> {
     const { services, log, verbose } = this.host;
     const { cwd, namedHome, call } = request;
-    const named = invocation.actor ?? request.actor;
+    const warn = (text: string): void => void warnings.push(text);
+    if (replyTo.screen) await replyTo.screen(invocation, warn);
+    const chosen: Partial<Invocation> = replyTo.screen ? {} : invocation;
+    const named = chosen.actor ?? request.actor;
     const caller = {
       requestId: request.id,
       cwd,
@@ -210,7 +213,7 @@ export class Requests {
       zone: request.zone,
       hungUp: replyTo.hungUp,
       progress: (text: string, quietMs?: number): void => replyTo.progress(text, quietMs),
-      board: invocation.board ?? request.board,
+      board: chosen.board ?? request.board,
       isAtTerminal: 'terminal' in call && call.terminal.interactive,
       isNamed: named !== undefined,
       actor: async (): Promise<string> =>
@@ -218,7 +221,7 @@ export class Requests {
           ? this.defaultActors.of(cwd)
           : parseInput(name, named, () => 'the name to act as', 'Give --as a name.'),
       usualActor: (): Promise<string> => this.defaultActors.of(cwd),
-      warn: (text: string): void => void warnings.push(text),
+      warn,
     };
     const start = performance.now();
     try {

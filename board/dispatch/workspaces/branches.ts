@@ -15,7 +15,7 @@ const ANY_REMOTE = /^refs\/remotes\/[^/]+\//;
 const USUAL_DEFAULTS = ['main', 'master', 'trunk'];
 
 /** The author of our merge commits, which must work where git has no user configured. */
-const IDENTITY: Readonly<Record<string, string>> = {
+export const IDENTITY: Readonly<Record<string, string>> = {
   GIT_AUTHOR_NAME: 'supercode',
   GIT_AUTHOR_EMAIL: 'supercode@localhost',
   GIT_COMMITTER_NAME: 'supercode',

@@ -1,16 +1,11 @@
 // The remote that cards' work is pushed to, and the branch that each card has there.
-import { FETCH_FLAGS, type Git, type GitCall, fieldsOf } from '../../git/git.js';
+import { type Git, fieldsOf } from '../../git/git.js';
 import { Branches, type DefaultBranch, type Tip } from './branches.js';
 import { branchOfCard, isBranchName } from './locations.js';
+import { RemoteRefs, commitsIn } from './remote-refs.js';
 
-const ANSWER_MS = 20_000;
-const TRANSFER_MS = 300_000;
 const HEADS = 'refs/heads/';
 const SETTINGS = String.raw`^(remote\.(.+\.url|pushdefault)|branch\..+\.remote|core\.sshcommand)$`;
-
-/** A fetch brings objects and changes no ref, whatever the user's settings say. */
-const FETCH = ['fetch', '--quiet', ...FETCH_FLAGS];
-const PUSH = ['push', '--porcelain', '--no-follow-tags', '--recurse-submodules=no', '--signed=no'];
 
 export interface CardBranch {
   readonly cardId: string;
@@ -28,14 +23,16 @@ export interface RemoteView {
   branchOf(card: CardBranch): { readonly name: string; readonly commit: string | null };
 }
 
-export class WorkRemote {
+export class WorkRemote extends RemoteRefs {
   private constructor(
-    readonly git: Git,
-    readonly name: string,
+    git: Git,
+    name: string,
+    hasSshSetting: boolean,
     private readonly base: DefaultBranch,
     private readonly reserved: readonly string[],
-    private readonly overNetwork: GitCall,
-  ) {}
+  ) {
+    super(git, name, hasSshSetting);
+  }
 
   /** Null if there is no remote, or no telling which. `reserved` are the branches of boards. */
   static async of(git: Git, reserved: readonly string[]): Promise<WorkRemote | null> {
@@ -52,10 +49,7 @@ export class WorkRemote {
       remotes.length === 1 ? remotes[0] : 'origin',
     ].find((each) => each !== undefined && remotes.includes(each));
     if (name === undefined) return null;
-    const { GIT_SSH_COMMAND, GIT_SSH } = process.env;
-    const hasOwnSsh = GIT_SSH_COMMAND || GIT_SSH || config.has('core.sshcommand');
-    const env: GitCall['env'] = hasOwnSsh ? {} : { GIT_SSH_COMMAND: 'ssh -o BatchMode=yes' };
-    return new WorkRemote(git, name, base, reserved, { env, isRemote: true });
+    return new WorkRemote(git, name, config.has('core.sshcommand'), base, reserved);
   }
 
   async look(cards: readonly CardBranch[]): Promise<RemoteView> {
@@ -63,12 +57,8 @@ export class WorkRemote {
       [branchOfCard(cardId), branch ?? []].flat(),
     );
     const refs = [this.base.name, ...named.filter(isBranchName)].map((name) => HEADS + name);
-    const output = await this.git.run(['ls-remote', '--symref', '--', this.name, 'HEAD', ...refs], {
-      ...this.overNetwork,
-      timeoutMs: ANSWER_MS,
-    });
-    const lines = [...output.matchAll(/^([0-9a-f]{40,64})\t(.+)$/gm)];
-    const commits = new Map(lines.map(([, commit = '', ref]) => [ref, commit]));
+    const output = await this.list(['HEAD', ...refs]);
+    const commits = commitsIn(output);
     const remoteDefault = /^ref: refs\/heads\/(.+)\tHEAD$/m.exec(output)?.[1] ?? [];
     // On macOS, `Main` is the same file as `main`.
     const barred = [this.base.name, remoteDefault, this.reserved]
@@ -94,14 +84,6 @@ export class WorkRemote {
     return { name: `${this.name}/${branch}`, commit };
   }
 
-  /** `deepenBy` brings that many more commits of a shallow clone's history. */
-  async fetch(commits: readonly (string | null)[], deepenBy?: number): Promise<void> {
-    const wanted = commits.filter((commit) => commit !== null);
-    if (wanted.length === 0) return;
-    const flags = deepenBy === undefined ? [] : [`--deepen=${deepenBy}`];
-    await this.transfer([...FETCH, ...flags, '--', this.name, ...wanted]);
-  }
-
   /** Brings this clone's copy of the remote's default branch up to date, as `git fetch` would. */
   async fetchBase({ base, baseCommit }: RemoteView): Promise<void> {
     const ref = `refs/remotes/${this.name}/${base.name}`;
@@ -118,11 +100,7 @@ export class WorkRemote {
   /** Sets a branch, provided that it is still at `from`. Null stands for no branch, in both. */
   async move(branch: string, from: string | null, to: string | null): Promise<void> {
     const lease = `--force-with-lease=${HEADS}${branch}:${from ?? ''}`;
-    await this.transfer([...PUSH, lease, '--', this.name, `${to ?? ''}:${HEADS}${branch}`]);
-  }
-
-  private async transfer(args: readonly string[]): Promise<void> {
-    await this.git.run(args, { ...this.overNetwork, timeoutMs: TRANSFER_MS });
+    await this.push(lease, [`${to ?? ''}:${HEADS}${branch}`]);
   }
 }
 

@@ -39,7 +39,7 @@ function linkIn(file: string): string | null {
 }
 
 /** Null if the folder is not a worktree that git still knows. */
-function registrationOf(worktree: string): string | null {
+export function registrationOf(worktree: string): string | null {
   const folder = linkIn(join(worktree, '.git'));
   return folder !== null && existsSync(join(folder, 'HEAD')) ? folder : null;
 }
@@ -54,7 +54,7 @@ function registeredPath(registration: string): string | null {
  * Deletes git's records of a worktree that is gone. `git worktree prune` would also delete those of
  * the user's worktrees on an unmounted disk, and would miss a record that is half written.
  */
-async function unregister(gitFolder: string, folder: WorkspaceFolder): Promise<void> {
+export async function unregister(gitFolder: string, folder: WorkspaceFolder): Promise<void> {
   const records = join(gitFolder, 'worktrees');
   for (const name of await listFolder(records)) {
     const path = registeredPath(join(records, name));
@@ -225,12 +225,12 @@ class Worktree {
 }
 
 /** Long enough to check out a large repository. */
-const GIT_LIMITS = { timeoutMs: 10 * 60_000 };
+export const GIT_LIMITS = { timeoutMs: 10 * 60_000 };
 
 /** The end of the queue for each repository or folder. Git's worktree commands take no lock. */
 const lastCalls: Map<string, Promise<unknown>> = new Map();
 
-function serialized<T>(key: string, work: () => Promise<T>): Promise<T> {
+export function serialized<T>(key: string, work: () => Promise<T>): Promise<T> {
   const call = (lastCalls.get(key) ?? Promise.resolve()).then(work, work);
   lastCalls.set(key, call);
   return call.finally(() => {

@@ -1,10 +1,10 @@
-// The owner's socket, and the connection of each caller on it.
+// A home's socket, and the connection of each caller on it.
 import { setMaxListeners } from 'node:events';
 import { renameSync, rmSync } from 'node:fs';
 import { type Server, type Socket, createServer } from 'node:net';
 import { identityOf } from '../backings/tracked-file.js';
+import type { Invocation } from '../contract/front.js';
 import { FrameReader, MAX_REQUEST_BYTES, type Reply } from '../contract/protocol.js';
-import type { Log } from '../held/resources.js';
 import type { Home } from '../home/paths.js';
 
 /** Bounds what one caller that sends and never reads can make the owner hold. */
@@ -29,10 +29,20 @@ export interface Response {
 export interface ReplyChannel {
   readonly hungUp: AbortSignal;
   progress(text: string, quietMs?: number): void;
+  /**
+   * Set for a request that a runner has relayed. It sees the parsed verb first, and refuses it by
+   * rejecting. Such a request cannot choose its board or actor, or make the owner leave.
+   */
+  screen?(invocation: Invocation, warn: (line: string) => void): Promise<void>;
+}
+
+interface Log {
+  line(text: string): void;
+  failure(name: string, error: unknown): void;
 }
 
 /** Never rejects. */
-type Respond = (frame: unknown, channel: ReplyChannel) => Promise<Response>;
+export type Respond = (frame: unknown, channel: ReplyChannel) => Promise<Response>;
 
 /** One caller's connection. A caller that misbehaves loses it, and harms no other. */
 class Peer {
@@ -85,6 +95,10 @@ class Peer {
     if (!isStuck) this.lastProgress = performance.now();
     else if (performance.now() - this.lastProgress > STUCK_TIMEOUT_MS) this.drop('went quiet');
     if (this.underWay > 0 && writableLength === 0) this.send({ reply: { type: 'alive' } });
+  }
+
+  close(): void {
+    this.socket.destroy();
   }
 
   private startQueued(): void {

@@ -1,0 +1,98 @@
+// A runner's workspaces. Each card has its own, which a later run on this runner finds as it was left.
+import { existsSync, mkdirSync } from 'node:fs';
+import { mkdir } from 'node:fs/promises';
+import { dirname, join } from 'node:path';
+import { realPathOf } from '../../backings/durable.js';
+import { sleep } from '../../client/reach.js';
+import { WorkspaceRefused, folderNameOf, quoted } from '../../dispatch/workspaces/locations.js';
+import { workIn } from '../../dispatch/workspaces/work-state.js';
+import { WorkspaceFolder } from '../../dispatch/workspaces/workspace-folder.js';
+import { GIT_LIMITS, serialized } from '../../dispatch/workspaces/workspaces.js';
+import { Git } from '../../git/git.js';
+import { messageOf } from '../../model/errors.js';
+import type { HandedWork, WorkOrder, WorktreeOrder } from '../work-order.js';
+import { WorkRepository } from './work-repository.js';
+
+const PUSH_RETRIES_MS = [1000, 2000, 4000];
+
+export class RunnerWorkspaces {
+  private readonly root: string;
+  private readonly repositories = new Map<string, WorkRepository>();
+  /** By workspace, the attempt that pushed last and its commit. */
+  private readonly pushed = new Map<string, string>();
+
+  /** `repos` has each repository's address by its short name. A path must be absolute. */
+  constructor(
+    root: string,
+    private readonly repos: Readonly<Record<string, string>>,
+  ) {
+    mkdirSync(root, { recursive: true, mode: 0o700 });
+    this.root = realPathOf(root);
+  }
+
+  /** Throws `WorkspaceRefused` for a repository that the runner's file does not name. */
+  async prepare(order: WorkOrder): Promise<{ path: string; doneMark: string }> {
+    const folder = this.folderOf(order);
+    const { path, doneMark } = folder;
+    const { key, worktree } = order;
+    const repository = worktree && this.repositoryOf(order, worktree);
+    await mkdir(dirname(doneMark), { recursive: true, mode: 0o700 });
+    await serialized(path, async () => {
+      if (repository) return repository.prepare(folder, key, worktree);
+      if (existsSync(path)) return;
+      await folder.clearMark();
+      await mkdir(path, { recursive: true });
+    });
+    return { path, doneMark };
+  }
+
+  /** Pushes the worktree's commits to the attempt's ref. Null for scratch. Never rejects. */
+  async handBack(order: WorkOrder): Promise<HandedWork | null> {
+    const { key, worktree } = order;
+    if (!worktree) return null;
+    const { path } = this.folderOf(order);
+    try {
+      return await serialized(path, async () => {
+        const commit = await workIn(new Git(path, GIT_LIMITS));
+        const last = this.pushed.get(path);
+        const isThere = last?.startsWith(key) ? last.endsWith(commit) : commit === worktree.start;
+        if (!isThere) await this.repositoryOf(order, worktree).push(key, commit);
+        this.pushed.set(path, `${key} ${commit}`);
+        return { commit };
+      });
+    } catch (error) {
+      return { failure: `its runner could not push the commits in ${path}: ${messageOf(error)}` };
+    }
+  }
+
+  /** As `handBack`, for a run that has ended in any way. It rides out a short outage. */
+  async handBackAtEnd(order: WorkOrder): Promise<HandedWork | null> {
+    let handed = await this.handBack(order);
+    for (const waitMs of PUSH_RETRIES_MS) {
+      if (!handed || 'commit' in handed) break;
+      await sleep(waitMs);
+      handed = await this.handBack(order);
+    }
+    return handed;
+  }
+
+  private folderOf({ home, board, card, worktree }: WorkOrder): WorkspaceFolder {
+    const root = join(this.root, 'workspaces');
+    const path = join(root, ...[home, board, card].map(folderNameOf));
+    return new WorkspaceFolder(root, worktree ? `${path}@${folderNameOf(worktree.repository)}` : path);
+  }
+
+  /** Each owner gets a copy of its own, since their branches may have the same names. */
+  private repositoryOf({ home }: WorkOrder, { repository: name }: WorktreeOrder): WorkRepository {
+    const address = Object.hasOwn(this.repos, name) ? this.repos[name] : undefined;
+    if (address === undefined) {
+      throw new WorkspaceRefused(
+        `the runner has no repository ${quoted(name)}. Add it to repos in the runner's file, or give it another name under repos.names in dispatch.yaml.`,
+      );
+    }
+    const path = join(this.root, 'repos', folderNameOf(home), `${folderNameOf(name)}.git`);
+    const repository = this.repositories.get(path) ?? new WorkRepository(path, address);
+    this.repositories.set(path, repository);
+    return repository;
+  }
+}
