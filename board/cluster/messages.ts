@@ -2,6 +2,8 @@
 // command, an environment or a repository's address.
 import type { Job } from '../dispatch/engine.js';
 import type { AttemptEnd } from '../dispatch/verdict.js';
+import type { RelayAnswer, RelayCall } from './relay-messages.js';
+import type { HandedWork, WorkOrder } from './work-order.js';
 
 /** Raise it with any change that the other side would misread. */
 export const VERSION = 1;
@@ -25,6 +27,8 @@ export interface JobMessage extends Omit<Job, 'repository' | 'agent'> {
   readonly stallMs: number | null;
   /** How long the worker may live after the sending of the last acknowledged heartbeat. */
   readonly leaseMs: number;
+  /** From `RemoteWork.prepare`, for `RunnerWorkspaces`. */
+  readonly work: WorkOrder;
 }
 
 /**
@@ -60,11 +64,13 @@ export interface LogChunk extends Caller {
 export interface End extends Caller {
   /** Sent once the worker's processes are all gone, and after the last of its log. */
   readonly end: AttemptEnd;
+  /** From `RunnerWorkspaces.handBackAtEnd`, for `RemoteWork.settle`. */
+  readonly work: HandedWork | null;
 }
 
 export interface Verb extends Caller {
-  /** The request, as the worker's client sent it. */
-  readonly request: unknown;
+  /** From the worker's `Relay`, for `RelayedRequests.answer`. */
+  readonly request: RelayCall;
 }
 
 /** What the owner wants of a worker. A stop also comes as a cancellation of the job's activity. */
@@ -79,7 +85,7 @@ export interface Wishes {
 export interface Calls {
   /** With a null brief, the worker must not start. */
   begin: { request: Begin; answer: { readonly brief: string | null } };
-  verb: { request: Verb; answer: Wishes & { readonly response: unknown } };
+  verb: { request: Verb; answer: Wishes & { readonly response: RelayAnswer } };
   log: { request: LogChunk; answer: Wishes };
   /** Answered once the ending is on the owner's disk. */
   end: { request: End; answer: null };

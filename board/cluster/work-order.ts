@@ -31,14 +31,10 @@ export const workOrderSchema = z.object({
 });
 
 /** The worktree's commit, which is on the remote, or else why it is not there. */
-export const handedWorkSchema = z.union([
-  z.object({ commit }),
-  z.object({ failure: z.string() }),
-]);
+export type HandedWork = { readonly commit: string } | { readonly failure: string };
 
 export type WorkOrder = z.output<typeof workOrderSchema>;
 export type WorktreeOrder = z.output<typeof worktreeOrderSchema>;
-export type HandedWork = z.output<typeof handedWorkSchema>;
 
 /** The owner starts this ref at the starting commit, and from then on only the attempt moves it. */
 export function attemptRef(key: string): string {

@@ -21,7 +21,8 @@ const SETTINGS: Record<keyof Settings, string> = {
   settle: 'How long after a hand edit a card may start.',
   machine: "This home's name, for a card's Machine field. The host name by default.",
   workspace_roots: "Folders where a workspace may be, besides the board's repository.",
-  repos: 'The numbers of runs and of reviews at which no new work starts in a repository, and the names that runners know repositories by.',
+  repos:
+    'The numbers of runs and of reviews at which no new work starts in a repository, and the names that runners know repositories by.',
   queues: 'The queues, in the order in which their cards are taken.',
   blockers_first: 'Whether, at equal priority, the card that most others wait for goes first.',
   claim_through_git: 'Whether a claim is published before its worker starts.',

@@ -139,7 +139,11 @@ export const settingsSchema = strict({
   settle: or(milliseconds, 3000),
   machine: or(name, null),
   workspace_roots: or(z.array(name, 'expected a list of folders'), []),
-  repos: strict({ max_running: or(count, null), max_in_review: or(count, null), names: or(z.record(z.string(), name, 'expected a folder for each name, as in shop: .'), {}) }).prefault({}),
+  repos: strict({
+    max_running: or(count, null),
+    max_in_review: or(count, null),
+    names: or(z.record(z.string(), name, 'expected a folder for each name, as in shop: .'), {}),
+  }).prefault({}),
   queues: or(z.array(name, 'expected a list of names'), ['urgent', 'normal', 'idle']),
   blockers_first: or(yesOrNo, false),
   claim_through_git: or(yesOrNo, false),

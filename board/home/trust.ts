@@ -48,7 +48,8 @@ function trackedFileIn(home: Home): string | undefined {
 export function requireTrusted(home: Home): void {
   if (!existsSync(home.path)) return;
   if (home.isRelayed()) {
-    const message = 'a worker on a runner cannot start an owner, since its board is on another machine';
+    const message =
+      'a worker on a runner cannot start an owner, since its board is on another machine';
     throw new WorkflowError('usage', message, 'Run its verbs, and the runner passes them on.');
   }
   if (statSync(home.path).uid !== process.getuid?.()) {

@@ -46,7 +46,9 @@ export class Owner {
     setMaxListeners(0, this.leaving.signal);
     const foreground = idleMs === null;
     const log = (this.log = new OwnerLog(home.log, foreground));
-    this.parts = assemble(home, log, options.dist, this.lifeCycle, (frame, channel) => this.respond(frame, channel));
+    this.parts = assemble(home, log, options.dist, this.lifeCycle, (frame, channel) =>
+      this.respond(frame, channel),
+    );
     this.stateFiles = new StateFiles(home.state);
     this.requests = new Requests({
       ...options,

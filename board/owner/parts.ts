@@ -136,7 +136,13 @@ export type Parts = Omit<Services, 'describeOwner' | 'leave' | 'leaving'> & {
 };
 
 /** A callback here may use a part that is built later, since none runs before this returns. */
-export function assemble(home: Home, log: Log, dist: string, lifeCycle: LifeCycle, respond: Respond): Parts {
+export function assemble(
+  home: Home,
+  log: Log,
+  dist: string,
+  lifeCycle: LifeCycle,
+  respond: Respond,
+): Parts {
   const state = new LocalState(home.state, (line) => log.line(line));
   const resources = {
     state,

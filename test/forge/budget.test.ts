@@ -123,7 +123,9 @@ for (const { kind, poll } of CASES) {
     const failure = (name: string, error: unknown) => void t.error(error, name);
     const log = { line() {}, step: <T>(_: string, work: () => T) => work(), failure };
     const lifeCycle = new LifeCycle(failure);
-    const parts = assemble(home, log, join(CHECKOUT, 'dist'), lifeCycle, () => Promise.reject(new Error('no runner calls this owner')));
+    const parts = assemble(home, log, join(CHECKOUT, 'dist'), lifeCycle, () =>
+      Promise.reject(new Error('no runner calls this owner')),
+    );
     t.teardown(() => lifeCycle.close().then(() => parts.state.close()));
     const service = (await parts.forge())!;
     const { cards } = parts.boards.board('default');

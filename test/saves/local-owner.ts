@@ -38,7 +38,9 @@ export class LocalOwner {
     const log = { line() {}, step: <T>(_: string, work: () => T) => work(), failure };
     const lifeCycle = new LifeCycle(failure);
     const home = new Home(join(this.root, '.supercode'));
-    const parts = assemble(home, log, join(CHECKOUT, 'dist'), lifeCycle, () => Promise.reject(new Error('no runner calls this owner')));
+    const parts = assemble(home, log, join(CHECKOUT, 'dist'), lifeCycle, () =>
+      Promise.reject(new Error('no runner calls this owner')),
+    );
     this.running = { lifeCycle, parts };
     settleIntents(parts.state);
     lifeCycle.start();

@@ -76,7 +76,8 @@ export function admit(invocation: Invocation, config: () => WorkspaceConfig): Wo
   if (name === 'lanes' && (input as Parsed<'lanes'>).init)
     throw refusal('run `lanes --init`', ACTS_ON_OWNER);
   const { action = 'list' } = name === 'boards' ? (input as Parsed<'boards'>) : {};
-  if (!['list', 'ls', 'show'].includes(action)) throw refusal(`run \`boards ${action}\``, ACTS_ON_OWNER);
+  if (!['list', 'ls', 'show'].includes(action))
+    throw refusal(`run \`boards ${action}\``, ACTS_ON_OWNER);
   for (const given of workspacesIn(invocation)) if (given) requireAllowedWorkspace(given, config());
   return needed;
 }

@@ -86,7 +86,7 @@ export class Relay {
 
   private async forward(request: unknown, hungUp: AbortSignal): Promise<Response> {
     const signal = AbortSignal.any([hungUp, this.closing.signal]);
-    for (let call: RelayCall = { id: randomUUID(), request }; ; ) {
+    for (let call: RelayCall = { id: randomUUID(), request }; ;) {
       signal.throwIfAborted();
       const sentAt = performance.now();
       const answer = await this.options.call(call, signal);

@@ -5,10 +5,7 @@ import { dirname } from 'node:path';
 import { Branches, isAncestor } from '../../dispatch/workspaces/branches.js';
 import { RemoteRefs } from '../../dispatch/workspaces/remote-refs.js';
 import { workIn } from '../../dispatch/workspaces/work-state.js';
-import {
-  type WorkspaceFolder,
-  removeTree,
-} from '../../dispatch/workspaces/workspace-folder.js';
+import { type WorkspaceFolder, removeTree } from '../../dispatch/workspaces/workspace-folder.js';
 import {
   GIT_LIMITS,
   registrationOf,

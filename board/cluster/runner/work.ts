@@ -10,7 +10,12 @@ import { WorkspaceFolder } from '../../dispatch/workspaces/workspace-folder.js';
 import { GIT_LIMITS, serialized } from '../../dispatch/workspaces/workspaces.js';
 import { Git } from '../../git/git.js';
 import { messageOf } from '../../model/errors.js';
-import type { HandedWork, WorkOrder, WorktreeOrder } from '../work-order.js';
+import {
+  type HandedWork,
+  type WorkOrder,
+  type WorktreeOrder,
+  workOrderSchema,
+} from '../work-order.js';
 import { WorkRepository } from './work-repository.js';
 
 const PUSH_RETRIES_MS = [1000, 2000, 4000];
@@ -32,9 +37,10 @@ export class RunnerWorkspaces {
 
   /** Throws `WorkspaceRefused` for a repository that the runner's file does not name. */
   async prepare(order: WorkOrder): Promise<{ path: string; doneMark: string }> {
+    // These go into git's arguments.
+    const { key, worktree } = workOrderSchema.parse(order);
     const folder = this.folderOf(order);
     const { path, doneMark } = folder;
-    const { key, worktree } = order;
     const repository = worktree && this.repositoryOf(order, worktree);
     await mkdir(dirname(doneMark), { recursive: true, mode: 0o700 });
     await serialized(path, async () => {
@@ -79,7 +85,10 @@ export class RunnerWorkspaces {
   private folderOf({ home, board, card, worktree }: WorkOrder): WorkspaceFolder {
     const root = join(this.root, 'workspaces');
     const path = join(root, ...[home, board, card].map(folderNameOf));
-    return new WorkspaceFolder(root, worktree ? `${path}@${folderNameOf(worktree.repository)}` : path);
+    return new WorkspaceFolder(
+      root,
+      worktree ? `${path}@${folderNameOf(worktree.repository)}` : path,
+    );
   }
 
   /** Each owner gets a copy of its own, since their branches may have the same names. */
