@@ -112,7 +112,7 @@ export interface RemoteWorkRecord extends Pick<Attempt, 'board' | 'card'> {
   readonly repository: string;
   /** The card's worktree in this home. */
   readonly path: string;
-  /** Its refs on the remote. */
+  /** Its refs on the remote. The first has its work. */
   readonly refs: readonly string[];
   /** What it started from, or handed in last. */
   readonly commit: string;

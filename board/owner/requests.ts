@@ -160,9 +160,9 @@ export class Requests {
     return { id, reply: response.reply, payload: response.payload };
   }
 
-  private admits(theirs: Version, { screen }: ReplyChannel): boolean {
+  private admits(theirs: Version, replyTo: ReplyChannel): boolean {
     const { host } = this;
-    if (!screen && isNewer(theirs, host.version)) host.makeWayFor(theirs);
+    if (!replyTo.screen && isNewer(theirs, host.version)) host.makeWayFor(theirs);
     if (!host.isServing()) return false;
     if (theirs.protocol === PROTOCOL) return true;
     const message = `this supercode is ${theirs.release}, and the owner, ${host.version.release}, no longer serves it`;

@@ -49,7 +49,8 @@ function workspacesIn({ name, input }: Invocation): (string | null | undefined)[
     const { field, value } = input as Parsed<'set'>;
     return isWorkspace(field) ? [value] : [];
   }
-  const { set = [] } = name === 'update' ? (input as Parsed<'update'>) : {};
+  if (name !== 'update') return [];
+  const { set = [] } = input as Parsed<'update'>;
   return set.filter(({ key }) => isWorkspace(key)).map(({ value }) => value);
 }
 
@@ -75,8 +76,8 @@ export function admit(invocation: Invocation, config: () => WorkspaceConfig): Wo
   }
   if (name === 'lanes' && (input as Parsed<'lanes'>).init)
     throw refusal('run `lanes --init`', ACTS_ON_OWNER);
-  const { action = 'list' } = name === 'boards' ? (input as Parsed<'boards'>) : {};
-  if (!['list', 'ls', 'show'].includes(action))
+  const { action = 'list' } = input as Parsed<'boards'>;
+  if (name === 'boards' && !['list', 'ls', 'show'].includes(action))
     throw refusal(`run \`boards ${action}\``, ACTS_ON_OWNER);
   for (const given of workspacesIn(invocation)) if (given) requireAllowedWorkspace(given, config());
   return needed;

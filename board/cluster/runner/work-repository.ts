@@ -30,7 +30,7 @@ export class WorkRepository {
   private remote: RemoteRefs | undefined;
 
   constructor(
-    private readonly path: string,
+    readonly path: string,
     private readonly address: string,
   ) {
     this.git = new Git(path, GIT_LIMITS);

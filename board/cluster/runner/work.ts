@@ -3,11 +3,12 @@ import { existsSync, mkdirSync } from 'node:fs';
 import { mkdir } from 'node:fs/promises';
 import { dirname, join } from 'node:path';
 import { realPathOf } from '../../backings/durable.js';
+import { fullStamp, statOf } from '../../backings/tracked-file.js';
 import { sleep } from '../../client/reach.js';
 import { WorkspaceRefused, folderNameOf, quoted } from '../../dispatch/workspaces/locations.js';
 import { workIn } from '../../dispatch/workspaces/work-state.js';
 import { WorkspaceFolder } from '../../dispatch/workspaces/workspace-folder.js';
-import { GIT_LIMITS, serialized } from '../../dispatch/workspaces/workspaces.js';
+import { GIT_LIMITS, registrationOf, serialized } from '../../dispatch/workspaces/workspaces.js';
 import { Git } from '../../git/git.js';
 import { messageOf } from '../../model/errors.js';
 import {
@@ -17,8 +18,12 @@ import {
   workOrderSchema,
 } from '../work-order.js';
 import { WorkRepository } from './work-repository.js';
+import { markIdle, markInUse, sweepWorkspaces } from './work-sweep.js';
 
 const PUSH_RETRIES_MS = [1000, 2000, 4000];
+/** A remote that takes this long to fail is not tried again. */
+const LONGEST_RETRYING_MS = 20_000;
+const LOOK_EVERY_MS = 1000;
 
 export class RunnerWorkspaces {
   private readonly root: string;
@@ -44,6 +49,7 @@ export class RunnerWorkspaces {
     const repository = worktree && this.repositoryOf(order, worktree);
     await mkdir(dirname(doneMark), { recursive: true, mode: 0o700 });
     await serialized(path, async () => {
+      await markInUse(folder);
       if (repository) return repository.prepare(folder, key, worktree);
       if (existsSync(path)) return;
       await folder.clearMark();
@@ -73,13 +79,50 @@ export class RunnerWorkspaces {
 
   /** As `handBack`, for a run that has ended in any way. It rides out a short outage. */
   async handBackAtEnd(order: WorkOrder): Promise<HandedWork | null> {
+    const deadline = performance.now() + LONGEST_RETRYING_MS;
     let handed = await this.handBack(order);
     for (const waitMs of PUSH_RETRIES_MS) {
-      if (!handed || 'commit' in handed) break;
+      if (!handed || 'commit' in handed || performance.now() > deadline) break;
       await sleep(waitMs);
       handed = await this.handBack(order);
     }
+    this.pushed.delete(this.folderOf(order).path);
     return handed;
+  }
+
+  /**
+   * Pushes each new commit as the worker makes it, so that `diff` shows it and it outlives this
+   * machine. Returns the function that stops that. A push that fails waits for the next.
+   */
+  follow(order: WorkOrder, onFailure: (cause: string) => void): () => void {
+    const registration = order.worktree && registrationOf(this.folderOf(order).path);
+    if (!registration) return () => {};
+    let [seen, isPushing] = ['', false];
+    const timer = setInterval(() => {
+      const stamp = fullStamp(statOf(join(registration, 'logs', 'HEAD')));
+      if (isPushing || stamp === seen) return;
+      [seen, isPushing] = [stamp, true];
+      void this.handBack(order).then((handed) => {
+        isPushing = false;
+        if (handed && 'failure' in handed) onFailure(handed.failure);
+      });
+    }, LOOK_EVERY_MS).unref();
+    return () => clearInterval(timer);
+  }
+
+  /** Call once a run has ended. Its workspace may then be swept, unless `handed` is a failure. */
+  release(order: WorkOrder, handed: HandedWork | null): void {
+    const folder = this.folderOf(order);
+    const { worktree } = order;
+    if (!existsSync(folder.path)) return;
+    if (!worktree) return markIdle(folder, null);
+    if (!handed || 'failure' in handed) return;
+    const repository = this.repositoryOf(order, worktree).path;
+    markIdle(folder, { repository, branch: worktree.branch, commit: handed.commit });
+  }
+
+  sweep(onFailure: (error: unknown) => void, now: number = Date.now()): Promise<void> {
+    return sweepWorkspaces(join(this.root, 'workspaces'), now, onFailure);
   }
 
   private folderOf({ home, board, card, worktree }: WorkOrder): WorkspaceFolder {

@@ -129,6 +129,26 @@ function noWorktree({ id }: Card, cause: string): WorkflowError {
   return new WorkflowError('not_found', message, '`diff` shows the commits made in a worktree.');
 }
 
+/** What a worker on a runner has pushed so far, if the card has one. */
+async function pushedByRunner(
+  { services, board, card, work, warn }: Search,
+  repository: string,
+): Promise<string | undefined> {
+  const { records } = services.dispatcher;
+  const attempt = records.attemptOf(board.runs.openOn(card.id)?.id);
+  const [ref] = (attempt && records.remoteWork.get(attempt.key)?.refs) ?? [];
+  if (ref === undefined) return undefined;
+  try {
+    const remote = await work.remoteOf(repository);
+    const commit = (await remote?.refs([ref]))?.get(ref);
+    await remote?.fetch([commit ?? null]);
+    return commit;
+  } catch (error) {
+    warn(`its runner may have newer commits: ${messageOf(error)}`);
+    return undefined;
+  }
+}
+
 export async function findWork(search: Search): Promise<FoundWork> {
   const { services, board, card, warn } = search;
   const { records, settings, host } = services.dispatcher;
@@ -138,7 +158,7 @@ export async function findWork(search: Search): Promise<FoundWork> {
   const repository = workspace?.repository ?? repositoryOf(search);
   const head = await workOf(workspace);
   if (!workspace || head === null) return newestWork(search, repository, null);
-  const local = { path: workspace.path, head };
+  const local = { path: workspace.path, head: (await pushedByRunner(search, repository)) ?? head };
   const isElsewhere = offerOf(card) !== null && !host.workers.holdsOffer(board.slug, card);
   if ((settings.push_work || isElsewhere) && !records.hasAttemptOn(board.slug, card.id)) {
     try {

@@ -20,12 +20,15 @@ export async function sweepBranches(
   await pushes.settled();
   /** By repository, why its remote could not be asked. One wait for it is enough. */
   const outages = new Map<string, string>();
+  const isInUse = (id: string): boolean => {
+    const card = board.cards.get(id);
+    return (card && (isOpen(card) || isLanding(card))) || records.hasAttemptOn(board.slug, id);
+  };
   for (const [key, record] of work.pushed.all()) {
     const { cardId, repository, name } = record;
     await board.saveSettled();
     const card = board.cards.get(cardId);
-    const isInUse = card && (isOpen(card) || isLanding(card));
-    if (isInUse || records.hasAttemptOn(board.slug, cardId)) continue;
+    if (isInUse(cardId)) continue;
     const about = { task_id: cardId, branch: name };
     const remove = async (): Promise<string | null> => {
       if (!card && (!board.isUpToDate || board.isGitBusy())) return 'its card cannot be read now';
@@ -45,6 +48,14 @@ export async function sweepBranches(
     const reason = outages.get(repository) ?? (await remove().catch(messageOf));
     if (reason === null) records.save(work.pushed.put(key, null));
     else swept.kept.push({ ...about, reason });
+  }
+  const remoteRuns = [...records.remoteWork.all()].filter(([, { board: slug, card }]) => {
+    const isKnown = board.cards.get(card) || (board.isUpToDate && !board.isGitBusy());
+    return slug === board.slug && isKnown && !isInUse(card);
+  });
+  if (remoteRuns.length > 0) {
+    const { sweepAttemptRefs } = await import('../../cluster/owner/work-sweep.js');
+    await sweepAttemptRefs(host, board.slug, remoteRuns, swept);
   }
   return swept;
 }
