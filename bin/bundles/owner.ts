@@ -6,7 +6,7 @@ import { Home } from '../../board/home/paths.js';
 import { requireTrusted } from '../../board/home/trust.js';
 import { readDuration } from '../../board/model/dates.js';
 import { WorkflowError, toWorkflowError } from '../../board/model/errors.js';
-import { HomeLock } from '../../board/owner/home-files.js';
+import { HomeLock } from '../../board/held/home-lock.js';
 
 const DEFAULT_IDLE_S = 15 * 60;
 /** The pipe to the caller that spawned this process. */

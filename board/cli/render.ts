@@ -89,6 +89,9 @@ const RENDERERS: Renderers<Exclude<VerbName, VerbsWith<{ answer: { kind: 'card' 
   check: renderProblems,
   ui: () => [],
   mcp: () => [],
+  runner: ({ key_file: path }) => [
+    inertLine(`Wrote a new key to ${path}. Give the owner and each runner a copy.`),
+  ],
   attend: () => [],
   instructions: ({ instructions }) => [instructions.trimEnd()],
   completion: ({ lines }) => lines.map(inert),

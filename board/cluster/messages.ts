@@ -38,6 +38,8 @@ export interface JobMessage extends Omit<Job, 'repository' | 'agent'> {
  */
 export interface JobResult {
   readonly end: AttemptEnd;
+  /** As in `End`, which a runner that leaves while the owner is down cannot deliver. */
+  readonly work?: HandedWork | null;
 }
 
 /** Says who calls, and about which job. */
@@ -89,14 +91,4 @@ export interface Calls {
   log: { request: LogChunk; answer: Wishes };
   /** Answered once the ending is on the owner's disk. */
   end: { request: End; answer: null };
-}
-
-/** What a runner says of itself, under the label `['presence']`. */
-export interface Presence {
-  readonly version: number;
-  readonly name: string;
-  readonly pool: string;
-  readonly running: number;
-  readonly maxParallel: number;
-  readonly isDraining: boolean;
 }

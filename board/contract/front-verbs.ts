@@ -1,6 +1,6 @@
 // The verbs that start another front end, or describe one. They run in the caller's process.
 import * as z from 'zod';
-import { count, flag, oneOf } from './inputs.js';
+import { count, flag, line, oneOf } from './inputs.js';
 import { answerOf, callerVerb, optional } from './verb-spec.js';
 
 export const FRONT_VERBS = {
@@ -34,6 +34,20 @@ export const FRONT_VERBS = {
         flag,
         'push the cards of the worker that --as names to the host, as orders',
       ),
+    },
+  ),
+  runner: callerVerb(
+    {
+      summary: "Run a pool's workers on this machine, for a dispatcher on another",
+      details:
+        'It needs no board, and keeps its own files under --root. TERM lets its workers finish, and a second signal stops them.',
+      example: 'runner --config runner.yaml',
+      servedBy: [],
+      answer: answerOf<{ key_file: string }>(),
+    },
+    {
+      config: optional(line, "the runner's settings; runner.yaml by default"),
+      new_key: optional(line, 'only write a new shared key to this file'),
     },
   ),
   instructions: callerVerb(

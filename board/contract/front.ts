@@ -31,7 +31,7 @@ export interface LocalCall {
   readonly installation: Installation;
 }
 
-/** What `ui`, `mcp` and `completion` are started with. Each is a bundle of its own. */
+/** What `ui`, `mcp`, `runner` and `completion` are started with. Each is a bundle of its own. */
 export interface Launch<Name extends VerbName> {
   readonly installation: Installation;
   /** How to connect to the owner. `root` is set only if the caller named the home. */

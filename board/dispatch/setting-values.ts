@@ -21,3 +21,5 @@ export const command = z
       .refine(([program]) => program, AS_A_LIST),
   )
   .meta({ type: ['array', 'string'], minItems: 1, pattern: String.raw`^\S+$` });
+
+export const variables = z.record(z.string(), z.string('expected text').meta(ANY_SCALAR));

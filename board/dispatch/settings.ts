@@ -20,7 +20,7 @@ import { type Bounds, DEFAULT_BOUNDS } from '../model/waits.js';
 import { engineSchema, poolName } from './engine-settings.js';
 import { forgeSchema } from './forge-settings.js';
 import type { Records } from './records.js';
-import { ANY_SCALAR, AS_A_LIST, command, milliseconds, someTime } from './setting-values.js';
+import { AS_A_LIST, command, milliseconds, someTime, variables } from './setting-values.js';
 
 const pattern = z.string('expected a regular expression').transform((source, context) => {
   try {
@@ -61,7 +61,7 @@ const workerSchema = strict({
   stall: or(someTime, null),
   rate_limit_pattern: or(pattern, null),
   cost_pattern: or(costPattern, null),
-  env: or(z.record(z.string(), z.string('expected text').meta(ANY_SCALAR)), {}),
+  env: or(variables, {}),
 })
   .superRefine(({ command: own, channel, pool, setup, env }, context) => {
     if (!own && !channel && !pool)

@@ -17,7 +17,7 @@ import {
   type VerbsWith,
   specOf,
 } from '../contract/verbs.js';
-import { hasFlag, splitWords } from '../contract/words.js';
+import { flagValue, hasFlag, splitWords } from '../contract/words.js';
 import { currentSlug } from '../held/boards.js';
 import { ownerEnvironment } from '../home/environment.js';
 import { type Home, readSlug } from '../home/paths.js';
@@ -26,7 +26,7 @@ import { WorkflowError } from '../model/errors.js';
 import { planInit, previewInit } from '../verbs/home/init.js';
 import { mergeDriver } from '../verbs/home/merge-driver.js';
 import { statusWithoutOwner } from '../verbs/home/status.js';
-import { HomeLock } from './home-files.js';
+import { HomeLock } from '../held/home-lock.js';
 
 const TAKEOVER_MS = 60_000;
 const NEEDS_OWNER = Symbol('needs an owner');
@@ -120,6 +120,11 @@ const HANDLERS: Readonly<Record<VerbsWith<{ place: 'caller' | 'either' }>, Handl
   serve,
   ui: runFront,
   mcp: runFront,
+  // A runner's files are no home's, so SUPERCODE_HOME does not say where they go.
+  runner(call) {
+    const namedHome = flagValue(splitWords(call.request.call.argv), 'root') !== undefined;
+    return runFront({ ...call, request: { ...call.request, namedHome } });
+  },
   instructions: () => ({ instructions: INSTRUCTIONS }),
   completion: runFront,
   'merge-driver'(call) {
@@ -162,7 +167,7 @@ export async function answerWithoutOwner(call: OwnerlessCall): Promise<Output | 
     const board = command.invocation.board ?? call.request.board;
     const warn = (line: string): void => void warnings.push(line);
     const value = await invoke({ ...call, ...command.invocation, board, warn });
-    // `ui` and `mcp` print for themselves.
+    // `ui`, `mcp` and `runner` print for themselves.
     if (value === undefined) return { code: 0, stdout: '', stderr: '' };
     return value === NEEDS_OWNER ? null : command.succeeded(value, warnings);
   } catch (error) {

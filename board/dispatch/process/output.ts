@@ -8,6 +8,7 @@ import {
   readFileSync,
   readdirSync,
   rmSync,
+  statSync,
   writeFileSync,
 } from 'node:fs';
 import { dirname, join } from 'node:path';
@@ -93,8 +94,15 @@ export function appendToLog(folder: string, text: string): void {
   appendFileSync(segmentPath(folder, segmentStarts(folder).at(-1) ?? 0), text, { mode: 0o600 });
 }
 
-/** Reads from offset `from` to the end of one segment. Only the end of the log gives an empty page. */
-export function readLogPage(folder: string, from: number): LogPage {
+/** The offset of the log's end. */
+export function logLength(folder: string): number {
+  const start = segmentStarts(folder).at(-1);
+  if (start === undefined) return 0;
+  return start + (statSync(segmentPath(folder, start), { throwIfNoEntry: false })?.size ?? 0);
+}
+
+/** Reads from offset `from`, or the first that is kept, to the end of one segment. Null at the end. */
+export function readLogBytes(folder: string, from: number): { at: number; bytes: Buffer } | null {
   const starts = segmentStarts(folder);
   for (const start of starts.filter((_, index) => (starts[index + 1] ?? Infinity) > from)) {
     const at = Math.max(from, start);
@@ -102,13 +110,23 @@ export function readLogPage(folder: string, from: number): LogPage {
       readFileSync(segmentPath(folder, start)).subarray(at - start),
     );
     // The writer dropped this segment after the listing, so list again.
-    if (bytes === null) return readLogPage(folder, from);
+    if (bytes === null) return readLogBytes(folder, from);
     // The last segment may be in the middle of a write, and end inside a character.
     const length = start === starts.at(-1) ? completeLength(bytes) : bytes.length;
-    const text = decodeSlice(bytes.subarray(0, length));
-    if (text !== '') return { text, next: at + length, dropped: at - from };
+    if (length > 0) return { at, bytes: bytes.subarray(0, length) };
   }
-  return { text: '', next: from, dropped: 0 };
+  return null;
+}
+
+/** As `readLogBytes`, in text. Only the end of the log gives an empty page. */
+export function readLogPage(folder: string, from: number): LogPage {
+  for (let next = from; ;) {
+    const page = readLogBytes(folder, next);
+    if (!page) return { text: '', next: from, dropped: 0 };
+    const text = decodeSlice(page.bytes);
+    next = page.at + page.bytes.length;
+    if (text !== '') return { text, next, dropped: page.at - from };
+  }
 }
 
 const TAIL_BYTES = 16 * 1024;

@@ -100,12 +100,16 @@ export function isWithin(path: string, folder: string): boolean {
   return path === folder || path.startsWith(folder.endsWith(sep) ? folder : folder + sep);
 }
 
+/** Where this user's files go that belong in no home. */
+export function stateFolder(): string {
+  const given = process.env['XDG_STATE_HOME'];
+  return join(given && isAbsolute(given) ? given : join(homedir(), '.local', 'state'), 'supercode');
+}
+
 /** Never inside a checkout, where a worker's git commands in a scratch folder would affect it. */
 export function workspacesFolder({ home }: WorkspaceConfig): string {
   if (!checkoutAround(home)) return realPathOf(join(home, 'workspaces'));
-  const given = process.env['XDG_STATE_HOME'];
-  const state = given && isAbsolute(given) ? given : join(homedir(), '.local', 'state');
-  return realPathOf(join(state, 'supercode', shortHash(home)));
+  return realPathOf(join(stateFolder(), shortHash(home)));
 }
 
 /** The workspaces folder that holds `path`, even if XDG_STATE_HOME has changed since it was made. */

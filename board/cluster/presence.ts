@@ -1,0 +1,106 @@
+// How owners learn which runners there are. Each runner keeps polling a queue that never has a task,
+// with its sealed state as its identity. The engine remembers a queue's pollers for five minutes, so
+// this stores nothing, needs no owner to be up, and serves any number of them.
+import { setTimeout as sleep } from 'node:timers/promises';
+import type { Link } from './link.js';
+
+const QUEUE = 'supercode-runners';
+/** The engine notes a poller's time only as a poll starts and ends. */
+export const ANNOUNCE_MS = 3000;
+/** Changes within this time are announced together. */
+const SETTLE_MS = 250;
+/** Numbers of Temporal's API. */
+const [ACTIVITY_QUEUE, ENHANCED] = [2, 1];
+
+export interface Presence {
+  /** It stays the same across restarts. */
+  readonly id: string;
+  readonly name: string;
+  readonly pool: string;
+  readonly running: number;
+  readonly maxParallel: number;
+  readonly state: 'up' | 'draining' | 'left';
+}
+
+/** `since` is by the runner's clock, and only orders that runner's announcements. */
+type Announcement = Presence & { readonly since: number };
+
+export interface Sighting extends Presence {
+  /** Milliseconds, by the engine's clock. */
+  readonly seenAt: number;
+}
+
+/** The runners with this link's key that the engine has heard from lately. */
+export async function sightRunners(link: Link): Promise<Sighting[]> {
+  const request = {
+    namespace: link.settings.namespace,
+    taskQueue: { name: QUEUE },
+    // Only this mode covers all of a queue's partitions.
+    apiMode: ENHANCED,
+    taskQueueTypes: [ACTIVITY_QUEUE],
+    reportPollers: true,
+  };
+  const answer = await link.ask((service) => service.describeTaskQueue(request));
+  const pollers = Object.values(answer?.versionsInfo ?? {}).flatMap(
+    ({ typesInfo }) => typesInfo?.[ACTIVITY_QUEUE]?.pollers ?? [],
+  );
+  const all = pollers.flatMap(({ identity, lastAccessTime: time }) => {
+    const said = link.sealer.open<Announcement>(
+      ['presence'],
+      Buffer.from(identity ?? '', 'base64'),
+    );
+    return said ? [{ ...said, seenAt: Number(time?.seconds ?? 0) * 1000 }] : [];
+  });
+  const inOrder = all.toSorted((a, b) => a.since - b.since);
+  return [...new Map(inOrder.map((each) => [each.id, each])).values()];
+}
+
+/** The runner's side. */
+export class Announcer {
+  /** Whether the engine has answered since it last failed. */
+  hasContact = false;
+  private current = { text: '', identity: '' };
+  private round: AbortController = new AbortController();
+  private hasLeft = false;
+
+  constructor(
+    private readonly link: Link,
+    private readonly read: () => Presence,
+  ) {}
+
+  /** Resolves after `leave`. */
+  async run(): Promise<void> {
+    const { link } = this;
+    while (!this.hasLeft) {
+      // A poll gives no answer for a long time, so it cannot show that the engine is back.
+      if (!this.hasContact || link.trouble !== null) await link.persist(() => sightRunners(link));
+      this.hasContact = true;
+      await Promise.all([this.announce(this.read(), ANNOUNCE_MS), sleep(SETTLE_MS)]);
+    }
+  }
+
+  /** Call when the runner's state may have changed. */
+  update(): void {
+    const { round } = this;
+    if (!this.hasLeft) setTimeout(() => round.abort(), SETTLE_MS);
+  }
+
+  async leave(): Promise<void> {
+    this.hasLeft = true;
+    await this.announce({ ...this.read(), state: 'left' }, SETTLE_MS);
+  }
+
+  private async announce(presence: Presence, forMs: number): Promise<void> {
+    const { link } = this;
+    const text = JSON.stringify(presence);
+    if (text !== this.current.text) {
+      const sealed = link.sealer.seal(['presence'], { ...presence, since: Date.now() });
+      this.current = { text, identity: sealed.toString('base64') };
+    }
+    const round = (this.round = new AbortController());
+    const timer = setTimeout(() => round.abort(), forMs);
+    // It ends by the abort, or by a failure that the link has noted.
+    await Promise.allSettled([link.poll(QUEUE, round.signal, this.current.identity)]);
+    clearTimeout(timer);
+  }
+}
