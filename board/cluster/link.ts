@@ -18,7 +18,7 @@ const POLL_MS = 40_000;
 const LONGEST_PAUSE_MS = 1000;
 
 /** Numbers of gRPC and of Temporal's API. */
-const [NOT_FOUND, ALREADY_EXISTS, UNIMPLEMENTED] = [5, 6, 12];
+const [NOT_FOUND, ALREADY_EXISTS, WRONG_STATE, UNIMPLEMENTED] = [5, 6, 9, 12];
 const REJECT_DUPLICATE = 3;
 const TIMED_OUT = 6;
 const HEARTBEAT_TIMEOUT = 4;
@@ -78,7 +78,8 @@ function bytesIn(given: Payloads | null | undefined): Uint8Array {
 /** A missing namespace has the same code as a missing activity, and says nothing of the activity. */
 function isAboutActivity(error: unknown): boolean {
   if (!isGrpcServiceError(error)) return false;
-  return [NOT_FOUND, ALREADY_EXISTS].includes(error.code) && !/^namespace/i.test(error.details);
+  const { code, details } = error;
+  return [NOT_FOUND, ALREADY_EXISTS, WRONG_STATE].includes(code) && !/namespace/i.test(details);
 }
 
 export class Link {
@@ -158,6 +159,12 @@ export class Link {
   async cancel(activityId: string): Promise<void> {
     const request = { ...this.caller, activityId, requestId: activityId };
     await this.ask((service) => service.requestCancelActivityExecution(request));
+  }
+
+  /** No heartbeat of it is acknowledged after this. */
+  async terminate(activityId: string): Promise<void> {
+    const request = { ...this.caller, activityId, requestId: activityId };
+    await this.ask((service) => service.terminateActivityExecution(request));
   }
 
   /** Waits a while for a task. Null if none came. */

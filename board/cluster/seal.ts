@@ -23,10 +23,13 @@ export function secretIn(file: Buffer): Buffer {
 }
 
 export class Sealer {
+  /** Tells keys apart, and gives nothing of one away. */
+  readonly keyId: string;
   private readonly key: Buffer;
 
   constructor(secret: Buffer) {
     this.key = Buffer.from(hkdfSync('sha256', secret, '', 'supercode cluster', 32));
+    this.keyId = Buffer.from(hkdfSync('sha256', secret, '', 'supercode key id', 4)).toString('hex');
   }
 
   seal(label: Label, message: unknown): Buffer {
@@ -52,6 +55,12 @@ export class Sealer {
       return null;
     }
     return JSON.parse(text.toString()) as T;
+  }
+
+  /** A name for a message that gives nothing of it away. */
+  digestOf(message: unknown): string {
+    const key = this.keyFor(Buffer.from('digest'));
+    return createHmac('sha256', key).update(JSON.stringify(message)).digest('hex').slice(0, 32);
   }
 
   private keyFor(salt: Uint8Array): Buffer {

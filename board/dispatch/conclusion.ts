@@ -275,9 +275,9 @@ export function conclude(context: Context, outcome: AttemptEnd, loss: string | n
     notify('gave_up', card, reason);
   }
 
-  /** A live agent cannot be killed, so no other worker may start where it may still be at work. */
+  /** No worker may start where a live agent, or a worker out of reach, may still be at work. */
   function pauseIfUnstopped(card: Card | undefined): void {
-    if (attempt.agent === undefined || outcome.kind !== 'unknown') return;
+    if (outcome.kind !== 'unknown' || (attempt.agent === undefined && !outcome.mayBeAlive)) return;
     if (!card || !isOpen(card) || card.paused || board.runs.openOn(card.id)) return;
     const reason = `${attempt.worker} has not said that it has stopped, so look at its workspace before it runs again`;
     giveUp(card, reason, 'unknown');

@@ -21,7 +21,9 @@ export interface JobContext {
    * Call when the workspace is ready, and before the worker starts. Records the start and returns
    * the brief, which names the workspace's branch. Null if the card has been taken away meanwhile.
    */
-  begin(workspace: WorkspaceRecord): string | null;
+  begin(workspace: WorkspaceRecord, runner?: string): string | null;
+  /** Call if the start is now up to others, so that no caller waits for it. */
+  handedOver(obstacle: string | null): void;
 }
 
 export interface Engine {
@@ -29,13 +31,23 @@ export interface Engine {
   start(job: Job, context: JobContext): Promise<AttemptEnd>;
   /** Resolves, never rejecting, when a job that an earlier owner started or claimed has ended. */
   adopt(key: string): Promise<AttemptEnd>;
+  /** If false, the job of an earlier owner is started again, under its key, and not adopted. */
+  hasBegun?(key: string): boolean;
   /** Safe to repeat, and for a job that has not begun or has ended. */
   stop(key: string, reason: string): void;
   heartbeat(key: string): void;
   /** What the job waits for, if its worker is not simply at work. */
   waitOf?(key: string): Hold | null;
+  /** Whether the job waits in a queue, and so takes no slot from other work. */
+  isQueued?(key: string): boolean;
   /** Removes what is kept of an ended job, except its log and its workspace. */
   forget(key: string): void;
   /** Stops following every job, and leaves them running. */
   close(): void;
+}
+
+/** The engine for pools of runners, which is in `cluster/`. */
+export interface PoolEngine extends Engine {
+  /** Call after each round. */
+  check(): void;
 }

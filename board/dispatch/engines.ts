@@ -1,7 +1,7 @@
 // The only place that knows which kinds of run there are. All but the local one load on first use.
 import type { AgentEngine } from './agents/agent-engine.js';
 import type { Session } from './agents/sessions.js';
-import type { Engine } from './engine.js';
+import type { Engine, PoolEngine } from './engine.js';
 import type { DispatchHost } from './host.js';
 import { LocalEngine } from './local-engine.js';
 import type { Attempt } from './records.js';
@@ -9,6 +9,9 @@ import type { Attempt } from './records.js';
 export class Engines {
   private readonly local: LocalEngine;
   private agents: AgentEngine | undefined;
+  private pools: Promise<PoolEngine> | undefined;
+  private loadedPools: PoolEngine | undefined;
+  private isClosed = false;
 
   constructor(
     private readonly host: DispatchHost,
@@ -17,13 +20,21 @@ export class Engines {
     this.local = new LocalEngine(host);
   }
 
-  async of({ agent }: Attempt): Promise<Engine> {
+  async of({ agent, pool }: Attempt): Promise<Engine> {
+    if (pool !== undefined) return this.forPools();
     return agent === undefined ? this.local : this.forAgents();
   }
 
   async forAgents(): Promise<AgentEngine> {
     const loaded = await import('./agents/agent-engine.js');
     return (this.agents ??= new loaded.AgentEngine(this.host, this.local, this.requestRound));
+  }
+
+  private forPools(): Promise<PoolEngine> {
+    return (this.pools ??= this.host.poolEngine(this.requestRound).then((engine) => {
+      if (this.isClosed) engine.close();
+      return (this.loadedPools = engine);
+    }));
   }
 
   /** Loads what `liveAgents` needs in order to list those of an earlier owner. */
@@ -37,9 +48,12 @@ export class Engines {
 
   afterRound(): void {
     this.agents?.check();
+    this.loadedPools?.check();
   }
 
   close(): void {
+    this.isClosed = true;
+    this.loadedPools?.close();
     this.agents?.close();
     this.local.close();
   }

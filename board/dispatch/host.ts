@@ -5,6 +5,7 @@ import type { Resources } from '../held/resources.js';
 import type { Home } from '../home/paths.js';
 import type { Card } from '../model/card.js';
 import type { Respond } from '../socket/listener.js';
+import type { PoolEngine } from './engine.js';
 import type { Launcher } from './launcher.js';
 import type { WorkerState } from './worker-state.js';
 
@@ -24,6 +25,8 @@ export interface DispatchHost extends Resources {
   tokenVariables(): Promise<readonly string[]>;
   /** Answers a request as if it had come on the owner's socket. */
   readonly respond: Respond;
+  /** Loads the engine for pools of runners. */
+  poolEngine(requestRound: () => void): Promise<PoolEngine>;
   briefFor(board: HeldBoard, card: Card): string;
   /** Resolves once the board has been pulled and pushed. */
   publish(board: HeldBoard): Promise<unknown>;

@@ -22,8 +22,8 @@ export interface Launch {
 export type Ending =
   /** Nothing ran, as when the owner died before it gave the command. */
   | { readonly kind: 'never_started' }
-  /** The process is gone, with no record of how it ended. */
-  | { readonly kind: 'unknown' }
+  /** The process is gone, with no record of how it ended. `mayBeAlive` if not even that is sure. */
+  | { readonly kind: 'unknown'; readonly mayBeAlive?: true }
   /** The command could not be run, or the setup failed; `cause` says which, in a line. */
   | { readonly kind: 'spawn_failed'; readonly cause: string }
   | {

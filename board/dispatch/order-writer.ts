@@ -65,7 +65,8 @@ function claim(
   if ('refusal' in move) return null;
   draft.apply([move]);
   const claimed = draft.cards.get(card.id) ?? card;
-  const job = { role, worker: worker.name, repository, step, agent };
+  const pool = agent === undefined ? (worker.pool ?? undefined) : undefined;
+  const job = { role, worker: worker.name, repository, step, agent, pool };
   const attempt = newAttempt(board.slug, claimed, run, job);
   draft.add(records.attempts.put(attempt.key, attempt), records.unfinished.put(board.slug, true));
   return attempt;

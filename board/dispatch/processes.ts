@@ -45,6 +45,11 @@ interface Startup {
   readonly report: (started: Started) => void;
 }
 
+function failedStart(error: unknown): AttemptEnd {
+  const kind = error instanceof WorkspaceRefused ? 'refused' : 'spawn_failed';
+  return { kind, cause: messageOf(error) };
+}
+
 export class Processes {
   readonly byKey: Map<string, Process> = new Map();
   private isClosed = false;
@@ -60,6 +65,7 @@ export class Processes {
     const process = this.track(attempt.key);
     const adopted = this.engines.of(attempt).then((engine) => {
       process.engine = engine;
+      if (engine.hasBegun?.(attempt.key) === false) return this.resume(attempt, process);
       const ending = engine.adopt(attempt.key);
       if (process.stoppedFor !== null) engine.stop(attempt.key, process.stoppedFor);
       return ending;
@@ -73,12 +79,7 @@ export class Processes {
   start(attempt: Attempt, settings: Settings): Promise<Started> {
     const process = this.track(attempt.key);
     return new Promise((resolve) => {
-      const outcome = this.run({ attempt, settings, process, report: resolve }).catch(
-        (error: unknown): AttemptEnd => ({
-          kind: error instanceof WorkspaceRefused ? 'refused' : 'spawn_failed',
-          cause: messageOf(error),
-        }),
-      );
+      const outcome = this.run({ attempt, settings, process, report: resolve }).catch(failedStart);
       void this.follow(process, outcome).then((ended) =>
         resolve({ reason: 'cause' in ended ? ended.cause : 'it was taken away before it started' }),
       );
@@ -142,6 +143,18 @@ export class Processes {
     return isOwn ? { board, card } : null;
   }
 
+  /** Goes on with an earlier owner's attempt that has not begun, so its card keeps its turn. */
+  private async resume(attempt: Attempt, process: Process): Promise<AttemptEnd> {
+    const { file } = this.host.workers;
+    const { board } = this.host.boards.slot(attempt.board);
+    const [reading] = await Promise.allSettled([board?.readyToRead()]);
+    // The round reports what is wrong with the board.
+    if (!board || reading.status === 'rejected') return { kind: 'never_started' };
+    file.refresh();
+    const startup = { attempt, settings: file.settings, process, report: (): void => undefined };
+    return this.run(startup).catch(failedStart);
+  }
+
   private async run(startup: Startup): Promise<AttemptEnd> {
     const { attempt, settings, process } = startup;
     const isShared = settings.claim_through_git && attempt.role !== 'land';
@@ -150,8 +163,12 @@ export class Processes {
     process.engine = await this.engines.of(attempt);
     const own = this.cardOf(startup);
     if (!own) return { kind: 'never_started' };
-    const begin = (workspace: WorkspaceRecord): string | null => this.begin(startup, workspace);
-    return process.engine.start(this.jobOf(startup, own), { settings, begin });
+    const job = this.jobOf(startup, own);
+    return process.engine.start(job, {
+      settings,
+      begin: (workspace, runner) => this.begin(startup, workspace, runner),
+      handedOver: (reason) => startup.report(reason ? { reason } : { workspace: job.workspace }),
+    });
   }
 
   private jobOf({ attempt, settings }: Startup, { board, card }: BoardCard): Job {
@@ -164,7 +181,7 @@ export class Processes {
     return { key, run, role, worker, agent, ...place };
   }
 
-  private begin(startup: Startup, workspace: WorkspaceRecord): string | null {
+  private begin(startup: Startup, workspace: WorkspaceRecord, runner?: string): string | null {
     const { attempt, settings, report } = startup;
     const { board, card } = this.cardOf(startup) ?? {};
     if (!board || !card) return null;
@@ -172,7 +189,7 @@ export class Processes {
     const { key, run, startedAt } = attempt;
     const kept = [
       records.workspaces(board.slug).put(card.id, workspace),
-      records.logs(board.slug).put(String(run), { key, startedAt }),
+      records.logs(board.slug).put(String(run), { key, startedAt, runner }),
       ...(settings.push_work && workspace.repository
         ? [owePush(host.state, board.slug, card.id)]
         : []),

@@ -20,6 +20,8 @@ export interface Attempt {
   readonly worker: string;
   /** The session of the live agent that does it, in place of a process. */
   readonly agent?: string;
+  /** The pool of runners that does it, in place of this machine. */
+  readonly pool?: string;
   /** The card's assignee when it was claimed. */
   readonly assignee: string | null;
   /** The repository whose caps it counts against. */
@@ -151,7 +153,7 @@ export function newAttempt(
   board: string,
   { id: card, assignee }: Card,
   run: Run,
-  job: Pick<Attempt, 'role' | 'worker' | 'repository' | 'step' | 'agent'>,
+  job: Pick<Attempt, 'role' | 'worker' | 'repository' | 'step' | 'agent' | 'pool'>,
 ): Attempt {
   const progress = { startedAt: Date.now(), isWaiting: job.role === 'land', hasReported: false };
   return { key: newKey(), board, card, run: run.id, ...job, assignee, ...progress };

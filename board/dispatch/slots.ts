@@ -43,15 +43,19 @@ function full(what: string, cap: number, setting: string): Obstacle {
 /** Counts the slots in use against every cap: the home's, a board's, a worker's, a repository's. */
 export class Slots {
   private readonly used: Slot[];
+  /** Jobs that wait for a runner. They count only against more jobs for their own pool. */
+  private readonly queued: Attempt[];
   private inReview: Map<string | null, number> | null = null;
 
   constructor(
     private readonly view: DispatchView,
     private readonly now: number,
   ) {
-    this.used = view.attempts
-      .filter(({ attempt, process }) => attempt.role !== 'land' && process !== 'gone')
-      .map(({ attempt }) => attempt);
+    const live = view.attempts.filter(
+      ({ attempt, process }) => attempt.role !== 'land' && process !== 'gone',
+    );
+    this.used = live.filter(({ isQueued }) => !isQueued).map(({ attempt }) => attempt);
+    this.queued = live.filter(({ isQueued }) => isQueued).map(({ attempt }) => attempt);
   }
 
   /** What keeps every card from starting. */
@@ -65,8 +69,14 @@ export class Slots {
   obstacleTo(candidate: Candidate, repository: () => string | null): Obstacle | null {
     const { board, worker, role } = candidate;
     const { settings, workers } = this.view;
+    const queued = this.queued.filter(({ pool }) => pool === worker.pool);
+    if (this.used.length + queued.length >= settings.max_parallel) {
+      const what = `the number of workers, with those that wait for pool ${worker.pool},`;
+      return full(what, settings.max_parallel, 'max_parallel');
+    }
+    const taken = queued.length > 0 ? [...this.used, ...queued] : this.used;
     const isAt = (cap: number | null | undefined, counts: (slot: Slot) => boolean): cap is number =>
-      typeof cap === 'number' && this.used.filter(counts).length >= cap;
+      typeof cap === 'number' && taken.filter(counts).length >= cap;
     const boardCap = new Map(Object.entries(settings.boards)).get(board.slug)?.max_parallel;
     if (isAt(boardCap, (slot) => slot.board === board.slug)) {
       return full(`board ${board.slug}`, boardCap, `boards.${board.slug}.max_parallel`);
@@ -80,7 +90,7 @@ export class Slots {
     const isOwn = (slot: Slot): boolean => slot.worker === worker.name;
     const backoff = workers.get(worker.name)?.backoff;
     const until = retryAt(backoff, settings.retry_after, this.now);
-    if (backoff && (until > this.now || this.isProbing(worker.name, until))) {
+    if (backoff && (until > this.now || this.isProbing(worker.name, until, taken))) {
       const reason = `worker ${worker.name} is backing off: ${backoff.cause}`;
       if (until <= this.now)
         return { reason, fix: 'It is being tried on one card.', until: until + PROBE_MS };
@@ -120,9 +130,9 @@ export class Slots {
   }
 
   /** After a backoff one card goes first, so that a limit which still holds costs one run. */
-  private isProbing(worker: string, since: number): boolean {
+  private isProbing(worker: string, since: number, taken: readonly Slot[]): boolean {
     const isProbe = (slot: Slot): boolean => slot.worker === worker && slot.startedAt >= since;
-    return this.now < since + PROBE_MS && this.used.some(isProbe);
+    return this.now < since + PROBE_MS && taken.some(isProbe);
   }
 
   /** By repository: the cards in review, and those that a worker of any home is taking there. */

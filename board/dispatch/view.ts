@@ -53,6 +53,8 @@ export interface AttemptView {
   /** For how long it has been known that the run has ended. */
   readonly endedForMs: number;
   readonly process: 'none' | 'live' | 'stopping' | 'gone';
+  /** It waits for a runner. */
+  readonly isQueued?: boolean;
 }
 
 export type AgentView = Pick<Session, 'id' | 'name' | 'board' | 'state'>;
@@ -200,6 +202,7 @@ export class ViewBuilder {
       run: isOpen ? run : undefined,
       endedForMs: now - (process?.runEndedAt ?? now),
       process: process ? state : 'none',
+      isQueued: process?.engine?.isQueued?.(attempt.key),
     };
   }
 

@@ -3,6 +3,7 @@
 import { join } from 'node:path';
 import { dispatchableBy } from '../dispatch/candidates.js';
 import { Dispatcher, waitsOf } from '../dispatch/dispatcher.js';
+import type { PoolEngine } from '../dispatch/engine.js';
 import { LocalLauncher } from '../dispatch/process/local-launcher.js';
 import { PullWork } from '../dispatch/pull-work.js';
 import { Pushes } from '../dispatch/pushes.js';
@@ -170,6 +171,10 @@ export function assemble(
         mail.workerEnded(run);
       },
       tokenVariables: async () => (await forge.current())?.tokenVariables() ?? [],
+      async poolEngine(requestRound): Promise<PoolEngine> {
+        const { RemoteEngine } = await import('../cluster/owner/remote-engine.js');
+        return new RemoteEngine(dispatcher.host, requestRound);
+      },
       briefFor: (board, { id }) => brief(viewOf(host, board), { id }).context,
       publish: async (board) => publishers.of(board)?.sync(),
     }),

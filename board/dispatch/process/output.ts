@@ -94,6 +94,24 @@ export function appendToLog(folder: string, text: string): void {
   appendFileSync(segmentPath(folder, segmentStarts(folder).at(-1) ?? 0), text, { mode: 0o600 });
 }
 
+/** Adds bytes of a log that is written elsewhere, at their offset. Safe to repeat. */
+export function copyToLog(folder: string, at: number, bytes: Buffer): void {
+  const starts = segmentStarts(folder);
+  const last = starts.at(-1);
+  const end = last === undefined ? 0 : last + statSync(segmentPath(folder, last)).size;
+  const added = bytes.subarray(Math.max(0, end - at));
+  if (added.length === 0) return;
+  const from = Math.max(at, end);
+  // A segment may not begin inside a character, as it would after a write that was cut short.
+  const fits = from + added.length - (last ?? 0) <= SEGMENT_BYTES || isContinuation(added[0]);
+  const start = last !== undefined && from === end && fits ? last : from;
+  makeFolder(dirname(folder));
+  makeFolder(folder);
+  appendFileSync(segmentPath(folder, start), added, { mode: 0o600 });
+  const kept = start === last ? starts : [...starts, start];
+  for (const old of kept.slice(1, 1 - SEGMENTS_KEPT)) rmSync(segmentPath(folder, old));
+}
+
 /** The offset of the log's end. */
 export function logLength(folder: string): number {
   const start = segmentStarts(folder).at(-1);

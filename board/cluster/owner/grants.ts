@@ -1,0 +1,25 @@
+// The owner's durable record of each job that it has let a runner begin. With no grant, no worker
+// has started, whatever the engine says.
+import type { EngineSettings } from '../../dispatch/engine-settings.js';
+import type { LocalState } from '../../state/local-state.js';
+import { RecordSet } from '../../state/records.js';
+import type { JobResult } from '../messages.js';
+
+/** Stored in local state as JSON, under the attempt's key, so its keys must not change. */
+export interface Grant {
+  /** The one activity whose holder may run the worker. */
+  readonly activity: string;
+  readonly runner: string;
+  /** As it was when the job was sent, with the lease that the runner keeps to. */
+  readonly engine: EngineSettings;
+  /** The `keyId` of the key that the runner seals with. */
+  readonly keyId: string;
+  /** Milliseconds. */
+  readonly at: number;
+  /** Set once the runner has said how the worker ended. */
+  readonly result?: JobResult;
+}
+
+export function grantsIn(state: LocalState): RecordSet<Grant> {
+  return new RecordSet(state, 'grants');
+}
