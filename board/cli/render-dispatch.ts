@@ -1,4 +1,9 @@
-import type { DISPATCH_VERBS, DispatchingJson, FindingJson } from '../contract/dispatch-verbs.js';
+import type {
+  DISPATCH_VERBS,
+  DispatchingJson,
+  FindingJson,
+  RunnerJson,
+} from '../contract/dispatch-verbs.js';
 import { inert, inertLine } from '../contract/printing.js';
 import { readableOutput } from '../model/terminal-text.js';
 import { counted } from '../model/text.js';
@@ -32,6 +37,18 @@ export function renderFindings(
   return style.table(rows, indent);
 }
 
+function runnerRow(runner: RunnerJson): Cell[] {
+  const { name, pool, state, load, max_parallel: most, last_contact: contact } = runner;
+  const ago = Math.max(0, Math.floor(Date.now() / 1000) - contact);
+  return [
+    name,
+    `pool ${pool}`,
+    [state, state === 'up' ? null : 'yellow'],
+    `${load} of ${most} running`,
+    [`last contact ${ago} s ago`, 'dim'],
+  ];
+}
+
 export const DISPATCH_RENDERERS: Renderers<keyof typeof DISPATCH_VERBS> = {
   dispatching: renderDispatching,
   drain: renderDispatching,
@@ -55,6 +72,7 @@ export const DISPATCH_RENDERERS: Renderers<keyof typeof DISPATCH_VERBS> = {
       return isRoot ? [line, `${indent}  ${style.paint('dim', inertLine(fix))}`] : [line];
     }),
   findings: (all, style) => (all.length > 0 ? renderFindings(all, style) : ['No findings']),
+  runners: (all, style) => (all.length > 0 ? style.table(all.map(runnerRow)) : ['No runners']),
   log: ({ log }) => (log === '' ? [] : [inert(readableOutput(log)).replace(/\n$/, '')]),
   gc: ({ logs, removed, kept, branches }) => [
     `Removed ${counted(logs, 'log')} and ${counted(removed.length, 'workspace')}`,

@@ -9,6 +9,7 @@ const QUEUE = 'supercode-runners';
 export const ANNOUNCE_MS = 3000;
 /** Changes within this time are announced together. */
 const SETTLE_MS = 250;
+const LISTING_MS = 5000;
 /** Numbers of Temporal's API. */
 const [ACTIVITY_QUEUE, ENHANCED] = [2, 1];
 
@@ -40,7 +41,7 @@ export async function sightRunners(link: Link): Promise<Sighting[]> {
     taskQueueTypes: [ACTIVITY_QUEUE],
     reportPollers: true,
   };
-  const answer = await link.ask((service) => service.describeTaskQueue(request));
+  const answer = await link.ask((service) => service.describeTaskQueue(request), LISTING_MS);
   const pollers = Object.values(answer?.versionsInfo ?? {}).flatMap(
     ({ typesInfo }) => typesInfo?.[ACTIVITY_QUEUE]?.pollers ?? [],
   );

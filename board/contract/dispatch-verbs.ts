@@ -42,6 +42,17 @@ export interface FindingJson {
   cleared_at: number | null;
 }
 
+export interface RunnerJson {
+  name: string;
+  pool: string;
+  /** `lost` has gone silent without leaving. While the engine is down, the others are `unknown`. */
+  state: 'up' | 'draining' | 'lost' | 'unknown';
+  /** The jobs that it had at its last contact. */
+  load: number;
+  max_parallel: number;
+  last_contact: number;
+}
+
 export interface SweepJson {
   logs: number;
   removed: { task_id: string; path: string }[];
@@ -105,6 +116,16 @@ export const DISPATCH_VERBS = {
       isReadOnly: true,
     },
     { all: optional(flag, 'include those that have cleared'), ...FRESH },
+  ),
+  runners: homeVerb(
+    {
+      summary: 'List the runners, each with its pool, load and last contact',
+      example: 'runners',
+      servedBy: [],
+      answer: answerOf<RunnerJson[]>(),
+      isReadOnly: true,
+    },
+    {},
   ),
   drain: boardVerb(
     {

@@ -228,6 +228,11 @@ export class Records {
     return this.attempts.values().some((each) => each.board === board && each.card === card);
   }
 
+  /** False while its worker has yet to start. */
+  hasBegun({ board, run }: Attempt): boolean {
+    return this.logs(board).get(String(run)) !== undefined;
+  }
+
   attemptOf(run: number | undefined): Attempt | undefined {
     return this.attempts.values().find((attempt) => attempt.run === run);
   }

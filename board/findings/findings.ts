@@ -39,6 +39,7 @@ interface FindingsHost extends Pick<Resources, 'state' | 'log'> {
   /** The waits of the mail, the workers and their settings. */
   homeWaits(): Wait[];
   forgeWaits(): Wait[] | null;
+  poolWaits(): Wait[] | null;
   nextMailDeadline(): number;
   publishingOf(board: HeldBoard): PublishJson | undefined;
   historyWaits(board: HeldBoard): Wait[] | null;
@@ -106,6 +107,7 @@ export class Findings implements Service {
     const scopes = [
       { name: 'home', board: null, waits: [...host.homeWaits(), ...this.diskWaits(slots)] },
       { name: 'forge', board: null, waits: host.forgeWaits() },
+      { name: 'pools', board: null, waits: host.poolWaits() },
       ...slots.flatMap((slot) =>
         this.scopesOf(slot, isWanted(slot) ? slot.board : null, policy, now),
       ),

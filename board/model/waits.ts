@@ -13,6 +13,8 @@ export const DEFAULT_BOUNDS = {
   landing_waiting: HOUR,
   blocked_long: 2 * HOUR,
   review_waiting: 24 * HOUR,
+  engine_down: 10,
+  no_runner: 5,
   board_problem: 0,
   config_invalid: 0,
   stale_save: 0,

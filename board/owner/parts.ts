@@ -28,6 +28,7 @@ import { ClaimExpiry } from './claim-expiry.js';
 import { ForgeLoader } from './forge-loader.js';
 import { historyPlaceOf } from './history-place.js';
 import { Publishers } from './publishers.js';
+import { RosterLoader } from './roster-loader.js';
 
 /** Starts, feeds and closes all the background services. A failure in one stops no other. */
 export class LifeCycle {
@@ -99,6 +100,7 @@ function newFindings(
   pushes: Pushes,
   history: SharedHistory,
   forge: ForgeLoader,
+  roster: RosterLoader,
 ): Findings {
   const policies = new WeakMap<Settings, FindingsPolicy>();
   return new Findings({
@@ -115,6 +117,7 @@ function newFindings(
     },
     homeWaits: () => [...waitsOf(dispatcher), ...mail.waits(), ...pushes.waits()],
     forgeWaits: () => forge.waits(),
+    poolWaits: () => roster.waits(),
     nextMailDeadline: () => mail.host.state.deliveries.nextDue(),
     publishingOf: (board) => publishers.of(board)?.reading(),
     historyWaits: (board) => history.waitsOf(board),
@@ -201,8 +204,9 @@ export function assemble(
   const forge: ForgeLoader = lifeCycle.add(
     new ForgeLoader({ ...host, work: new PullWork(host) }, () => dispatcher.settings.forge),
   );
+  const roster = lifeCycle.add(new RosterLoader(dispatcher));
   const findings = lifeCycle.add(
-    newFindings(dispatcher, mail, publishers, pushes, sharedHistory, forge),
+    newFindings(dispatcher, mail, publishers, pushes, sharedHistory, forge, roster),
   );
   const feed = lifeCycle.add(new Feed(host));
   return {
@@ -213,6 +217,7 @@ export function assemble(
     findings,
     sharedHistory,
     forge: () => forge.current(),
+    roster: () => roster.current(),
     publishingOf: (board) => publishers.of(board),
     follow: (request) => feed.follow(request),
   };

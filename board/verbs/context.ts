@@ -1,4 +1,5 @@
 // What a verb's handler is given.
+import type { Roster } from '../cluster/owner/roster.js';
 import type { Frame } from '../contract/history-verbs.js';
 import type { OwnerJson, PublishJson } from '../contract/home-verbs.js';
 import type { Parsed, Results, VerbName, VerbsWith } from '../contract/verbs.js';
@@ -71,6 +72,8 @@ export interface Services {
   readonly sharedHistory: SharedHistory;
   /** Null if the settings name no forge. */
   forge(): Promise<ForgeService | null>;
+  /** Null if the settings name no engine. */
+  roster(): Promise<Roster | null>;
   describeOwner(): OwnerJson;
   publishingOf(board: HeldBoard): Publishing | undefined;
   follow(request: Following): Promise<Frame[]>;

@@ -4,6 +4,7 @@ import { attention } from './attention/attention.js';
 import type { Handlers } from './context.js';
 import { diff } from './dispatch/diff.js';
 import { dispatch, dispatching, drain, why } from './dispatch/dispatching.js';
+import { runners } from './dispatch/runners.js';
 import { gc, log } from './dispatch/run-files.js';
 import { spend } from './dispatch/spend.js';
 import { events, watch } from './follow.js';
@@ -76,6 +77,7 @@ export const HANDLERS: Required<Omit<Handlers, VerbsWith<{ place: 'caller' }>>> 
   spend,
   report,
   findings,
+  runners,
   events,
   watch,
   init,

@@ -17,7 +17,7 @@ const RELAYED: Readonly<Record<WorkNeeded, readonly VerbName[]>> = {
   // prettier-ignore
   no: [
     'list', 'show', 'runs', 'context', 'stats', 'check', 'board', 'search', 'graph', 'lanes',
-    'views', 'suggest', 'attention', 'why', 'findings', 'log', 'report', 'watch', 'events',
+    'views', 'suggest', 'attention', 'why', 'findings', 'runners', 'log', 'report', 'watch', 'events',
     'export', 'boards', 'status', 'sync',
     'create', 'edit', 'link', 'unlink', 'comment', 'tick', 'untick', 'heartbeat', 'spend', 'claim',
     'message register', 'message agents', 'message send', 'message inbox', 'message claim',

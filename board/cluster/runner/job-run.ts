@@ -219,7 +219,8 @@ export class JobRun {
 
   private async follow(ending: Promise<AttemptEnd>): Promise<AttemptEnd> {
     this.isLaunched = true;
-    const end = await ending;
+    const warn = (cause: string): void => this.say('warning', cause);
+    const end = await ending.finally(this.host.workspaces.follow(this.record.job.work, warn));
     if (!this.isCutOff) return end;
     if (end.kind === 'stopped') return { ...end, kind: 'cut_off' };
     return end;
@@ -236,6 +237,7 @@ export class JobRun {
     clearTimeout(this.backstop);
     try {
       if (this.hasAsked) this.host.root.save(this.record);
+      if (hasRun) this.host.workspaces.release(this.record.job.work, work);
     } catch (error) {
       this.warn('recording its ending', error);
     }

@@ -21,6 +21,7 @@ const HEARTBEAT_MS = { least: 1000, perJob: 100 };
 /** How long a runner that is leaving waits for owners to take its endings, and then for the engine. */
 const PATIENCE_MS = { draining: 30_000, stopping: 3000, engine: 2000 };
 const LOOK_MS = 250;
+const SWEEP_MS = 3_600_000;
 
 /** The names of this process's variables that hold the key or the API key. */
 function variablesWithSecrets({ credentials: { secret, apiKey } }: Link): string[] {
@@ -89,6 +90,7 @@ export class Runner implements JobHost {
     }
     const watch = setInterval(() => this.reportContact(), LOOK_MS);
     this.inBackground(this.announcer.run());
+    this.inBackground(this.keepSweeping());
     try {
       await this.takeJobs();
       while (this.load > 0) await this.change();
@@ -200,6 +202,15 @@ export class Runner implements JobHost {
     const said = Promise.allSettled([...farewells, this.announcer.leave()]);
     await Promise.race([said, sleep(PATIENCE_MS.engine)]);
     this.say('left', `runner ${this.name} has left`);
+  }
+
+  private async keepSweeping(): Promise<void> {
+    for (;;) {
+      await this.workspaces.sweep((error) =>
+        this.say('warning', `cleaning up: ${messageOf(error)}`),
+      );
+      await sleep(SWEEP_MS, null, { signal: this.link.closed });
+    }
   }
 
   private reportContact(): void {

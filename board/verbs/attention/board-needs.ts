@@ -23,6 +23,8 @@ const VERB_FOR: Partial<Record<WaitKind, string>> = {
   board_problem: 'check',
   stale_save: 'check',
   disk_filling: 'gc',
+  engine_down: 'runners',
+  no_runner: 'runners',
 };
 
 function nextFor({ kind, subject }: FindingJson, { cards, state }: View): string[] {

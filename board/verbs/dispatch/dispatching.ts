@@ -32,6 +32,7 @@ import {
   viewOf,
 } from '../context.js';
 import { findCard } from '../find.js';
+import { withPool } from './runners.js';
 
 function dispatchState({ dispatcher }: Services, slug: string): DispatchingJson {
   const { records, notices } = dispatcher;
@@ -165,9 +166,11 @@ function runObstacle({ dispatcher }: Services, view: View, card: Card): Obstacle
     };
   }
   if (attempt) {
+    const runner = run && dispatcher.host.workers.runnerOf(board.slug, run);
+    const where = runner ? ` on runner ${runner}` : '';
     const doing = {
-      implement: `${attempt.worker} is running it`,
-      review: `${attempt.worker} is reviewing it`,
+      implement: `${attempt.worker} is running it${where}`,
+      review: `${attempt.worker} is reviewing it${where}`,
       land: 'its work is being landed',
     };
     return { reason: doing[attempt.role], fix: `\`log ${card.id} --follow\` shows the output.` };
@@ -246,6 +249,8 @@ function roundObstacle(services: Services, board: HeldBoard, order: Start | Skip
 /** Explains why a card is not running, and then each of its blockers, down to the root cause. */
 export const why: Handler<'why'> = async (services, caller, { id }) => {
   const asker = await caller.actor();
+  const roster = await services.roster();
+  await roster?.catchUp();
   const orders = await services.dispatcher.preview(boardOf(services, caller).slug);
   const board = boardOf(services, caller);
   const view = viewOf(services, board);
@@ -259,10 +264,13 @@ export const why: Handler<'why'> = async (services, caller, { id }) => {
     seen.add(name);
     const card = cards.resolve(name);
     const order = planned.get(name);
-    const { reason, fix } = card
-      ? (runObstacle(services, view, card) ??
+    const obstacle =
+      card &&
+      (runObstacle(services, view, card) ??
         otherHomeObstacle(services, view, card) ??
-        (order ? roundObstacle(services, board, order) : stateObstacle(view, card)))
+        (order ? roundObstacle(services, board, order) : stateObstacle(view, card)));
+    const { reason, fix } = obstacle
+      ? withPool(services, roster, { board, card, order }, obstacle)
       : { reason: 'it names no single card', fix: 'Correct or remove that blocker.' };
     const stops = card && order?.kind !== 'start' ? stopsAhead(view, card, asker, reason) : [];
     const remarks = card ? remarksOn(board, card, now, depth > 0) : [];
