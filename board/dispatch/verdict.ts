@@ -84,7 +84,8 @@ export function verdictOn(ending: AttemptEnd, who: string, worker: Worker | unde
   if (kind === 'timed_out') return failure('timed_out', `${who} ran past its timeout`);
   if (kind === 'stalled')
     return failure('timed_out', `${who} stalled, with no output or heartbeat`);
-  if (code === 0 && 'missingWork' in ending)
+  // A retry on another runner could finish the card without those commits.
+  if ('missingWork' in ending)
     return { kind: 'stuck', event: 'unknown', reason: `${who} exited, but ${ending.missingWork}` };
   if (code === 0 && worker?.on_success !== 'fail') {
     return { kind: 'succeeded', result: asText(ending.stdoutTail) };

@@ -30,8 +30,8 @@ t.test("a worker's verbs are relayed", { skip: temporalSkip() }, async (t) => {
   const installation = { version, dist: join(CHECKOUT, 'dist') };
   const worker = await connectWith(installation, { root: home, actor: 'dana' });
   t.teardown(() => worker.close());
-  const run = (words: string | string[], input?: string) =>
-    site.run(words, { env: { SUPERCODE_HOME: home }, input });
+  const run = (words: string | string[], stdin?: string) =>
+    site.run(words, { env: { SUPERCODE_HOME: home }, stdin });
   const comments = async () => (await site.call('show', { id })).comments;
 
   await t.test('as the attempt, whatever the request says', async (t) => {
@@ -54,6 +54,17 @@ t.test("a worker's verbs are relayed", { skip: temporalSkip() }, async (t) => {
       const [there, here] = [await run(words), await site.run(words)];
       t.ok(there.stdout === here.stdout && there.code === here.code, words);
     }
+  });
+
+  await t.test('through mcp too', async (t) => {
+    const client = { capabilities: {}, clientInfo: { name: 'agent', version: '1' } };
+    const messages = [
+      { id: 1, method: 'initialize', params: { protocolVersion: '2025-06-18', ...client } },
+      { id: 2, method: 'tools/call', params: { name: 'comment', arguments: { id, text: 'tool' } } },
+    ];
+    const lines = messages.map((each) => `${JSON.stringify({ jsonrpc: '2.0', ...each })}\n`);
+    await run('mcp', lines.join(''));
+    t.has((await comments()).at(-1), { author: 'coder', body: 'tool' });
   });
 
   await t.test('once, if a request is repeated', async (t) => {
