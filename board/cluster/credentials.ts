@@ -2,6 +2,7 @@
 import { readFileSync } from 'node:fs';
 import { homedir } from 'node:os';
 import { resolve } from 'node:path';
+import { createSecureContext } from 'node:tls';
 import type { TLSConfig } from '@temporalio/client';
 import type { EngineSettings } from '../dispatch/engine-settings.js';
 import { WorkflowError, messageOf } from '../model/errors.js';
@@ -11,6 +12,18 @@ export interface Credentials {
   readonly secret: Buffer;
   readonly tls: TLSConfig | undefined;
   readonly apiKey: string | undefined;
+}
+
+/** gRPC would throw OpenSSL's words, which name no setting. */
+export function checkCertificate({ tls }: Credentials): void {
+  const pair = tls?.clientCertPair;
+  if (!pair) return;
+  try {
+    createSecureContext({ cert: Buffer.from(pair.crt), key: Buffer.from(pair.key) });
+  } catch (error) {
+    const message = `engine.tls has an unusable cert_file or key_file: ${messageOf(error)}`;
+    throw new WorkflowError('config_invalid', message, 'Give a certificate and its key, as PEM.');
+  }
 }
 
 /** Relative paths start at `folder`, which holds the settings. */

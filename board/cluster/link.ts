@@ -8,7 +8,7 @@ import { Connection, isGrpcServiceError } from '@temporalio/client';
 import type { EngineSettings } from '../dispatch/engine-settings.js';
 import { messageOf } from '../model/errors.js';
 import { excerpt } from '../model/text.js';
-import { type Credentials, readCredentials } from './credentials.js';
+import { type Credentials, checkCertificate, readCredentials } from './credentials.js';
 import { Sealer } from './seal.js';
 
 const LEAST_SERVER = '1.31';
@@ -19,6 +19,8 @@ const LONGEST_PAUSE_MS = 1000;
 
 /** Numbers of gRPC and of Temporal's API. */
 const [NOT_FOUND, ALREADY_EXISTS, WRONG_STATE, UNIMPLEMENTED] = [5, 6, 9, 12];
+/** Cancelled, past the deadline, and unavailable. */
+const UNREACHED = new Set([1, 4, 14]);
 const REJECT_DUPLICATE = 3;
 const TIMED_OUT = 6;
 const HEARTBEAT_TIMEOUT = 4;
@@ -79,17 +81,22 @@ function bytesIn(given: Payloads | null | undefined): Uint8Array {
 function isAboutActivity(error: unknown): boolean {
   if (!isGrpcServiceError(error)) return false;
   const { code, details } = error;
-  return [NOT_FOUND, ALREADY_EXISTS, WRONG_STATE].includes(code) && !/namespace/i.test(details);
+  return [NOT_FOUND, ALREADY_EXISTS].includes(code) && !/namespace/i.test(details);
+}
+
+function unlessEnded(error: unknown): void {
+  if (!isGrpcServiceError(error) || error.code !== WRONG_STATE) throw error;
 }
 
 export class Link {
   readonly sealer: Sealer;
-  /** Why the last request failed, until one succeeds. */
-  trouble: string | null = null;
   /** When requests began to succeed or to fail, by `performance.now()`. */
   changedAt: number = performance.now();
   readonly closed: AbortSignal;
   private readonly closing: AbortController = new AbortController();
+  private failure: string | null = null;
+  /** Other requests succeed on such a server, so only a submission clears this. */
+  private lacksActivities = false;
   private readonly connection: Connection;
   private readonly caller: { readonly namespace: string; readonly identity: string };
 
@@ -98,6 +105,7 @@ export class Link {
     readonly settings: EngineSettings,
     readonly credentials: Credentials,
   ) {
+    checkCertificate(credentials);
     const { secret, tls, apiKey } = credentials;
     this.sealer = new Sealer(secret);
     this.closed = this.closing.signal;
@@ -118,6 +126,12 @@ export class Link {
     return new Link(settings, readCredentials(settings, folder));
   }
 
+  /** Why the last request failed, until one succeeds. */
+  get trouble(): string | null {
+    if (!this.lacksActivities) return this.failure;
+    return `the engine at ${this.settings.temporal} has no standalone activities: it needs Temporal ${LEAST_SERVER} or later, with activity.enableStandalone on`;
+  }
+
   /** Safe to repeat: an id runs at most once, and is never retried. */
   async submit({ id, type, queue, input, waitMs, runMs, heartbeatMs }: Activity): Promise<void> {
     const request = {
@@ -133,7 +147,13 @@ export class Link {
       retryPolicy: { maximumAttempts: 1 },
       idReusePolicy: REJECT_DUPLICATE,
     };
-    await this.ask((service) => service.startActivityExecution(request));
+    try {
+      await this.ask((service) => service.startActivityExecution(request));
+      this.lacksActivities = false;
+    } catch (error) {
+      this.lacksActivities = isGrpcServiceError(error) && error.code === UNIMPLEMENTED;
+      throw error;
+    }
   }
 
   /** Waits a while for the activity to end. Null if it has not. */
@@ -158,13 +178,13 @@ export class Link {
   /** The holder learns of it with its next heartbeat. */
   async cancel(activityId: string): Promise<void> {
     const request = { ...this.caller, activityId, requestId: activityId };
-    await this.ask((service) => service.requestCancelActivityExecution(request));
+    await this.ask((service) => service.requestCancelActivityExecution(request).catch(unlessEnded));
   }
 
   /** No heartbeat of it is acknowledged after this. */
   async terminate(activityId: string): Promise<void> {
     const request = { ...this.caller, activityId, requestId: activityId };
-    await this.ask((service) => service.terminateActivityExecution(request));
+    await this.ask((service) => service.terminateActivityExecution(request).catch(unlessEnded));
   }
 
   /** Waits a while for a task. Null if none came. */
@@ -244,17 +264,15 @@ export class Link {
     void this.connection.close();
   }
 
-  private note(trouble: string | null): void {
-    if ((trouble === null) !== (this.trouble === null)) this.changedAt = performance.now();
-    this.trouble = trouble;
+  private note(failure: string | null): void {
+    if ((failure === null) !== (this.failure === null)) this.changedAt = performance.now();
+    this.failure = failure;
   }
 
   private explain(error: unknown): string {
-    const engine = `the engine at ${this.settings.temporal}`;
-    if (isGrpcServiceError(error) && error.code === UNIMPLEMENTED) {
-      return `${engine} has no standalone activities: it needs Temporal ${LEAST_SERVER} or later, with activity.enableStandalone on`;
-    }
+    const isRefusal = isGrpcServiceError(error) && !UNREACHED.has(error.code);
     const cause = isGrpcServiceError(error) ? error.details : messageOf(error);
-    return `${engine} is down or unreachable: ${excerpt(cause.replace(/\s*Resolution note:\s*$/, ''), 200)}`;
+    const how = isRefusal ? 'refuses requests' : 'is down or unreachable';
+    return `the engine at ${this.settings.temporal} ${how}: ${excerpt(cause.replace(/\s*Resolution note:\s*$/, ''), 200)}`;
   }
 }

@@ -49,6 +49,11 @@ export class Engines {
   afterRound(): void {
     this.agents?.check();
     this.loadedPools?.check();
+    // Even with no job out, a runner may still be asking about an earlier owner's.
+    if (this.pools || !this.host.workers.file.settings.engine) return;
+    this.forPools()
+      .then((engine) => engine.check())
+      .catch((error: unknown) => this.host.log.failure('loading the engine', error));
   }
 
   close(): void {

@@ -23,3 +23,8 @@ export interface Grant {
 export function grantsIn(state: LocalState): RecordSet<Grant> {
   return new RecordSet(state, 'grants');
 }
+
+/** Call only once its attempt is gone. An attempt with no grant would be started again. */
+export function dropGrant(state: LocalState, key: string): void {
+  state.write(() => state.applyAll([grantsIn(state).put(key, null)]));
+}

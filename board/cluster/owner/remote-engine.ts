@@ -3,28 +3,18 @@
 import type { Job, JobContext, PoolEngine } from '../../dispatch/engine.js';
 import type { DispatchHost } from '../../dispatch/host.js';
 import { LocalEngine } from '../../dispatch/local-engine.js';
-import { appendToLog, copyToLog } from '../../dispatch/process/output.js';
-import { LaunchFiles } from '../../dispatch/process/protocol.js';
 import type { Attempt, WorkspaceRecord } from '../../dispatch/records.js';
 import { workerNamed } from '../../dispatch/settings.js';
-import { type AttemptEnd, verdictOn } from '../../dispatch/verdict.js';
+import type { AttemptEnd } from '../../dispatch/verdict.js';
 import { Signal } from '../../held/signal.js';
 import { WorkflowError } from '../../model/errors.js';
 import type { RecordSet } from '../../state/records.js';
 import type { Hold } from '../../workflow/start.js';
 import type { Link } from '../link.js';
-import {
-  type Begin,
-  type Caller,
-  type Calls,
-  type End,
-  type LogChunk,
-  VERSION,
-  type Verb,
-  type Wishes,
-} from '../messages.js';
+import { type Begin, VERSION } from '../messages.js';
 import { hasRoom, isOutdated } from './admission.js';
-import { type Grant, grantsIn } from './grants.js';
+import { GrantedCalls } from './granted-calls.js';
+import { type Grant, dropGrant, grantsIn } from './grants.js';
 import { Links } from './links.js';
 import { RelayedRequests } from './relay.js';
 import { RemoteRun } from './remote-run.js';
@@ -36,6 +26,7 @@ const PROMPT_MS = 1000;
 const RECHECK_MS = 1000;
 /** How long a runner that was given up on can still deliver its log. */
 const KEPT_MS = 7 * 86_400_000;
+const NO_ANSWER = new Promise<never>(() => undefined);
 
 /** A job that has not begun. */
 interface Waiting {
@@ -47,10 +38,9 @@ interface Waiting {
 }
 
 export class RemoteEngine implements PoolEngine {
-  readonly links: Links;
+  private readonly links: Links;
   private readonly grants: RecordSet<Grant>;
   private readonly work: RemoteWork;
-  private readonly relayed: RelayedRequests;
   private readonly runs: Map<string, RemoteRun> = new Map();
   private readonly waiting: Map<string, Waiting> = new Map();
   private readonly changed: Signal = new Signal();
@@ -62,12 +52,12 @@ export class RemoteEngine implements PoolEngine {
   ) {
     this.grants = grantsIn(host.state);
     this.work = new RemoteWork(host, new LocalEngine(host));
-    this.relayed = new RelayedRequests(host, this.work);
+    const granted = new GrantedCalls(host, this.runs, new RelayedRequests(host, this.work));
     this.links = new Links(host, {
-      begin: async (request) => ({ brief: await this.begin(request) }),
-      verb: (request) => this.verb(request),
-      log: (request) => this.log(request),
-      end: (request) => this.end(request),
+      begin: (request) => this.answer(async () => ({ brief: await this.begin(request) })),
+      verb: (request) => this.answer(() => granted.verb(request)),
+      log: (request) => this.answer(() => granted.log(request)),
+      end: (request) => this.answer(() => granted.end(request)),
     });
     const { records } = host.workers;
     const old = [...this.grants.all()].filter(
@@ -150,13 +140,14 @@ export class RemoteEngine implements PoolEngine {
     this.runs.delete(key);
     this.waiting.delete(key);
     // The grant of a runner that was given up on is kept, so that its log is still taken in.
-    if (run?.grant && !run.isLost) this.dropGrant(key);
+    if (run?.grant && !run.isLost) dropGrant(this.host.state, key);
   }
 
   /** Call after each round, since slots, settings and boards may have changed. */
   check(): void {
+    if (this.isClosed) return;
     const { attempts } = this.host.workers.records;
-    const link = this.waiting.size > 0 ? this.usableLink() : null;
+    const link = this.usableLink();
     for (const key of this.waiting.keys()) {
       const [attempt, run] = [attempts.get(key), this.runs.get(key)];
       if (!attempt || isOutdated(this.host, attempt)) run?.stop();
@@ -196,24 +187,20 @@ export class RemoteEngine implements PoolEngine {
     return this.work.settle(key, end, work);
   }
 
-  private dropGrant(key: string): void {
-    const { state } = this.host;
-    state.write(() => state.applyAll([this.grants.put(key, null)]));
-  }
-
   /** An owner that is leaving must not answer, since the next one may well say otherwise. */
-  private async requireOpen(): Promise<void> {
-    if (this.isClosed) await new Promise<never>(() => undefined);
+  private async answer<T>(handle: () => T | Promise<T>): Promise<T> {
+    const answer = this.isClosed ? NO_ANSWER : await handle();
+    return this.isClosed ? NO_ANSWER : answer;
   }
 
   /** The brief, for the one caller that may start the worker. It gets the same again if it asks. */
   private async begin(request: Begin): Promise<string | null> {
     const { key, activity } = request;
     for (; ; await this.changed.wait(RECHECK_MS)) {
-      await this.requireOpen();
+      if (this.isClosed) return null;
       const attempt = this.host.workers.records.attempts.get(key);
       const [run, waiting] = [this.runs.get(key), this.waiting.get(key)];
-      if (this.isClosed || (attempt && !run)) continue;
+      if (attempt && !run) continue;
       if (!attempt || !run || run.isOver || run.isStopped || run.spent.has(activity)) return null;
       if (run.grant) return run.grant.activity === activity ? this.briefAgain(attempt) : null;
       if (!run.couldOffer(activity)) return null;
@@ -256,61 +243,5 @@ export class RemoteEngine implements PoolEngine {
     const card = board.cards.get(attempt.card);
     const isOwn = card && !card.paused && board.runs.openOn(card.id)?.id === attempt.run;
     return isOwn ? this.host.briefFor(board, card) : null;
-  }
-
-  /** Undefined unless the caller is the one that the job was granted to. */
-  private grantOf({ key, activity }: Caller): Grant | undefined {
-    const grant = this.runs.get(key)?.grant ?? this.grants.get(key);
-    return grant?.activity === activity ? grant : undefined;
-  }
-
-  private wishesFor(caller: Caller): Wishes {
-    const run = this.runs.get(caller.key);
-    const isKnown = this.grantOf(caller) && this.host.workers.records.attempts.get(caller.key);
-    const stop = !isKnown || Boolean(run?.isStopped || run?.isOver);
-    return { stop, heartbeats: run?.heartbeats ?? 0 };
-  }
-
-  private async verb(request: Verb): Promise<Calls['verb']['answer']> {
-    await this.requireOpen();
-    // A key that no attempt has gets `stale_run`.
-    const key = this.grantOf(request) ? request.key : '';
-    const response = await this.relayed.answer(key, request.request);
-    await this.requireOpen();
-    return { ...this.wishesFor(request), response };
-  }
-
-  private async log(chunk: LogChunk): Promise<Wishes> {
-    await this.requireOpen();
-    if (this.grantOf(chunk))
-      copyToLog(this.logOf(chunk), chunk.at, Buffer.from(chunk.bytes, 'base64'));
-    return this.wishesFor(chunk);
-  }
-
-  private async end(request: End): Promise<null> {
-    await this.requireOpen();
-    const { key, end, work } = request;
-    const { records } = this.host.workers;
-    const [grant, run] = [this.grantOf(request), this.runs.get(key)];
-    if (!grant) {
-      if (run && !run.grant && run.activity === request.activity) run.endUnbegun(end);
-    } else if (records.attempts.get(key) && !(run?.isOver && run.isLost)) {
-      records.save(this.grants.put(key, { ...grant, result: { end, work } }));
-      if (run) run.isLost = false;
-      run?.end(end, work);
-    } else if (!grant.result) {
-      const verdict = verdictOn(end, 'the worker', undefined);
-      const how = 'reason' in verdict ? verdict.reason : 'the worker exited 0';
-      appendToLog(this.logOf(request), `\n[runner ${grant.runner} is back, and says: ${how}]\n`);
-      // The attempt may have yet to be concluded, and then a later owner must still find it begun.
-      if (records.attempts.get(key))
-        records.save(this.grants.put(key, { ...grant, result: { end, work } }));
-      else this.dropGrant(key);
-    }
-    return null;
-  }
-
-  private logOf({ key }: Caller): string {
-    return new LaunchFiles(this.host.home, key).logs;
   }
 }

@@ -98,7 +98,7 @@ export function appendToLog(folder: string, text: string): void {
 export function copyToLog(folder: string, at: number, bytes: Buffer): void {
   const starts = segmentStarts(folder);
   const last = starts.at(-1);
-  const end = last === undefined ? 0 : last + statSync(segmentPath(folder, last)).size;
+  const end = logLength(folder);
   const added = bytes.subarray(Math.max(0, end - at));
   if (added.length === 0) return;
   const from = Math.max(at, end);
