@@ -59,9 +59,9 @@ t.test('a worktree follows the owner, and loses no work on the way', async (t) =
 
   writeFileSync(`${b!.path}/draft.txt`, 'uncommitted');
   for (const order of orders.slice(1, 3)) workspaces.release(order, { commit: base });
-  await workspaces.sweep(t.error);
+  await workspaces.sweep((error) => t.error(error));
   t.ok(existsSync(c!.path), 'a workspace is kept for a week');
-  await workspaces.sweep(t.error, WEEKS_LATER);
+  await workspaces.sweep((error) => t.error(error), WEEKS_LATER);
   t.strictSame(
     [b, c, d].map((each) => existsSync(each!.path)),
     [true, false, true],
@@ -77,7 +77,7 @@ t.test("a worker's supercode waits for its runner, and never starts an owner", a
     path,
     call: () => Promise.reject(new Error('unused')),
     handBack: async () => null,
-    log: t.fail,
+    log: (line) => t.fail(line),
   });
   relay.close();
   t.match((await project.run('list', { env })).stderr, 'runner does not answer');
