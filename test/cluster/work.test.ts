@@ -1,10 +1,13 @@
 // Commits that are made on runners.
 import { rmSync } from 'node:fs';
+import { basename } from 'node:path';
 import t, { type Test } from 'tap';
+import { teamOf } from '../forge/pull-team.js';
 import { Cluster, temporalSkip } from '../support/cluster.js';
 import { Site, script } from '../support/dispatch.js';
 import { LAND, commitTo } from '../support/fleet.js';
-import { type Repo, addRemote, isolateGit, newRepo } from '../support/git.js';
+import { type Repo, addRemote, cloneOf, isolateGit, newRepo } from '../support/git.js';
+import { GitHubRig } from '../support/github.js';
 import { until } from '../support/until.js';
 
 isolateGit();
@@ -26,6 +29,12 @@ async function shop(t: Test, settings: (pool: string) => object) {
 
 const filesIn = (repo: Repo, ref: string) => repo.git('ls-tree', '--name-only', ref).split('\n');
 const runs = (text: string) => ({ command: script(text) });
+
+function whyPaused(site: Site, id: string) {
+  const comment = async () =>
+    (await site.call('show', { id })).comments.find(({ author }) => author === 'supercode')?.body;
+  return until(`${id} is paused`, comment, 60_000);
+}
 
 t.test('work is retried and reviewed elsewhere, lands, and is swept', { skip }, async (t) => {
   const { site, repo, remote, runner, pool } = await shop(t, (pool) => ({
@@ -85,13 +94,9 @@ t.test('no card is done without its commits', { skip }, async (t) => {
   await site.noted(`${id} up`);
   const hook = remote.write('hooks/pre-receive', '#!/bin/sh\necho closed >&2; exit 1\n', 0o755);
   site.open('go');
-  const isPaused = (card: string) => async () => {
-    const { comments } = await site.call('show', { id: card });
-    return comments.find(({ author }) => author === 'supercode')?.body;
-  };
-  t.match(await until('it is paused', isPaused(id), 60_000), /could not push .*closed/);
+  t.match(await whyPaused(site, id), /could not push .*closed/);
   t.match(site.lines('refusal').join(''), 'git_failed');
-  t.match(await until('dir: is refused', isPaused(placed)), "on the owner's machine");
+  t.match(await whyPaused(site, placed), "on the owner's machine");
 
   rmSync(hook);
   await site.call('unblock', { ids: [id] });
@@ -103,4 +108,47 @@ t.test('no card is done without its commits', { skip }, async (t) => {
     `${id} comment 0`,
     `${next} sees a.txt base.txt`,
   ]);
+});
+
+t.test('commits that cannot be fetched are taken later, and late ones never', { skip }, async (t) => {
+  const policy = { workspace: 'worktree', on_success: 'complete' };
+  const { site, repo, remote, runner, pool } = await shop(t, (pool) => ({
+    workers: { coder: { pool, ...policy }, other: { pool: `${pool}-other`, ...policy } },
+  }));
+  repo.git('config', 'remote.origin.pushurl', remote.root);
+  repo.git('config', 'remote.origin.url', `${remote.root}-gone`);
+  runner({ coder: runs(commitTo('a.txt')) });
+  runner({ other: runs('note "sees $(echo *)"') }, `${pool}-other`);
+  const id = await site.add('Write', { assignee: 'coder' });
+  const [ref = ''] = /refs\/supercode\/attempts\/\w+/.exec(await whyPaused(site, id)) ?? [];
+  t.strictSame(filesIn(remote, ref), ['a.txt', 'base.txt']);
+
+  repo.git('config', 'remote.origin.url', remote.root);
+  await site.call('assign', { id, name: 'other' });
+  await site.call('unblock', { ids: [id] });
+  await site.becomes(id, 'done');
+  await site.idle();
+  t.strictSame(site.lines(), [`${id} sees a.txt base.txt`]);
+
+  const late = cloneOf(t, remote);
+  late.commit('late.txt', 'late\n');
+  late.git('push', '--force', 'origin', `HEAD:${ref}`);
+  t.match((await site.call('gc')).branches.kept, { length: 1, 0: { branch: ref } });
+  t.strictSame(filesIn(repo, `wt/${id}`), ['a.txt', 'base.txt']);
+});
+
+t.test('work goes to a pull request, and back to a runner', { skip }, async (t) => {
+  const cluster = await Cluster.open(t);
+  const rig = await GitHubRig.open(t);
+  const coder = { pool: cluster.pool, workspace: 'worktree', on_success: 'complete' };
+  const team = await teamOf(t, rig, { workers: { coder }, settings: { engine: cluster.engine } });
+  const repos = { [basename(team.repo.root)]: rig.remote };
+  cluster.runner({ repos, workers: { coder: runs(commitTo('a.txt')) } });
+  const id = await team.site.add('Write');
+  const first = await team.opened(id);
+  await rig.status(first.head, 'ci', 'failure');
+  const second = await team.opened(id, first);
+  t.equal(team.repo.tip(`${second.head}^`), first.head);
+  await rig.status(second.head, 'ci', 'success');
+  t.has(await team.shows(id, 'merged'), { status: 'done' });
 });
