@@ -110,32 +110,36 @@ t.test('no card is done without its commits', { skip }, async (t) => {
   ]);
 });
 
-t.test('commits that cannot be fetched are taken later, and late ones never', { skip }, async (t) => {
-  const policy = { workspace: 'worktree', on_success: 'complete' };
-  const { site, repo, remote, runner, pool } = await shop(t, (pool) => ({
-    workers: { coder: { pool, ...policy }, other: { pool: `${pool}-other`, ...policy } },
-  }));
-  repo.git('config', 'remote.origin.pushurl', remote.root);
-  repo.git('config', 'remote.origin.url', `${remote.root}-gone`);
-  runner({ coder: runs(commitTo('a.txt')) });
-  runner({ other: runs('note "sees $(echo *)"') }, `${pool}-other`);
-  const id = await site.add('Write', { assignee: 'coder' });
-  const [ref = ''] = /refs\/supercode\/attempts\/\w+/.exec(await whyPaused(site, id)) ?? [];
-  t.strictSame(filesIn(remote, ref), ['a.txt', 'base.txt']);
+t.test(
+  'commits that cannot be fetched are taken later, and late ones never',
+  { skip },
+  async (t) => {
+    const policy = { workspace: 'worktree', on_success: 'complete' };
+    const { site, repo, remote, runner, pool } = await shop(t, (pool) => ({
+      workers: { coder: { pool, ...policy }, other: { pool: `${pool}-other`, ...policy } },
+    }));
+    repo.git('config', 'remote.origin.pushurl', remote.root);
+    repo.git('config', 'remote.origin.url', `${remote.root}-gone`);
+    runner({ coder: runs(commitTo('a.txt')) });
+    runner({ other: runs('note "sees $(echo *)"') }, `${pool}-other`);
+    const id = await site.add('Write', { assignee: 'coder' });
+    const [ref = ''] = /refs\/supercode\/attempts\/\w+/.exec(await whyPaused(site, id)) ?? [];
+    t.strictSame(filesIn(remote, ref), ['a.txt', 'base.txt']);
 
-  repo.git('config', 'remote.origin.url', remote.root);
-  await site.call('assign', { id, name: 'other' });
-  await site.call('unblock', { ids: [id] });
-  await site.becomes(id, 'done');
-  await site.idle();
-  t.strictSame(site.lines(), [`${id} sees a.txt base.txt`]);
+    repo.git('config', 'remote.origin.url', remote.root);
+    await site.call('assign', { id, name: 'other' });
+    await site.call('unblock', { ids: [id] });
+    await site.becomes(id, 'done');
+    await site.idle();
+    t.strictSame(site.lines(), [`${id} sees a.txt base.txt`]);
 
-  const late = cloneOf(t, remote);
-  late.commit('late.txt', 'late\n');
-  late.git('push', '--force', 'origin', `HEAD:${ref}`);
-  t.match((await site.call('gc')).branches.kept, { length: 1, 0: { branch: ref } });
-  t.strictSame(filesIn(repo, `wt/${id}`), ['a.txt', 'base.txt']);
-});
+    const late = cloneOf(t, remote);
+    late.commit('late.txt', 'late\n');
+    late.git('push', '--force', 'origin', `HEAD:${ref}`);
+    t.match((await site.call('gc')).branches.kept, { length: 1, 0: { branch: ref } });
+    t.strictSame(filesIn(repo, `wt/${id}`), ['a.txt', 'base.txt']);
+  },
+);
 
 t.test('work goes to a pull request, and back to a runner', { skip }, async (t) => {
   const cluster = await Cluster.open(t);
