@@ -47,8 +47,8 @@ export function renderRuns(runs: readonly RunJson[], style: Style, indent: strin
     `#${run.id}`,
     localTime(run.started_at),
     run.profile ?? '',
-    run.runner === null ? run.machine : `runner ${run.runner}`,
-    run.outcome ?? 'running',
+    run.runner === null ? (run.pool ? `pool ${run.pool}` : run.machine) : `runner ${run.runner}`,
+    run.outcome ?? (run.pool && run.runner === null ? 'waiting' : 'running'),
     run.cost === null ? '' : amountText(run.cost),
     run.claim_expires === null ? (run.summary ?? '') : `until ${localTime(run.claim_expires)}`,
   ]);

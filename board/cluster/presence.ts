@@ -31,28 +31,41 @@ export interface Sighting extends Presence {
   readonly seenAt: number;
 }
 
-/** The runners with this link's key that the engine has heard from lately. */
-export async function sightRunners(link: Link): Promise<Sighting[]> {
-  const request = {
-    namespace: link.settings.namespace,
-    taskQueue: { name: QUEUE },
-    // Only this mode covers all of a queue's partitions.
-    apiMode: ENHANCED,
-    taskQueueTypes: [ACTIVITY_QUEUE],
-    reportPollers: true,
-  };
-  const answer = await link.ask((service) => service.describeTaskQueue(request), LISTING_MS);
-  const pollers = Object.values(answer?.versionsInfo ?? {}).flatMap(
+/** By link, what each identity of the last list said. Most are still there in the next. */
+const opened = new WeakMap<Link, ReadonlyMap<string, Announcement | null>>();
+
+type Poller = { identity?: string | null; lastAccessTime?: { seconds?: unknown } | null };
+
+/** One way of asking is fresh but sees one partition of the queue. The other is up to 5 s old. */
+async function listPollers(link: Link): Promise<Poller[]> {
+  const queue = { namespace: link.settings.namespace, taskQueue: { name: QUEUE } };
+  const requests = [
+    { ...queue, taskQueueType: ACTIVITY_QUEUE },
+    { ...queue, apiMode: ENHANCED, taskQueueTypes: [ACTIVITY_QUEUE], reportPollers: true },
+  ];
+  const [fresh, whole] = await Promise.all(
+    requests.map((each) => link.ask((service) => service.describeTaskQueue(each), LISTING_MS)),
+  );
+  const ofAllPartitions = Object.values(whole?.versionsInfo ?? {}).flatMap(
     ({ typesInfo }) => typesInfo?.[ACTIVITY_QUEUE]?.pollers ?? [],
   );
+  return [...(fresh?.pollers ?? []), ...ofAllPartitions];
+}
+
+/** The runners with this link's key that the engine has heard from lately. */
+export async function sightRunners(link: Link): Promise<Sighting[]> {
+  const pollers = await listPollers(link);
+  const [earlier, latest] = [opened.get(link), new Map<string, Announcement | null>()];
   const all = pollers.flatMap(({ identity, lastAccessTime: time }) => {
-    const said = link.sealer.open<Announcement>(
-      ['presence'],
-      Buffer.from(identity ?? '', 'base64'),
-    );
+    const sealed = identity ?? '';
+    const said =
+      earlier?.get(sealed) ??
+      link.sealer.open<Announcement>(['presence'], Buffer.from(sealed, 'base64'));
+    latest.set(sealed, said);
     return said ? [{ ...said, seenAt: Number(time?.seconds ?? 0) * 1000 }] : [];
   });
-  const inOrder = all.toSorted((a, b) => a.since - b.since);
+  opened.set(link, latest);
+  const inOrder = all.toSorted((a, b) => a.since - b.since || a.seenAt - b.seenAt);
   return [...new Map(inOrder.map((each) => [each.id, each])).values()];
 }
 
@@ -74,7 +87,7 @@ export class Announcer {
     const { link } = this;
     while (!this.hasLeft) {
       // A poll gives no answer for a long time, so it cannot show that the engine is back.
-      if (!this.hasContact || link.trouble !== null) await link.persist(() => sightRunners(link));
+      if (!this.hasContact || link.trouble !== null) await link.persist(() => listPollers(link));
       this.hasContact = true;
       await Promise.all([this.announce(this.read(), ANNOUNCE_MS), sleep(SETTLE_MS)]);
     }

@@ -175,6 +175,8 @@ export interface RunJson {
   machine: string;
   /** The runner that `machine` handed it to. Null for a run on `machine` itself. */
   runner: string | null;
+  /** Given for this home's runs. With no `runner`, the run waits for one. */
+  pool: string | null;
   /** Null where none was reported. */
   cost: number | null;
   tokens: number | null;

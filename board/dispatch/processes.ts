@@ -186,10 +186,10 @@ export class Processes {
     const { board, card } = this.cardOf(startup) ?? {};
     if (!board || !card) return null;
     const { records, host } = this;
-    const { key, run, startedAt } = attempt;
+    const { key, run, startedAt, pool } = attempt;
     const kept = [
       records.workspaces(board.slug).put(card.id, workspace),
-      records.logs(board.slug).put(String(run), { key, startedAt, runner }),
+      records.logs(board.slug).put(String(run), { key, startedAt, runner, pool }),
       ...(settings.push_work && workspace.repository
         ? [owePush(host.state, board.slug, card.id)]
         : []),

@@ -107,6 +107,7 @@ interface LaunchRecord {
   readonly startedAt: number;
   /** The name of the runner that has the worker, if it is not on this machine. */
   readonly runner?: string;
+  readonly pool?: string;
 }
 
 /** The commits of an attempt on a runner, from its start until `gc` has removed its refs. */

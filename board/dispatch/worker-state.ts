@@ -66,8 +66,10 @@ export class WorkerState implements Workers {
     return this.records.logs(board).get(String(id)) !== undefined;
   }
 
-  runnerOf(board: string, { id }: Run): string | null {
-    return this.records.logs(board).get(String(id))?.runner ?? null;
+  placeOf(board: string, { id, endedAt }: Run): { pool: string | null; runner: string | null } {
+    const launch = this.records.logs(board).get(String(id));
+    const { pool = null } = launch ?? (endedAt === null ? this.records.attemptOf(id) : null) ?? {};
+    return { pool, runner: launch?.runner ?? null };
   }
 
   hasWorkspace(board: string, { id }: Card): boolean {

@@ -16,6 +16,8 @@ export interface FleetRun extends Run {
   readonly machine: string;
   /** The runner that `machine` handed it to. */
   readonly runner: string | null;
+  /** Known only for this home's runs. */
+  readonly pool: string | null;
   /** For a run of another home: whether a worker left a log there. */
   readonly hasLogThere: boolean;
   readonly cost: number | null;
@@ -47,7 +49,7 @@ export class BoardHistory {
       return {
         isHere: true,
         machine,
-        runner: workers.runnerOf(slug, run),
+        ...workers.placeOf(slug, run),
         hasLogThere: false,
         lastLines,
         ...costOf(HERE, run.id),
@@ -58,6 +60,7 @@ export class BoardHistory {
     const homes = otherHomes(state, slug);
     const elsewhere = others.map((run): FleetRun => ({
       isHere: false,
+      pool: null,
       machine: homes.get(run.home)?.machine ?? 'another machine',
       hasLogThere: run.hasLog === 1,
       ...costOf(run.home, run.id),

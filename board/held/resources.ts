@@ -26,7 +26,8 @@ export interface Workers {
   /** Undefined for a run that has no process of the dispatcher's. */
   roleOf(run: Run): Role | undefined;
   wasDispatched(board: string, run: Run): boolean;
-  runnerOf(board: string, run: Run): string | null;
+  /** A run that waits for a runner has a pool alone. One on this machine has neither. */
+  placeOf(board: string, run: Run): { pool: string | null; runner: string | null };
   hasWorkspace(board: string, card: Card): boolean;
   /** These two are as in `BoardState`. */
   newOffer(board: string, card: Card): Offer | null;

@@ -130,6 +130,7 @@ export function presentRun(run: FleetRun): RunJson {
     last_heartbeat_at: run.heartbeatAt,
     machine: run.machine,
     runner: run.runner,
+    pool: run.pool,
     cost: run.cost,
     tokens: run.tokens,
     last_lines: run.lastLines,

@@ -15,9 +15,9 @@ import { Link } from '../link.js';
 import { ANNOUNCE_MS, type Sighting, sightRunners } from '../presence.js';
 
 /** A runner that has missed a few announcements is taken to be lost. */
-const LOST_MS = 3 * ANNOUNCE_MS + 1000;
-/** How long after the sending of a request a verb still waits for its answer. */
-const PATIENCE_MS = 750;
+const LOST_MS = 4 * ANNOUNCE_MS;
+/** How long after the sending of a request a verb still waits for its answer. The first connects. */
+const PATIENCE_MS = { first: 1500, later: 500 };
 const WAIT_FOR_ENGINE =
   'Start it, or check `engine` in dispatch.yaml. Work then goes on by itself.';
 
@@ -36,6 +36,10 @@ export class Roster {
 
   constructor(private readonly host: Host) {}
 
+  get hasList(): boolean {
+    return this.listedAt !== null;
+  }
+
   /** Asks the engine again, unless a request is under way. */
   refresh(): void {
     if (this.askedAt !== null) return;
@@ -50,12 +54,12 @@ export class Roster {
   async catchUp(): Promise<void> {
     this.refresh();
     if (this.askedAt === null || this.link?.trouble) return;
-    await this.answered.wait(this.askedAt + PATIENCE_MS - performance.now());
+    await this.answered.wait(this.askedAt + PATIENCE_MS[this.hasList ? 'later' : 'first'] - performance.now());
   }
 
   /** Why the list may be out of date. */
   doubt(): string | null {
-    const isSlow = this.askedAt !== null && performance.now() - this.askedAt >= PATIENCE_MS - 10;
+    const isSlow = this.askedAt !== null && performance.now() - this.askedAt > PATIENCE_MS.later * 0.9;
     const silence = `the engine at ${this.link?.settings.temporal} has not answered yet`;
     return this.outage()?.reason ?? (isSlow ? silence : null);
   }
@@ -76,7 +80,7 @@ export class Roster {
   /** What keeps the pool from taking a job, as far as is known. */
   obstacleTo(pool: string): Hold | null {
     const outage = this.outage();
-    if (outage || this.listedAt === null) return outage;
+    if (outage || !this.hasList) return outage;
     const up = this.runners().filter((each) => each.pool === pool && each.state === 'up');
     if (up.length === 0) {
       const fix = `Run \`runner\` on a machine whose file has \`pool: ${pool}\` and the same key.`;
@@ -98,7 +102,7 @@ export class Roster {
       const message = `${link.trouble}; no pool gets work until it is back`;
       return [{ kind: 'engine_down', subject: link.settings.temporal, message }];
     }
-    if (this.listedAt === null) return null;
+    if (!this.hasList) return null;
     const served = new Set(
       this.runners().flatMap(({ pool, state }) => (state === 'up' ? pool : [])),
     );

@@ -93,11 +93,11 @@ export class JobRun {
 
   /** With no `worker`, it goes on from an earlier runner's record. */
   async run(worker: RunnerWorker | null, onEnded: () => void): Promise<void> {
-    const { root } = this.host;
-    const { launch, takenAt } = this.record;
-    const giveUp = setTimeout(() => this.over.abort(), takenAt + DELIVERY_MS - Date.now());
+    let giveUp: NodeJS.Timeout | undefined;
     const ended = (worker ? this.start(worker) : this.resume()).then(async (end) => {
       await this.noteEnd(end);
+      const dueMs = (this.record.endedAt ?? 0) + DELIVERY_MS - Date.now();
+      giveUp = setTimeout(() => this.over.abort(), Math.max(dueMs, BEGIN_MS));
       onEnded();
       return end;
     });
@@ -112,7 +112,7 @@ export class JobRun {
       clearTimeout(giveUp);
       this.over.abort();
     }
-    root.forget(launch);
+    this.host.root.forget(this.record.launch);
   }
 
   /** Hands the job back, unless its worker has started. */
@@ -221,9 +221,7 @@ export class JobRun {
     this.isLaunched = true;
     const warn = (cause: string): void => this.say('warning', cause);
     const end = await ending.finally(this.host.workspaces.follow(this.record.job.work, warn));
-    if (!this.isCutOff) return end;
-    if (end.kind === 'stopped') return { ...end, kind: 'cut_off' };
-    return end;
+    return this.isCutOff && end.kind === 'stopped' ? { ...end, kind: 'cut_off' } : end;
   }
 
   private async noteEnd(end: AttemptEnd): Promise<void> {
@@ -233,7 +231,7 @@ export class JobRun {
     const hasRun = this.isLaunched && end.kind !== 'never_started';
     const work = hasRun ? await this.host.workspaces.handBackAtEnd(this.record.job.work) : null;
     if (work && 'failure' in work) this.say('warning', work.failure);
-    this.record = { ...this.record, end, work };
+    this.record = { ...this.record, end, work, endedAt: Date.now() };
     clearTimeout(this.backstop);
     try {
       if (this.hasAsked) this.host.root.save(this.record);

@@ -8,7 +8,7 @@ import { LaunchFiles, unlessMissing } from '../../dispatch/process/protocol.js';
 import type { AttemptEnd } from '../../dispatch/verdict.js';
 import { listFolder } from '../../dispatch/workspaces/workspace-folder.js';
 import { Home } from '../../home/paths.js';
-import { WorkflowError, cannotWrite } from '../../model/errors.js';
+import { WorkflowError, cannotWrite, formatTooNew } from '../../model/errors.js';
 import type { JobMessage } from '../messages.js';
 import type { HandedWork } from '../work-order.js';
 
@@ -22,9 +22,9 @@ export interface JobRecord {
   /** The task's token, in base64. */
   readonly token: string;
   readonly job: JobMessage;
-  readonly takenAt: number;
-  /** Set once the worker is gone. */
+  /** These are set once the worker is gone. */
   readonly end?: AttemptEnd;
+  readonly endedAt?: number;
   readonly work?: HandedWork | null;
 }
 
@@ -70,7 +70,9 @@ export class Root {
     return names.flatMap((name) => {
       const path = join(this.jobs, name);
       try {
-        return [JSON.parse(readFileSync(path, 'utf8')) as JobRecord];
+        const record = JSON.parse(readFileSync(path, 'utf8')) as JobRecord & { format: number };
+        if (record.format > FORMAT) throw formatTooNew(path, record.format, FORMAT);
+        return [record];
       } catch (error) {
         if (!(error instanceof SyntaxError)) throw error;
         warn(`${path} is damaged, so its job is given up`);

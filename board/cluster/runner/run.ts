@@ -57,8 +57,9 @@ export async function runRunner({
     .once('error', (error) => writeFully(2, `warning: ${error.message}\n`))
     .on('error', () => {});
   const runner = new Runner(settings, root, link, installation.dist, printEvent.bind(null, json));
-  for (const signal of ['SIGTERM', 'SIGINT', 'SIGHUP'])
-    process.on(signal, () => runner.interrupt());
+  for (const signal of ['SIGTERM', 'SIGINT']) process.on(signal, () => runner.interrupt());
+  // A terminal that closes can send this twice.
+  process.on('SIGHUP', () => runner.drain());
   await runner.run();
   root.release();
   return undefined;

@@ -101,18 +101,23 @@ export class Runner implements JobHost {
     }
   }
 
-  /** The first call lets the workers finish, and the second stops them. */
-  interrupt(): void {
-    const workers = counted(this.load, 'worker');
-    this.isStopping = this.draining.signal.aborted;
+  /** Takes no more jobs, and lets the workers finish. */
+  drain(): void {
+    if (this.draining.signal.aborted) return;
     this.draining.abort();
-    if (this.isStopping) this.say('stopping', `stopping ${workers}`);
-    else this.say('draining', `draining, with ${workers} left; a second signal stops them`);
-    for (const job of this.jobs) {
-      if (this.isStopping) job.stop();
-      else job.withdraw();
-    }
+    const rest =
+      this.load > 0 ? `, with ${counted(this.load, 'job')} left; signal again to stop` : '';
+    this.say('draining', `draining${rest}`);
+    for (const job of this.jobs) job.withdraw();
     this.changed();
+  }
+
+  /** The first call drains, and the second stops the workers. */
+  interrupt(): void {
+    if (!this.draining.signal.aborted) return this.drain();
+    this.isStopping = true;
+    this.say('stopping', `stopping ${counted(this.load, 'worker')}`);
+    for (const job of this.jobs) job.stop();
   }
 
   private get load(): number {
@@ -162,7 +167,7 @@ export class Runner implements JobHost {
       return this.inBackground(link.persist(() => completeJob(link, id, token, { end })));
     }
     const task = { activity: id, token: Buffer.from(token).toString('base64') };
-    this.carryOut({ launch: newKey(), ...task, job, takenAt: Date.now() }, worker);
+    this.carryOut({ launch: newKey(), ...task, job }, worker);
   }
 
   /** The worker that does the job, or why there is none. */

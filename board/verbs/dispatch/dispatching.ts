@@ -166,7 +166,7 @@ function runObstacle({ dispatcher }: Services, view: View, card: Card): Obstacle
     };
   }
   if (attempt) {
-    const runner = run && dispatcher.host.workers.runnerOf(board.slug, run);
+    const runner = run && dispatcher.host.workers.placeOf(board.slug, run).runner;
     const where = runner ? ` on runner ${runner}` : '';
     const doing = {
       implement: `${attempt.worker} is running it${where}`,
@@ -250,7 +250,7 @@ function roundObstacle(services: Services, board: HeldBoard, order: Start | Skip
 export const why: Handler<'why'> = async (services, caller, { id }) => {
   const asker = await caller.actor();
   const roster = await services.roster();
-  await roster?.catchUp();
+  if (roster && !roster.hasList) await roster.catchUp();
   const orders = await services.dispatcher.preview(boardOf(services, caller).slug);
   const board = boardOf(services, caller);
   const view = viewOf(services, board);

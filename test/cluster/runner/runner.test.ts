@@ -50,6 +50,7 @@ t.test(
     const first = await site.add('First');
     await finds('no_runner');
     t.equal(await why(first), `pool ${cluster.pool} has no runner`);
+    t.match((await site.run(['runs', first])).stdout, /coder +pool \S+ +waiting/);
 
     const secret = readFileSync(cluster.engine.key_file, 'utf8');
     const settings = { max_parallel: 1, ...coder(`env > "$OUT/env"; ${WAITS}`) };
@@ -63,7 +64,7 @@ t.test(
       (await site.run('runners')).stdout,
       /^box +pool \S+ +up +1 of 1 running +last contact \d+ s ago\n$/,
     );
-    matches(t, await site.call('runs', { id: first }), [{ runner: 'box' }]);
+    matches(t, await site.call('runs', { id: first }), [{ runner: 'box', pool: cluster.pool }]);
     t.match((await site.run(['show', first])).stdout, /coder +runner box +running/);
     t.equal(await why(first), 'coder is running it on runner box');
     await until('the log is at the owner', async () => (await log(first)) === 'before\n');

@@ -111,6 +111,11 @@ function Why({ id }: { id: string }): JSX.Element {
   );
 }
 
+function placeOf({ runner, pool }: RunJson): string {
+  if (runner) return `on ${runner} · `;
+  return pool ? `waits for a runner of ${pool} · ` : '';
+}
+
 export function Runs({ shown: { task, runs } }: { shown: ShowJson }): JSX.Element | null {
   // A choice holds until the next run starts.
   const [picked, pick] = useState<{ id: number; among: number } | null>(null);
@@ -135,7 +140,7 @@ export function Runs({ shown: { task, runs } }: { shown: ShowJson }): JSX.Elemen
             <strong>{run.profile}</strong>
             <span>{run.status.replaceAll('_', ' ')}</span>
             <span class="faint">
-              {run.runner !== null && `on ${run.runner} · `}
+              {placeOf(run)}
               {momentOf(run.started_at)} ·{' '}
               {run.ended_at === null ? (
                 <Elapsed since={run.started_at} />
