@@ -54,12 +54,15 @@ export class Roster {
   async catchUp(): Promise<void> {
     this.refresh();
     if (this.askedAt === null || this.link?.trouble) return;
-    await this.answered.wait(this.askedAt + PATIENCE_MS[this.hasList ? 'later' : 'first'] - performance.now());
+    await this.answered.wait(
+      this.askedAt + PATIENCE_MS[this.hasList ? 'later' : 'first'] - performance.now(),
+    );
   }
 
   /** Why the list may be out of date. */
   doubt(): string | null {
-    const isSlow = this.askedAt !== null && performance.now() - this.askedAt > PATIENCE_MS.later * 0.9;
+    const isSlow =
+      this.askedAt !== null && performance.now() - this.askedAt > PATIENCE_MS.later * 0.9;
     const silence = `the engine at ${this.link?.settings.temporal} has not answered yet`;
     return this.outage()?.reason ?? (isSlow ? silence : null);
   }

@@ -4,7 +4,10 @@ import { join } from 'node:path';
 import t from 'tap';
 import { readRunnerSettings } from '../../../board/cluster/runner/settings.js';
 import { leaseClock } from '../../../board/dispatch/process/protocol.js';
+import { Records } from '../../../board/dispatch/records.js';
 import { readChunk } from '../../../board/history/format.js';
+import { newRun } from '../../../board/model/run.js';
+import { LocalState } from '../../../board/state/local-state.js';
 import { ANNOUNCE, Rig } from '../../dispatch/process/rig.js';
 import { Runner } from '../../support/cluster.js';
 import { temporaryFolder } from '../../support/folders.js';
@@ -77,11 +80,16 @@ t.test("a fault in the runner's file is named, with its line", async (t) => {
   });
 });
 
-t.test("history names a run's runner, and reads the rows that have none", async (t) => {
-  const row = [1, 't_1', 'coder', 0, null, 5, null, null, null, 1, null, null, null];
-  const rows = readChunk({ kind: 'runs', number: 0 }, JSON.stringify([row, [...row, 'box']]));
-  t.strictSame(rows, [
-    [...row, null],
-    [...row, 'box'],
-  ]);
+t.test("history carries a run's runner, and reads the rows that have none", async (t) => {
+  const state = new LocalState(join(temporaryFolder(t), 'state.db'), t.fail);
+  const launch = new Records(state).logs('b').put('1', { key: 'k', startedAt: 5, runner: 'box' });
+  const run = { board: 'b', type: 'run', run: newRun(1, 't_1', 'coder', 5) } as const;
+  state.write(() => state.applyAll([run, launch]));
+  const chunk = { kind: 'runs', number: 0 } as const;
+  const [row = []] = state.sharedRows.own('b', chunk, false);
+  const earlier = [2, ...row.slice(1, -1)];
+  const rows = readChunk(chunk, JSON.stringify([row, earlier]));
+  state.write(() => state.sharedRows.replace('b', 'other', chunk, rows));
+  matches(t, state.fleetRuns.elsewhere('b', 't_1'), [{ runner: 'box' }, { runner: null }]);
+  state.close();
 });
