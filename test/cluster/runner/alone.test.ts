@@ -81,7 +81,7 @@ t.test("a fault in the runner's file is named, with its line", async (t) => {
 });
 
 t.test("history carries a run's runner, and reads the rows that have none", async (t) => {
-  const state = new LocalState(join(temporaryFolder(t), 'state.db'), t.fail);
+  const state = new LocalState(join(temporaryFolder(t), 'state.db'), (line) => t.fail(line));
   const launch = new Records(state).logs('b').put('1', { key: 'k', startedAt: 5, runner: 'box' });
   const run = { board: 'b', type: 'run', run: newRun(1, 't_1', 'coder', 5) } as const;
   state.write(() => state.applyAll([run, launch]));
