@@ -226,7 +226,7 @@ export class Records {
   }
 
   hasAttemptOn(board: string, card: string): boolean {
-    return this.attempts.values().some((each) => each.board === board && each.card === card);
+    return this.attempts.where('card', card).some((each) => each.board === board);
   }
 
   /** False while its worker has yet to start. */
@@ -235,7 +235,7 @@ export class Records {
   }
 
   attemptOf(run: number | undefined): Attempt | undefined {
-    return this.attempts.values().find((attempt) => attempt.run === run);
+    return run === undefined ? undefined : this.attempts.where('run', run)[0];
   }
 
   /** Call after a success. A run that began before the backoff does not show that it can end. */

@@ -17,6 +17,13 @@ export class StoredRecords {
     return new Map(rows.map(({ key, value }) => [key, JSON.parse(value)]));
   }
 
+  /** Those whose `field` has this value. Far quicker than parsing them all. */
+  where(kind: string, field: string, value: string | number): unknown[] {
+    const sql = 'SELECT value FROM records WHERE kind = ? AND value ->> ? = ? ORDER BY key';
+    const rows = this.connection.cached<{ value: string }>(sql, kind, field, value);
+    return rows.map((row) => JSON.parse(row.value));
+  }
+
   /** A null value deletes the record. */
   put(kind: string, key: string, value: unknown): void {
     if (value === null) {
@@ -49,6 +56,10 @@ export class RecordSet<T> {
 
   all(): Map<string, T> {
     return this.state.records.all(this.kind) as Map<string, T>;
+  }
+
+  where(field: keyof T & string, value: string | number): T[] {
+    return this.state.records.where(this.kind, field, value) as T[];
   }
 
   values(): T[] {

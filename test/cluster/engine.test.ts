@@ -84,7 +84,7 @@ t.test('a call of any size is carried out once, however slow it is', options, as
 t.test('an owner that is killed at each step grants once and loses nothing', options, async (t) => {
   const { site, take, says, restartOwner } = await open(t);
   const id = await site.add('Secret plan');
-  await says(id, /waits for a runner/);
+  await says(id, /has no runner/);
   await restartOwner();
   const runner = await take();
   await restartOwner();
@@ -172,7 +172,7 @@ t.test('jobs that wait take no local slot, and begin within max_parallel', optio
   t.equal((await site.card(local)).status, 'done');
   await runner.end();
   await site.becomes(first, 'done');
-  await says(second, /waits for a runner/);
+  await says(second, /has no runner/);
   await site.json('drain --wait');
   t.equal((await site.card(second)).status, 'ready', 'a drain takes back what has not begun');
 });

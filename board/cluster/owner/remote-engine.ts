@@ -127,12 +127,8 @@ export class RemoteEngine implements PoolEngine {
       const reason = `runner ${run.grant?.runner} has lost contact, and its worker may still be alive`;
       return { reason, fix: 'The run ends once its lease has lapsed.' };
     }
-    const waiting = this.waiting.get(key);
-    if (!waiting) return null;
-    if (waiting.stage === 'taken')
-      return { reason: 'it waits for a free slot', fix: 'Wait, or raise max_parallel.' };
-    const pool = workerNamed(waiting.context.settings, waiting.job.worker)?.pool;
-    return { reason: `it waits for a runner of pool ${pool}`, fix: '`runners` lists them.' };
+    if (this.waiting.get(key)?.stage !== 'taken') return null;
+    return { reason: 'it waits for a free slot', fix: 'Wait, or raise max_parallel.' };
   }
 
   forget(key: string): void {

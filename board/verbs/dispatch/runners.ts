@@ -25,7 +25,7 @@ export function withPool(
   { board, card, order }: { board: HeldBoard; card: Card; order: Order | undefined },
   obstacle: Obstacle,
 ): Obstacle {
-  const { records, settings } = dispatcher;
+  const { records, settings, processes } = dispatcher;
   const attempt = records.attemptOf(board.runs.openOn(card.id)?.id);
   if (!roster || (attempt ? attempt.role === 'land' || records.hasBegun(attempt) : !order))
     return obstacle;
@@ -33,7 +33,10 @@ export function withPool(
   const name = attempt?.worker ?? (order?.kind === 'start' ? order.worker.name : usual);
   const pool = workerNamed(settings, name ?? settings.default_worker)?.pool;
   const hold = pool && roster.obstacleTo(pool);
-  if (!hold) return obstacle;
-  if (attempt) return hold;
+  if (attempt?.pool !== undefined) {
+    const reason = `it waits for a runner of pool ${attempt.pool}`;
+    return processes.waitOf(attempt) ?? (hold || { reason, fix: '`runners` lists them.' });
+  }
+  if (!hold || attempt) return obstacle;
   return { reason: `${obstacle.reason}; ${hold.reason}`, fix: `${obstacle.fix} ${hold.fix}` };
 }
