@@ -159,11 +159,17 @@ t.test('a stopped card starts again only when its worker is gone', options, asyn
 });
 
 t.test('jobs that wait take no local slot, and begin within max_parallel', options, async (t) => {
-  const { site, take, says } = await open(t, { top: { max_parallel: 1 } });
+  const { site, link, take, says } = await open(t, { top: { max_parallel: 1 } });
   const [first, second] = [await site.add('First'), await site.add('Second')];
   await says(second, /wait for pool/);
   const local = await site.add('Local', { assignee: 'local' });
   await site.noted(`${local} local`);
+  const gone = await take();
+  const refused = gone.begin();
+  await says(first, /free slot/);
+  await link.terminate(gone.id);
+  t.equal(await refused, null);
+  await says(first, /has no runner/);
   const runner = await take();
   const begun = runner.begin();
   await says(first, /free slot/);
@@ -172,6 +178,10 @@ t.test('jobs that wait take no local slot, and begin within max_parallel', optio
   t.equal((await site.card(local)).status, 'done');
   await runner.end();
   await site.becomes(first, 'done');
+  await says(second, /has no runner/);
+  await site.json('dispatching off');
+  await site.becomes(second, 'ready');
+  await site.json('dispatch');
   await says(second, /has no runner/);
   await site.json('drain --wait');
   t.equal((await site.card(second)).status, 'ready', 'a drain takes back what has not begun');

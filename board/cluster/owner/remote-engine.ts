@@ -33,6 +33,8 @@ interface Waiting {
   readonly job: Job;
   readonly context: JobContext;
   readonly workspace: WorkspaceRecord;
+  /** Whether dispatching was on, as opposed to a single `dispatch`. */
+  readonly wasOn: boolean;
   /** `fresh` was only just offered, and a runner has asked to begin one that is `taken`. */
   stage: 'fresh' | 'queued' | 'taken';
 }
@@ -73,17 +75,13 @@ export class RemoteEngine implements PoolEngine {
     if (!worker?.pool || !attempt || isOutdated(this.host, attempt))
       return { kind: 'never_started' };
     const run = this.track(key, null);
+    const wasOn = this.isOn(job);
     const { workspace, order: work } = await this.work.prepare(job, context.settings);
-    const waiting: Waiting = { job, context, workspace, stage: 'fresh' };
-    this.waiting.set(key, waiting);
+    this.waiting.set(key, { job, context, workspace, wasOn, stage: 'fresh' });
     const limits = { timeoutMs: worker.timeout, stallMs: worker.stall };
     run.follow({ ...portable, ...limits, key, version: VERSION, pool: worker.pool, work });
-    const queue = (): void => {
-      if (waiting.stage !== 'fresh' || run.grant || run.isOver) return;
-      waiting.stage = 'queued';
-      this.requestRound();
-    };
-    setTimeout(queue, run.link?.trouble === null ? PROMPT_MS : 0).unref();
+    const promptMs = run.link?.trouble === null ? PROMPT_MS : 0;
+    setTimeout(() => this.requeue(key, 'fresh'), promptMs).unref();
     // A file that is unfit shows after one turn.
     await Promise.resolve();
     context.handedOver(run.fault?.message ?? run.link?.trouble ?? null);
@@ -144,9 +142,9 @@ export class RemoteEngine implements PoolEngine {
     if (this.isClosed) return;
     const { attempts } = this.host.workers.records;
     const link = this.usableLink();
-    for (const key of this.waiting.keys()) {
+    for (const [key, { job, wasOn }] of this.waiting) {
       const [attempt, run] = [attempts.get(key), this.runs.get(key)];
-      if (!attempt || isOutdated(this.host, attempt)) run?.stop();
+      if (!attempt || (wasOn && !this.isOn(job)) || isOutdated(this.host, attempt)) run?.stop();
       else if (link) run?.moveTo(link);
     }
     this.links.keepOnly([...this.runs.values()].map((run) => run.link));
@@ -170,11 +168,23 @@ export class RemoteEngine implements PoolEngine {
     }
   }
 
+  private isOn({ board }: Job): boolean {
+    return this.host.workers.records.switches.get(board) !== undefined;
+  }
+
   private track(key: string, grant: Grant | null): RemoteRun {
     const run = new RemoteRun(this.host, this.links, key, grant);
     this.runs.set(key, run);
     this.changed.notify();
     return run;
+  }
+
+  /** Gives a waiting job's slot to other work, if the job is still at this stage. */
+  private requeue(key: string, stage: Waiting['stage']): void {
+    const waiting = this.waiting.get(key);
+    if (waiting?.stage !== stage) return;
+    waiting.stage = 'queued';
+    this.requestRound();
   }
 
   private async settle({ key, ended }: RemoteRun): Promise<AttemptEnd> {
@@ -197,11 +207,17 @@ export class RemoteEngine implements PoolEngine {
       const attempt = this.host.workers.records.attempts.get(key);
       const [run, waiting] = [this.runs.get(key), this.waiting.get(key)];
       if (attempt && !run) continue;
-      if (!attempt || !run || run.isOver || run.isStopped || run.spent.has(activity)) return null;
+      if (!attempt || !run || run.isOver || run.isStopped) return null;
+      if (run.spent.has(activity)) return (this.requeue(key, 'taken'), null);
       if (run.grant) return run.grant.activity === activity ? this.briefAgain(attempt) : null;
       if (!run.couldOffer(activity)) return null;
       if (!waiting || !run.link || run.activity !== activity) continue;
       if (isOutdated(this.host, attempt)) return (run.stop(), null);
+      // A runner that cannot hear of its grant would leave the card's outcome unknown.
+      if (run.link.trouble !== null) {
+        this.requeue(key, 'taken');
+        continue;
+      }
       waiting.stage = 'taken';
       if (hasRoom(this.host, attempt, this.running()))
         return this.grant(run, run.link, waiting, request);

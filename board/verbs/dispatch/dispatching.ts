@@ -83,14 +83,15 @@ export const dispatching: Handler<'dispatching'> = (services, caller, { state })
     records.save(records.switches.put(slug, true), records.home.put('draining', null));
     warnOfNoWorkers(services, caller);
     warnOfPulling(services, boardOf(services, caller), caller);
-    dispatcher.request();
   }
+  if (state) dispatcher.request();
   return dispatchState(services, slug);
 };
 
 export const drain: Handler<'drain'> = async (services, caller, { wait }) => {
   const { records } = services.dispatcher;
   records.save(records.home.put('draining', 'yes'));
+  services.dispatcher.request();
   while (wait && services.dispatcher.underWay.length > 0 && records.home.get('draining')) {
     const runs = services.dispatcher.underWay.map(({ worker, card }) => `${worker} on ${card}`);
     caller.progress(`Waiting for ${counted(runs.length, 'run')}: ${runs.join(', ')}`);
