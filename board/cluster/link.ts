@@ -97,6 +97,7 @@ export class Link {
   private failure: string | null = null;
   /** Other requests succeed on such a server, so only a submission clears this. */
   private lacksActivities = false;
+  private isProbing = false;
   private readonly connection: Connection;
   private readonly caller: { readonly namespace: string; readonly identity: string };
 
@@ -252,6 +253,7 @@ export class Link {
       own.signal.throwIfAborted();
       if (isAboutActivity(error)) return (this.note(null), null);
       this.note(this.explain(error));
+      if (isGrpcServiceError(error) && UNREACHED.has(error.code)) void this.awaitReturn();
       throw error;
     } finally {
       for (const each of signals) each.removeEventListener('abort', abort);
@@ -262,6 +264,17 @@ export class Link {
   close(): void {
     this.closing.abort();
     void this.connection.close();
+  }
+
+  /** A poll gives no answer for a long time, so it cannot show that the engine is back. */
+  private async awaitReturn(): Promise<void> {
+    if (this.isProbing) return;
+    this.isProbing = true;
+    const { namespace } = this.caller;
+    const probe = (): Promise<unknown> => this.ask((s) => s.describeNamespace({ namespace }));
+    // `ask` has noted each failure, and this rejects only once the link is closed.
+    await Promise.allSettled([this.persist(async () => this.failure !== null && probe())]);
+    this.isProbing = false;
   }
 
   private note(failure: string | null): void {

@@ -15,7 +15,8 @@ export const WRONG_KEY = 'WrongKey';
 export const KILL_MARGIN_MS = 3000;
 
 export const poolQueue = (pool: string): string => `supercode-pool-${pool}`;
-export const ownerQueue = (homeId: string): string => `supercode-owner-${homeId}`;
+export const ownerQueue = (homeId: string, keyId: string): string =>
+  `supercode-owner-${homeId}-${keyId}`;
 
 /** The input of a job's activity, under the label `['job', activity id]`. */
 export interface JobMessage extends Omit<Job, 'repository' | 'agent'> {

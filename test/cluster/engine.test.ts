@@ -258,3 +258,25 @@ t.test('an unknown namespace is named, and the card waits', options, async (t) =
   await says(id, /nowhere/);
   t.same(await site.outcomes(id), [null]);
 });
+
+t.test('a run outlasts an outage, and a stranded one pauses its card', options, async (t) => {
+  const { cluster, site, settings, link, take, says } = await open(t, { engine: { lease: 1 } });
+  const proxy = await cluster.proxy();
+  site.configure({ ...settings, engine: { ...settings.engine, temporal: proxy.address } });
+  const id = await site.add('One');
+  const runner = await take();
+  await runner.begin();
+  const beating = setInterval(() => void Promise.allSettled([link.heartbeat(runner.token)]), 500);
+  t.teardown(() => clearInterval(beating));
+  proxy.cut();
+  await says(id, /unreachable/);
+  proxy.restore();
+  await says(id, /is running it/);
+  proxy.cut();
+  site.configure(settings);
+  await site.json(['reclaim', id]);
+  await site.becomes(id, 'blocked');
+  t.match((await site.call('show', { id })).comments.at(-1), {
+    body: /not said that it has stopped/,
+  });
+});

@@ -44,7 +44,7 @@ export class Links {
 
   /** Each key has its own queue, so that a link never takes a call that it cannot open. */
   queueOn({ sealer }: Link): string {
-    return ownerQueue(`${this.host.workers.records.homeId()}-${sealer.keyId}`);
+    return ownerQueue(this.host.workers.records.homeId(), sealer.keyId);
   }
 
   /** Closes all but these and the current one. */
