@@ -4,7 +4,7 @@ import { existsSync, readFileSync } from 'node:fs';
 import { promisify } from 'node:util';
 import t from 'tap';
 import { BACKINGS } from '../support/backings.js';
-import { Site, script } from '../support/dispatch.js';
+import { Site, localOnly, script } from '../support/dispatch.js';
 import { temporaryFolder } from '../support/folders.js';
 import { matches } from '../support/matches.js';
 import { CHECKOUT, isAlive } from '../support/project.js';
@@ -111,7 +111,8 @@ t.test(
     });
     const round = await site.json('dispatch');
     matches(t, round, expected);
-    t.ok(existsSync(round.spawned[0].workspace));
+    // `dispatch` does not wait for a runner to make the workspace.
+    if (!site.isRemote) t.ok(existsSync(round.spawned[0].workspace));
     const follower = site.start(['workflow', 'log', high, '--follow']);
     await until('it has printed', () => follower.ran.stdout !== '');
     await site.json('drain');
@@ -320,7 +321,9 @@ t.test("W6: a board's text chooses neither a command nor a folder", async (t) =>
   t.match(readFileSync(`${site.out}/brief`, 'utf8'), '$(touch x) `touch y`');
   t.strictSame(site.lines('files'), []);
   for (const id of [outside, flag]) t.equal((await site.card(id)).status, 'blocked');
-  matches(t, (await site.card(outside)).paused, { reason: /workspace_roots/ });
+  matches(t, (await site.card(outside)).paused, {
+    reason: site.isRemote ? /a folder on the owner's machine/ : /workspace_roots/,
+  });
 });
 
 t.test('W7: the log of a worker that floods it is bounded', async (t) => {
@@ -389,11 +392,15 @@ t.test('the review loop stops at its limit', async (t) => {
   t.equal((await site.outcomes(id)).length, 4);
 });
 
-t.test('the example in the manual runs to its end', async (t) => {
-  const env = { ...process.env, XDG_STATE_HOME: temporaryFolder(t) };
-  const { stdout } = await promisify(execFile)('bash', [`${CHECKOUT}/docs/jobs.sh`], { env });
-  t.match(stdout, /JOB-4 — Report\nstatus: done[^]*Add them up: 500500/);
-});
+t.test(
+  'the example in the manual runs to its end',
+  localOnly('it has its own settings'),
+  async (t) => {
+    const env = { ...process.env, XDG_STATE_HOME: temporaryFolder(t) };
+    const { stdout } = await promisify(execFile)('bash', [`${CHECKOUT}/docs/jobs.sh`], { env });
+    t.match(stdout, /JOB-4 — Report\nstatus: done[^]*Add them up: 500500/);
+  },
+);
 
 t.test("a worker does not inherit the owner's own setting for malloc", async (t) => {
   const worker = { command: ['env'], on_success: 'complete' };

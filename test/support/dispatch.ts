@@ -57,6 +57,10 @@ export class Site extends Project {
     return site;
   }
 
+  get isRemote(): boolean {
+    return this.placement !== undefined;
+  }
+
   configure(settings: object): void {
     const notify = ['sh', '-c', 'cat >> "$OUT/notices"'];
     const placed = this.placement?.place(this, settings) ?? settings;

@@ -8,6 +8,14 @@ import { Repo, addRemote } from './git.js';
 
 /** More than any test's owner lets run, so that the owner's caps are what is tested. */
 const SLOTS = 16;
+const FILE_MS = 600_000;
+
+/** A runner's clone does not have the user that the owner's repository is configured with. */
+const IDENTITY = {
+  GIT_AUTHOR_NAME: 'Dana',
+  GIT_COMMITTER_NAME: 'Dana',
+  EMAIL: 'dana@example.com',
+};
 
 function reposOf(t: Test, site: Site): Record<string, string> {
   if (!existsSync(site.path('.git'))) return {};
@@ -28,7 +36,7 @@ async function onRunner(t: Test): Promise<Placement> {
         policies![name] = { ...policy, pool };
       }
       if (cluster.runners.length === 0)
-        cluster.runner({ max_parallel: SLOTS, repos: reposOf(t, site), workers });
+        cluster.runner({ max_parallel: SLOTS, repos: reposOf(t, site), workers }, IDENTITY);
       return { ...settings, engine, workers: policies };
     },
     async ready(site) {
@@ -41,6 +49,8 @@ async function onRunner(t: Test): Promise<Placement> {
 export async function againOnRunners(t: Test, ...files: (() => Promise<unknown>)[]) {
   const skip = temporalSkip();
   if (skip) return t.pass('the same on runners', { skip });
+  // Each test starts a runner, so a file takes several times as long as it does locally.
+  t.setTimeout(FILE_MS);
   Site.placeWith = onRunner;
   for (const load of files) await load();
 }
