@@ -1,9 +1,8 @@
 // A short soak on each backing, and proof that the checker fails when the product's guards do.
-import { existsSync, readFileSync, rmSync, writeFileSync } from 'node:fs';
+import { existsSync, rmSync } from 'node:fs';
 import { join } from 'node:path';
 import t, { type Test } from 'tap';
-import { copyBuildTo } from '../support/builds.js';
-import { temporaryFolder } from '../support/folders.js';
+import { buildWith } from '../support/builds.js';
 import { CHECKOUT, newProject } from '../support/project.js';
 import { playLandingRound } from './landing-round.js';
 import { playRound } from './round.js';
@@ -31,19 +30,6 @@ t.test('approvals: nothing lands twice, and nothing unapproved', async (t) => {
   t.strictSame(result.violations, [], result.evidence ?? 'no violation');
   t.ok(result.landed >= 3, 'by verb, by hand and after a request for changes');
 });
-
-/** A copy of the build with a statement inserted at the start of each of these methods. */
-function buildWith(t: Test, openings: [method: RegExp, statement: string][]): string {
-  const dist = copyBuildTo(temporaryFolder(t));
-  const bundle = join(dist, 'bundles/owner.cjs');
-  let code = readFileSync(bundle, 'utf8');
-  for (const [method, statement] of openings) {
-    t.equal(code.match(new RegExp(method, 'g'))?.length, 1, `${method} is there to switch off`);
-    code = code.replace(method, `$&${statement};`);
-  }
-  writeFileSync(bundle, code);
-  return dist;
-}
 
 /** A killed owner saves no compiled code, so each of a round's would compile the build anew. */
 async function fillCodeCache(t: Test, dist: string, backing: Backing): Promise<void> {
@@ -90,7 +76,7 @@ const GUARDS = [
 
 for (const { name, backing, off, found } of GUARDS) {
   t.test(`without ${name}, the checker finds ${found}`, async (t) => {
-    const dist = buildWith(t, off as never);
+    const dist = buildWith(t, { 'bundles/owner.cjs': off });
     await fillCodeCache(t, dist, backing);
     let violations = '';
     // Kills are timed by the machine, so a short round can miss.
