@@ -1,5 +1,6 @@
 // `npm run bench [-- NAME… SIZE…]`. Exits 1 if a figure misses its target.
 import { calls } from './calls.js';
+import { cluster } from './cluster.js';
 import { dispatch } from './dispatch.js';
 import { fleet } from './fleet.js';
 import { hostile } from './hostile.js';
@@ -25,6 +26,7 @@ const BENCHMARKS: Record<string, () => unknown> = {
   throughput,
   publishing,
   dispatch,
+  cluster: () => cluster(sizes[0]),
   fleet,
   mail,
   merge,
