@@ -8,11 +8,13 @@ export interface Entry {
   readonly worker: string;
   readonly runner: string;
   readonly step: 'started' | 'alive' | 'commented' | 'completed';
+  /** Which of the worker's comments was acknowledged. */
+  readonly number?: string;
 }
 
 export function entryOf(line: string): Entry {
-  const [card, worker, runner, step] = line.split(' ');
-  return { card, worker, runner, step } as Entry;
+  const [card, worker, runner, step, number] = line.split(' ');
+  return { card, worker, runner, step, number } as Entry;
 }
 
 function secondWorkers(journal: readonly Entry[]): string[] {
@@ -32,17 +34,24 @@ function secondWorkers(journal: readonly Entry[]): string[] {
 
 function lostReports(journal: readonly Entry[], document: string): string[] {
   const sections = new Map(document.split(/^## /m).map((text) => [text.split(' ')[0], text]));
-  return journal.flatMap(({ card, worker, step }) => {
+  return journal.flatMap(({ card, worker, step, number }) => {
     const section = sections.get(card) ?? '';
-    const times = (word: string) => section.split(`${word}-${worker}.`).length - 1;
-    if (step === 'started' && times('comment') > 1) return `doubled: the comment of ${worker}`;
-    if (step === 'commented' && times('comment') === 0) return `lost: the comment of ${worker}`;
-    if (step === 'completed' && (times('result') === 0 || !/^status: done$/m.test(section)))
-      return `lost: the result of ${worker} on ${card}`;
-    return [];
+    if (step === 'commented' && !section.includes(`said-${worker}-${number}.`))
+      return `lost: the comment ${number} of ${worker} on ${card}`;
+    const isDone = section.includes(`result-${worker}.`) && /^status: done$/m.test(section);
+    return step === 'completed' && !isDone ? `lost: the result of ${worker} on ${card}` : [];
   });
 }
 
+function doubledComments(document: string): string[] {
+  const words = document.match(/said-[\d-]+\./g)?.toSorted() ?? [];
+  return words.filter((word, at) => word === words[at - 1]).map((word) => `doubled: ${word}`);
+}
+
 export function checkCluster(journal: readonly Entry[], document: string): string[] {
-  return [...secondWorkers(journal), ...lostReports(journal, document)];
+  return [
+    ...secondWorkers(journal),
+    ...lostReports(journal, document),
+    ...doubledComments(document),
+  ];
 }

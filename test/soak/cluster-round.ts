@@ -6,6 +6,7 @@ import { messageOf } from '../../board/model/errors.js';
 import { Chance } from '../backings/merge/chance.js';
 import { Cluster, type Runner } from '../support/cluster.js';
 import { script } from '../support/dispatch.js';
+import { isAlive } from '../support/project.js';
 import type { TcpProxy } from '../support/tcp-proxy.js';
 import { TemporalServer } from '../support/temporal.js';
 import { until } from '../support/until.js';
@@ -25,18 +26,19 @@ export const FAULTS = [
 export type Fault = (typeof FAULTS)[number];
 
 const LEASE_MS = 3000;
-const RUNNERS = 3;
+const RUNNERS = 4;
 const SLOTS = 2;
 /** Fewer than the runners' slots, so that a second worker would have somewhere to start. */
-const OPEN_CARDS = 4;
+const OPEN_CARDS = 6;
 const PATIENCE_MS = 90_000;
 
 /** The first worker on a long card stays until a fault takes it or the round is over. */
-const WORKER = `brief=$(cat); me=$SUPERCODE_RUN-$$; say() { note $me $RUNNER $1; }
+const WORKER = `brief=$(cat); me=$SUPERCODE_RUN-$$; count=0; say() { note $me $RUNNER "$@"; }
+  comment() { count=$((count + 1)); w comment $SUPERCODE_CARD "said-$me-$count." && say commented $count; }
   say started; while sleep 0.3 && [ -d "$OUT" ]; do say alive; done &
-  w comment $SUPERCODE_CARD "comment-$me." && say commented
-  case $brief in *Long*) mkdir "$OUT/$SUPERCODE_CARD" 2>/dev/null && await calm ;; esac
-  sleep 2; w complete $SUPERCODE_CARD --result "result-$me." && say completed; kill $!`;
+  case $brief in *Long*) mkdir "$OUT/$SUPERCODE_CARD" 2>/dev/null &&
+    while [ -d "$OUT" ] && [ ! -e "$OUT/calm" ]; do comment; sleep 2; done ;; esac
+  comment; sleep 1; w complete $SUPERCODE_CARD --result "result-$me." && say completed; kill $!`;
 
 export interface ClusterPlan {
   readonly seed: string;
@@ -57,7 +59,6 @@ class ClusterRound {
   readonly dealt: Fault[] = [];
   /** Cards that were paused, since a run's outcome could not be known. */
   resumed = 0;
-  private made = 0;
   private isCalm = false;
   private readonly chance: Chance;
   private readonly owner: Machine;
@@ -132,8 +133,9 @@ class ClusterRound {
       if (ids.length > 0) await client.call('unblock', { ids });
       this.resumed += ids.length;
       if (!this.isCalm && open.length < OPEN_CARDS) {
-        const title = this.made++ % 3 === 0 ? 'Long' : 'Short';
-        await client.call('create', { title, assignee: 'coder' });
+        const kind =
+          open.filter(({ title }) => title === 'Long').length < OPEN_CARDS / 2 ? 'Long' : 'Short';
+        await client.call('create', { title: kind, assignee: 'coder' });
       }
       return open.length;
     } catch (error) {
@@ -150,8 +152,8 @@ class ClusterRound {
         if (plan.stopAt?.test(this.violations().join('\n'))) break;
         if (deck.length === 0) deck = [...(plan.kinds ?? FAULTS)];
         const [fault] = deck.splice(chance.below(deck.length), 1) as [Fault];
-        // One in two lasts until its workers may be given up, and the others less than a lease.
-        const isLong = plan.stopAt !== undefined || chance.below(2) === 0;
+        // One in three lasts until its workers may be given up, and the others less than a lease.
+        const isLong = plan.stopAt !== undefined || chance.below(3) === 0;
         const lastsMs = (isLong ? 3 * LEASE_MS : 0) + chance.below(LEASE_MS);
         const pauseMs = chance.below(1500);
         const victim = await this.victimOf(fault);
@@ -204,8 +206,11 @@ class ClusterRound {
         else link.blackHole();
         await setTimeout(lastsMs);
         return link.restore();
-      case 'kill the owner':
-        return void process.kill(await until('an owner', () => this.owner.liveOwners()[0]), 9);
+      case 'kill the owner': {
+        const pid = await until('an owner is up', () => this.owner.liveOwners()[0]);
+        process.kill(pid, 'SIGKILL');
+        return void (await until('it is gone', () => !isAlive(pid)));
+      }
       case 'kill the server':
         // Its start takes about a lease, so it is down for long enough with no wait.
         await server.kill();
