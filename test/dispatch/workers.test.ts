@@ -18,6 +18,7 @@ const one = (text: string, more = {}) => ({
 for (const [name, { ...flags }] of Object.entries(BACKINGS)) {
   t.test(
     `on ${name}, a worker gets its brief, a reviewer sends it back, and the next card starts`,
+    name === 'markdown' ? {} : localOnly('a runner never sees the backing, so one is enough'),
     async (t) => {
       const init = ['init', ...Object.entries(flags).map(([flag, value]) => `--${flag}=${value}`)];
       const coder = `cat > "$OUT/brief-$SUPERCODE_RUN"; touch made; echo working; note coded

@@ -209,7 +209,8 @@ class ClusterRound {
       case 'kill the owner': {
         const pid = await until('an owner is up', () => this.owner.liveOwners()[0]);
         process.kill(pid, 'SIGKILL');
-        return void (await until('it is gone', () => !isAlive(pid)));
+        await until('it is gone', () => !isAlive(pid));
+        return;
       }
       case 'kill the server':
         // Its start takes about a lease, so it is down for long enough with no wait.
