@@ -84,6 +84,13 @@ function isAboutActivity(error: unknown): boolean {
   return [NOT_FOUND, ALREADY_EXISTS].includes(code) && !/namespace/i.test(details);
 }
 
+/** A task's token has its namespace's id, and a server that has lost its records has a new one. */
+function unlessForgotten(error: unknown): null {
+  if (isGrpcServiceError(error) && /^Namespace [0-9a-f-]{36} is not found/.test(error.details))
+    return null;
+  throw error;
+}
+
 function unlessEnded(error: unknown): void {
   if (!isGrpcServiceError(error) || error.code !== WRONG_STATE) throw error;
 }
@@ -169,11 +176,16 @@ export class Link {
     return { kind: 'failed', type: failure.applicationFailureInfo?.type ?? '', isTimeout };
   }
 
-  /** Whether the server itself ended it for a timeout. A client can make up a failure, but not this. */
-  async hasTimedOut(activityId: string): Promise<boolean> {
+  /**
+   * Whether the server itself ended it, with a heartbeat timeout of at least `silenceMs`. A client can
+   * make up a failure, or put an activity with a shorter timeout under the id, but not this.
+   */
+  async hasTimedOut(activityId: string, silenceMs: number): Promise<boolean> {
     const request = { ...this.caller, activityId };
     const answer = await this.ask((service) => service.describeActivityExecution(request));
-    return answer?.info?.status === TIMED_OUT;
+    const { status, heartbeatTimeout: limit } = answer?.info ?? {};
+    const limitMs = Number(limit?.seconds ?? 0) * 1000 + (limit?.nanos ?? 0) / 1e6;
+    return status === TIMED_OUT && limitMs >= Math.floor(silenceMs);
   }
 
   /** The holder learns of it with its next heartbeat. */
@@ -199,7 +211,10 @@ export class Link {
   /** Any answer but `gone` acknowledges the heartbeat. */
   async heartbeat(taskToken: Uint8Array, withinMs?: number): Promise<'ok' | 'cancelled' | 'gone'> {
     const request = { ...this.caller, taskToken };
-    const answer = await this.ask((s) => s.recordActivityTaskHeartbeat(request), withinMs);
+    const answer = await this.ask(
+      (s) => s.recordActivityTaskHeartbeat(request).catch(unlessForgotten),
+      withinMs,
+    );
     if (!answer) return 'gone';
     return answer.cancelRequested ? 'cancelled' : 'ok';
   }
@@ -207,14 +222,14 @@ export class Link {
   /** Does nothing if the activity has already ended. */
   async complete(taskToken: Uint8Array, result: Buffer): Promise<void> {
     const request = { ...this.caller, taskToken, result: payloadsOf(result) };
-    await this.ask((service) => service.respondActivityTaskCompleted(request));
+    await this.ask((s) => s.respondActivityTaskCompleted(request).catch(unlessForgotten));
   }
 
   /** `type` is stored in the clear. */
   async fail(taskToken: Uint8Array, type: string): Promise<void> {
     const failure = { message: type, applicationFailureInfo: { type, nonRetryable: true } };
     const request = { ...this.caller, taskToken, failure };
-    await this.ask((service) => service.respondActivityTaskFailed(request));
+    await this.ask((s) => s.respondActivityTaskFailed(request).catch(unlessForgotten));
   }
 
   /** Repeats `request` until it succeeds. Rejects only if `signal` aborts or the link is closed. */

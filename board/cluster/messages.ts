@@ -41,13 +41,19 @@ export interface JobResult {
   readonly end: AttemptEnd;
   /** As in `End`, which a runner that leaves while the owner is down cannot deliver. */
   readonly work?: HandedWork | null;
+  /** As in `Caller`. Once a job is granted, only the result of that launch counts. */
+  readonly launch?: string;
 }
 
 /** Says who calls, and about which job. */
 export interface Caller {
   readonly key: string;
-  /** The id of the job's activity. It is delivered at most once, so it names one runner. */
   readonly activity: string;
+  /**
+   * The runner's own key for this delivery. An activity's id can come twice: from a server that has
+   * lost its records, or from someone who has deleted the activity and submitted a copy.
+   */
+  readonly launch: string;
 }
 
 export interface Begin extends Caller {

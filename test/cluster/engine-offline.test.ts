@@ -2,7 +2,9 @@
 import { randomBytes } from 'node:crypto';
 import { writeFileSync } from 'node:fs';
 import t from 'tap';
+import { admit } from '../../board/cluster/owner/relay-rules.js';
 import { Sealer, secretIn } from '../../board/cluster/seal.js';
+import { VERBS } from '../../board/contract/verbs.js';
 import { copyToLog, readLogPage } from '../../board/dispatch/process/output.js';
 import { readSettings } from '../../board/dispatch/settings.js';
 import { Site, script } from '../support/dispatch.js';
@@ -27,6 +29,29 @@ t.test('a pool needs an engine, and leaves what runs to its runners', async (t) 
     [engineWith(', tls: maybe'), /expected true/],
   ];
   for (const [yaml, problem] of faults) t.match(readSettings(yaml), { problem }, yaml);
+});
+
+t.test("a flag of a worker's verb is relayed only if it is listed", async (t) => {
+  const isRelayed = (name: any, input: object) => {
+    try {
+      return Boolean(admit({ name, input }, () => null as never));
+    } catch (error: any) {
+      if (!/on a runner cannot/.test(error.message)) throw error;
+      return false;
+    }
+  };
+  t.notOk(isRelayed('export', { output: 'cards.json' }));
+  const refused = Object.entries(VERBS)
+    .filter(([name]) => isRelayed(name, { field: 'x' }))
+    .flatMap(([name, { input }]) => Object.keys(input.shape).map((key) => [name, key]))
+    .filter(([name, key]) => !isRelayed(name, { field: 'x', [key!]: key === 'set' ? [] : '' }))
+    .map((pair) => pair.join(' '));
+  const ofBoards = 'action backing commit document folder layout no_commit pull'.split(' ');
+  t.strictSame(
+    refused.sort(),
+    [...ofBoards.map((key) => `boards ${key}`), 'lanes init'],
+    'a new flag goes into RELAYED_KEYS, or here if it reaches beyond the board',
+  );
 });
 
 t.test('a sealed message opens only whole, with its key, under its label', async (t) => {

@@ -41,15 +41,16 @@ async function open(t: Test, more: { engine?: object; top?: object } = {}) {
   async function take(via = link) {
     const task = await until('a job comes', () => via.poll(poolQueue(cluster.pool)));
     const job = via.sealer.open<JobMessage>(['job', task.id], task.input)!;
+    const caller = { key: job.key, activity: task.id, launch: randomBytes(8).toString('hex') };
     const call = (kind: keyof Handlers, request: object): Promise<any> =>
-      callOwner(via, job.owner, kind, { key: job.key, activity: task.id, ...request } as never);
+      callOwner(via, job.owner, kind, { ...caller, ...request } as never);
     return {
       ...task,
       job,
       begin: async (other = {}) =>
         (await call('begin', { runner: 'r', path: '/w', ...other })).brief,
       log: (at: number, text: string) => call('log', { at, bytes: btoa(text) }),
-      end: () => call('end', { end: EXITED, work: null }),
+      end: (other = {}) => call('end', { end: EXITED, work: null, ...other }),
     };
   }
 
@@ -140,6 +141,54 @@ t.test('a terminated activity holds its card until the lease has lapsed', option
   t.match(await of(silent).log(0, 'last words\n'), { stop: true });
   await of(silent).end();
   t.match((await site.call('log', { id: silent })).log, /^last words\n.*is back.*exited 0/s);
+  const { task, comments } = await site.call('show', { id: silent });
+  t.same(
+    [task.status, comments.at(-1)?.body],
+    ['blocked', 'Runner r is back, and says: the worker exited 0.'],
+  );
+});
+
+t.test('a second delivery of a granted job starts nothing and ends nothing', options, async (t) => {
+  const { site, link, take, says } = await open(t);
+  const id = await site.add('One');
+  const first = await take();
+  await first.begin();
+  const second = { launch: 'second' };
+  t.equal(await first.begin(second), null);
+  const end = { kind: 'never_started' };
+  await first.end({ ...second, end });
+  await link.complete(first.token, link.sealer.seal(['result', first.id], { ...second, end }));
+  await says(id, /may still be alive/);
+  await first.end();
+  await site.becomes(id, 'done');
+  t.same(await site.outcomes(id), ['completed']);
+});
+
+t.test('a timeout shows that a lease has lapsed only if it is as long', options, async (t) => {
+  const { engine, pool } = await Cluster.open(t);
+  const link = linkTo(t, engine);
+  const limits = { runMs: 60_000, heartbeatMs: 1100 };
+  await link.submit({ id: pool, type: 'job', queue: pool, input: Buffer.alloc(1), ...limits });
+  await until('it is taken', () => link.poll(pool));
+  await until('it times out', () => link.outcome(pool));
+  t.same([await link.hasTimedOut(pool, 1100), await link.hasTimedOut(pool, 1101)], [true, false]);
+});
+
+t.test('a runner hands back a second job for a card that it is running', options, async (t) => {
+  const { cluster, site, link, take } = await open(t);
+  const id = await site.add('One');
+  const { job, id: taken } = await take();
+  await link.terminate(taken);
+  const runner = cluster.runner({ workers: { coder: { command: script('note up; await go') } } });
+  await site.noted(`${id} up`);
+  const copy = `${taken}-copy`;
+  const input = link.sealer.seal(['job', copy], job);
+  await link.submit({ id: copy, type: 'job', queue: poolQueue(job.pool), input, runMs: 60_000 });
+  const { result }: any = await until('the copy has ended', () => link.outcome(copy));
+  t.same(link.sealer.open(['result', copy], result), { end: { kind: 'never_started' } });
+  t.notMatch(runner.output, 'handed back', 'it was never prepared');
+  site.open('go');
+  await site.becomes(id, 'done');
 });
 
 t.test('a stopped card starts again only when its worker is gone', options, async (t) => {

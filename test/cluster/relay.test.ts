@@ -111,3 +111,23 @@ t.test("a worker's verbs are relayed", { skip: temporalSkip() }, async (t) => {
     t.match(await site.call('runs', { id }), [{ outcome: 'completed', cost: 1.5 }]);
   });
 });
+
+t.test('a verb that waits for the owner is no stall', { skip: temporalSkip() }, async (t) => {
+  const cluster = await Cluster.open(t);
+  const { engine, pool } = cluster;
+  const coder = { pool, stall: '5s', on_success: 'complete' };
+  const site = await Site.open(t, { engine, default_worker: 'coder', workers: { coder } });
+  const command = script(`note up; await go; echo asking
+    (sleep 6; note waited) & w comment "$SUPERCODE_CARD" late`);
+  const runner = cluster.runner({ workers: { coder: { command } } });
+  await site.call('dispatching', { state: 'on' });
+  const id = await site.add('Wait');
+  await site.noted(`${id} up`);
+  await site.killOwner();
+  site.open('go');
+  const isOver = () => site.lines().includes(`${id} waited`) || runner.output.includes('stalled');
+  await until('its stall is past', isOver);
+  t.notMatch(runner.output, 'stalled');
+  await site.becomes(id, 'done');
+  t.same(await site.outcomes(id), ['completed']);
+});

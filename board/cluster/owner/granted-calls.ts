@@ -1,11 +1,11 @@
 // Answers the calls of a runner that has been granted a job. Any other caller changes nothing.
 import type { DispatchHost } from '../../dispatch/host.js';
-import { appendToLog, copyToLog } from '../../dispatch/process/output.js';
+import { copyToLog } from '../../dispatch/process/output.js';
 import { LaunchFiles } from '../../dispatch/process/protocol.js';
-import { verdictOn } from '../../dispatch/verdict.js';
 import type { RecordSet } from '../../state/records.js';
 import type { Caller, Calls, End, LogChunk, Verb, Wishes } from '../messages.js';
-import { type Grant, dropGrant, grantsIn } from './grants.js';
+import { type Grant, dropGrant, grantsIn, isGrantedTo } from './grants.js';
+import { noteLateEnding } from './late-ending.js';
 import type { RelayedRequests } from './relay.js';
 import type { RemoteRun } from './remote-run.js';
 
@@ -33,7 +33,7 @@ export class GrantedCalls {
     return this.wishesFor(chunk);
   }
 
-  end(request: End): null {
+  async end(request: End): Promise<null> {
     const { key, end, work } = request;
     const { records } = this.host.workers;
     const [grant, run] = [this.grantOf(request), this.runs.get(key)];
@@ -44,9 +44,7 @@ export class GrantedCalls {
       if (run) run.isLost = false;
       run?.end(end, work);
     } else if (!grant.result) {
-      const verdict = verdictOn(end, 'the worker', undefined);
-      const how = 'reason' in verdict ? verdict.reason : 'the worker exited 0';
-      appendToLog(this.logOf(request), `\n[runner ${grant.runner} is back, and says: ${how}]\n`);
+      await noteLateEnding(this.host, grant, request, this.logOf(request));
       // The attempt may have yet to be concluded, and then a later owner must still find it begun.
       if (records.attempts.get(key))
         records.save(this.grants.put(key, { ...grant, result: { end, work } }));
@@ -56,9 +54,9 @@ export class GrantedCalls {
   }
 
   /** Undefined unless the caller is the one that the job was granted to. */
-  private grantOf({ key, activity }: Caller): Grant | undefined {
-    const grant = this.runs.get(key)?.grant ?? this.grants.get(key);
-    return grant?.activity === activity ? grant : undefined;
+  private grantOf(caller: Caller): Grant | undefined {
+    const grant = this.runs.get(caller.key)?.grant ?? this.grants.get(caller.key);
+    return grant && isGrantedTo(grant, caller) ? grant : undefined;
   }
 
   private wishesFor(caller: Caller): Wishes {

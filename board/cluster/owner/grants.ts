@@ -3,12 +3,15 @@
 import type { EngineSettings } from '../../dispatch/engine-settings.js';
 import type { LocalState } from '../../state/local-state.js';
 import { RecordSet } from '../../state/records.js';
-import type { JobResult } from '../messages.js';
+import type { Caller, JobResult } from '../messages.js';
 
 /** Stored in local state as JSON, under the attempt's key, so its keys must not change. */
 export interface Grant {
-  /** The one activity whose holder may run the worker. */
+  readonly board: string;
+  readonly card: string;
+  /** The one delivery of one activity that may run the worker. */
   readonly activity: string;
+  readonly launch: string;
   readonly runner: string;
   /** As it was when the job was sent, with the lease that the runner keeps to. */
   readonly engine: EngineSettings;
@@ -18,6 +21,10 @@ export interface Grant {
   readonly at: number;
   /** Set once the runner has said how the worker ended. */
   readonly result?: JobResult;
+}
+
+export function isGrantedTo(grant: Grant, { activity, launch }: Caller): boolean {
+  return grant.activity === activity && grant.launch === launch;
 }
 
 export function grantsIn(state: LocalState): RecordSet<Grant> {

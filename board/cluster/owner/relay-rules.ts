@@ -1,4 +1,4 @@
-// What a worker on a runner may ask of the owner. A verb that is not listed here is refused.
+// What a worker on a runner may ask of the owner. A verb or flag that is not listed is refused.
 import type { Invocation } from '../../contract/front.js';
 import { type Parsed, type VerbName, specOf } from '../../contract/verbs.js';
 import { workspaceNamed } from '../../dispatch/placement.js';
@@ -33,6 +33,23 @@ const RELAYED: Readonly<Record<WorkNeeded, readonly VerbName[]>> = {
   // Any of these can hand a card in.
   yes: ['complete', 'request-review', 'request-state', 'goto', 'set', 'update', 'undo'],
 };
+
+/** The keys of their input that name no file or setting of the owner's. `workspace` is checked below. */
+// prettier-ignore
+const RELAYED_KEYS: ReadonlySet<string> = new Set([
+  'action', 'add_label', 'after', 'all', 'amount', 'archive', 'archived', 'assignee', 'before',
+  'body', 'bom', 'bottom', 'branch', 'brief', 'card', 'cards', 'child', 'columns', 'cursor',
+  'daily', 'done', 'dry_run', 'due', 'editable', 'events', 'every', 'evidence', 'field', 'firm',
+  'follow', 'force', 'format', 'fresh', 'group', 'group_by', 'id', 'idempotency_key', 'ids',
+  'if_revision', 'interval', 'is_milestone', 'item', 'label', 'lane', 'lease', 'limit', 'locate',
+  'machine', 'metadata', 'milestone', 'mine', 'name', 'needs_reply', 'no_start', 'not_before',
+  'note', 'offset', 'on', 'once', 'parent', 'pr', 'pr_head', 'prefer', 'priority', 'query', 'queue',
+  'readable_id', 'reason', 'remove_label', 'result', 'reviewed_sha', 'reviewer', 'role', 'run',
+  'search', 'set', 'since', 'slug', 'sort', 'start_by', 'stat', 'state', 'status', 'subject',
+  'subtask_of', 'summary', 'swimlane', 'text', 'timeout', 'title', 'to', 'tokens', 'top',
+  'top_level', 'topic', 'triage', 'ttl', 'value', 'wait', 'waiting_on', 'was', 'watch', 'where',
+  'words', 'workspace', 'write',
+]);
 
 const ACTS_ON_OWNER = "it acts on the owner's files, settings or processes";
 
@@ -74,11 +91,13 @@ export function admit(invocation: Invocation, config: () => WorkspaceConfig): Wo
     const why = specOf(name).isReadOnly ? "it is not a worker's verb" : ACTS_ON_OWNER;
     throw refusal(`run \`${name}\``, why);
   }
-  if (name === 'lanes' && (input as Parsed<'lanes'>).init)
-    throw refusal('run `lanes --init`', ACTS_ON_OWNER);
   const { action = 'list' } = input as Parsed<'boards'>;
   if (name === 'boards' && !['list', 'ls', 'show'].includes(action))
     throw refusal(`run \`boards ${action}\``, ACTS_ON_OWNER);
+  for (const [key, value] of Object.entries(input)) {
+    if (value === undefined || value === false || RELAYED_KEYS.has(key)) continue;
+    throw refusal(`run \`${name} --${key.replaceAll('_', '-')}\``, ACTS_ON_OWNER);
+  }
   for (const given of workspacesIn(invocation)) if (given) requireAllowedWorkspace(given, config());
   return needed;
 }

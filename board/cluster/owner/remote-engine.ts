@@ -14,7 +14,7 @@ import type { Link } from '../link.js';
 import { type Begin, VERSION } from '../messages.js';
 import { hasRoom, isOutdated } from './admission.js';
 import { GrantedCalls } from './granted-calls.js';
-import { type Grant, dropGrant, grantsIn } from './grants.js';
+import { type Grant, dropGrant, grantsIn, isGrantedTo } from './grants.js';
 import { Links } from './links.js';
 import { RelayedRequests } from './relay.js';
 import { RemoteRun } from './remote-run.js';
@@ -209,7 +209,7 @@ export class RemoteEngine implements PoolEngine {
       if (attempt && !run) continue;
       if (!attempt || !run || run.isOver || run.isStopped) return null;
       if (run.spent.has(activity)) return (this.requeue(key, 'taken'), null);
-      if (run.grant) return run.grant.activity === activity ? this.briefAgain(attempt) : null;
+      if (run.grant) return isGrantedTo(run.grant, request) ? this.briefAgain(attempt) : null;
       if (!run.couldOffer(activity)) return null;
       if (!waiting || !run.link || run.activity !== activity) continue;
       if (isOutdated(this.host, attempt)) return (run.stop(), null);
@@ -237,11 +237,21 @@ export class RemoteEngine implements PoolEngine {
   /** There is no `await` from the checks to the record, so two callers cannot both get it. */
   private grant(run: RemoteRun, link: Link, waiting: Waiting, request: Begin): string | null {
     const { job, context, workspace } = waiting;
-    const { activity, runner } = request;
+    const { activity, launch, runner } = request;
     const brief = context.begin(workspace, runner);
     if (brief === null) return (run.stop(), null);
     const { settings: engine, sealer } = link;
-    const grant = { activity, runner, engine, keyId: sealer.keyId, at: Date.now() };
+    const { board, card } = job;
+    const grant = {
+      board,
+      card,
+      activity,
+      launch,
+      runner,
+      engine,
+      keyId: sealer.keyId,
+      at: Date.now(),
+    };
     this.host.workers.records.save(this.grants.put(job.key, grant));
     run.grant = grant;
     this.waiting.delete(job.key);

@@ -219,25 +219,25 @@ export class RemoteRun {
   /** The engine acknowledges no more heartbeats, so the lease can only run out. */
   private async afterActivity(
     link: Link,
-    { activity, engine }: Grant,
+    { activity, launch, engine }: Grant,
     outcome: Outcome,
     signal: AbortSignal,
   ): Promise<void> {
     const result = resultOf(link, activity, outcome);
-    if (result) return this.end(result.end, result.work);
+    if (result && result.launch === launch) return this.end(result.end, result.work);
     this.isLost = true;
     const seenAt = performance.now();
-    const hasLapsed =
-      outcome.kind === 'failed' &&
-      outcome.isTimeout &&
-      (await link.persist(() => link.hasTimedOut(activity), signal));
-    const goneAt = seenAt + (hasLapsed ? CHECK_MS : engine.lease + KILL_MARGIN_MS);
-    const catchUpMs = Math.min(CATCH_UP_MS, engine.lease + KILL_MARGIN_MS);
+    const silenceMs = engine.lease + KILL_MARGIN_MS;
+    const askEngine = (): Promise<boolean> =>
+      link.persist(() => link.hasTimedOut(activity, silenceMs), signal);
+    const hasLapsed = outcome.kind === 'failed' && outcome.isTimeout && (await askEngine());
+    const goneAt = seenAt + (hasLapsed ? CHECK_MS : silenceMs);
+    const catchUpMs = Math.min(CATCH_UP_MS, silenceMs);
     const dueAt = (): number => Math.max(goneAt, link.changedAt + catchUpMs);
     while (link.trouble !== null || performance.now() < dueAt()) {
       await this.pause.wait(CHECK_MS / 4, signal);
       signal.throwIfAborted();
-      if (link.trouble !== null) await link.persist(() => link.hasTimedOut(activity), signal);
+      if (link.trouble !== null) await askEngine();
     }
     this.end({ kind: 'unknown' });
   }

@@ -8,7 +8,7 @@ import { WorkspaceRefused } from '../../dispatch/workspaces/locations.js';
 import { messageOf } from '../../model/errors.js';
 import { callOwner } from '../calls.js';
 import type { Link } from '../link.js';
-import type { Caller, Calls, JobResult, Wishes } from '../messages.js';
+import type { Caller, Calls, JobMessage, JobResult, Wishes } from '../messages.js';
 import { Lease } from './lease.js';
 import { LogSender } from './log-sender.js';
 import { Relay } from './relay.js';
@@ -91,6 +91,12 @@ export class JobRun {
     return !this.record.end;
   }
 
+  /** Whether it is at work in the workspace that `other` would use. */
+  holdsCardOf({ work: other }: JobMessage): boolean {
+    const { home, board, card } = this.record.job.work;
+    return this.isAtWork && home === other.home && board === other.board && card === other.card;
+  }
+
   /** With no `worker`, it goes on from an earlier runner's record. */
   async run(worker: RunnerWorker | null, onEnded: () => void): Promise<void> {
     let giveUp: NodeJS.Timeout | undefined;
@@ -128,8 +134,8 @@ export class JobRun {
 
   /** For a runner that leaves while the owner is down. The record stays, for the rest of the log. */
   async leaveEnding(): Promise<void> {
-    const { activity, end, work } = this.record;
-    if (end) await completeJob(this.host.link, activity, this.token, { end, work });
+    const { activity, launch, end, work } = this.record;
+    if (end) await completeJob(this.host.link, activity, this.token, { end, work, launch });
   }
 
   /** A call about this job, to its owner. */
@@ -138,8 +144,8 @@ export class JobRun {
     request: Omit<Calls[K]['request'], keyof Caller>,
     signal: AbortSignal = this.over.signal,
   ): Promise<Calls[K]['answer']> {
-    const { job, activity } = this.record;
-    const whole = { ...request, key: job.key, activity } as Calls[K]['request'];
+    const { job, activity, launch } = this.record;
+    const whole = { ...request, key: job.key, activity, launch } as Calls[K]['request'];
     return callOwner(this.host.link, job.owner, kind, whole, signal);
   }
 
@@ -213,6 +219,7 @@ export class JobRun {
         return answer.response;
       },
       handBack: () => workspaces.handBack(job.work),
+      onOutage: () => this.host.launcher.heartbeat(launch),
       log: (line) => this.say('warning', line),
     }));
   }

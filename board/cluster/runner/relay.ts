@@ -11,6 +11,8 @@ import type { HandedWork } from '../work-order.js';
 
 const KEEPALIVE_MS = 500;
 const SHORTEST_POLL_MS = 200;
+/** An owner that can be reached answers sooner, if only to say that the verb is still at work. */
+const OUTAGE_MS = 3000;
 
 export interface RelayOptions {
   /** A folder of this attempt's own, to be its SUPERCODE_HOME. The same again after a restart. */
@@ -19,12 +21,15 @@ export interface RelayOptions {
   call(call: RelayCall, signal: AbortSignal): Promise<RelayAnswer>;
   /** Pushes the worktree's commits. */
   handBack(): Promise<HandedWork | null>;
+  /** Called often while a verb waits for the owner or the engine, which is no stall of the worker. */
+  onOutage(): void;
   log(line: string): void;
 }
 
 export class Relay {
   private readonly listener: Listener;
   private readonly closing = new AbortController();
+  private readonly unanswered = new Set<{ sentAt: number }>();
   private keepalive: NodeJS.Timeout | undefined;
 
   private constructor(
@@ -69,6 +74,8 @@ export class Relay {
 
   private tick(): void {
     for (const peer of this.listener.peers) peer.tick();
+    const [oldest] = this.unanswered;
+    if (oldest && performance.now() - oldest.sentAt > OUTAGE_MS) this.options.onOutage();
     if (this.listener.isReachable()) return;
     this.listener
       .listen()
@@ -88,13 +95,16 @@ export class Relay {
     const signal = AbortSignal.any([hungUp, this.closing.signal]);
     for (let call: RelayCall = { id: randomUUID(), request }; ;) {
       signal.throwIfAborted();
-      const sentAt = performance.now();
-      const answer = await this.options.call(call, signal);
+      const sent = { sentAt: performance.now() };
+      this.unanswered.add(sent);
+      const answer = await this.options
+        .call(call, signal)
+        .finally(() => this.unanswered.delete(sent));
       if (answer.kind === 'answered') return { reply: answer.reply, payload: answer.payload };
       if (answer.kind === 'need_work') {
         const work = (await this.options.handBack()) ?? { failure: 'it has no worktree here' };
         call = { id: randomUUID(), request, work };
-      } else if (performance.now() - sentAt < SHORTEST_POLL_MS) {
+      } else if (performance.now() - sent.sentAt < SHORTEST_POLL_MS) {
         await sleep(SHORTEST_POLL_MS);
       }
     }

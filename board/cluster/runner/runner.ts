@@ -166,6 +166,11 @@ export class Runner implements JobHost {
       const end = { kind: 'refused', cause: worker } as const;
       return this.inBackground(link.persist(() => completeJob(link, id, token, { end })));
     }
+    // Preparing its workspace would change the files under the other job, so it goes back.
+    if ([...this.jobs].some((each) => each.holdsCardOf(job))) {
+      const end = { kind: 'never_started' } as const;
+      return this.inBackground(link.persist(() => completeJob(link, id, token, { end })));
+    }
     const task = { activity: id, token: Buffer.from(token).toString('base64') };
     this.carryOut({ launch: newKey(), ...task, job }, worker);
   }
