@@ -1,10 +1,13 @@
 // What a release has stored opens whole in every later one. Never change a `version-*` folder.
-import { cpSync, readFileSync } from 'node:fs';
+import { cpSync, readFileSync, readdirSync } from 'node:fs';
 import { join } from 'node:path';
 import t, { type Test } from 'tap';
+import { Root } from '../../board/cluster/runner/root.js';
+import { Sealer, secretIn } from '../../board/cluster/seal.js';
 import { contextFor } from '../../board/backings/markdown/context.js';
 import { blocksOfText } from '../../board/backings/markdown/cut.js';
 import { firstReading } from '../../board/backings/markdown/survey/first-rules.js';
+import { Cluster, Runner, temporalSkip } from '../support/cluster.js';
 import { temporaryFolder } from '../support/folders.js';
 import { Hermes } from '../support/hermes.js';
 import { matches } from '../support/matches.js';
@@ -118,6 +121,50 @@ t.test('boards with lanes of their own read rightly after the release wrote to t
     ),
     "a write says in the document what the release's rules need to know",
   );
+});
+
+// Version 6 has a run that ended on its runner while the owner was down.
+t.test("a runner's record and a sealed job of version 1 open whole", async (t) => {
+  const project = copyOfFixture(t, 6);
+  const root = new Root(project.root);
+  t.teardown(() => root.release());
+  const [record] = await root.earlierJobs((line) => t.fail(line));
+  matches(t, record, { job: { version: 1, worker: 'coder' }, end: { stdoutTail: 'Built\n' } });
+  const sealer = new Sealer(secretIn(readFileSync(project.path('key'))));
+  const sealed = readFileSync(project.path('sealed-job'));
+  t.strictSame(sealer.open(['job', record!.activity], sealed), record!.job);
+  project.edit('"format":1', '"format":99', `runner/jobs/${record!.launch}.json`);
+  await t.rejects(
+    root.earlierJobs((line) => t.fail(line)),
+    { code: 'format_too_new' },
+  );
+});
+
+t.test('a remote run of version 6 ends, on a new server', { skip: temporalSkip() }, async (t) => {
+  const { server, runners } = await Cluster.open(t);
+  const project = copyOfFixture(t, 6);
+  const state = new Hermes(t, project.path('.supercode/local-state.db'));
+  state.exec(`UPDATE records SET value = json_set(value, '$.engine.temporal', '${server.address}')
+    WHERE kind = 'grants'; UPDATE records SET value = replace(value, '/tmp/shop', '${project.root}')`);
+  state.close();
+  const engine = { temporal: server.address, key_file: project.path('key') };
+  const workers = { coder: { pool: 'linux', on_success: 'complete' } };
+  project.write('.supercode/kanban/dispatch.yaml', JSON.stringify({ engine, workers }));
+  const folder = temporaryFolder(t);
+  cpSync(project.path('runner'), join(folder, 'root/runner'), { recursive: true });
+  runners.push(
+    new Runner(folder, { engine, pool: 'linux', workers: { coder: { command: ['false'] } } }),
+  );
+  const client = await project.connect();
+  const { id } = (await client.call('list'))[0]!;
+  await until('it is done', async () => (await client.call('show', { id })).task.status === 'done');
+  matches(t, await client.call('runs', { id }), [
+    { runner: 'build8', outcome: 'crashed' },
+    { runner: 'build7', outcome: 'completed', summary: 'Built', cost: 0.25 },
+  ]);
+  matches(t, await client.call('log', { id }), { log: 'Built\n' });
+  const jobs = join(folder, 'root/runner/jobs');
+  await until('the runner has let the job go', () => readdirSync(jobs).length === 0);
 });
 
 const NEWER: Record<string, [board: string, path: string, change: string]> = {
