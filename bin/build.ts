@@ -1,11 +1,15 @@
 // `npm run build`: bundles the entry points beside this file into dist/, with every package but
 // the SQLite driver. Bundled packages belong in `devDependencies`; see docs/install.md.
-import { mkdirSync, readdirSync, rmSync, writeFileSync } from 'node:fs';
+import { copyFileSync, mkdirSync, readFileSync, readdirSync, rmSync, writeFileSync } from 'node:fs';
+import { resolve } from 'node:path';
 import { type BuildOptions, type Plugin, build } from 'esbuild';
 import { workflowSchema } from '../board/backings/workflow-file/schema.js';
 import { jsonSchemaText } from '../board/backings/yaml/values.js';
+import { compileNativeCaller } from '../board/client/native.js';
+import { PROTOCOL } from '../board/contract/protocol.js';
 import { VERB_SUMMARY } from '../board/contract/verb-summary.js';
 import { settingsSchemaText } from '../board/dispatch/settings-schema.js';
+import { attempt } from '../board/model/errors.js';
 import { buildAddOns } from './build/add-ons.js';
 import { noticesFor } from './build/notices.js';
 
@@ -18,6 +22,8 @@ const inlineVerbSummary: Plugin = {
   },
 };
 
+const built = Date.now();
+
 const common: BuildOptions = {
   plugins: [inlineVerbSummary],
   bundle: true,
@@ -29,7 +35,7 @@ const common: BuildOptions = {
     'jsonc-parser': 'jsonc-parser/lib/esm/main.js',
     'string-width': './bin/lazy-string-width.cts',
   },
-  define: { BUILT_AT: String(Date.now()) },
+  define: { BUILT_AT: String(built) },
   logLevel: 'warning',
   metafile: true,
 };
@@ -117,11 +123,29 @@ mkdirSync('dist/schemas', { recursive: true });
 writeFileSync('dist/schemas/workflow.schema.json', jsonSchemaText(workflowSchema()));
 writeFileSync('dist/schemas/dispatch.schema.json', settingsSchemaText());
 
+// A native caller that was compiled for another build than this file names hands every call to Node.
+const NATIVE_FILES = ['dist/built', 'dist/caller.c'] as const;
+writeFileSync(NATIVE_FILES[0], `${built}\n`);
+copyFileSync('bin/caller.c', NATIVE_FILES[1]);
+
 // Stale files are deleted last, so that a call made during a build still finds a binary.
-const made = new Set([...Object.keys(outputs), NOTICES, 'dist/schemas', 'dist/types']);
+const made = new Set([
+  ...Object.keys(outputs),
+  ...NATIVE_FILES,
+  NOTICES,
+  'dist/schemas',
+  'dist/types',
+]);
 const FOLDERS = ['dist', 'dist/add-ons', 'dist/bundles', 'dist/page'];
 for (const folder of FOLDERS) {
   for (const path of readdirSync(folder).map((name) => `${folder}/${name}`)) {
     if (!FOLDERS.includes(path) && !made.has(path)) rmSync(path, { recursive: true, force: true });
   }
 }
+
+const { version: release } = JSON.parse(readFileSync('package.json', 'utf8')) as {
+  version: string;
+};
+const version = { release, built, protocol: PROTOCOL };
+const native = attempt(() => compileNativeCaller({ dist: resolve('dist'), version }));
+if ('error' in native) console.error(`Note: ${native.error.message}`);

@@ -140,10 +140,13 @@ export const HOME_RENDERERS: Renderers<keyof typeof HOME_VERBS> = {
     return [inertLine(line), ...asideLines(done)];
   },
   sync: ({ error }) => [inertLine(error === null ? 'Published' : `Published; ${error}`)],
-  status: ({ owner, boards, findings }, style) => [
+  status: ({ owner, caller, boards, findings }, style) => [
     owner
       ? `Owner: process ${owner.pid}, version ${owner.version}, epoch ${owner.epoch}`
       : 'No owner is running; the next call starts one',
+    caller === 'native'
+      ? 'Caller: native'
+      : 'Caller: Node; `build-caller` builds a faster one with a C compiler',
     ...(boards.length > 0 ? [] : [`There is no board here; \`${COMMAND} init\` makes one`]),
     ...boards.flatMap((board) => renderBoard(board, style)),
     ...(findings.length > 0 ? [`${counted(findings.length, 'finding')}:`] : []),
@@ -152,6 +155,7 @@ export const HOME_RENDERERS: Renderers<keyof typeof HOME_VERBS> = {
   ],
   'merge-driver': ({ installed }) =>
     installed.map((pattern) => inertLine(`Git now merges ${pattern} as a board`)),
+  'build-caller': ({ path }) => [inertLine(`Built the native caller, ${path}`)],
   serve: () => [],
   stop: ({ pid }) => [pid === null ? 'No owner was running' : `Stopped the owner, process ${pid}`],
 };

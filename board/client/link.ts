@@ -17,7 +17,14 @@ import {
 import { type FoundHome, Home } from '../home/paths.js';
 import { WorkflowError, systemCode } from '../model/errors.js';
 import { loadBundle } from './bundles.js';
-import { type OwnerSocket, connectToOwner, ownerTimeout, reachOwner, sleep } from './reach.js';
+import {
+  type OwnerSocket,
+  connectToOwner,
+  inheritedSocket,
+  ownerTimeout,
+  reachOwner,
+  sleep,
+} from './reach.js';
 
 const DEFAULT_TIMEOUT_S = 30;
 const NEXT_OWNER_POLL_MS = 250;
@@ -65,6 +72,8 @@ export class OwnerLink {
   private quietUntil = 0;
   /** Whether the last owner left on purpose, and did not die. */
   private wasStopped = false;
+  /** The request that the native caller sent to an owner which then died. */
+  private lostId: string | undefined;
 
   constructor(
     readonly home: Home,
@@ -86,11 +95,21 @@ export class OwnerLink {
     return typeof result === 'string' ? null : result;
   }
 
+  /**
+   * Waits for the reply to a request that the native caller sent on this connection.
+   * Returns null if the request has to be sent again, as when the owner has declined it.
+   */
+  async takeOver(fd: number, id: string): Promise<Answered | null> {
+    const result = await this.replyTo(this.adopt(inheritedSocket(fd)), id);
+    if (result === 'disconnected') this.lostId = id;
+    return typeof result === 'string' || result.answer.type === 'error' ? null : result;
+  }
+
   /** Sends a request, starting owners as needed. A background one replaces only an owner that died. */
   async send(request: NewRequest, isBackground: boolean = false): Promise<Answered> {
     const identified = this.withId(request);
     let deadline: number | undefined;
-    for (let mayHaveRun = false; ; await sleep()) {
+    for (let mayHaveRun = identified.id === this.lostId; ; await sleep()) {
       let socket: Socket;
       if (isBackground && this.wasStopped) {
         await this.awaitNextOwner();
@@ -143,7 +162,8 @@ export class OwnerLink {
 
   private withId(request: NewRequest): Request {
     this.calls += 1;
-    return { id: `${this.idPrefix}-${this.calls}`, version: this.installation.version, ...request };
+    const id = request.id ?? `${this.idPrefix}-${this.calls}`;
+    return { version: this.installation.version, ...request, id };
   }
 
   private async awaitNextOwner(): Promise<void> {
@@ -217,11 +237,15 @@ export class OwnerLink {
     request: Request,
   ): Promise<Exclude<SendResult, 'timed_out'>> {
     if (socket !== this.socket) return 'leaving';
+    // Write first, so that the owner works while this process sets up its timer.
+    socket.write(`${JSON.stringify(request)}\n`);
+    return this.replyTo(socket, request.id);
+  }
+
+  private async replyTo(socket: Socket, id: string): Promise<Exclude<SendResult, 'timed_out'>> {
     const result = await new Promise<SendResult>((settle) => {
-      // Write first, so that the owner works while this process sets up its timer.
-      socket.write(`${JSON.stringify(request)}\n`);
       if (this.pending.size === 0) this.restartTimer(socket);
-      this.pending.set(request.id, settle);
+      this.pending.set(id, settle);
     });
     if (result !== 'timed_out') return result;
     throw ownerTimeout(

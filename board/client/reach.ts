@@ -1,9 +1,9 @@
 // Connects to a home's owner, and starts one if none is running.
-import { type Socket, connect } from 'node:net';
+import { type OnReadOpts, Socket, connect } from 'node:net';
 import { join } from 'node:path';
 import type { Startup } from '../contract/protocol.js';
 import { ownerEnvironment } from '../home/environment.js';
-import type { Home } from '../home/paths.js';
+import { type Home, keptFromSockets } from '../home/paths.js';
 import { WorkflowError, systemCode } from '../model/errors.js';
 import { MALLOC_SETTING } from './tuning.js';
 
@@ -36,21 +36,33 @@ export interface OwnerSocket {
   onData: (chunk: Buffer) => void;
 }
 
+function open(make: (onread: OnReadOpts) => Socket): OwnerSocket {
+  const buffer = Buffer.allocUnsafeSlow(READ_BYTES);
+  const callback = (size: number): true => {
+    opened.onData(Buffer.from(buffer.subarray(0, size)));
+    return true;
+  };
+  const opened: OwnerSocket = { socket: make({ buffer, callback }), onData: (): void => {} };
+  return opened;
+}
+
+/** The connection that the native caller has left open. */
+export function inheritedSocket(fd: number): OwnerSocket {
+  return open((onread) => new Socket({ fd, onread } as { fd: number }));
+}
+
 /** Returns null if no owner is listening. */
 export async function connectToOwner(home: Home, deadline: number): Promise<OwnerSocket | null> {
-  const buffer = Buffer.allocUnsafeSlow(READ_BYTES);
+  const path = home.socket();
   for (;;) {
-    const callback = (size: number): true => {
-      opened.onData(Buffer.from(buffer.subarray(0, size)));
-      return true;
-    };
-    const socket = connect({ path: home.socket(), onread: { buffer, callback } });
-    const opened: OwnerSocket = { socket, onData: (): void => {} };
+    const opened = open((onread) => connect({ path, onread }));
     const error = await new Promise<Error | undefined>((resolve) => {
-      socket.once('connect', resolve).once('error', resolve);
+      opened.socket.once('connect', resolve).once('error', resolve);
     });
     if (!error) return opened;
     if (NOT_LISTENING.has(systemCode(error))) return null;
+    if (systemCode(error) === 'EPERM' || systemCode(error) === 'EACCES')
+      throw keptFromSockets(error);
     // EAGAIN: the socket's backlog is full.
     if (systemCode(error) !== 'EAGAIN') throw error;
     if (Date.now() > deadline) throw ownerTimeout(home, 'takes no calls, so nothing was done');

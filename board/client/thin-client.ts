@@ -1,8 +1,9 @@
 // The command line's side of a call: sends the arguments to the owner and prints the answer.
+import { closeSync } from 'node:fs';
 import { type Output, errorLine, failure } from '../contract/printing.js';
 import type { CommandRequest, Installation } from '../contract/protocol.js';
 import { VERB_SUMMARY } from '../contract/verb-summary.js';
-import { flagValue, hasFlag, isCommand, makesHome, splitWords } from '../contract/words.js';
+import { flagValue, hasFlag, makesHome, runsInCaller, splitWords } from '../contract/words.js';
 import { Home, findHome } from '../home/paths.js';
 import {
   EXIT_CODES,
@@ -11,10 +12,18 @@ import {
   systemCode,
   toWorkflowError,
 } from '../model/errors.js';
+import { describeWriteError, takeHandOver } from './hand-over.js';
 import { requireSupportedPlatform } from './installation.js';
 import { type Answered, OwnerLink, callerIn } from './link.js';
 import { page } from './pager.js';
 import { ProgressLine, describeTerminal, readInput, writeFully } from './stdio.js';
+
+function reportUnprinted(cause: string, { code, stderr }: Omit<Output, 'stdout'>): number {
+  const message = `the answer could not be printed: ${cause}`;
+  const hint = code === 0 ? 'The call itself took effect.' : 'The call failed as well.';
+  writeFully(2, stderr + errorLine({ code: 'disk_failed', message, hint }));
+  return EXIT_CODES.disk_failed;
+}
 
 /** Returns the exit code, and whether standard output still has a reader. */
 function print(output: Omit<Output, 'stdout'> & { stdout: string | Buffer }): [number, boolean] {
@@ -22,10 +31,7 @@ function print(output: Omit<Output, 'stdout'> & { stdout: string | Buffer }): [n
   try {
     isRead = (output.usesPager && page(output.stdout)) || writeFully(1, output.stdout);
   } catch (error) {
-    const message = `the answer could not be printed: ${messageOf(error)}`;
-    const hint = output.code === 0 ? 'The call itself took effect.' : 'The call failed as well.';
-    writeFully(2, output.stderr + errorLine({ code: 'disk_failed', message, hint }));
-    return [EXIT_CODES.disk_failed, false];
+    return [reportUnprinted(messageOf(error), output), false];
   }
   writeFully(2, output.stderr);
   return [output.code, isRead];
@@ -45,17 +51,21 @@ async function sendUntilResized(link: OwnerLink, request: CommandRequest): Promi
   return answered ?? sendUntilResized(link, sized(undefined));
 }
 
+function withProgress<T>(link: OwnerLink, answered: Promise<T> | T): Promise<T> {
+  const progress = new ProgressLine();
+  link.onProgress = (text): void => progress.show(text);
+  return Promise.resolve(answered).finally(() => progress.clear());
+}
+
 /** Prints the answer, and asks again while the owner wants standard input or a stream goes on. */
 async function printAnswers(
   link: OwnerLink,
   request: CommandRequest,
   first: Promise<Answered> | Answered,
 ): Promise<number> {
-  const progress = new ProgressLine();
-  link.onProgress = (text): void => progress.show(text);
   let { call } = request;
   for (let next = first; ;) {
-    const { answer, payload } = await Promise.resolve(next).finally(() => progress.clear());
+    const { answer, payload } = await withProgress(link, next);
     if (answer.type === 'need_stdin') {
       call = { ...call, stdin: readInput(answer.upTo).toString('base64') };
       next = link.send({ ...request, call });
@@ -69,7 +79,8 @@ async function printAnswers(
     call = { ...call, resume: answer.resume };
     const redraws =
       call.terminal.rows !== undefined && VERB_SUMMARY.redrawn.includes(splitWords(call.argv).verb);
-    next = redraws ? sendUntilResized(link, { ...request, call }) : link.send({ ...request, call });
+    const nextPart = { ...request, id: undefined, call };
+    next = redraws ? sendUntilResized(link, nextPart) : link.send(nextPart);
   }
 }
 
@@ -86,20 +97,26 @@ async function run(argv: readonly string[], installation: Installation): Promise
   requireSupportedPlatform();
   const words = splitWords(argv);
   const { env } = process;
+  const handed = takeHandOver(env);
+  if (handed?.printErrno)
+    return reportUnprinted(describeWriteError(handed.printErrno), { ...handed, stderr: '' });
   const cwd = currentFolder();
   const root = flagValue(words, 'root');
   const found = findHome({ root, cwd, env }, makesHome(words) ? 'init' : 'use');
   let link = new OwnerLink(new Home(found.path), installation);
   const request: CommandRequest = {
     ...callerIn({ cwd, env }, found, link.home),
+    id: handed?.id,
+    caller: handed && 'native',
     call: { argv, terminal: describeTerminal(env) },
   };
-  const isLocal =
-    !isCommand(words.group) ||
-    [undefined, 'help', ...VERB_SUMMARY.inCaller].includes(words.verb) ||
-    hasFlag(words, 'help') ||
-    hasFlag(words, 'version') ||
-    !link.home.isInUse();
+  if (handed?.id && handed.socket) {
+    if (handed.home === link.home.path && !runsInCaller(words)) {
+      const answered = await withProgress(link, link.takeOver(handed.socket, handed.id));
+      if (answered) return printAnswers(link, request, answered);
+    } else closeSync(handed.socket);
+  }
+  const isLocal = runsInCaller(words) || !link.home.isInUse();
   const startsNoOwner = VERB_SUMMARY.startNoOwner.includes(words.verb);
   const answered = startsNoOwner && !isLocal ? await link.ask(request) : null;
   if (answered) return printAnswers(link, request, answered);

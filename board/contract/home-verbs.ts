@@ -108,6 +108,8 @@ export interface ConversionJson extends RemovalJson {
 
 export interface StatusJson {
   owner: OwnerJson | null;
+  /** The program that made this call. */
+  caller: 'native' | 'node';
   boards: BoardStatusJson[];
   findings: FindingJson[];
 }
@@ -218,6 +220,17 @@ export const HOME_VERBS = {
       path: optional(line, "the file's name in the repository"),
       install: optional(flag, "have git use it for this board's files, in this clone"),
     },
+  ),
+  'build-caller': callerVerb(
+    {
+      summary:
+        'Build the native caller, which makes calls faster, and make it what `supercode` runs',
+      details: 'It needs a C compiler: `cc`, or the one in CC. An install does this where it can.',
+      example: 'build-caller',
+      servedBy: [],
+      answer: answerOf<{ path: string }>(),
+    },
+    {},
   ),
   status: eitherVerb(
     {

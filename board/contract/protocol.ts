@@ -55,6 +55,8 @@ export interface Request {
   readonly run?: string;
   /** The caller's TZ. */
   readonly zone?: string;
+  /** Set if the call began in the native caller. */
+  readonly caller?: 'native';
   readonly call: CommandLine | { readonly verb: string; readonly input: unknown };
 }
 

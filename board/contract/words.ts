@@ -15,6 +15,16 @@ export function makesHome({ verb, positionals }: Words): boolean {
   return VERB_SUMMARY.makeHome.some((words) => words.every((word, at) => word === given[at]));
 }
 
+/** Whether the call is answered in the caller's own process, even with an owner up. */
+export function runsInCaller(words: Words): boolean {
+  return (
+    !isCommand(words.group) ||
+    [undefined, 'help', ...VERB_SUMMARY.inCaller].includes(words.verb) ||
+    hasFlag(words, 'help') ||
+    hasFlag(words, 'version')
+  );
+}
+
 const FLAG = /^--([a-zA-Z][\w-]*)(?:=(.*))?$/s;
 
 export interface Words {

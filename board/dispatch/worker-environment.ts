@@ -1,6 +1,7 @@
 // What a worker finds in its environment, on the owner's machine or on a runner's.
 import { chmodSync, mkdirSync } from 'node:fs';
 import { delimiter, dirname, join } from 'node:path';
+import { nativeCallerOf } from '../client/native.js';
 import { saveFile } from '../backings/durable.js';
 import { ownerEnvironment } from '../home/environment.js';
 import { shellQuoted } from '../model/text.js';
@@ -10,9 +11,16 @@ import type { Job } from './engine.js';
 /** Writes a `supercode` script that runs this installation, and returns its folder. */
 export function installCommand(home: string, script: string): string {
   const path = join(home, 'worker-bin', 'supercode');
-  const words = [process.execPath, script].map(shellQuoted);
+  const callers = [process.execPath, script, nativeCallerOf(dirname(script))];
+  const [node, nodeCaller, native] = callers.map(shellQuoted);
+  // The worker's PATH may have another Node, or none.
+  const lines = [
+    '#!/bin/sh',
+    `[ -x ${native} ] && SUPERCODE_NODE=${node} exec ${native} "$@"`,
+    `exec ${node} ${nodeCaller} "$@"`,
+  ];
   mkdirSync(dirname(path), { recursive: true });
-  saveFile(path, `#!/bin/sh\nexec ${words.join(' ')} "$@"\n`);
+  saveFile(path, `${lines.join('\n')}\n`);
   chmodSync(path, 0o755);
   return dirname(path);
 }

@@ -1,7 +1,7 @@
 // Finds the home, and names its files.
 import { existsSync, lstatSync, mkdirSync, readdirSync, realpathSync } from 'node:fs';
 import { join, resolve } from 'node:path';
-import { WorkflowError } from '../model/errors.js';
+import { WorkflowError, messageOf, systemCode } from '../model/errors.js';
 import { checkoutAround, foldersUpFrom } from './repository.js';
 
 export const DEFAULT_BOARD = 'default';
@@ -23,13 +23,28 @@ export function shortHash(text: string): string {
   return hash.toString(16).padStart(16, '0');
 }
 
+function socketFolder(): string {
+  return `/tmp/supercode-${process.getuid?.()}`;
+}
+
+/** The sandboxes of coding agents refuse a Unix socket, or the making of its folder. */
+export function keptFromSockets(cause: unknown): WorkflowError {
+  const message = `a sandbox seems to keep this command from the owner's socket (${messageOf(cause)})`;
+  const hint = `Allow Unix sockets in ${socketFolder()} in the sandbox's settings, or use the MCP server, \`supercode workflow mcp\`, which the agent's host starts outside the sandbox. docs/agents.md has each host's setting.`;
+  return new WorkflowError('owner_failed', message, hint);
+}
+
 /**
  * The folder for sockets, checked to be private to this user. Not under TMPDIR or XDG_RUNTIME_DIR: cron, ssh
  * and a desktop shell set those differently.
  */
 export function privateFolder(): string {
-  const folder = `/tmp/supercode-${process.getuid?.()}`;
-  if (!existsSync(folder)) mkdirSync(folder, { recursive: true, mode: 0o700 });
+  const folder = socketFolder();
+  try {
+    if (!existsSync(folder)) mkdirSync(folder, { recursive: true, mode: 0o700 });
+  } catch (error) {
+    throw /^E(PERM|ACCES|ROFS)$/.test(systemCode(error) ?? '') ? keptFromSockets(error) : error;
+  }
   const stats = lstatSync(folder);
   if (!stats.isDirectory() || stats.uid !== process.getuid?.() || (stats.mode & 0o077) !== 0) {
     const message = `${folder} is not a folder that only you can enter, so it cannot hold the owner's socket`;

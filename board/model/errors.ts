@@ -45,6 +45,7 @@ export const EXIT_CODES = {
   not_fetched: REFUSED,
   not_pushed: REFUSED,
   no_forge: REFUSED,
+  not_built: REFUSED,
   owner_running: REFUSED,
   usage: BAD_USAGE,
   over_limit: BAD_USAGE,

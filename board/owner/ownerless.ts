@@ -4,6 +4,7 @@ import { join } from 'node:path';
 import { TrackedFile } from '../backings/tracked-file.js';
 import { loadBundle } from '../client/bundles.js';
 import { OwnerLink } from '../client/link.js';
+import { compileNativeCaller, linkNativeCaller } from '../client/native.js';
 import { ownerTimeout, sleep } from '../client/reach.js';
 import { tuneForOwning } from '../client/tuning.js';
 import type { Invocation, Launch, LocalCall, ParseCommand } from '../contract/front.js';
@@ -114,8 +115,10 @@ function slugOf({ home, board }: VerbCall): string {
 type Handler = (call: VerbCall) => unknown;
 
 const HANDLERS: Readonly<Record<VerbsWith<{ place: 'caller' | 'either' }>, Handler>> = {
-  status: ({ home, input }) =>
-    (input as Parsed<'status'>).fresh && home.isInUse() ? NEEDS_OWNER : statusWithoutOwner(home),
+  status: ({ home, input, request }) =>
+    (input as Parsed<'status'>).fresh && home.isInUse()
+      ? NEEDS_OWNER
+      : statusWithoutOwner(home, request.caller),
   stop,
   serve,
   ui: runFront,
@@ -127,6 +130,11 @@ const HANDLERS: Readonly<Record<VerbsWith<{ place: 'caller' | 'either' }>, Handl
   },
   instructions: () => ({ instructions: INSTRUCTIONS }),
   completion: runFront,
+  'build-caller'({ installation }) {
+    const path = compileNativeCaller(installation);
+    linkNativeCaller(installation.dist);
+    return { path };
+  },
   'merge-driver'(call) {
     const { home, request, installation, input, warn } = call;
     const program = [process.execPath, join(installation.dist, 'supercode.cjs')];

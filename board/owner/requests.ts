@@ -23,6 +23,7 @@ import { Displaced } from '../state/local-state.js';
 import { OwnerLeaving, type Services } from '../verbs/context.js';
 import { runVerb } from '../verbs/run-verb.js';
 import type { OwnerLog } from './log.js';
+import { unwrapNative } from './native-requests.js';
 
 /** Git's settings can include other files, whose changes the stamps would miss. */
 const ASK_AGAIN_MS = 300_000;
@@ -81,6 +82,7 @@ const envelopeSchema = headerSchema.extend({
   actor: z.string().optional(),
   run: z.string().optional(),
   zone: z.string().optional(),
+  caller: z.literal('native').optional(),
 });
 const verbRequestSchema = envelopeSchema.extend({
   call: z.object({ verb: z.string(), input: z.unknown() }),
@@ -131,10 +133,10 @@ function parseFrame<T>(schema: z.ZodType<T>, frame: unknown): T {
   );
 }
 
-/** Chosen by hand, since a union would make every typed call fail the other schema first. */
-function schemaOf(frame: object): z.ZodType<Request> {
+/** The schema is chosen by hand, since a union would make every typed call fail the other schema first. */
+function readRequest(frame: object): Request {
   const isTyped = 'call' in frame && Object.hasOwn(frame.call ?? {}, 'verb');
-  return isTyped ? verbRequestSchema : commandRequestSchema;
+  return parseFrame<Request>(isTyped ? verbRequestSchema : commandRequestSchema, frame);
 }
 
 export class Requests {
@@ -149,7 +151,7 @@ export class Requests {
       const header = parseFrame(headerSchema, frame);
       id = header.id;
       response = this.admits(header.version, replyTo)
-        ? await this.serve(parseFrame(schemaOf(frame as object), frame), replyTo)
+        ? await this.serve(readRequest(unwrapNative(frame as object)), replyTo)
         : LEAVING;
     } catch (error) {
       response =
@@ -211,6 +213,7 @@ export class Requests {
       namedHome,
       run: request.run,
       zone: request.zone,
+      program: request.caller,
       hungUp: replyTo.hungUp,
       progress: (text: string, quietMs?: number): void => replyTo.progress(text, quietMs),
       board: chosen.board ?? request.board,

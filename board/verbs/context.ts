@@ -24,6 +24,8 @@ export interface Caller {
   readonly namedHome: boolean;
   readonly board: string | undefined;
   readonly isAtTerminal: boolean;
+  /** Set if the call began in the native caller. */
+  readonly program?: 'native';
   /** The caller's TZ, where that is set. */
   readonly zone: string | undefined;
   /** Whether the caller has hung up, so that a call which waits can end. */

@@ -4,6 +4,7 @@ import { existsSync, mkdirSync, readFileSync, writeFileSync } from 'node:fs';
 import { createRequire } from 'node:module';
 import { dirname, join } from 'node:path';
 import type { Test } from 'tap';
+import { nativeCallerOf } from '../../board/client/native.js';
 import { type Client, type ConnectOptions, connectWith } from '../../board/client/typed-client.js';
 import { type Installation, PROTOCOL } from '../../board/contract/protocol.js';
 import { Home } from '../../board/home/paths.js';
@@ -15,6 +16,8 @@ import { isolateGit } from './git.js';
 
 export const CHECKOUT = join(import.meta.dirname, '..', '..');
 export const BINARY = join(CHECKOUT, 'dist', 'supercode.cjs');
+/** The native caller, which the build makes where there is a C compiler. */
+export const NATIVE = nativeCallerOf(dirname(BINARY));
 /** Older than any build, so the owner that is up serves it. */
 export const TEST_VERSION = { release: '0.0.0', built: 0, protocol: PROTOCOL };
 

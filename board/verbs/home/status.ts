@@ -62,11 +62,16 @@ async function describeSlot(services: Services, slot: BoardSlot): Promise<BoardS
   };
 }
 
-export async function status(services: Services): Promise<Results['status']> {
+export async function status(services: Services, caller: Caller): Promise<Results['status']> {
   const boards = await Promise.all(
     services.boards.all().map((slot) => describeSlot(services, slot)),
   );
-  return { owner: services.describeOwner(), boards, findings: services.findings.list(false) };
+  return {
+    owner: services.describeOwner(),
+    caller: caller.program ?? 'node',
+    boards,
+    findings: services.findings.list(false),
+  };
 }
 
 export const findings: Handler<'findings'> = async (services, _caller, { all = false }) => {
@@ -77,7 +82,7 @@ export const findings: Handler<'findings'> = async (services, _caller, { all = f
 };
 
 /** Reads only the configuration and the stored findings, and opens no board. */
-export function statusWithoutOwner(home: Home): Results['status'] {
+export function statusWithoutOwner(home: Home, program?: 'native'): Results['status'] {
   const boards = home.slugs().flatMap((slug): BoardStatusJson[] => {
     const read = attempt(() => configOf(home, slug));
     if ('error' in read) return [{ ...unopened(slug), error: read.error.message }];
@@ -87,7 +92,7 @@ export function statusWithoutOwner(home: Home): Results['status'] {
       { ...unopened(slug), backing: read.done.backing, publish: read.done.commit ? unknown : null },
     ];
   });
-  return { owner: null, boards, findings: findingsWithoutOwner(home) };
+  return { owner: null, caller: program ?? 'node', boards, findings: findingsWithoutOwner(home) };
 }
 
 export function stop(services: Services): Results['stop'] {
