@@ -14,6 +14,12 @@ export interface Job extends Pick<
   readonly workspace: string;
 }
 
+/** The runner that begins a job, and the workspace there. */
+export interface RemotePlace {
+  readonly runner: string;
+  readonly path: string;
+}
+
 /** The dispatcher's side of a job that is starting. */
 export interface JobContext {
   readonly settings: Settings;
@@ -21,7 +27,7 @@ export interface JobContext {
    * Call when the workspace is ready, and before the worker starts. Records the start and returns
    * the brief, which names the workspace's branch. Null if the card has been taken away meanwhile.
    */
-  begin(workspace: WorkspaceRecord, runner?: string): string | null;
+  begin(workspace: WorkspaceRecord, remote?: RemotePlace): string | null;
   /** Call if the start is now up to others, so that no caller waits for it. */
   handedOver(obstacle: string | null): void;
 }

@@ -6,7 +6,7 @@ import { WorkflowError, messageOf } from '../model/errors.js';
 import { valueOf } from '../model/fields.js';
 import { holds } from '../model/run.js';
 import type { Hold } from '../workflow/start.js';
-import type { Engine, Job } from './engine.js';
+import type { Engine, Job, RemotePlace } from './engine.js';
 import type { Engines } from './engines.js';
 import { DISPATCHER, type DispatchHost } from './host.js';
 import { workspaceNameOf } from './placement.js';
@@ -166,7 +166,7 @@ export class Processes {
     const job = this.jobOf(startup, own);
     return process.engine.start(job, {
       settings,
-      begin: (workspace, runner) => this.begin(startup, workspace, runner),
+      begin: (workspace, remote) => this.begin(startup, workspace, remote),
       handedOver: (reason) => startup.report(reason ? { reason } : { workspace: job.workspace }),
     });
   }
@@ -181,7 +181,7 @@ export class Processes {
     return { key, run, role, worker, agent, ...place };
   }
 
-  private begin(startup: Startup, workspace: WorkspaceRecord, runner?: string): string | null {
+  private begin(startup: Startup, workspace: WorkspaceRecord, remote?: RemotePlace): string | null {
     const { attempt, settings, report } = startup;
     const { board, card } = this.cardOf(startup) ?? {};
     if (!board || !card) return null;
@@ -189,7 +189,7 @@ export class Processes {
     const { key, run, startedAt, pool } = attempt;
     const kept = [
       records.workspaces(board.slug).put(card.id, workspace),
-      records.logs(board.slug).put(String(run), { key, startedAt, runner, pool }),
+      records.logs(board.slug).put(String(run), { key, startedAt, runner: remote?.runner, pool }),
       ...(settings.push_work && workspace.repository
         ? [owePush(host.state, board.slug, card.id)]
         : []),
@@ -197,7 +197,7 @@ export class Processes {
     host.state.write(() => host.state.applyAll(kept));
     const brief = host.briefFor(board, card);
     report({ workspace: workspace.path });
-    const payload = { workspace: workspace.path, role: attempt.role };
+    const payload = { workspace: (remote ?? workspace).path, role: attempt.role };
     const event = { kind: 'spawned', before: card, after: card, payload } as const;
     board
       .write({ actor: DISPATCHER, run: (draft) => draft.note(event) })

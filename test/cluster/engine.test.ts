@@ -121,6 +121,8 @@ t.test('a job that was never granted is offered again, at no cost', options, asy
   const runs = await site.call('runs', { id });
   t.match(runs, { length: 1, 0: { outcome: 'completed', runner: 'r' } });
   t.ok(runs[0]!.started_at > claimedAt, 'its wait is not run time');
+  const start = (await site.call('show', { id })).events.find(({ kind }) => kind === 'spawned');
+  t.has(start?.payload, { workspace: '/w' }, "its start names the runner's folder");
 });
 
 t.test('a terminated activity holds its card until the lease has lapsed', options, async (t) => {

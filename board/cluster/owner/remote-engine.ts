@@ -238,7 +238,7 @@ export class RemoteEngine implements PoolEngine {
   private grant(run: RemoteRun, link: Link, waiting: Waiting, request: Begin): string | null {
     const { job, context, workspace } = waiting;
     const { activity, launch, runner } = request;
-    const brief = context.begin(workspace, runner);
+    const brief = context.begin(workspace, request);
     if (brief === null) return (run.stop(), null);
     const { settings: engine, sealer } = link;
     const { board, card } = job;
