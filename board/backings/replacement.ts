@@ -184,7 +184,7 @@ export class FileReplacer {
         this.displacements.replaced(target, fd, read);
         fd = null;
       }
-      file.wrote(content);
+      file.wrote(content, step.after);
     } catch (error) {
       throw systemCode(error) === 'ENOENT' ? new EditedMeanwhile(target) : error;
     } finally {

@@ -35,9 +35,18 @@ export function clockTickMs(stats: BigIntStats | undefined): number {
   return stats.ctimeNs % 1_000_000_000n === 0n ? 2000 : 20;
 }
 
+/**
+ * Whether a rename has left a file's change time past its modification time. The file system's
+ * clock has then ticked since the last write, so the next write changes the stamp. This says nothing
+ * where modification times are rounded, as on FAT.
+ */
+function hasClockTicked({ ctimeNs, mtimeNs }: BigIntStats): boolean {
+  return ctimeNs > mtimeNs && mtimeNs % 10_000_000n !== 0n;
+}
+
 const scratch = Buffer.allocUnsafeSlow(256 * 1024);
 
-/** Compares without reading the file into memory, since this runs after each write. */
+/** Compares without reading the file into memory, since this can run after each write. */
 function holds(path: string, content: readonly Buffer[]): boolean {
   const fd = openSync(path, 'r');
   try {
@@ -60,7 +69,7 @@ export class TrackedFile {
   content: readonly Buffer[] | null = null;
   private stamp = '';
   private stampSeenAt = 0;
-  /** Whether the content matched a clock tick after the stamp was seen, so any save changes it. */
+  /** Whether our copy was right a clock tick after the file's last write, so any save changes the stamp. */
   private stampProven = false;
 
   constructor(readonly path: string) {}
@@ -105,10 +114,15 @@ export class TrackedFile {
     return fullStamp(stats) === this.stamp;
   }
 
-  /** Records our own write, so that it causes no reload. */
-  wrote(content: readonly Buffer[]): void {
+  /**
+   * Records our own write, so that it causes no reload. `written` is the content stamp that the new
+   * file had before it was renamed into place.
+   */
+  wrote(content: readonly Buffer[], written?: string): void {
+    const stats = statOf(this.path);
     this.content = content;
-    this.noteStamp(statOf(this.path), performance.now());
+    this.noteStamp(stats, performance.now());
+    this.stampProven = !!stats && contentStamp(stats) === written && hasClockTicked(stats);
   }
 
   private noteStamp(stats: BigIntStats | undefined, seenAt: number): void {

@@ -13,8 +13,11 @@ const START_TIMEOUT_MS = 1000;
  */
 const END_OF_SCAN = new Error('the scan is not needed');
 
-/** Gets the name of the entry that changed, or null when any entry may have. */
-export type Listener = (name: string | null) => void;
+/**
+ * Gets the name of the entry that changed, or null when any entry may have. `isRename` says that
+ * the entry came, went or was replaced, as opposed to being written in place.
+ */
+export type Listener = (name: string | null, isRename: boolean) => void;
 
 /** All the watches of a process share one kernel queue, so each reports what it does to it. */
 export interface QueueObserver {
@@ -52,8 +55,8 @@ export class FolderWatch {
     if (this.hasFailed || identityOf(this.folder) !== this.identity) this.install();
   }
 
-  notify(name: string | null): void {
-    for (const listener of this.listeners) listener(name);
+  notify(name: string | null, isRename: boolean = false): void {
+    for (const listener of this.listeners) listener(name, isRename);
   }
 
   async close(): Promise<void> {
@@ -115,7 +118,7 @@ export class FolderWatch {
   private onRaw(event: string, name: string | null): void {
     this.queue.onEvent();
     const isFolderItself = name === basename(this.folder) && !existsSync(join(this.folder, name));
-    if (!isFolderItself) return this.notify(name);
+    if (!isFolderItself) return this.notify(name, name !== null && event === 'rename');
     // The folder was removed or moved. `renew` could miss that, since a new folder made at once can
     // have the same identity.
     try {

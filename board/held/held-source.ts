@@ -13,6 +13,8 @@ type Trust = { kind: 'watched' } | { kind: 'stale' } | { kind: 'unwatched'; reas
 export class HeldSource {
   /** An event came, or a read failed, and the source has not been read since. */
   private isStale = true;
+  /** As `isStale`, except for a rename, such as our own write: the stamp shows what that changed. */
+  private isSuspect = true;
   private readonly subscriptions = new Map<string, Subscription>();
   private realName = '';
   /** Why the folders to watch could not be found. */
@@ -40,10 +42,10 @@ export class HeldSource {
   /** Reads any change, and returns whether there was one. Stamps are compared even if watched. */
   refresh(): boolean {
     if (this.folder) return this.refreshFolder(this.folder);
-    const isSuspect = this.trust().kind !== 'watched';
-    this.isStale = true;
+    const isSuspect = this.isSuspect || this.trust().kind === 'unwatched';
+    this.isStale = this.isSuspect = true;
     const changed = this.source.refresh(isSuspect);
-    this.isStale = false;
+    this.isStale = this.isSuspect = false;
     if (changed) this.renewWatch();
     return changed;
   }
@@ -106,16 +108,17 @@ export class HeldSource {
     for (const folder of folders) {
       const subscription =
         this.subscriptions.get(folder) ??
-        this.resources.watches.subscribe(folder, (name) => this.onEvent(name));
+        this.resources.watches.subscribe(folder, (name, isRename) => this.onEvent(name, isRename));
       this.subscriptions.set(folder, subscription);
       subscription.watch.renew();
     }
   }
 
-  private onEvent(name: string | null): void {
+  private onEvent(name: string | null, isRename: boolean): void {
     if (name === null) this.folder?.requestScan();
     else if (!this.source.concerns(name) && (this.folder || name !== this.realName)) return;
     this.isStale = true;
+    this.isSuspect ||= !isRename;
     this.onStale();
   }
 }

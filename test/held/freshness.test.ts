@@ -47,6 +47,21 @@ t.test('E1: a read right after a save never gives the text before it', async (t)
   }
 });
 
+t.test("a save of the same size, right after a verb's write, is read", async (t) => {
+  const project = await newProject(t, boardOf('0000'));
+  const client = await project.connect();
+  for (const [name, save] of Object.entries(SAVES)) {
+    let stale = 0;
+    for (let n = 1; n <= scaled(10); n += 1) {
+      const title = String(n).padStart(4, '0');
+      await client.call('comment', { id: idOf(1), text: 'Noted' });
+      save(project.path('BOARD.md'), project.read().replace(/(?<=— )\d{4}/, title));
+      if ((await client.call('show', { id: idOf(1) })).task.title !== title) stale += 1;
+    }
+    t.equal(stale, 0, name);
+  }
+});
+
 t.test('E4: reads stay right and the watch comes back, whatever happens to it', async (t) => {
   const project = await newProject(t, undefined, 'init --document a/b/BOARD.md');
   const client = await project.connect();
