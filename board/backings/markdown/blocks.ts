@@ -70,20 +70,26 @@ export function bytesOf({ buffer, start, length }: Block): Buffer {
   return buffer.subarray(start, start + length);
 }
 
-/** The blocks' bytes, with blocks that are adjacent in memory joined into one slice. */
-export function slicesOf(blocks: Iterable<Block>): Buffer[] {
+/** The parts' bytes, with blocks that are adjacent in memory joined into one slice. */
+export function slicesIn(parts: readonly { readonly blocks: readonly Block[] }[]): Buffer[] {
   const slices: Buffer[] = [];
   let run: { buffer: Buffer; start: number; end: number } | undefined;
-  for (const { buffer, start, length } of blocks) {
-    if (run?.buffer === buffer && run.end === start) {
-      run.end += length;
-      continue;
+  for (const { blocks } of parts) {
+    for (const { buffer, start, length } of blocks) {
+      if (run?.buffer === buffer && run.end === start) {
+        run.end += length;
+        continue;
+      }
+      if (run) slices.push(run.buffer.subarray(run.start, run.end));
+      run = { buffer, start, end: start + length };
     }
-    if (run) slices.push(run.buffer.subarray(run.start, run.end));
-    run = { buffer, start, end: start + length };
   }
   if (run) slices.push(run.buffer.subarray(run.start, run.end));
   return slices;
+}
+
+export function slicesOf(blocks: readonly Block[]): Buffer[] {
+  return slicesIn([{ blocks }]);
 }
 
 export function textOf(blocks: readonly Block[]): string {

@@ -13,6 +13,7 @@ import {
   firstLineIn,
   linesOf,
   moveBlocks,
+  slicesIn,
   slicesOf,
   textOf,
 } from './blocks.js';
@@ -289,17 +290,16 @@ export class Document {
 
   /** The bytes that the file should hold. */
   content(): Content {
-    const slices = slicesOf(this.blocks());
+    const slices = slicesIn(this.parts);
     return this.inOwnForm(slices.length > MAX_SLICES ? [Buffer.concat(slices)] : slices);
   }
 
   /** As `content`. A copy shares no memory with `base`, so it comes with the places that changed. */
   toWrite(): { content: Content; places?: Span[] | undefined } {
-    const blocks = this.blocks();
-    const slices = slicesOf(blocks);
+    const slices = slicesIn(this.parts);
     if (slices.length <= MAX_SLICES) return { content: this.inOwnForm(slices) };
     const copy = Buffer.concat(slices);
-    moveBlocks(blocks, copy);
+    moveBlocks(this.blocks(), copy);
     const content = this.inOwnForm([copy]);
     // In any other form, the file's offsets are not those of the slices.
     const base = content.length === 1 && content[0] === copy && this.base;

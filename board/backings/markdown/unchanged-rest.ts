@@ -25,8 +25,8 @@ export class UnchangedRest {
   private readonly snapshots: {
     document: Document;
     parts: Part[];
-    blocks: (readonly Block[])[];
-    isStaged: boolean;
+    /** Null for a document with nothing staged, which can be cut again from its file's content. */
+    staged: (readonly Block[])[] | null;
   }[];
   /** For each way in which a card reads, how many more there are than the write meant. */
   private readonly surplus = new Map<string, number>();
@@ -40,12 +40,8 @@ export class UnchangedRest {
     this.before = this.decisions();
     this.snapshots = docs.all().map((document) => {
       const { parts, isStaged } = document;
-      return {
-        document,
-        parts: parts.slice(),
-        blocks: parts.map(({ blocks }) => blocks),
-        isStaged,
-      };
+      const staged = isStaged ? parts.map(({ blocks }) => blocks) : null;
+      return { document, parts: parts.slice(), staged };
     });
   }
 
@@ -145,10 +141,11 @@ export class UnchangedRest {
     const { docs, snapshots } = this;
     const [id] = ([...this.surplus.keys()][0] ?? '').split(' ');
     docs.rotated = snapshots.slice(2).map(({ document }) => document);
-    for (const { document, isStaged } of snapshots) document.isStaged = isStaged;
-    this.catalog.rebuild(
-      new Map(snapshots.map(({ document, blocks }) => [document, blocks.flat()])),
+    const restored = snapshots.map(
+      ({ document, staged }) =>
+        [document, staged?.flat() ?? document.recut(document.base).blocks] as const,
     );
+    this.catalog.rebuild(new Map(restored));
     const message = `that would change how ${id} in ${docs.main.path} is read, so nothing was changed`;
     throw new WorkflowError('unwritable', message, 'Run `check`, or make this change by hand.');
   }
