@@ -40,8 +40,8 @@ const AFTER_EVENT_MS = 30;
 const CARDS_SAVED_PER_MS = 500;
 const LONGEST_READ_WAIT_MS = 2000;
 const LOOK_MS = 5;
-/** Past this many cards, one query for the board's times is quicker than one for each. */
-const FEW_CARDS = 200;
+/** Past this many cards, or this share of a board, one query for all times is quicker than one for each. */
+const [FEW_CARDS, SMALL_SHARE] = [200, 0.1];
 /** A merge that keeps meeting new saves is written regardless before this many tries. */
 const MOST_MERGE_TRIES = 8;
 
@@ -257,11 +257,12 @@ export class HeldBoard {
 
   /** As `timesOf`, for any number of cards at one moment. */
   private timesReader(): (card: Card) => CardTimes {
+    const few = Math.min(FEW_CARDS, Math.ceil(this.cards.size * SMALL_SHARE));
     let reads = 0;
     let all: ReadonlyMap<string, CardTimes> | undefined;
     return (card) => {
       reads += 1;
-      if (this.backing.keepsTimes || reads <= FEW_CARDS) return this.timesOf(card);
+      if (this.backing.keepsTimes || reads <= few) return this.timesOf(card);
       return (all ??= this.resources.state.times.all(this.slug)).get(card.id) ?? NO_TIMES;
     };
   }

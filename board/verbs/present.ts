@@ -7,7 +7,7 @@ import type { CardSet } from '../model/card-set.js';
 import { type Card, revisionOf } from '../model/card.js';
 import { instantOf } from '../model/dates.js';
 import { dueStateOf } from '../model/due.js';
-import { BLANK_FIELDS_JSON, assignFieldsJson } from '../model/fields.js';
+import { BLANK_FIELDS_JSON, type FieldsJson, assignFieldsJson } from '../model/fields.js';
 import { isMilestone } from '../model/milestones.js';
 import { isLanding } from '../model/offer.js';
 import { LANDER } from '../workflow/finish.js';
@@ -54,13 +54,24 @@ export function presentBriefly(view: View, card: Card): BriefCardJson {
   };
 }
 
+let blankJson: FieldsJson | undefined;
+
+/**
+ * An object with these keys and then the fields' blank values. Copying an object that has all its
+ * keys is ten times as quick as adding them, provided that V8 made it in one go, as from JSON.
+ */
+function blankJsonWith(keys: readonly string[]): FieldsJson {
+  const own = Object.fromEntries(keys.map((key) => [key, null]));
+  return JSON.parse(JSON.stringify({ ...own, ...BLANK_FIELDS_JSON })) as FieldsJson;
+}
+
 export function presentCard(view: View, card: Card): CardJson {
   const { board, cards } = view;
   const times = view.timesOf(card);
   const run = board.runs.holding(card);
   const brief = presentBriefly(view, card);
   const request = openRequestOn(view, card);
-  const json = {
+  const own = {
     id: card.id,
     title: card.title,
     body: card.body,
@@ -92,9 +103,9 @@ export function presentCard(view: View, card: Card): CardJson {
     group: view.groupsOf(card)[0] ?? null,
     fields: card.fields,
     source: board.backing.locate(card),
-    // Last, since keys that follow a spread make a long list many times slower.
-    ...BLANK_FIELDS_JSON,
   };
+  blankJson ??= blankJsonWith(Object.keys(own));
+  const json = Object.assign({ ...blankJson }, own);
   assignFieldsJson(json, card);
   return json;
 }
