@@ -11,6 +11,7 @@ import { VERB_SUMMARY } from '../board/contract/verb-summary.js';
 import { settingsSchemaText } from '../board/dispatch/settings-schema.js';
 import { attempt } from '../board/model/errors.js';
 import { buildAddOns } from './build/add-ons.js';
+import { asciiOnly } from './build/ascii.js';
 import { noticesFor } from './build/notices.js';
 
 /** Callers get the summary's value, and so do not load the verb table that it comes from. */
@@ -107,7 +108,7 @@ const results = await Promise.all([
     ...script,
     entryPoints: ['bin/bundles/*.ts'],
     outdir: 'dist/bundles',
-    plugins: [inlineVerbSummary, addOns.plugin],
+    plugins: [inlineVerbSummary, addOns.plugin, asciiOnly],
   }),
 ]);
 

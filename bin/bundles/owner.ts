@@ -25,6 +25,7 @@ async function becomeOwner(home: Home, installation: Installation): Promise<Star
   requireTrusted(home);
   const lock = HomeLock.take(home.lock);
   if (!lock) return { type: 'lost_race' };
+  await import('../zod-settings.js');
   const { Owner } = await import('../../board/owner/owner.js');
   const { parseCommand } = await import('../../board/cli/command.js');
   await new Owner(home, lock, { ...options, parseCommand }).start();

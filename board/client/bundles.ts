@@ -19,7 +19,8 @@ import { WorkflowError, systemCode } from '../model/errors.js';
 /** By then, an owner has answered its first call, and V8 has compiled the code for it. */
 const SAVE_AFTER_MS = 2000;
 const MAX_AGE_MS = 7 * 86_400_000;
-const CHECKSUM_BYTES = 20;
+/** Padded, since V8 copies cached code that is not aligned. */
+const CHECKSUM_BYTES = 8;
 
 /** Returns undefined if the cache is missing, cannot be written or is not private. */
 function withCacheFile<T>(bundle: string, use: (path: string) => T): T | undefined {
@@ -33,8 +34,10 @@ function withCacheFile<T>(bundle: string, use: (path: string) => T): T | undefin
 
 /** V8 checks only the length of the source, and crashes on a damaged cache. */
 function checksumOf(source: Buffer, code: Buffer): Buffer {
-  const hash = process.getBuiltinModule('node:crypto').createHash('sha1');
-  return hash.update(process.arch).update(source).update(code).digest();
+  const { crc32 } = process.getBuiltinModule('node:zlib');
+  const sum = Buffer.alloc(CHECKSUM_BYTES);
+  sum.writeUInt32BE(crc32(code, crc32(source, crc32(process.arch))));
+  return sum;
 }
 
 function readCache(path: string, source: Buffer): Buffer | undefined {
@@ -87,7 +90,7 @@ export function runBundle(
   ]);
   const cachedData = withCacheFile(filename, (path) => readCache(path, source));
   const { Script } = process.getBuiltinModule('node:vm');
-  const script = new Script(source.toString(), { filename, cachedData });
+  const script = new Script(source.toString('latin1'), { filename, cachedData });
   const module = { exports: {} };
   const require = process.getBuiltinModule('node:module').createRequire(filename);
   script.runInThisContext()(module, require, filename);
