@@ -2,6 +2,7 @@
 import { byteLength, joined } from '../../model/content.js';
 import { tooManyCards } from '../../model/errors.js';
 import { MAX_CARDS } from '../../model/limits.js';
+import { splitLines } from '../../model/text.js';
 import { toUtf8 } from '../text-encoding.js';
 import { CR, LF } from './blocks.js';
 import { Catalog } from './catalog.js';
@@ -15,13 +16,6 @@ const MIB = 1024 * 1024;
 const FAR_TOO_MANY = MAX_CARDS * 1.25;
 const PIECE_BYTES = 16 * 1024;
 const SAMPLES = 8;
-
-function hasMoreLines(text: Buffer, lineEnd: number, most: number): boolean {
-  let lines = 0;
-  for (let at = text.indexOf(lineEnd); at >= 0 && lines <= most; at = text.indexOf(lineEnd, at + 1))
-    lines += 1;
-  return lines > most;
-}
 
 /** The headings that are open at the end of a text, outermost first. */
 function openHeadings(text: string): string {
@@ -46,20 +40,23 @@ const refused = new WeakSet<readonly Buffer[]>();
 export function hasTooManyCards(bytes: Buffer, options: LayoutOptions = {}): boolean {
   const { utf8 } = toUtf8(bytes);
   const lineEnd = utf8.includes(LF) ? LF : CR;
-  if (!hasMoreLines(utf8, lineEnd, FAR_TOO_MANY)) return false;
-  const layout = options.layout ?? detectLayout(utf8.subarray(0, PIECE_BYTES));
-  const count = (text: string): number => cardsIn(text, { ...options, layout });
   const nextLine = (at: number): number => at && (utf8.indexOf(lineEnd, at - 1) + 1 || utf8.length);
   const pieceAt = (at: number): string =>
     utf8.toString('utf8', nextLine(at), nextLine(at + PIECE_BYTES));
+  const samples = Array.from({ length: SAMPLES }, (_, sample) =>
+    pieceAt(Math.floor((utf8.length * sample) / SAMPLES)),
+  );
+  const seemsFewEnough = (countIn: (piece: string) => number): boolean => {
+    const sampled = samples.reduce((sum, piece) => sum + countIn(piece), 0);
+    return (sampled * utf8.length) / (SAMPLES * PIECE_BYTES) <= FAR_TOO_MANY;
+  };
+  // A card has at least one line, and lines are quick to count.
+  if (seemsFewEnough((piece) => splitLines(piece).length)) return false;
 
+  const layout = options.layout ?? detectLayout(utf8.subarray(0, PIECE_BYTES));
+  const count = (text: string): number => cardsIn(text, { ...options, layout });
   const opening = openHeadings(pieceAt(0));
-  let sampled = 0;
-  for (let sample = 0; sample < SAMPLES; sample += 1) {
-    const piece = pieceAt(Math.floor((utf8.length * sample) / SAMPLES));
-    sampled += count(opening + piece) - count(opening);
-  }
-  if ((sampled * utf8.length) / (SAMPLES * PIECE_BYTES) <= FAR_TOO_MANY) return false;
+  if (seemsFewEnough((piece) => count(opening + piece) - count(opening))) return false;
 
   let [cards, headings] = [0, ''];
   for (let at = 0; at < utf8.length && cards <= MAX_CARDS; at += PIECE_BYTES) {

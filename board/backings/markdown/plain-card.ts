@@ -4,8 +4,8 @@
 // property tests compare this with it.
 import { type AcceptanceItem, BLANK_CARD, type Comment } from '../../model/card.js';
 import { instantOf, readDate } from '../../model/dates.js';
-import { misspelledKey } from '../../model/field-keys.js';
-import type { PropertyField } from '../../model/fields.js';
+import { fieldNamed, misspelledKey } from '../../model/field-keys.js';
+import { type PropertyField, isProperty } from '../../model/fields.js';
 import type { Lane } from '../../model/lanes.js';
 import { remembering } from '../../model/remembering.js';
 import { answerOnLine } from '../../model/typed-answers.js';
@@ -23,7 +23,7 @@ import {
 import { readFirstLine } from './shapes/first-line.js';
 import { readTextOrUrl } from './field-values.js';
 import { WORDS_FOR_DAY } from './shapes/inline-fields.js';
-import { groupNamed, readFieldLine, readItemLine } from './syntax.js';
+import { groupNamed, readItemLine } from './syntax.js';
 import { readCardTitle } from './titles.js';
 
 const MAX_CHARACTERS = 8192;
@@ -45,6 +45,7 @@ const PLAIN_ITEM = new RegExp(
     String.raw`((?:(?<=\n\n|^[^\n]*\n)(?: {2}[A-Za-z][^\r\n\\&:]*(?<!\s)\n+(?!\n))+)?)` +
     String.raw`(?: {2}- Result: (\w${REST}))?(?: {2}- Comments\n((?: {4}${COMMENT})+))?\n*$`,
 );
+const ONE_ID = /^t_[0-9a-f]{6,12}$/;
 const NO_NOTES = [] as const;
 
 /** A status and blockers are as written; any other value is as the card holds it. */
@@ -82,10 +83,12 @@ function readPlainComments(card: CardDraft, lines: readonly string[]): boolean {
 
 /** Null for a line that needs the full parser. */
 const readPlainField = remembering((line): PlainField | null => {
-  const field = readFieldLine(line);
-  if (!field) return null;
-  const { key, name, value } = field;
-  if (name === undefined) {
+  const colon = line.indexOf(':');
+  const key = line.slice(0, colon);
+  const value = line.slice(colon + 2);
+  if (key.endsWith(' ')) return null;
+  const name = fieldNamed(key);
+  if (!isProperty(name)) {
     const isPlain = !misspelledKey(key) && !groupNamed(key) && answerOnLine(line) === null;
     return isPlain ? { name: 'own', key, value: readTextOrUrl(value) } : null;
   }
@@ -117,7 +120,8 @@ function readPlainFields(
       status = field.value;
     } else if (field.name === 'blockedBy') {
       blockersAt = at + 1;
-      readKnownField(card, field.name, field.value);
+      if (ONE_ID.test(field.value)) card.blockedBy = [field.value];
+      else readKnownField(card, field.name, field.value);
     } else {
       (card as Record<PropertyField, unknown>)[field.name] = field.value;
     }
@@ -163,7 +167,7 @@ export function readPlainItem(
   const item = readItemLine(line);
   if (!item || readFirstLine(line, item).bare !== line || WORDS_FOR_DAY.test(line)) return null;
   const card: CardDraft = { ...BLANK_CARD };
-  const read = readPlainFields(card, linesIn(fields, 2));
+  const read = readPlainFields(card, linesIn(fields, 4));
   if (read?.status !== null) return null;
   applyStage(
     card,
