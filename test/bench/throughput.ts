@@ -12,6 +12,7 @@ const SIZE = 10_000;
 const WRITERS = 16;
 const ROUNDS = 15;
 const MIXED_CALLS = 100_000;
+const QUICK_SAVES = 300;
 const MAX_MEGABYTES = 200;
 const MAX_KEPT = 20;
 const MAX_LATE_GROWTH = 1.1;
@@ -118,6 +119,23 @@ async function memory(board: BenchBoard, clients: Client[]): Promise<void> {
   report(`kept versions, to ${MAX_KEPT} MB`, `${kept.toFixed(1)} MB`, kept / MAX_KEPT, 1);
 }
 
+/** Each save is read at once, so the owner gets a new copy of the document as fast as it can. */
+async function memoryWithSaves(board: BenchBoard, client: Client): Promise<void> {
+  board.call('stop');
+  for (let round = 0; round < QUICK_SAVES; round += 1) {
+    if (round % 10 === 9) board.saveOldBuffer(round);
+    else board.editByHand(round);
+    await client.call('show', { id: board.idFor(round) });
+  }
+  const { peak } = board.memory();
+  report(
+    `peak with hand edits, to ${MAX_MEGABYTES} MB`,
+    `${peak.toFixed(0)} MB`,
+    peak / MAX_MEGABYTES,
+    1,
+  );
+}
+
 export async function throughput(): Promise<void> {
   for (const backing of ['markdown', 'files', 'sqlite']) {
     using board = new BenchBoard(SIZE, backing);
@@ -126,7 +144,10 @@ export async function throughput(): Promise<void> {
     console.log(`\n${backing}, 10,000 cards, through the typed client`);
     await repeatedShow(board, clients[0]!);
     await writers(board, clients);
-    if (process.platform === 'linux' && backing === 'markdown') await memory(board, clients);
+    if (process.platform === 'linux' && backing === 'markdown') {
+      await memoryWithSaves(board, clients[0]!);
+      await memory(board, clients);
+    }
     await project.stop();
   }
 }
