@@ -2,7 +2,7 @@
 import { existsSync, readFileSync, statSync } from 'node:fs';
 import { basename, dirname, join, resolve } from 'node:path';
 
-interface Checkout {
+export interface Checkout {
   readonly top: string;
   /** The top of the main checkout, which differs from `top` in a linked worktree. */
   readonly mainTop: string;

@@ -1,46 +1,56 @@
 // A home's settings choose files to write and commands to run, so a home must be the user's own:
 // not another user's, and not one that came with a git clone.
-import { spawnSync } from 'node:child_process';
 import { existsSync, mkdirSync, readdirSync, statSync, writeFileSync } from 'node:fs';
-import { basename, join } from 'node:path';
-import { WorkflowError, systemCode } from '../model/errors.js';
-import { ownerEnvironment } from './environment.js';
+import { basename, dirname, join, relative } from 'node:path';
+import { WorkflowError, messageOf } from '../model/errors.js';
+import { trackedNames } from './git-index.js';
 import type { Home } from './paths.js';
-import { checkoutAround } from './repository.js';
+import { type Checkout, checkoutAround } from './repository.js';
 
 function untrusted(home: Home, reason: string, hint: string): WorkflowError {
   return new WorkflowError('untrusted_home', `${home.path} is not trusted: ${reason}`, hint);
 }
 
-function firstTrackedFile(home: Home): string | undefined {
+/** A disk may ignore both case and composition. */
+function folded(name: string): string {
+  return name.normalize().toUpperCase();
+}
+
+function firstTrackedFile(home: Home, checkout: Checkout): string | undefined {
   const ours = [home.kanban, home.state, home.lock, home.log, home.scratch];
-  const patterns = ours.map((path) => `:(icase)${basename(path)}*`);
-  // With fsmonitor off, `ls-files` runs no configured command, so it is safe in any repository.
-  const settings = ['-c', 'core.fsmonitor=false', '-c', 'safe.directory=*'];
-  const git = spawnSync('git', [...settings, 'ls-files', '-z', '--', ...patterns], {
-    cwd: home.path,
-    env: { ...ownerEnvironment(process.env), LC_ALL: 'C' },
-    encoding: 'utf8',
-    timeout: 10_000,
-  });
-  if (git.stdout) return git.stdout.split('\0')[0];
-  const hasNoGit = systemCode(git.error) === 'ENOENT' || /not a git repository/.test(git.stderr);
-  if (git.status === 0 || hasNoGit) return undefined;
-  const reason = `git could not say whether it tracks it (${git.error?.message ?? git.stderr.trim()})`;
-  throw untrusted(home, reason, 'Repair the repository, or use another home with --root.');
+  const starts = ours.map((path) => folded(relative(checkout.top, path)));
+  const depth = relative(checkout.top, home.kanban).split('/').length - 1;
+  try {
+    for (const name of trackedNames(checkout)) {
+      const spelling = folded(name);
+      if (starts.some((start) => spelling.startsWith(start)))
+        return name.split('/').slice(depth).join('/');
+    }
+    return undefined;
+  } catch (error) {
+    const reason = `git's index cannot say whether it tracks it (${messageOf(error)})`;
+    throw untrusted(home, reason, 'Repair the repository, or use another home with --root.');
+  }
+}
+
+/** As git does, it passes over a `.git` that is no repository. */
+function repositoryAround(folder: string): Checkout | null {
+  const checkout = checkoutAround(folder);
+  if (!checkout || existsSync(join(checkout.ownGitFolder, 'HEAD'))) return checkout;
+  return checkout.top === dirname(checkout.top) ? null : repositoryAround(dirname(checkout.top));
 }
 
 /** For each home, git's index as it was when it was found to track nothing there. */
 const trustedIndexes = new Map<string, string>();
 
-/** Asks git only if its index has changed, since every caller of the owner waits for the answer. */
+/** Reads the index only if it has changed, since every caller of the owner waits for the answer. */
 function trackedFileIn(home: Home): string | undefined {
-  const checkout = checkoutAround(home.path);
+  const checkout = repositoryAround(home.path);
   if (!checkout) return undefined;
   const index = statSync(join(checkout.ownGitFolder, 'index'), { throwIfNoEntry: false });
   const stamp = [checkout.ownGitFolder, index?.ino, index?.size, index?.ctimeMs].join();
   if (trustedIndexes.get(home.path) === stamp) return undefined;
-  const tracked = firstTrackedFile(home);
+  const tracked = firstTrackedFile(home, checkout);
   if (tracked === undefined) trustedIndexes.set(home.path, stamp);
   return tracked;
 }
