@@ -113,11 +113,12 @@ export function writeNewFiles(files: readonly NewFile[]): void {
   for (const { path, content, like } of files) writeNewFile(path, content, like);
 }
 
-/** Atomically replaces a small file that no other program writes. */
-export function saveFile(path: string, text: string | Buffer): void {
+/** Atomically replaces a small file that no other program writes. With no `mode` it keeps its own. */
+export function saveFile(path: string, text: string | Buffer, mode?: number): void {
   const target = realPathOf(path);
   const temporary = `${target}.${process.pid}.tmp`;
   writeNewFile(temporary, [Buffer.from(text)], statOf(target));
+  if (mode !== undefined) fs.chmodSync(temporary, mode);
   fs.renameSync(temporary, target);
   syncFolder(dirname(target));
 }

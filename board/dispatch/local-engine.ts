@@ -104,7 +104,7 @@ export class LocalEngine implements Engine {
     const worker = workerNamed(settings, job.worker);
     const env = workerEnvironment(job, {
       home: home.path,
-      commands: (this.commands ??= installCommand(home.path, commandScript)),
+      commands: (this.commands ??= installCommand(home, commandScript)),
       workspace: workspace.path,
       added: worker?.env,
       withheld: await this.host.tokenVariables(),

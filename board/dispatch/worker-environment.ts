@@ -1,16 +1,17 @@
 // What a worker finds in its environment, on the owner's machine or on a runner's.
-import { chmodSync, mkdirSync } from 'node:fs';
+import { mkdirSync } from 'node:fs';
 import { delimiter, dirname, join } from 'node:path';
 import { nativeCallerOf } from '../client/native.js';
 import { saveFile } from '../backings/durable.js';
 import { ownerEnvironment } from '../home/environment.js';
 import { shellQuoted } from '../model/text.js';
 import { LANDER } from '../workflow/finish.js';
+import type { Home } from '../home/paths.js';
 import type { Job } from './engine.js';
 
 /** Writes a `supercode` script that runs this installation, and returns its folder. */
-export function installCommand(home: string, script: string): string {
-  const path = join(home, 'worker-bin', 'supercode');
+export function installCommand(home: Home, script: string): string {
+  const path = join(home.workerBin, 'supercode');
   const callers = [process.execPath, script, nativeCallerOf(dirname(script))];
   const [node, nodeCaller, native] = callers.map(shellQuoted);
   // The worker's PATH may have another Node, or none.
@@ -19,9 +20,8 @@ export function installCommand(home: string, script: string): string {
     `[ -x ${native} ] && SUPERCODE_NODE=${node} exec ${native} "$@"`,
     `exec ${node} ${nodeCaller} "$@"`,
   ];
-  mkdirSync(dirname(path), { recursive: true });
-  saveFile(path, `${lines.join('\n')}\n`);
-  chmodSync(path, 0o755);
+  mkdirSync(dirname(path), { recursive: true, mode: 0o700 });
+  saveFile(path, `${lines.join('\n')}\n`, 0o700);
   return dirname(path);
 }
 

@@ -80,7 +80,7 @@ export class Barrier {
     this.count += 1;
     const name = `barrier-${process.pid}-${this.count}`;
     const path = join(this.scratch, name);
-    closeSync(openSync(path, 'w'));
+    closeSync(openSync(path, 'w', 0o600));
     unlinkSync(path);
     return new Promise((resolve) => {
       const end = (result: BarrierResult): void => {

@@ -66,6 +66,8 @@ export class Home {
   readonly lock: string;
   readonly log: string;
   readonly scratch: string;
+  readonly issueLedger: string;
+  readonly workerBin: string;
   /** Exists in the home that a runner gives a worker. Only that runner may listen on its socket. */
   readonly relayMark: string;
 
@@ -80,6 +82,8 @@ export class Home {
     this.lock = join(this.path, 'owner.lock');
     this.log = join(this.path, 'owner.log');
     this.scratch = join(this.path, 'scratch');
+    this.issueLedger = join(this.kanban, 'issue-cards.json');
+    this.workerBin = join(this.path, 'worker-bin');
     this.relayMark = join(this.path, 'relayed');
   }
 

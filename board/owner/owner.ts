@@ -6,6 +6,7 @@ import { isDamage } from '../database/connection.js';
 import type { HomeLock } from '../held/home-lock.js';
 import { settleIntents } from '../held/intents.js';
 import type { Home } from '../home/paths.js';
+import { closePrivateFiles } from '../home/privacy.js';
 import { Listener, type ReplyChannel, type Response } from '../socket/listener.js';
 import { setAside } from '../state/schema.js';
 import { StateFiles } from './home-files.js';
@@ -47,6 +48,7 @@ export class Owner {
     setMaxListeners(0, this.leaving.signal);
     const foreground = idleMs === null;
     const log = (this.log = new OwnerLog(home.log, foreground));
+    this.guarded('making files private', () => closePrivateFiles(home));
     this.parts = assemble(home, log, options.dist, this.lifeCycle, (frame, channel) =>
       this.respond(frame, channel),
     );

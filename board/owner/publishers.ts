@@ -67,7 +67,7 @@ export class Publishers implements Service {
       }
     };
     const scratch = join(this.home.scratch, `${slug}-${generation % 2}`);
-    mkdirSync(scratch, { recursive: true });
+    mkdirSync(scratch, { recursive: true, mode: 0o700 });
     const described = this.describe(board);
     const publisher = new Publisher(described, {
       scratch,

@@ -1,6 +1,6 @@
-import { existsSync, renameSync } from 'node:fs';
+import { existsSync, renameSync, writeFileSync } from 'node:fs';
 import { Connection, failedAs, isDamage } from '../database/connection.js';
-import { cannotWrite, messageOf, formatTooNew } from '../model/errors.js';
+import { cannotWrite, messageOf, formatTooNew, systemCode } from '../model/errors.js';
 
 /** Step N upgrades format N to N + 1. Only ever add to the end. */
 const MIGRATIONS: readonly string[] = [
@@ -150,7 +150,17 @@ export function isDiskFull(error: unknown): boolean {
   return failedAs(error, 'full', 'io');
 }
 
+/** SQLite would make the file readable by all. It gives the WAL and its index the same mode. */
+function createPrivately(path: string): void {
+  try {
+    writeFileSync(path, '', { flag: 'wx', mode: 0o600 });
+  } catch (error) {
+    if (systemCode(error) !== 'EEXIST') throw cannotWrite(path, error);
+  }
+}
+
 function open(path: string, locking: 'NORMAL' | 'EXCLUSIVE' = 'NORMAL'): Connection {
+  createPrivately(path);
   const connection = new Connection(path, { busyTimeoutMs: 5000 });
   try {
     connection.exec(`PRAGMA locking_mode = ${locking}`);

@@ -1,3 +1,4 @@
+import { statSync } from 'node:fs';
 import { script } from '../support/dispatch.js';
 import { forgeTest } from '../support/forge.js';
 import type { GitHubRig } from '../support/github.js';
@@ -149,6 +150,7 @@ forgeTest('edits follow, and a card is made once', async (t, rig) => {
     site.read('.supercode/kanban/issue-cards.json'),
     `{"format":1,"repository":"127.0.0.1/${rig.repo}","boards":{"default":[${number},${archived}]}}\n`,
   );
+  t.equal(statSync(site.path('.supercode/kanban/issue-cards.json')).mode & 0o777, 0o600);
 
   const clone = await Tracker.open(t, rig, { text: site.read() });
   const late = await rig.openIssue('Late', { labels: LABELS });

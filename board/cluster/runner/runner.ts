@@ -61,7 +61,7 @@ export class Runner implements JobHost {
       log: (line) => say('warning', line),
     });
     this.workspaces = new RunnerWorkspaces(home.path, settings.repos);
-    this.commands = installCommand(home.path, join(dist, 'supercode.cjs'));
+    this.commands = installCommand(home, join(dist, 'supercode.cjs'));
     this.withheld = variablesWithSecrets(link);
     this.announcer = new Announcer(link, () => ({
       id,

@@ -253,7 +253,8 @@ export async function prepareWorkspace(
     await serialized(path, async () => {
       if (existsSync(path)) return;
       await folder.clearMark();
-      await mkdir(path, { recursive: true });
+      // A folder that the card names is the user's own, and follows their umask.
+      await mkdir(path, { recursive: true, mode: named === null ? 0o700 : 0o777 });
     });
     return { kind, path, repository: null, branch: null, doneMark };
   }

@@ -1,6 +1,5 @@
 // Lists the open issues that have had cards, outside local state: a deleted card leaves no other trace.
 import { existsSync, readFileSync } from 'node:fs';
-import { join } from 'node:path';
 import * as z from 'zod';
 import { saveFile } from '../../backings/durable.js';
 import { readJson } from '../../backings/json-text.js';
@@ -33,7 +32,7 @@ export class Ledger {
     home: Home,
     private readonly records: IssueRecords,
   ) {
-    this.path = join(home.kanban, 'issue-cards.json');
+    this.path = home.issueLedger;
   }
 
   /** After local state is lost, it tells the records of the issues whose cards have gone. */
@@ -57,7 +56,7 @@ export class Ledger {
       boards.set(link.board, numbers);
     }
     const text = JSON.stringify({ format: FORMAT, repository, boards: Object.fromEntries(boards) });
-    if (text !== this.saved) saveFile(this.path, `${text}\n`);
+    if (text !== this.saved) saveFile(this.path, `${text}\n`, 0o600);
     this.saved = text;
   }
 
