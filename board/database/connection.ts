@@ -66,6 +66,8 @@ export class Connection {
   ) {
     driver ??= loadDriver();
     this.database = new driver.DatabaseSync(path, { timeout: options.busyTimeoutMs });
+    // On macOS a plain fsync leaves the data in the drive's cache. These cover attached databases too.
+    this.database.exec('PRAGMA fullfsync = ON; PRAGMA checkpoint_fullfsync = ON');
   }
 
   get inTransaction(): boolean {

@@ -10,6 +10,7 @@ import { Plumbing } from './entries.js';
 import { type GitConfig, configOf } from './git-config.js';
 import type { Reason } from './job-runner.js';
 import { rememberedAnswer } from './object-answers.js';
+import { DiskSpellings, isPrecomposing, precomposed } from './precomposed.js';
 import { RefFiles, isObjectId } from './ref-files.js';
 import { DEFAULT_TIMING } from './types.js';
 
@@ -190,6 +191,8 @@ async function locate(folder: string, git: Git): Promise<string[]> {
 export class Repository extends Plumbing {
   readonly root: string;
   readonly folder: GitFolder;
+  /** Null where git spells names as the disk does. */
+  private spellings: DiskSpellings | null = null;
 
   private constructor([top = '', gitDir = '', hash = '']: string[], git: Git, scratch?: string) {
     const root = realPathOf(top);
@@ -207,7 +210,11 @@ export class Repository extends Plumbing {
     const start = nearestFolder(path);
     try {
       const git = new Git(start, limits);
-      return new Repository(await locate(start, git), git, scratch);
+      const repository = new Repository(await locate(start, git), git, scratch);
+      // Elsewhere git ignores the setting.
+      if (process.platform === 'darwin' && isPrecomposing(await repository.config()))
+        repository.spellings = new DiskSpellings();
+      return repository;
     } catch (error) {
       const [cause, hint] = messageOf(error).includes('not a git repository')
         ? [`${path} is not in a git repository`, 'Run `git init` there, or do without commits.']
@@ -219,11 +226,12 @@ export class Repository extends Plumbing {
   /** Null for a file outside the working tree. */
   nameOf(realPath: string): string | null {
     const name = relative(this.root, realPath);
-    return name === '..' || name.startsWith('../') || isAbsolute(name) ? null : name;
+    if (name === '..' || name.startsWith('../') || isAbsolute(name)) return null;
+    return this.spellings ? precomposed(name) : name;
   }
 
   pathOf(name: string): string {
-    return join(this.root, name);
+    return this.spellings?.pathOf(this.root, name) ?? join(this.root, name);
   }
 
   askAbout(
@@ -287,7 +295,7 @@ export function ignoredError(path: string): WorkflowError {
 /** The branch on which a board at this path would be committed. The path need not exist yet. */
 export async function branchToPublish(path: string): Promise<string> {
   const repository = await Repository.holding(path);
-  const name = relative(repository.root, realPathOf(path));
+  const name = repository.nameOf(realPathOf(path)) ?? '';
   if (name !== '' && (await repository.ignoredAmong([name])).size > 0) throw ignoredError(path);
   const branch = await repository.checkedOutBranch();
   if (branch !== null) return branch;

@@ -58,6 +58,11 @@ export function createFolderBoard(folder: string): boolean {
   return true;
 }
 
+/** A name as a disk that ignores case and composition compares it. */
+function foldedName(name: string): string {
+  return name.normalize().toLowerCase();
+}
+
 /** Each file is checked once a minute. Checking all at once would keep calls waiting. */
 const PATROLS_PER_ROUND = 30;
 
@@ -89,7 +94,7 @@ export class CardFolder implements Source {
   realPath: string;
   /** Names to check: from a watch event, a write that found the file changed, or a patrol. */
   private readonly suspects = new Set<string>();
-  /** How many entries have each name, in lower case. */
+  /** How many entries have each name, once folded. */
   private readonly foldedNames = new Map<string, number>();
   private identity: string | null | undefined;
   private needsSweep = true;
@@ -121,6 +126,7 @@ export class CardFolder implements Source {
       const kind = lstatSync(join(this.path, name), { throwIfNoEntry: false });
       changed = this.check(name, kind) || changed;
     }
+    if (changed && this.entries.size > this.foldedNames.size) this.dropOldSpellings();
     return changed;
   }
 
@@ -138,7 +144,7 @@ export class CardFolder implements Source {
 
   /** Whether a file with this name would clash with another on a disk that ignores case. */
   isTaken(name: string): boolean {
-    return this.foldedNames.has(name.toLowerCase());
+    return this.foldedNames.has(foldedName(name));
   }
 
   entryFor(name: string): FolderEntry {
@@ -158,10 +164,25 @@ export class CardFolder implements Source {
   }
 
   private countName(name: string, change: number): void {
-    const folded = name.toLowerCase();
+    const folded = foldedName(name);
     const count = (this.foldedNames.get(folded) ?? 0) + change;
     if (count > 0) this.foldedNames.set(folded, count);
     else this.foldedNames.delete(folded);
+  }
+
+  /** On a disk that ignores case, a file still opens by the name that it had before a rename. */
+  private dropOldSpellings(): void {
+    const listed = new Set(this.list()?.map(({ name }) => name));
+    const twins = [...this.entries.values()].filter(
+      ({ name }) => this.foldedNames.get(foldedName(name)) !== 1,
+    );
+    const present = twins.filter(({ name }) => listed.has(name));
+    const identities = new Set(present.map(({ file }) => identityOf(file.path)));
+    for (const entry of twins) {
+      if (listed.has(entry.name) || !identities.has(identityOf(entry.file.path))) continue;
+      entry.file.content = null;
+      this.reread.add(entry);
+    }
   }
 
   private refreshBoardFile(): boolean {
