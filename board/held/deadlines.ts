@@ -1,7 +1,11 @@
+import { AwakeClock } from '../model/awake-clock.js';
 import type { Log } from './resources.js';
 
 /** The longest wait that a timer can be set for. */
 export const LONGEST_TIMER_MS = 2 ** 31 - 1;
+
+/** A smaller gap between the wall clock and the time awake is only a busy machine. */
+const LEAST_JUMP_MS = 1000;
 
 interface Deadline {
   readonly at: number;
@@ -13,8 +17,38 @@ export class Deadlines {
   private readonly pending = new Map<string, Deadline>();
   private timer: NodeJS.Timeout | undefined;
   private armedFor = Infinity;
+  private readonly awake = new AwakeClock(() => performance.now());
+  /** The wall clock less the time awake, at the last reading. */
+  private offsetMs = Date.now();
+  private readonly jumpListeners: ((ms: number) => void)[] = [];
 
   constructor(private readonly log: Log) {}
+
+  /** Milliseconds that this owner has been awake. */
+  awakeMs(): number {
+    return this.awake.now();
+  }
+
+  /** A jump is time in which no lease could be renewed: sleep, suspension or a clock that was set. */
+  onJump(listener: (ms: number) => void): void {
+    this.jumpListeners.push(listener);
+  }
+
+  /** The time by which to judge a lease, in Unix milliseconds. It first reports any jump. */
+  now(): number {
+    const [now, before] = [Date.now(), this.offsetMs];
+    this.offsetMs = now - this.awakeMs();
+    const jumpMs = Math.round(this.offsetMs - before);
+    if (Math.abs(jumpMs) < LEAST_JUMP_MS) return now;
+    for (const listener of this.jumpListeners) {
+      try {
+        listener(jumpMs);
+      } catch (error) {
+        this.log.failure('moving leases after a sleep', error);
+      }
+    }
+    return now;
+  }
 
   /** Replaces the deadline of that name. `at` is in Unix milliseconds, and Infinity clears it. */
   set(name: string, at: number, wake: () => void): void {
@@ -30,7 +64,7 @@ export class Deadlines {
 
   /** The owner also calls this on each tick, since a timer misses sleep and clock jumps. */
   wakeDue(): void {
-    const now = Date.now();
+    const now = this.now();
     const due = [...this.pending].filter(([, { at }]) => at <= now);
     for (const [name] of due) this.pending.delete(name);
     for (const [name, { wake }] of due) {

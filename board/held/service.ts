@@ -9,7 +9,7 @@ export interface Service {
   readonly name: string;
   /** Whether it is in the middle of work, for which the owner has to stay. */
   readonly hasWork?: boolean;
-  /** Whether it will have something to report, for which an owner that may idle stays. */
+  /** Whether it will have something to report or to time, for which an owner that may idle stays. */
   expectsWork?(): boolean;
   start?(): void;
   /** A generation of a board has been opened, and has not been read yet. */

@@ -68,9 +68,18 @@ export class Mail implements Service {
     return [...this.answers.values()].some(({ hasWork }) => hasWork);
   }
 
+  /** Only an owner that is up can tell sleep from a reader's silence. */
+  expectsWork(): boolean {
+    return this.host.state.deliveries.hasLeases();
+  }
+
   start(): void {
     const { host } = this;
     const now = Date.now();
+    // A message's own `--ttl` is its sender's deadline, and stays.
+    host.deadlines.onJump((ms) => {
+      if (this.expectsWork()) this.write(() => host.state.deliveries.shiftLeases(ms));
+    });
     // A worker whose lease lapsed while no owner ran may have died first, so it is not at fault.
     this.returnLeases(({ run, dueAt }) => !host.isAtWork(run ?? 0) || (dueAt ?? 0) <= now);
     this.wakeWhenDue();
@@ -141,7 +150,7 @@ export class Mail implements Service {
   /** Ends the expired leases and messages. If there are none, it takes no lock. */
   settleDue(): void {
     const { deliveries } = this.host.state;
-    const now = Date.now();
+    const now = this.host.deadlines.now();
     const due = deliveries.dueBy(now);
     if (due.length > 0) this.write(() => due.forEach((each) => deliveries.save(lapsed(each, now))));
   }

@@ -135,9 +135,7 @@ function newFindings(
   });
 }
 
-export type Parts = Omit<Services, 'describeOwner' | 'leave' | 'leaving'> & {
-  readonly deadlines: Deadlines;
-};
+export type Parts = Omit<Services, 'describeOwner' | 'leave' | 'leaving'>;
 
 /** A callback here may use a part that is built later, since none runs before this returns. */
 export function assemble(

@@ -47,6 +47,13 @@ export class Runs {
     return this.connection.cached<{ at: number | null }>(sql, board)[0]?.at ?? null;
   }
 
+  /** Moves every claim's expiry. One that was renewed since the jump gets no more than its `ttl`. */
+  shiftExpiries(seconds: number, now: number): void {
+    const sql = `UPDATE runs SET expires_at = min(expires_at + ?, ? + ttl)
+      WHERE ended_at IS NULL AND ttl IS NOT NULL`;
+    this.connection.run(sql, seconds, now);
+  }
+
   /** The runs that have ended follow their card to its new number. */
   renumber(board: string, from: string, to: string): void {
     const sql = `UPDATE runs SET card = ? WHERE board = ? AND card = ? AND ended_at IS NOT NULL

@@ -187,6 +187,17 @@ export class Deliveries {
     return this.connection.value<number>(sql) ?? Infinity;
   }
 
+  hasLeases(): boolean {
+    const sql = "SELECT 1 FROM deliveries INDEXED BY mailboxes WHERE state = 'leased' LIMIT 1";
+    return this.connection.get(sql) !== undefined;
+  }
+
+  shiftLeases(ms: number): void {
+    const sql =
+      "UPDATE deliveries INDEXED BY mailboxes SET due_at = due_at + ? WHERE state = 'leased'";
+    this.connection.run(sql, ms);
+  }
+
   save(delivery: Delivery): void {
     const { sequence, mailbox, message, recipient, state, attempts, reader, run } = delivery;
     const about = [sequence, mailbox, message, recipient, state, attempts, reader, run];

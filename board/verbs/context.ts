@@ -8,6 +8,7 @@ import type { Pushes } from '../dispatch/pushes.js';
 import type { Findings } from '../findings/findings.js';
 import type { ForgeService } from '../forge/service.js';
 import type { Boards } from '../held/boards.js';
+import type { Deadlines } from '../held/deadlines.js';
 import type { Draft } from '../held/draft.js';
 import type { HeldBoard } from '../held/held-board.js';
 import type { Workers } from '../held/resources.js';
@@ -64,6 +65,7 @@ export interface Following {
 
 /** What verbs need of the owner. */
 export interface Services {
+  readonly deadlines: Deadlines;
   readonly home: Home;
   readonly boards: Boards;
   readonly state: LocalState;

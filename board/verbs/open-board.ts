@@ -7,7 +7,7 @@ import { returnExpiredClaims } from './write/claims.js';
 
 export async function openBoard(services: Services, caller: Caller): Promise<HeldBoard> {
   const board = boardOf(services, caller);
-  await returnExpiredClaims(services.state, board).catch((error: unknown) =>
+  await returnExpiredClaims(services, board).catch((error: unknown) =>
     caller.warn(`an expired claim could not be returned: ${messageOf(error)}`),
   );
   return board;

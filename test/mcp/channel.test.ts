@@ -199,6 +199,23 @@ await t.test('an agent that the settings do not name', async (t) => {
     await accept('probe');
   });
 
+  await t.test('a suspended owner holds the time against no order and no claim', async (t) => {
+    const held = await site.add('Held', { assignee: 'ada' });
+    const id = await site.add('Overnight', { assignee: 'coder' });
+    await accept('order');
+    site.configure({ workers: { coder: { channel: true, stall: '2500ms' } } });
+    const pid = await site.ownerPid();
+    await site.call('claim', { id: held, ttl: 2.5 });
+    process.kill(pid, 'SIGSTOP');
+    await sleep(2600);
+    process.kill(pid, 'SIGCONT');
+    matches(t, await site.call('heartbeat', { id: held }), { workflow_status: 'running' });
+    await site.call('complete', { ids: [held] });
+    await call('complete', { id });
+    t.strictSame(await site.outcomes(id), ['completed']);
+    t.notOk(unread.some(({ meta }) => meta.kind === 'stop'));
+  });
+
   await t.test('a timeout whose stop is ignored pauses the card', async (t) => {
     const id = await site.add('Endless', { assignee: 'coder' });
     await accept('order');

@@ -38,7 +38,18 @@ export class AgentEngine implements Engine {
       this.checkIn(0);
       requestRound();
     };
-    this.sessions = new Sessions(host.workers.records, () => this.settings.ack_timeout, onChange);
+    const { workers, deadlines } = host;
+    this.sessions = new Sessions(
+      workers.records,
+      deadlines,
+      () => this.settings.ack_timeout,
+      onChange,
+    );
+    // The next owner has only the stored start to go by.
+    deadlines.onJump((ms) => {
+      for (const { order } of this.orders.values())
+        this.amend(order, { startedAt: order.stored.startedAt + ms });
+    });
     // An agent that calls before its order is adopted must not be told that it has none.
     for (const [key, stored] of this.stored.all()) {
       if (host.workers.records.attempts.get(key)) this.inherited.set(key, this.follow(key, stored));
@@ -75,13 +86,14 @@ export class AgentEngine implements Engine {
 
   stop(key: string, reason: string): void {
     const order = this.orders.get(key)?.order;
-    if (order) this.askToStop(order, { kind: 'stopped', reason, at: performance.now() });
+    if (order)
+      this.askToStop(order, { kind: 'stopped', reason, at: this.host.deadlines.awakeMs() });
     else this.local.stop(key);
   }
 
   heartbeat(key: string): void {
     const order = this.orders.get(key)?.order;
-    if (order) order.heardAt = performance.now();
+    if (order) order.heardAt = this.host.deadlines.awakeMs();
   }
 
   waitOf(key: string): Hold | null {
@@ -110,7 +122,7 @@ export class AgentEngine implements Engine {
   acknowledge(order: LiveOrder): void {
     if (order.stored.isAcknowledged) return;
     this.amend(order, { isAcknowledged: true });
-    order.heardAt = performance.now();
+    order.heardAt = this.host.deadlines.awakeMs();
     this.log(order.key, 'acknowledged');
     this.changed.notify();
   }
@@ -126,7 +138,7 @@ export class AgentEngine implements Engine {
   check(): void {
     if (this.isClosed) return;
     const { settings } = this;
-    const now = performance.now();
+    const now = this.host.deadlines.awakeMs();
     this.sessions.dropLost();
     for (const { order, end } of this.orders.values()) {
       const { worker, session } = order.stored;
@@ -168,8 +180,8 @@ export class AgentEngine implements Engine {
   }
 
   private follow(key: string, stored: StoredOrder): Promise<AttemptEnd> {
-    const now = performance.now();
-    const startedAt = now - Math.max(0, Date.now() - stored.startedAt);
+    const now = this.host.deadlines.awakeMs();
+    const startedAt = now - Math.max(0, this.host.deadlines.now() - stored.startedAt);
     const times = { startedAt, offeredAt: now, heardAt: now };
     const order = { key, stored, ...times, stop: null };
     return new Promise((end) => {

@@ -14,7 +14,7 @@ export interface StoredOrder {
   readonly role: Role;
   readonly workspace: string;
   readonly brief: string;
-  /** Unix milliseconds. */
+  /** Unix milliseconds, moved on by any sleep since. */
   readonly startedAt: number;
   readonly isAcknowledged: boolean;
   /** What the agent said as it ended the order itself, with no report. */
@@ -27,7 +27,7 @@ interface Stop {
   readonly at: number;
 }
 
-/** Its times are by `performance.now()`, so that sleep does not count against it. */
+/** Its times are by the owner's time awake, so that sleep does not count against it. */
 export interface LiveOrder {
   readonly key: string;
   stored: StoredOrder;

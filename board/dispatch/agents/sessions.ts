@@ -1,5 +1,6 @@
 // The live agents that are connected. They are also stored, so that after a restart their cards wait
 // for them to connect again, and do not go to a process.
+import type { Deadlines } from '../../held/deadlines.js';
 import type { AgentRecord, Records } from '../records.js';
 
 /** `probing`: it has not shown that orders reach it. `busy`: it has, and takes none just now. */
@@ -11,7 +12,7 @@ export interface Session extends AgentRecord {
   sequence: number;
   /** Aborted when its connection closes. Null until it has called this owner. */
   connection: AbortSignal | null;
-  /** Since when it has had no connection, by `performance.now()`. */
+  /** Since when it has had no connection, by the time awake. */
   lostAt: number | null;
   withdrawn: { readonly id: string; readonly reason: string } | null;
 }
@@ -31,6 +32,7 @@ export class Sessions {
 
   constructor(
     private readonly records: Records,
+    private readonly clock: Pick<Deadlines, 'awakeMs'>,
     /** How long an agent gets to connect again. */
     private readonly graceMs: () => number,
     private readonly onChange: () => void,
@@ -92,7 +94,7 @@ export class Sessions {
   }
 
   private lose(session: Session): void {
-    session.lostAt = performance.now();
+    session.lostAt = this.clock.awakeMs();
     if (session.state === 'ready') session.state = 'busy';
     if (!this.isClosed) this.onChange();
   }
@@ -100,7 +102,7 @@ export class Sessions {
   /** Drops the agents that have not connected again in time. */
   dropLost(): void {
     for (const { id, lostAt } of this.all()) {
-      if (lostAt !== null && performance.now() - lostAt > this.graceMs()) this.remove(id);
+      if (lostAt !== null && this.clock.awakeMs() - lostAt > this.graceMs()) this.remove(id);
     }
   }
 }

@@ -7,6 +7,7 @@ import type { Readable, Writable } from 'node:stream';
 import { setImmediate, setTimeout as sleep } from 'node:timers/promises';
 import { membersOf } from '../../git/process-tree.js';
 import { Home } from '../../home/paths.js';
+import { AwakeClock } from '../../model/awake-clock.js';
 import { messageOf } from '../../model/errors.js';
 import { readableOutput } from '../../model/terminal-text.js';
 import { excerpt } from '../../model/text.js';
@@ -24,23 +25,6 @@ import {
 } from './protocol.js';
 
 const TICK_MS = 200;
-const LONGEST_STEP_MS = 500;
-
-/**
- * Measures how long the machine has been awake, and must be read every tick. On macOS and in a
- * paused virtual machine the monotonic clock keeps running during sleep, so each gap is capped.
- */
-class AwakeClock {
-  private awakeMs = 0;
-  private lastReading: bigint = process.hrtime.bigint();
-
-  now(): number {
-    const reading = process.hrtime.bigint();
-    this.awakeMs += Math.min(Number(reading - this.lastReading) / 1e6, LONGEST_STEP_MS);
-    this.lastReading = reading;
-    return this.awakeMs;
-  }
-}
 
 /** `read` returns when the supervisor's end of the pipe closes, however the supervisor died. */
 const WATCHDOG_SCRIPT = "trap '' HUP INT QUIT TERM USR1 USR2; read _; kill -s KILL 0";
@@ -106,7 +90,7 @@ type EndReason = 'exited' | 'timed_out' | 'stalled' | 'stopped' | 'cut_off';
 type CommandResult = Exit | { readonly cause: string };
 
 class Supervisor {
-  private readonly clock: AwakeClock = new AwakeClock();
+  private readonly clock: AwakeClock = new AwakeClock(() => Number(process.hrtime.bigint()) / 1e6);
   private readonly warnings: Warnings = new Warnings(
     (trouble) => void this.connections.broadcast({ trouble }),
   );

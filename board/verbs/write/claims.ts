@@ -1,3 +1,4 @@
+import type { Deadlines } from '../../held/deadlines.js';
 import type { Draft } from '../../held/draft.js';
 import type { HeldBoard } from '../../held/held-board.js';
 import { dueAt } from '../../held/waiting-since.js';
@@ -46,10 +47,10 @@ function namedCard(edit: Edit, id: string, where: string | undefined): Card {
   throw new WorkflowError('not_ready', `${card.id} does not match the query`, hint);
 }
 
-function expireClaims(draft: Draft): void {
+function expireClaims(draft: Draft, by: number): void {
   const { board, runs, now } = draft.context;
   for (const run of runs.open()) {
-    if (run.expiresAt === null || run.expiresAt > Date.now() / 1000) continue;
+    if (run.expiresAt === null || run.expiresAt > by) continue;
     const card = draft.cards.get(run.card);
     const isHeld = card && runs.holding(card)?.id === run.id;
     const returned = isHeld && attempt(() => draft.move(card, { to: 'released', reason: EXPIRED }));
@@ -61,9 +62,23 @@ function expireClaims(draft: Draft): void {
 }
 
 /** Returns the cards whose claims have run out. A card with no run here is someone else's. */
-export async function returnExpiredClaims(state: LocalState, board: HeldBoard): Promise<void> {
-  if ((state.runs.nextExpiry(board.slug) ?? Infinity) > Date.now() / 1000) return;
-  await board.write({ actor: 'supercode', run: expireClaims });
+export async function returnExpiredClaims(
+  { state, deadlines }: { state: LocalState; deadlines: Deadlines },
+  board: HeldBoard,
+): Promise<void> {
+  const now = deadlines.now() / 1000;
+  if ((state.runs.nextExpiry(board.slug) ?? Infinity) > now) return;
+  await board.write({ actor: 'supercode', run: (draft) => expireClaims(draft, now) });
+}
+
+/** Writes the claims' expiries to a board that stores them too, as a database does for Hermes. */
+export function storeExpiries(draft: Draft): void {
+  const { board, runs } = draft.context;
+  for (const run of runs.open()) {
+    const card = draft.cards.get(run.card);
+    const isHeld = card && runs.holding(card)?.id === run.id;
+    if (isHeld && run.expiresAt !== null) draft.add({ board, type: 'run', run });
+  }
 }
 
 export const CLAIMING = {
