@@ -54,7 +54,7 @@ for (const [kind, before, after] of [
     syncBuiltinESMExports();
     try {
       for (const round of ['at first', 'after a late event']) {
-        for (const name of [before, after]) backing.sources()[0]!.concerns!(name);
+        for (const name of [before, after]) backing.sources()[0]!.concerns(name);
         reload(backing);
         t.strictSame(titlesOf(backing), ['Shed'], round);
         t.equal(backing.locate(backing.cards.get('t_1')!).path, folder.path(after));
