@@ -48,6 +48,8 @@ typedef char Path[PATH_MAX];
 static struct {
     char **argv;
     Path package, cwd;
+    /* False if the package has been built again without this program. */
+    bool is_current;
     const char *root;
     /* The home as it was found, and its real path. */
     Path found, home;
@@ -133,6 +135,7 @@ static bool restore_input(void)
 /* Sets the variable that board/client/hand-over.ts reads. */
 static bool describe_call(void)
 {
+    if (!call.is_current) return true;
     char *text;
     size_t size;
     FILE *out = open_memstream(&text, &size);
@@ -540,10 +543,11 @@ int main(int argc, char **argv)
     signal(SIGINT, SIG_DFL);
     call.argv = argv + (argc > 0);
     find_package();
+    Path text;
+    call.is_current = equals(read_line(text, call.package, "dist/built", ""), BUILT);
+    require(call.is_current);
     /* The socket would take the number of a closed stream, and get its output. */
     for (int fd = STDIN_FILENO; fd <= STDERR_FILENO; fd++) require(fcntl(fd, F_GETFD) >= 0);
-    Path text;
-    require(equals(read_line(text, call.package, "dist/built", ""), BUILT));
 
     find_home();
     connect_to_owner();

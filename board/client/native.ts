@@ -73,11 +73,16 @@ export function compileNativeCaller(installation: Installation): string {
 
 /** The places where npm may have linked the command. */
 function possibleLinks(dist: string): string[] {
-  const { PATH = '', npm_config_global_prefix: prefix } = process.env;
+  const {
+    PATH = '',
+    npm_config_global_prefix: global,
+    npm_config_local_prefix: local,
+  } = process.env;
   const folders = [
     join(dist, '../../.bin'),
     join(dist, '../../../../bin'),
-    ...(prefix ? [join(prefix, 'bin')] : []),
+    ...(global ? [join(global, 'bin')] : []),
+    ...(local ? [join(local, 'node_modules/.bin')] : []),
     ...PATH.split(delimiter).filter(Boolean),
   ];
   return [process.argv[1] ?? '', ...folders.map((folder) => join(folder, 'supercode'))];

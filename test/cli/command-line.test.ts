@@ -7,8 +7,9 @@ import { verbReference } from '../../board/cli/help.js';
 import { flagOf, parametersOf } from '../../board/contract/verb-spec.js';
 import { VERBS, wordsOf } from '../../board/contract/verbs.js';
 import { isSwitch } from '../../board/contract/words.js';
+import { commandOf, withEachCaller } from '../support/callers.js';
 import { containing, matches } from '../support/matches.js';
-import { BINARY, CHECKOUT, boardOf, idOf, newProject } from '../support/project.js';
+import { CHECKOUT, boardOf, idOf, newProject } from '../support/project.js';
 
 const terminal = { interactive: false, color: false, columns: null };
 const supercode = (...argv: string[]) => parseCommand({ argv, terminal }, '1.0.0');
@@ -100,47 +101,53 @@ t.test('flags go before or after the verb, under any of their names', async (t) 
   });
 });
 
-t.test('bad input gets one clear line, the right exit code and an untouched board', async (t) => {
-  const project = await newProject(t, boardOf('One', 'Two'));
-  const id = idOf(1);
-  const cases: [string[], number, RegExp, (string | Buffer)?][] = [
-    [['lsit'], 2, /Did you mean `list`/],
-    [['done', id], 2, /Did you mean `complete`/],
-    [['request-state', id, '--reason', 'x'], 2, /--state is required/],
-    [['roles'], 2, /lanes --init/],
-    [['create'], 2, /needs <title>/],
-    [['create', 'two', 'words'], 2, /in quotes/],
-    [['create', ' '], 2, /title is empty/],
-    [['create', 'a\nb'], 2, /one line/],
-    [['create', 'x'.repeat(1001)], 2, /1,000 characters/],
-    [['create', 'x', '--bdy', 'y'], 2, /Did you mean --body/],
-    [['create', 'x', '--body'], 2, /--body needs a value/],
-    [['create', 'x', '--body', 'a', '--body', 'b'], 2, /more than once/],
-    [['create', 'x', '--priority', 'soon'], 2, /--priority: "soon"/],
-    [['create', 'x', '--due', '03/04/2027'], 2, /ambiguous/],
-    [['create', 'x', '--board', '../x'], 2, /not a board name/],
-    [['comment', id, '-'], 2, /1 MiB/, 'é'.repeat(3 << 20)],
-    [['comment', id, '-'], 2, /not UTF-8/, Buffer.from([0x61, 0xff])],
-    [['complete', id, '--metadata', '{'], 2, /not JSON/],
-    [['move', id, 'done'], 2, /goto/],
-    [['goto', id, 'dnoe'], 2, /Did you mean "done"/],
-    [['set', id, 'Blokced by', idOf(2)], 2, /Blocked by/],
-    [['list', '--status', 'finished'], 2, /not a status or a lane/],
-    [['list', '--board', 'nope'], 1, /no board "nope"/],
-    [['show', 't_deadbeef'], 1, /no card t_deadbeef/],
-    [['show', 't_0000'], 1, /names 2 cards/],
-  ];
-  for (const [words, code, reason, stdin] of cases) {
-    const ran = await project.run(['--json', ...words], { stdin });
-    matches(t, ran, { code, stderr: /^error: .*\n$/ }, words.join(' ').slice(0, 40));
-    t.match(ran.stderr, reason);
-    t.strictSame(Object.keys(JSON.parse(ran.stdout).error), ['code', 'message', 'hint']);
-  }
-  t.equal(project.read(), boardOf('One', 'Two'));
-});
+withEachCaller(
+  t,
+  'bad input gets one clear line, the right exit code and an untouched board',
+  async (t, caller) => {
+    const project = await newProject(t, boardOf('One', 'Two'));
+    project.caller = caller;
+    const id = idOf(1);
+    const cases: [string[], number, RegExp, (string | Buffer)?][] = [
+      [['lsit'], 2, /Did you mean `list`/],
+      [['done', id], 2, /Did you mean `complete`/],
+      [['request-state', id, '--reason', 'x'], 2, /--state is required/],
+      [['roles'], 2, /lanes --init/],
+      [['create'], 2, /needs <title>/],
+      [['create', 'two', 'words'], 2, /in quotes/],
+      [['create', ' '], 2, /title is empty/],
+      [['create', 'a\nb'], 2, /one line/],
+      [['create', 'x'.repeat(1001)], 2, /1,000 characters/],
+      [['create', 'x', '--bdy', 'y'], 2, /Did you mean --body/],
+      [['create', 'x', '--body'], 2, /--body needs a value/],
+      [['create', 'x', '--body', 'a', '--body', 'b'], 2, /more than once/],
+      [['create', 'x', '--priority', 'soon'], 2, /--priority: "soon"/],
+      [['create', 'x', '--due', '03/04/2027'], 2, /ambiguous/],
+      [['create', 'x', '--board', '../x'], 2, /not a board name/],
+      [['comment', id, '-'], 2, /1 MiB/, 'é'.repeat(3 << 20)],
+      [['comment', id, '-'], 2, /not UTF-8/, Buffer.from([0x61, 0xff])],
+      [['complete', id, '--metadata', '{'], 2, /not JSON/],
+      [['move', id, 'done'], 2, /goto/],
+      [['goto', id, 'dnoe'], 2, /Did you mean "done"/],
+      [['set', id, 'Blokced by', idOf(2)], 2, /Blocked by/],
+      [['list', '--status', 'finished'], 2, /not a status or a lane/],
+      [['list', '--board', 'nope'], 1, /no board "nope"/],
+      [['show', 't_deadbeef'], 1, /no card t_deadbeef/],
+      [['show', 't_0000'], 1, /names 2 cards/],
+    ];
+    for (const [words, code, reason, stdin] of cases) {
+      const ran = await project.run(['--json', ...words], { stdin });
+      matches(t, ran, { code, stderr: /^error: .*\n$/ }, words.join(' ').slice(0, 40));
+      t.match(ran.stderr, reason);
+      t.strictSame(Object.keys(JSON.parse(ran.stdout).error), ['code', 'message', 'hint']);
+    }
+    t.equal(project.read(), boardOf('One', 'Two'));
+  },
+);
 
-t.test('output is plain, whole and fit for pipes', async (t) => {
+withEachCaller(t, 'output is plain, whole and fit for pipes', async (t, caller) => {
   const project = await newProject(t, boardOf('One'));
+  project.caller = caller;
   const body = 'a long line of text\n'.repeat(40_000).trim();
   const created = await project.run('create Big --body -', {
     stdin: `\ufeff${body.replaceAll('\n', '\r\n')}`,
@@ -149,15 +156,7 @@ t.test('output is plain, whole and fit for pipes', async (t) => {
   t.equal((await project.json(['show', id])).task.body, body);
   const piped = execFileSync(
     'bash',
-    [
-      '-o',
-      'pipefail',
-      '-c',
-      '"$0" "$1" workflow show "$2" | head -1',
-      process.execPath,
-      BINARY,
-      id,
-    ],
+    ['-o', 'pipefail', '-c', '"$@" workflow show "$0" | head -1', id, ...commandOf(caller)],
     {
       cwd: project.root,
       encoding: 'utf8',

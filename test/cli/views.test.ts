@@ -3,7 +3,8 @@ import { spawnSync } from 'node:child_process';
 import stringWidth from 'string-width';
 import t from 'tap';
 import { matches } from '../support/matches.js';
-import { BINARY, type Project, boardOf, idOf, newProject } from '../support/project.js';
+import { commandOf } from '../support/callers.js';
+import { type Project, boardOf, idOf, newProject } from '../support/project.js';
 import { until } from '../support/until.js';
 
 const card = (n: number, title: string, ...lines: string[]) =>
@@ -158,8 +159,8 @@ t.test('board --watch draws again on a hand edit, and through a change of owner'
 });
 
 /** Through util-linux's `script`, which gives the command a real terminal. */
-function onTerminal({ root }: Project, words: string): string {
-  const command = `stty cols 50 rows 20; "${process.execPath}" "${BINARY}" workflow ${words}`;
+function onTerminal({ root, caller }: Project, words: string): string {
+  const command = `stty cols 50 rows 20; "${commandOf(caller).join('" "')}" workflow ${words}`;
   const env = { ...process.env, TERM: 'xterm', NO_COLOR: '' };
   return spawnSync('script', ['-qec', command, '/dev/null'], { cwd: root, env, encoding: 'utf8' })
     .stdout;

@@ -1,6 +1,7 @@
 #!/usr/bin/env bash
 # Installs the working tree as a user would, outside the checkout, and uses each main feature.
-#   run.sh pack   `npm pack`, then a global install; this needs the checkout's node_modules
+#   run.sh pack   `npm pack`, then a global install, with a C compiler and without one, and a
+#                 linked clone; this needs the checkout's node_modules
 #   run.sh git    `npm install git+file://…` in a project
 #   run.sh        both at once
 set -Eeuo pipefail
@@ -21,6 +22,9 @@ export npm_config_audit=false npm_config_fund=false npm_config_update_notifier=f
 export GIT_CONFIG_GLOBAL=$scratch/gitconfig GIT_CONFIG_NOSYSTEM=1
 git config --global user.name Tester
 git config --global user.email tester@example.com
+
+best_caller=Node
+if hash "${CC:-cc}" 2>/dev/null; then best_caller=native; fi
 
 clean_up() {
   [[ -z ${server-} ]] || kill "$server" || true
@@ -57,12 +61,32 @@ snapshot() {
   echo '{ "type": "module" }' >"$consumer/package.json"
 }
 
+# expect_caller native|Node: `supercode` is that caller, with no other program in between.
+expect_caller() {
+  local program=dist/supercode.cjs
+  [[ $1 == Node ]] || program=native/supercode
+  expect "^\.\..*/$program$" readlink "$(command -v supercode)"
+  expect "^Caller: $1" supercode workflow status
+}
+
+check_linked_clone() {
+  npm install --global --prefix "$scratch/linked" .
+  PATH=$scratch/linked/bin:$PATH expect_caller "$best_caller"
+  # Nothing that was built for this machine is packed, even with scripts off.
+  mkdir "$scratch/unpacked"
+  npm pack --silent --ignore-scripts --pack-destination "$scratch/unpacked"
+  tar -xzf "$scratch/unpacked"/*.tgz -C "$scratch/unpacked"
+  expect '^dist/caller.c$' eval "cd '$scratch/unpacked/package' && ls dist/*.c; cd - >/dev/null"
+  if LC_ALL=C grep -rlF -e "$scratch" -e $'\x7fELF' "$scratch/unpacked/package"; then false; fi
+}
+
 install_pack() {
   cd "$source"
   if npm run prepare >"$scratch/refusal" 2>&1; then echo 'built with no tools' >&2 && exit 1; fi
   expect 'npm pack git\+URL' cat "$scratch/refusal"
   ln -s "$checkout/node_modules" .
   npm pack --loglevel warn --pack-destination "$scratch"
+  check_linked_clone
   npm install --global --prefix "$prefix" "$scratch"/*.tgz
   ln -s "$prefix/lib/node_modules/supercode-workflow" "$consumer/node_modules"
   PATH=$prefix/bin:$PATH tsc=$checkout/node_modules/.bin/tsc
@@ -80,10 +104,31 @@ install_git() {
 check_contents() {
   local package=$consumer/node_modules/supercode-workflow
   expect "^$scratch/" command -v supercode
-  expect '^README.md dist docs overview.md package.json $' eval "LC_ALL=C ls '$package' | grep -v node_modules | tr '\n' ' '"
+  expect '^README.md dist docs overview.md package.json $' eval "LC_ALL=C ls '$package' | grep -Ev 'native|node_modules' | tr '\n' ' '"
   for name in yargs preact ajv; do
     expect "^==== $name$" cat "$package/dist/THIRD-PARTY-NOTICES.txt"
   done
+}
+
+# Each install replaces the one before, as an upgrade does.
+check_without_compiler() {
+  cd "$scratch/project"
+  CC=no-such-compiler npm install --global --prefix "$prefix" "$scratch"/*.tgz
+  expect_caller Node
+  expect Created supercode workflow create 'With no compiler'
+  if CC=false supercode workflow build-caller 2>"$scratch/refusal"; then false; fi
+  expect 'needs a C compiler' cat "$scratch/refusal"
+  expect 'With no compiler' supercode workflow list
+  [[ $best_caller == native ]] || return 0
+  npm install --global --ignore-scripts --prefix "$prefix" "$scratch"/*.tgz
+  expect_caller Node
+  expect Built supercode workflow build-caller
+  expect_caller native
+  supercode workflow stop >/dev/null
+  mv "$prefix" "$scratch/moved"
+  PATH=$scratch/moved/bin:$PATH
+  expect 'With no compiler' supercode workflow list
+  SUPERCODE_NODE=false expect 'With no compiler' supercode workflow list
 }
 
 check_board() {
@@ -101,10 +146,10 @@ check_worker() {
   cat >"$SUPERCODE_HOME/kanban/dispatch.yaml" <<'SETTINGS'
 workers:
   robot:
-    command: [sh, -c, 'supercode workflow complete "$SUPERCODE_CARD" --result "Done by a robot"']
+    command: [sh, -c, 'supercode workflow complete "$SUPERCODE_CARD" --result "$(supercode workflow status)"']
 SETTINGS
   expect . supercode workflow dispatching on
-  eventually 'Done by a robot' supercode workflow show JOB-1
+  eventually "Caller: $best_caller" supercode workflow show JOB-1
 }
 
 # request URL PATH [BODY]
@@ -171,8 +216,10 @@ snapshot
 rm -rf "$source"
 check_contents
 check_board
+expect_caller "$best_caller"
 check_worker
 check_web
 expect 'Export invoices' call_tool
 check_typed_client
+[[ $way == git ]] || check_without_compiler
 echo "ok - installed from $way on Node $(node --version) with npm $(npm --version), in $SECONDS s"

@@ -12,7 +12,8 @@ import { BOARD_FILES, type Backing, INIT, filesOf } from './stored.js';
 import { Writer, byCommandLine, isOutlasted, typed } from './writer.js';
 
 const WRITERS = 16;
-const BY_COMMAND_LINE = 2;
+/** Each of these starts Node and an owner after a kill, and with Node for every call too. */
+const BY_COMMAND_LINE = { node: 2, native: 6 };
 const LONG_LIFE_EVERY = 16;
 const LONGEST_MS = 40_000;
 const PATIENCE_MS = 90_000;
@@ -104,7 +105,8 @@ class Round {
     for (let n = 0; n < WRITERS; n += 1) {
       const machine = machines[n % machines.length]!;
       const client = machine.links[(n >> 1) % machine.links.length]!;
-      const call = n < BY_COMMAND_LINE ? byCommandLine(machine, history) : typed(client);
+      const call =
+        n < BY_COMMAND_LINE[machine.caller] ? byCommandLine(machine, history) : typed(client);
       const writer = new Writer(machine, call, history, this.chanceFor(`writer ${n}`), desks);
       this.repeat(`writer ${n}`, () => writer.step());
     }

@@ -1,7 +1,8 @@
-// `npm run soak [-- --seed N --kills N --backing B --faults N --cluster]`.
+// `npm run soak [-- --seed N --kills N --backing B --faults N --cluster --node-caller]`.
 // Exits 1 on a violation, or if it tried nothing.
 import { join } from 'node:path';
 import { parseArgs } from 'node:util';
+import { skipNative, usualCaller } from '../support/callers.js';
 import { CHECKOUT } from '../support/project.js';
 import { temporalSkip } from '../support/temporal.js';
 import { playClusterRound } from './cluster-round.js';
@@ -22,15 +23,18 @@ const { values } = parseArgs({
     backing: { type: 'string' },
     faults: { type: 'string', default: '200' },
     cluster: { type: 'boolean', default: false },
+    'node-caller': { type: 'boolean', default: false },
   },
 });
 const backings = BACKINGS.filter((each) => each === (values.backing ?? each));
 const areCounts = [values.kills, values.faults].every((count) => /^[1-9]\d*$/.test(count));
 if (!/^\d+$/.test(values.seed) || !areCounts || backings.length === 0) {
-  const choices = `[--backing ${BACKINGS.join('|')}] [--faults N] [--cluster]`;
+  const choices = `[--backing ${BACKINGS.join('|')}] [--faults N] [--cluster] [--node-caller]`;
   console.error(`usage: npm run soak -- [--seed N] [--kills N] ${choices}`);
   process.exit(2);
 }
+
+process.env.TEST_CALLER = values['node-caller'] || skipNative ? 'node' : 'native';
 
 const interrupted = new Promise<void>((resolve) => {
   for (const signal of ['SIGINT', 'SIGTERM', 'SIGHUP']) {
@@ -57,7 +61,7 @@ const seconds = () => `${Math.round(performance.now() / 1000)} s`;
 
 async function soakBoards(): Promise<void> {
   const totals = new Map(backings.map((backing) => [backing, noCounts()]));
-  console.log(`seed ${values.seed}, ${values.kills} kills`);
+  console.log(`seed ${values.seed}, ${values.kills} kills, through the ${usualCaller()} caller`);
   for (const plan of planRounds(Number(values.seed), Number(values.kills), backings)) {
     const { counts, violations, evidence } = await playRound(plan, interrupted);
     for (const name of COUNTED) totals.get(plan.backing)![name] += counts[name];

@@ -10,6 +10,7 @@ import { type Installation, PROTOCOL } from '../../board/contract/protocol.js';
 import { Home } from '../../board/home/paths.js';
 import { createHome } from '../../board/home/trust.js';
 import { WorkflowError } from '../../board/model/errors.js';
+import { type Caller, commandOf, usualCaller } from './callers.js';
 import { askOwner } from './command.js';
 import { temporaryFolder } from './folders.js';
 import { isolateGit } from './git.js';
@@ -64,6 +65,8 @@ export async function refusal(call: Promise<unknown>): Promise<string> {
 }
 
 export class Project {
+  /** The program that `run` and `start` use, unless a call names a binary. */
+  caller: Caller = usualCaller();
   protected readonly installation: Installation;
   private readonly clients: Client[] = [];
 
@@ -105,8 +108,10 @@ export class Project {
   }
 
   start(argv: string[], options: RunOptions = {}) {
-    const { binary = join(this.installation.dist, 'supercode.cjs') } = options;
-    const child = spawn(process.execPath, [binary, ...argv], {
+    const [program, ...first] = options.binary
+      ? [process.execPath, options.binary]
+      : commandOf(this.caller, this.installation.dist);
+    const child = spawn(program, [...first, ...argv], {
       cwd: options.cwd ?? this.root,
       env: { ...process.env, ...options.env },
     });
