@@ -2,7 +2,7 @@ import { mkdirSync, mkdtempSync, readFileSync, realpathSync, rmSync, writeFileSy
 import { tmpdir } from 'node:os';
 import { join } from 'node:path';
 import { Connection } from '../../board/database/connection.js';
-import { BINARY, idOf } from '../support/project.js';
+import { BINARY, NATIVE, idOf } from '../support/project.js';
 import { exec } from './measure.js';
 
 export const BODY =
@@ -97,6 +97,10 @@ export class BenchBoard extends Scratch {
 
   call(...words: string[]): string {
     return exec(this.root, process.execPath, BINARY, 'workflow', ...words);
+  }
+
+  callNatively(...words: string[]): string {
+    return exec(this.root, NATIVE, 'workflow', ...words);
   }
 
   /** Changes a title as an editor or, in a database, another program would. */

@@ -1,21 +1,35 @@
 // Times whole command-line calls at each board size, on each backing and in other tools.
+import { existsSync, readFileSync, renameSync, writeFileSync } from 'node:fs';
+import { join } from 'node:path';
+import { NATIVE } from '../support/project.js';
 import { BenchBoard } from './boards.js';
-import { BARE_NODE, type Case, medians, report } from './measure.js';
-import { type Calls, rivalsWith } from './rivals.js';
+import { BARE_NODE, type Case, chosen, medians, report } from './measure.js';
+import type { Rival } from './rival.js';
+import { Rivals } from './rivals.js';
 
-const BACKINGS = ['markdown', 'files', 'sqlite'];
 const EDITED = 'show after a hand edit';
 const MERGED = 'show after a merged save';
 const COLD = 'show with no owner up';
-const CALLS = ['show', 'create', 'comment', 'list', EDITED, MERGED, COLD];
-const [USUAL, LARGEST] = [10_000, 100_000];
+const [SMALL, USUAL, LARGEST] = [100, 10_000, 100_000];
 
-/** The highest ratios to `node -e 0` that are allowed at 10,000 cards. */
-const TARGETS: Record<string, Record<string, number>> = {
-  markdown: { show: 1.4, create: 2, comment: 2, list: 2, [EDITED]: 1.8, [MERGED]: 3, [COLD]: 15 },
+const NATIVE_MARKDOWN = 'markdown, native';
+const BARE_WRITE = 'a bare write, fsync and rename';
+
+/** For the native caller on markdown, the highest ratios to Taskwarrior that are allowed. */
+const NATIVE_TARGETS: Record<number, Record<string, number>> = {
+  [SMALL]: { show: 0.6, list: 0.6, create: 1, comment: 1 },
+  [USUAL]: { show: 0.08, list: 0.15, create: 0.4, comment: 0.3 },
+};
+/** The same for a write on 100,000 cards, as a ratio to the bare write of its document. */
+const MAX_TO_BARE_WRITE = 1.5;
+/** For the Node caller, the highest ratios to `node -e 0` that are allowed at 10,000 cards. */
+const NODE_TARGETS: Record<string, Record<string, number>> = {
+  markdown: { show: 1.4, create: 2, comment: 2, list: 2, [EDITED]: 1.8, [MERGED]: 3, [COLD]: 10 },
   files: { show: 1.5, comment: 1.7 },
   sqlite: { show: 1.5, comment: 1.7 },
 };
+/** The owner's, on a markdown board of 10,000 cards. */
+const MAX_PEAK_MB = 200;
 /** Two runs of the same case can differ by this ratio. */
 const NOISE = 1.05;
 const MAX_GROWTH = 12;
@@ -25,19 +39,26 @@ type Figures = Map<string, number>;
 
 type Step = (board: BenchBoard, round: number) => unknown;
 
-const STEPS = {
-  show: (board, round) => board.call('show', board.idFor(round)),
-  create: (board) => board.call('create', 'One more'),
-  comment: (board, round) => board.call('comment', board.idFor(round), 'A note'),
-  list: (board) => board.call('list'),
-} satisfies Record<keyof Calls, Step>;
+type WarmCall = keyof Rival['calls'];
+
+const WORDS: Record<WarmCall, (id: string) => string[]> = {
+  show: (id) => ['show', id],
+  list: () => ['list'],
+  create: () => ['create', 'One more'],
+  comment: (id) => ['comment', id, 'A note'],
+  'show --json': (id) => ['show', id, '--json'],
+  'list --json': () => ['list', '--json'],
+};
+const WARM_CALLS = Object.keys(WORDS) as WarmCall[];
+
+const show = (board: BenchBoard, round: number) => board.call('show', board.idFor(round));
 
 function showEdited(board: BenchBoard, round: number): void {
-  if (!STEPS.show(board, round).includes('Edited')) throw new Error('the read was stale');
+  if (!show(board, round).includes('Edited')) throw new Error('the read was stale');
 }
 
 function showMerged(board: BenchBoard, round: number): void {
-  if (!STEPS.show(board, round).includes(`Late note ${round}.`)) throw new Error('a write is gone');
+  if (!show(board, round).includes(`Late note ${round}.`)) throw new Error('a write is gone');
 }
 
 /** Times one kind of call in every tool. Kinds are not mixed, so none pays for another's upkeep. */
@@ -53,9 +74,43 @@ function measure(
   for (const [at, { name }] of cases.entries()) {
     const ms = times[at]!;
     figures.set(`${name} ${call}`, ms / bare!);
-    const target = size === USUAL ? TARGETS[name]?.[call] : undefined;
+    const target = size === USUAL ? NODE_TARGETS[name]?.[call] : undefined;
     report(`  ${name}`, ms === Infinity ? 'gave up' : `${ms.toFixed(1)} ms`, ms / bare!, target);
   }
+  const timeOf = (start: string) => times[cases.findIndex(({ name }) => name.startsWith(start))];
+  const [native, task, write] = [NATIVE_MARKDOWN, 'Taskwarrior', BARE_WRITE].map(timeOf);
+  if (native === undefined) return;
+  const target = NATIVE_TARGETS[size]?.[call];
+  if (task !== undefined && task < Infinity)
+    report('  native markdown to Taskwarrior', '', native / task, target);
+  else if (target) console.log(`    not checked: at most ${target}× Taskwarrior`);
+  if (write) report('  native markdown to a bare write', '', native / write, MAX_TO_BARE_WRITE);
+}
+
+/** The least that replacing the document costs. It runs in this process, and so pays for no start. */
+function bareWriteOf({ root, document }: BenchBoard): Case {
+  const bytes = readFileSync(document);
+  const [temporary, target] = [join(root, 'bare.tmp'), join(root, 'bare.txt')];
+  const run = () => {
+    writeFileSync(temporary, bytes, { flush: true });
+    renameSync(temporary, target);
+  };
+  return { name: BARE_WRITE, run };
+}
+
+/** A board's call by each caller. The Node caller's case has the backing's bare name. */
+function byEachCaller(board: BenchBoard, call: WarmCall): Case[] {
+  const wordsFor = (round: number) => WORDS[call](board.idFor(round));
+  const native = (words: string[]) => board.callNatively(...words);
+  const node = (words: string[]) => board.call(...words);
+  const callers = existsSync(NATIVE) ? [native, node] : [node];
+  // Each list follows a write, as in use, and so has to find what changed.
+  const write = (round: number) => callers[0]!(WORDS.comment(board.idFor(round)));
+  return callers.map((caller) => ({
+    name: caller === native ? `${board.backing}, native` : board.backing,
+    before: call.startsWith('list') ? write : undefined,
+    run: (round) => caller(wordsFor(round)),
+  }));
 }
 
 /** Interleaves the two sizes, since they differ by less than two separate runs would. */
@@ -65,62 +120,78 @@ function showAtBothSizes(largest: BenchBoard[]): void {
     using usual = new BenchBoard(USUAL, big.backing);
     const cases = [usual, big].map((board) => ({
       name: board.backing,
-      run: (round: number) => STEPS.show(board, round),
+      run: (round: number) => show(board, round),
     }));
     const [before, after] = medians(cases, 101);
     report(`  ${big.backing}`, `${after!.toFixed(1)} ms`, after! / before!, NOISE);
   }
 }
 
-function atSize(size: number): Figures {
+async function atSize(size: number, backings: string[]): Promise<Figures> {
   console.log(`\n${size.toLocaleString('en-US')} cards`);
-  const rounds = size === USUAL ? 41 : 15;
+  const rounds = size === SMALL || size === USUAL ? 25 : 15;
   const figures: Figures = new Map();
   const boards: BenchBoard[] = [];
-  const rivals = rivalsWith(size);
+  await using rivals = await Rivals.with(size);
   try {
-    for (const backing of BACKINGS) boards.push(new BenchBoard(size, backing));
-    // A new owner's peak memory does not include creating the board.
+    for (const backing of backings) boards.push(new BenchBoard(size, backing));
+    // The calls meet a new owner, whose code is not optimized and whose peak excludes the set-up.
     for (const board of boards) board.call('stop');
-    const ours = (run: Step, before?: Step): Case[] =>
+    const timeWarm = (call: WarmCall, count: number) => {
+      const ours = boards.flatMap((board) => byEachCaller(board, call));
+      const theirs = rivals.all.flatMap(({ name, calls: { [call]: run } }) =>
+        run ? { name, run } : [],
+      );
+      const hasFloor = size === LARGEST && (call === 'create' || call === 'comment');
+      const floor = boards.filter(({ backing }) => hasFloor && backing === 'markdown');
+      measure(call, [...ours, ...floor.map(bareWriteOf), ...theirs], count, size, figures);
+    };
+    for (const call of ['show', 'list', 'create', 'comment'] as const) timeWarm(call, rounds);
+    if (size === LARGEST) showAtBothSizes(boards);
+    const byNode = (run: Step, before: Step): Case[] =>
       boards.map((board) => ({
         name: board.backing,
-        before: (round) => before?.(board, round),
+        before: (round) => before(board, round),
         run: (round) => run(board, round),
       }));
-    for (const call of ['show', 'list', 'create', 'comment'] as const) {
-      const theirs = rivals.map(({ name, calls }) => ({ name, run: calls[call] }));
-      // A write before each list keeps the owner from reusing its last answer.
-      const before = call === 'list' ? STEPS.comment : undefined;
-      measure(call, [...ours(STEPS[call], before), ...theirs], rounds, size, figures);
-    }
-    if (size === LARGEST) showAtBothSizes(boards);
     const edit: Step = (board, round) => board.editByHand(round);
-    measure(EDITED, ours(showEdited, edit), rounds, size, figures);
+    measure(EDITED, byNode(showEdited, edit), rounds, size, figures);
     const saveLate: Step = (board, round) => board.saveOldBuffer(round);
-    const editable = ours(showMerged, saveLate).filter(({ name }) => name !== 'sqlite');
+    const editable = byNode(showMerged, saveLate).filter(({ name }) => name !== 'sqlite');
     measure(MERGED, editable, rounds, size, figures);
     for (const board of process.platform === 'linux' ? boards : []) {
       const { peak } = board.memory();
       figures.set(`${board.backing} memory`, peak);
-      console.log(`  the owner's peak on ${board.backing}: ${peak.toFixed(0)} MB`);
+      const [name, amount] = [`the owner's peak on ${board.backing}`, `${peak.toFixed(0)} MB`];
+      if (size === USUAL && board.backing === 'markdown')
+        report(name, amount, peak / MAX_PEAK_MB, 1);
+      else console.log(`  ${name}: ${amount}`);
+    }
+    if (size < LARGEST) {
+      timeWarm('show --json', 15);
+      timeWarm('list --json', size < USUAL ? 15 : 5);
     }
     const stop: Step = (board) => board.call('stop');
-    measure(COLD, ours(STEPS.show, stop), size > USUAL ? 3 : 9, size, figures);
+    measure(COLD, byNode(show, stop), size > USUAL ? 3 : 9, size, figures);
   } finally {
-    for (const each of [...boards, ...rivals.map(({ scratch }) => scratch)]) each[Symbol.dispose]();
+    for (const board of boards) board[Symbol.dispose]();
   }
   return figures;
 }
 
-export function calls(sizes = [100, 1000, USUAL, LARGEST]): void {
-  const figures = new Map(sizes.map((size) => [size, atSize(size)]));
+export async function calls(sizes = [SMALL, 1000, USUAL, LARGEST]): Promise<void> {
+  const backings = chosen('BACKING', ['markdown', 'files', 'sqlite']);
+  if (!existsSync(NATIVE))
+    console.log('(the native caller is not built, so its targets are not checked)');
+  const figures = new Map<number, Figures>();
+  for (const size of sizes) figures.set(size, await atSize(size, backings));
   const [usual, largest] = [figures.get(USUAL), figures.get(LARGEST)];
   if (!usual || !largest) return;
   console.log('\n100,000 cards, as a ratio to 10,000');
-  for (const backing of BACKINGS) {
-    for (const key of [...CALLS, 'memory'].map((call) => `${backing} ${call}`)) {
-      if (usual.has(key)) report(key, '', largest.get(key)! / usual.get(key)!, MAX_GROWTH);
+  for (const backing of backings) {
+    for (const call of [...WARM_CALLS, EDITED, MERGED, COLD, 'memory']) {
+      const key = `${backing} ${call}`;
+      if (largest.has(key)) report(key, '', largest.get(key)! / usual.get(key)!, MAX_GROWTH);
     }
   }
 }

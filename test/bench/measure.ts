@@ -15,9 +15,16 @@ export interface Case {
 }
 
 /** Returns the program's output. Kills it and throws after `timeoutMs`. */
-export function execWithin(timeoutMs: number, cwd: string, file: string, args: string[]): string {
+export function execWithin(
+  timeoutMs: number,
+  cwd: string,
+  file: string,
+  args: string[],
+  env = process.env,
+): string {
   const ran = spawnSync(file, args, {
     cwd,
+    env,
     encoding: 'utf8',
     maxBuffer: 1 << 30,
     timeout: timeoutMs,
@@ -32,6 +39,14 @@ export function execWithin(timeoutMs: number, cwd: string, file: string, args: s
 
 export function exec(cwd: string, file: string, ...args: string[]): string {
   return execWithin(600_000, cwd, file, args);
+}
+
+/** Those that an environment variable lists, with commas; by default all. */
+export function chosen<Name extends string>(variable: string, all: Name[]): Name[] {
+  const names = (process.env[variable]?.split(',').filter(Boolean) ?? all) as Name[];
+  const unknown = names.find((name) => !all.includes(name));
+  if (unknown) throw new Error(`${variable}: ${unknown} is not one of ${all.join(', ')}`);
+  return names;
 }
 
 const startNode = () => exec('/', process.execPath, '-e', '0');

@@ -1,13 +1,13 @@
 // `reorder` against `comment`, in each way to store a board.
 import { idOf } from '../support/project.js';
 import { BenchBoard } from './boards.js';
-import { type Case, compare } from './measure.js';
+import { chosen, type Case, compare } from './measure.js';
 
 const ROUNDS = 25;
 const TARGET_SIZE = 10_000;
 
 export function order(sizes = [TARGET_SIZE]): void {
-  const stores = process.env.BACKING?.split(',') ?? ['markdown', 'lanes', 'files', 'sqlite'];
+  const stores = chosen('BACKING', ['markdown', 'lanes', 'files', 'sqlite']);
   for (const store of stores) {
     for (const size of sizes) {
       using board = new BenchBoard(size, store === 'lanes' ? 'files' : store);

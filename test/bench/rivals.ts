@@ -1,32 +1,21 @@
-// The same board in Backlog.md and in Taskwarrior, where those are on the PATH.
-import { existsSync, mkdirSync, realpathSync, writeFileSync } from 'node:fs';
+// The same board in other tools, where those are on the PATH.
+import { mkdirSync, realpathSync, writeFileSync } from 'node:fs';
 import { createRequire } from 'node:module';
-import { delimiter, join } from 'node:path';
+import { join } from 'node:path';
+import { messageOf } from '../../board/model/errors.js';
+import { requireProgram } from '../support/servers.js';
+import { beads } from './beads.js';
 import { BODY, COMMENT, Scratch, cardsOf } from './boards.js';
-import { exec, execWithin } from './measure.js';
+import { chosen, exec, execWithin } from './measure.js';
+import { type Rival, TIMEOUT_MS } from './rival.js';
 
-const TIMEOUT_MS = 15_000;
-
-export type Calls = Record<'show' | 'create' | 'comment' | 'list', (round: number) => unknown>;
-
-export interface Rival {
-  name: string;
-  scratch: Scratch;
-  calls: Calls;
-}
-
-function onPath(name: string): string | undefined {
-  const paths = (process.env.PATH ?? '').split(delimiter).map((folder) => join(folder, name));
-  return paths.find((path) => existsSync(path));
-}
-
-function backlog(launcher: string, size: number): Rival {
+function backlog(scratch: Scratch): Rival {
   // Backlog.md's launcher is a Node script, which would add a start of Node to each call.
   const { platform, arch } = process;
-  const binary = createRequire(realpathSync(launcher)).resolve(
+  const binary = createRequire(realpathSync(requireProgram('backlog'))).resolve(
     `backlog.md-${platform}-${arch}/backlog`,
   );
-  const scratch = new Scratch(size);
+  const { size } = scratch;
   const call = (...words: string[]) => execWithin(TIMEOUT_MS, scratch.root, binary, words);
   exec(scratch.root, 'git', 'init', '--quiet');
   const offline = ['--check-branches', 'false', '--include-remote', 'false'];
@@ -54,7 +43,6 @@ ${hasComment ? `\n## Implementation Notes\n\n${COMMENT}\n` : ''}`;
   const idFor = (round: number) => String(scratch.numberFor(round));
   return {
     name: `Backlog.md ${call('--version').trim()}`,
-    scratch,
     calls: {
       show: (round) => call('task', 'view', idFor(round), '--plain'),
       create: () => call('task', 'create', 'One more', '--plain'),
@@ -65,8 +53,11 @@ ${hasComment ? `\n## Implementation Notes\n\n${COMMENT}\n` : ''}`;
 }
 
 /** Taskwarrior's tasks get no blockers, which would make each of its calls several times slower. */
-function taskwarrior(binary: string, size: number): Rival {
-  const scratch = new Scratch(size);
+function taskwarrior(scratch: Scratch): Rival {
+  const { size } = scratch;
+  const binary = requireProgram('task');
+  const version = exec('/', binary, '--version').trim();
+  if (!version.startsWith('2.')) throw new Error(`\`task\` is version ${version}, and not 2`);
   const settings = join(scratch.root, 'taskrc');
   const data = join(scratch.root, 'data');
   mkdirSync(data);
@@ -101,24 +92,41 @@ function taskwarrior(binary: string, size: number): Rival {
   const pending = lines.filter((line) => !isDone(line)).length;
   const idFor = (round: number) => String((scratch.numberFor(round) % pending) + 1);
   return {
-    name: `Taskwarrior ${exec('/', binary, '--version').trim()}`,
-    scratch,
+    name: `Taskwarrior ${version}`,
     calls: {
       show: (round) => call(idFor(round), 'info'),
       create: () => call('add', 'One more'),
       comment: (round) => call(idFor(round), 'annotate', 'A note'),
       list: () => call('list'),
+      'show --json': (round) => call(idFor(round), 'export'),
+      'list --json': () => call('status:pending', 'export'),
     },
   };
 }
 
-export function rivalsWith(size: number): Rival[] {
-  const [launcher, task] = [onPath('backlog'), onPath('task')];
-  if (!launcher) console.log('  (no `backlog` is on the PATH)');
-  const isVersion2 = task && exec('/', task, '--version').startsWith('2.');
-  if (!isVersion2) console.log('  (no `task` of version 2 is on the PATH)');
-  return [
-    ...(launcher ? [backlog(launcher, size)] : []),
-    ...(isVersion2 ? [taskwarrior(task, size)] : []),
-  ];
+const RIVALS = { taskwarrior, backlog, beads };
+
+/** The rivals that `PEERS` chooses. One that cannot be set up is reported, and left out. */
+export class Rivals implements AsyncDisposable {
+  readonly all: Rival[] = [];
+  private readonly scratches: Scratch[] = [];
+
+  static async with(size: number): Promise<Rivals> {
+    const rivals = new Rivals();
+    for (const key of chosen('PEERS', Object.keys(RIVALS) as (keyof typeof RIVALS)[])) {
+      const scratch = new Scratch(size);
+      rivals.scratches.push(scratch);
+      try {
+        rivals.all.push(await RIVALS[key](scratch));
+      } catch (error) {
+        console.log(`  (${key} cannot run: ${messageOf(error).trim()})`);
+      }
+    }
+    return rivals;
+  }
+
+  async [Symbol.asyncDispose](): Promise<void> {
+    for (const rival of this.all) await rival.stop?.();
+    for (const scratch of this.scratches) scratch[Symbol.dispose]();
+  }
 }

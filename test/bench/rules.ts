@@ -4,7 +4,7 @@ import { stringify } from 'yaml';
 import { workflowPathOf } from '../../board/backings/workflow-file/place.js';
 import { idOf } from '../support/project.js';
 import { BenchBoard } from './boards.js';
-import { type Case, medians, report } from './measure.js';
+import { chosen, type Case, medians, report } from './measure.js';
 
 const ROUNDS = 41;
 const TARGET_SIZE = 10_000;
@@ -40,7 +40,7 @@ const CALLS: Record<string, (round: number) => string[]> = {
 };
 
 export function rules(sizes = [TARGET_SIZE]): void {
-  for (const backing of process.env.BACKING?.split(',') ?? ['markdown', 'files', 'sqlite']) {
+  for (const backing of chosen('BACKING', ['markdown', 'files', 'sqlite'])) {
     for (const size of sizes) {
       using plain = new BenchBoard(size, backing);
       using governed = new BenchBoard(size, backing);
