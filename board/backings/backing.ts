@@ -2,12 +2,14 @@ import type { CardSet } from '../model/card-set.js';
 import type { Card, Family } from '../model/card.js';
 import type { Content } from '../model/content.js';
 import type { Span } from '../model/delta/changed-spans.js';
+import type { Delta } from '../model/delta/delta.js';
 import { WorkflowError } from '../model/errors.js';
 import type { CardEvent } from '../model/events.js';
 import type { Lane } from '../model/lanes.js';
 import type { Beside } from '../model/placement.js';
 import { type Locate, type Problem, describeLocation } from '../model/problems.js';
 import type { Run } from '../model/run.js';
+import { type Work, atOnce } from '../model/work.js';
 import type { FileSet, Versions } from './merge/versions.js';
 import type { TrackedFile } from './tracked-file.js';
 import type { StoredViews } from './views.js';
@@ -27,6 +29,8 @@ export interface Source {
   concerns(name: string): boolean;
   /** Rereads the source and says if it changed. With `suspect`, an equal stamp is not trusted. */
   refresh(suspect: boolean): boolean;
+  /** The same in steps, for a source that can take long to read. */
+  refreshing?(suspect: boolean): Work<boolean>;
   /** Called every two seconds, so that the next refresh finds changes that raised no event. */
   patrol?(): void;
 }
@@ -57,6 +61,8 @@ export interface FileChange {
   readonly after: Content | null;
   /** Where the two can differ, if the writer knows. */
   readonly places?: readonly Span[] | undefined;
+  /** How they differ, if that has been worked out. Null if too much does. */
+  readonly delta?: Delta | null;
 }
 
 /** The families that an outside edit removed and added. An unchanged card may be in both. */
@@ -77,6 +83,25 @@ export interface PendingWrite {
   readonly files?: readonly FileChange[];
   /** Throws `EditedMeanwhile`, having changed nothing, if a source is no longer what was read. */
   commit(): void;
+  /** The same in steps, for a write that can take long to commit. */
+  committing?(): Work;
+}
+
+export function commitInSteps(committing: () => Work): Pick<PendingWrite, 'commit' | 'committing'> {
+  return { commit: (): void => atOnce(committing()), committing };
+}
+
+export function* stepsToCommit(pending: PendingWrite): Work {
+  if (pending.committing) yield* pending.committing();
+  else pending.commit();
+}
+
+export function* stepsToPrepare(store: Store, history?: History): Work<PendingWrite | null> {
+  return store.preparing ? yield* store.preparing(history) : store.prepare(history);
+}
+
+export function* stepsToRefresh(source: Source, suspect: boolean): Work<boolean> {
+  return source.refreshing ? yield* source.refreshing(suspect) : source.refresh(suspect);
 }
 
 /** Finishes or undoes a write that a crash may have interrupted, given only its proof. */
@@ -228,6 +253,7 @@ export interface EditableText {
   merge(versions: Versions<FileSet>): FileSet;
   /** As `Store.stage`, for the whole text of these files. */
   stage(files: ReadonlyMap<string, Buffer>): Reload;
+  staging(files: ReadonlyMap<string, Buffer>): Work<Reload>;
   /** False for a card whose id is derived from its title and is not written in the file. */
   isIdWritten(card: Card): boolean;
   /** The card's Acceptance section, where a person can have written more in it than its items. */
@@ -238,7 +264,7 @@ export interface EditableText {
   hints(): readonly Problem[];
 }
 
-/** Reads and writes one board's cards. It is synchronous, so no read sees half a write. */
+/** Reads and writes one board's cards. The methods that give `Work` are the same as their namesakes, in steps. */
 export interface Store {
   readonly cards: CardSet;
   /** False where creation and completion times would conflict in git. Local state keeps them. */
@@ -248,6 +274,7 @@ export interface Store {
   sources(): readonly Source[];
   /** Brings `cards` up to date with the sources that were read again. */
   absorb(): Reload;
+  absorbing(): Work<Reload>;
   /** Milliseconds to wait because a file looks half saved; 0 when none does. */
   unsteadyFor(): number;
   /** Why the board cannot be read at all, such as a missing document. */
@@ -255,8 +282,12 @@ export interface Store {
   problems(): readonly Problem[];
   /** Applies changes to `cards` in memory: all of them, or none and throws. */
   stage(changes: readonly FamilyChange[]): void;
+  staging(changes: readonly FamilyChange[]): Work;
+  /** True from the first step that changes anything. */
+  hasStaged(): boolean;
   /** Gets what is staged ready on disk; null when nothing is. Only a ledger stores `history`. */
   prepare(history?: History): PendingWrite | null;
+  preparing?(history?: History): Work<PendingWrite | null>;
   /** Forgets what is staged. */
   discard(): void;
   /** A warning about stored data that no card holds, which `convert` leaves behind in `place`. */

@@ -1,20 +1,45 @@
 // Fills a new store with a board's cards, and checks that it holds them.
 import { differingParts, labelOf, partsOf, textOf } from '../model/card-parts.js';
-import { type Card, type Family, revisionOf } from '../model/card.js';
+import { type Card, type Family, hasSameRevision } from '../model/card.js';
 import { WorkflowError } from '../model/errors.js';
 import { derivedId } from '../model/ids.js';
 import { LANE_KEY, laneField } from '../model/lanes.js';
 import { withOwnField } from '../model/own-fields.js';
 import { counted } from '../model/text.js';
-import type { Backing, History } from './backing.js';
+import { type Work, atOnce, flatMap, map } from '../model/work.js';
+import {
+  type Backing,
+  type History,
+  stepsToCommit,
+  stepsToPrepare,
+  stepsToRefresh,
+} from './backing.js';
 import type { BoardConfig } from './descriptor.js';
 import { BACKINGS, openBacking } from './index.js';
+
+function* loading(backing: Backing): Work {
+  for (const source of backing.sources()) yield* stepsToRefresh(source, true);
+  yield* backing.absorbing();
+}
+
+function* usingStore<T>(
+  config: BoardConfig,
+  tag: string,
+  work: (backing: Backing) => Work<T>,
+): Work<T> {
+  const backing = openBacking(config, tag);
+  try {
+    yield* loading(backing);
+    return yield* work(backing);
+  } finally {
+    backing.close();
+  }
+}
 
 export function withStore<T>(config: BoardConfig, tag: string, work: (backing: Backing) => T): T {
   const backing = openBacking(config, tag);
   try {
-    for (const source of backing.sources()) source.refresh(true);
-    backing.absorb();
+    atOnce(loading(backing));
     return work(backing);
   } finally {
     backing.close();
@@ -29,26 +54,25 @@ function withPlainId([head, ...subtasks]: Family): Family {
 }
 
 /** Stages the families, bisecting to find those that the backing refuses, and describes those. */
-function stageWhatFits(backing: Backing, families: readonly Family[]): string[] {
-  const fits = (some: readonly Family[]): boolean => {
+function* stageWhatFits(backing: Backing, families: readonly Family[]): Work<string[]> {
+  function* fits(some: readonly Family[]): Work<boolean> {
     try {
-      backing.stage(some.map((after) => ({ before: null, after })));
+      yield* backing.staging(some.map((after) => ({ before: null, after })));
       return true;
     } catch (error) {
       if (error instanceof WorkflowError && error.code === 'unwritable') return false;
       throw error;
     }
-  };
+  }
   const [first, second] = families;
-  if (!first || fits(families)) return [];
+  if (!first || (yield* fits(families))) return [];
   if (second) {
     const half = families.length >> 1;
-    return [families.slice(0, half), families.slice(half)].flatMap((some) =>
-      stageWhatFits(backing, some),
-    );
+    const early = yield* stageWhatFits(backing, families.slice(0, half));
+    return early.concat(yield* stageWhatFits(backing, families.slice(half)));
   }
   const renamed = withPlainId(first);
-  const fate = fits([renamed]) ? `would get the id ${renamed[0].id}` : 'would be left out';
+  const fate = (yield* fits([renamed])) ? `would get the id ${renamed[0].id}` : 'would be left out';
   return [`the card ${first[0].id} ${fate}`];
 }
 
@@ -67,7 +91,7 @@ function asMeant(wanted: Card, { cards, lanes }: Backing): Card {
 
 function differenceIn(wanted: Card, stored: Card | undefined): string | null {
   if (!stored) return `the card ${wanted.id} would be left out`;
-  if (revisionOf(wanted) === revisionOf(stored)) return null;
+  if (hasSameRevision(wanted, stored)) return null;
   const comments = (card: Card): string =>
     JSON.stringify(card.comments.map(({ author, body }) => [author, body.match(/\S+/g)]));
   const part = differingParts(partsOf(wanted), partsOf(stored)).find((each) => {
@@ -80,37 +104,45 @@ function differenceIn(wanted: Card, stored: Card | undefined): string | null {
   return part === undefined ? null : `the ${labelOf(part)} of ${wanted.id} would change`;
 }
 
+function* saving(backing: Backing, history?: History): Work {
+  const pending = yield* stepsToPrepare(backing, history);
+  if (pending) yield* stepsToCommit(pending);
+}
+
 /** Writes the families to a new store, loads it again, and lists what did not survive. */
-export function copyInto(
+export function* copyInto(
   config: BoardConfig,
   tag: string,
   families: readonly Family[],
   { history, views }: { history: History; views: ReadonlyMap<string, string> },
-  progress: (line: string) => void,
-): { count: number; differences: string[]; keepsTimes: boolean } {
+): Work<{ count: number; differences: string[]; keepsTimes: boolean }> {
   const descriptor = BACKINGS[config.backing];
   descriptor.create(config);
   const amount = counted(families.length, 'card');
   const fit = descriptor.normalize ?? ((card: Card): Card => card);
-  const fitted = families.map(([head, ...subtasks]): Family => [fit(head), ...subtasks.map(fit)]);
-  const { refused, staged } = withStore(config, tag, (backing) => {
-    progress(`Converting ${amount}`);
-    const fates = stageWhatFits(backing, fitted);
-    progress(`Writing ${amount}`);
-    backing.prepare(history)?.commit();
+  const { refused, staged } = yield* usingStore(config, tag, function* (backing) {
+    yield { doing: `Converting ${amount}` };
+    const fitted = yield* map(families, ([head, ...subtasks]): Family => [
+      fit(head),
+      ...subtasks.map(fit),
+    ]);
+    const fates = yield* stageWhatFits(backing, fitted);
+    yield { doing: `Writing ${amount}` };
+    yield* saving(backing, history);
     for (const [name, query] of views) backing.views.stage(name, query);
-    backing.prepare()?.commit();
+    yield* saving(backing);
     return { refused: fates, staged: families.filter(([{ id }]) => backing.cards.get(id)) };
   });
-  progress(`Reading back and comparing ${amount}`);
-  return withStore(config, tag, (backing) => ({
-    keepsTimes: backing.keepsTimes,
-    count: backing.cards.all().filter(({ subtaskOf }) => subtaskOf === null).length,
-    differences: [
-      ...refused,
-      ...staged
-        .flat()
-        .flatMap((card) => differenceIn(asMeant(card, backing), backing.cards.get(card.id)) ?? []),
-    ],
-  }));
+  yield { doing: `Reading back ${amount}` };
+  return yield* usingStore(config, tag, function* (backing) {
+    const differing = (card: Card): string[] => {
+      const difference = differenceIn(asMeant(card, backing), backing.cards.get(card.id));
+      return difference === null ? [] : [difference];
+    };
+    return {
+      keepsTimes: backing.keepsTimes,
+      count: backing.cards.all().filter(({ subtaskOf }) => subtaskOf === null).length,
+      differences: refused.concat(yield* flatMap(staged.flat(), differing, 'Comparing')),
+    };
+  });
 }

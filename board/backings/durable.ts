@@ -1,6 +1,7 @@
 import * as fs from 'node:fs';
 import { basename, dirname, join, resolve } from 'node:path';
 import { cannotWrite, systemCode } from '../model/errors.js';
+import { type Work, STRIDE, chunksOf } from '../model/work.js';
 import { syncFileSystem } from './sync-file-system.js';
 import { statOf } from './tracked-file.js';
 
@@ -97,6 +98,8 @@ export function writeNewFile(
 
 /** From this many files on, flushing their file system is quicker, although others write to it too. */
 const MANY_FILES = 100;
+/** A flush cannot pause, so it must not have much to write. */
+const FILES_PER_FLUSH = 2048;
 
 export interface NewFile {
   readonly path: string;
@@ -105,12 +108,21 @@ export interface NewFile {
 }
 
 /** As `writeNewFile`, and quicker for many files of one folder. */
-export function writeNewFiles(files: readonly NewFile[]): void {
-  const folder = dirname(files[0]?.path ?? '');
-  const areMany = files.length >= MANY_FILES && files.every(({ path }) => dirname(path) === folder);
-  for (const { path, content, like } of files) createFile(path, content, like, !areMany);
-  if (!areMany || syncFileSystem(folder)) return;
-  for (const { path, content, like } of files) writeNewFile(path, content, like);
+export function* writingNewFiles(all: readonly NewFile[]): Work {
+  for (const files of chunksOf(all, FILES_PER_FLUSH)) {
+    const folder = dirname(files[0]?.path ?? '');
+    const areMany =
+      files.length >= MANY_FILES && files.every(({ path }) => dirname(path) === folder);
+    for (const [at, { path, content, like }] of files.entries()) {
+      createFile(path, content, like, !areMany);
+      if (at % STRIDE === STRIDE - 1) yield { doing: 'Writing' };
+    }
+    if (!areMany || syncFileSystem(folder)) continue;
+    for (const { path, content, like } of files) {
+      writeNewFile(path, content, like);
+      yield;
+    }
+  }
 }
 
 /** Atomically replaces a small file that no other program writes. With no `mode` it keeps its own. */

@@ -2,8 +2,15 @@ import * as fs from 'node:fs';
 import { basename, dirname, join } from 'node:path';
 import * as z from 'zod';
 import { WorkflowError, systemCode } from '../model/errors.js';
-import { EditedMeanwhile, type FileWrite, type PendingWrite, type Recovery } from './backing.js';
-import { datedSuffix, realPathOf, syncFolder, writeNewFiles } from './durable.js';
+import { type Work, STRIDE, atOnce, flatMap, forEach, map } from '../model/work.js';
+import {
+  EditedMeanwhile,
+  type FileWrite,
+  type PendingWrite,
+  type Recovery,
+  commitInSteps,
+} from './backing.js';
+import { datedSuffix, realPathOf, syncFolder, writingNewFiles } from './durable.js';
 import { swapFiles } from './swap.js';
 import { contentStamp, fullStamp, statOf } from './tracked-file.js';
 
@@ -72,43 +79,33 @@ export class FileReplacer {
    * recovery completes later ones.
    */
   prepare(writes: readonly FileWrite[], decisive: number): PendingWrite {
-    const planned = writes.map((write, at) => ({ write, step: this.stepFor(write, at, decisive) }));
+    return atOnce(this.preparing(writes, decisive));
+  }
+
+  *preparing(writes: readonly FileWrite[], decisive: number): Work<PendingWrite> {
+    const planned = yield* map(writes, (write, at) => ({
+      write,
+      step: this.stepFor(write, at, decisive),
+    }));
     const steps = planned.map(({ step }) => step);
     try {
-      const files = planned.flatMap(({ write: { base, content, model }, step }) => {
+      const files = yield* flatMap(planned, ({ write: { base, content, model }, step }) => {
         requireWritable(step.target);
         const like = statOf(step.target) ?? statOf(model ?? step.target);
         const backup =
           step.backup !== null && base ? [{ path: step.backup, content: base, like }] : [];
         return [...backup, { path: step.temporary, content, like }];
       });
-      writeNewFiles(files);
-      for (const step of steps) step.after = contentStamp(statOf(step.temporary));
+      yield* writingNewFiles(files);
+      yield* forEach(steps, (step) => (step.after = contentStamp(statOf(step.temporary))));
     } catch (error) {
       removeTemporaries(steps);
       throw error;
     }
-    const commit = (): void => {
-      for (const { write, step } of planned.slice(1)) {
-        if (!isCurrent(write, statOf(write.file.path))) this.giveWay(write, step);
-      }
-      for (const [at, { write, step }] of planned.entries()) {
-        try {
-          this.replace(write, step, at > decisive);
-        } catch (error) {
-          if (at <= decisive) takeBack(steps.slice(0, at));
-          if (at <= decisive || !(error instanceof EditedMeanwhile)) throw error;
-          // This is past the commit point, so keep the edit and save our text beside it.
-          fs.renameSync(step.temporary, rescuePath(step.target));
-        }
-        // Up to the commit point the order matters. After it, one fsync serves a folder's files.
-        const next = at > decisive ? steps[at + 1] : undefined;
-        if (!next || dirname(next.target) !== dirname(step.target))
-          syncFolder(dirname(step.target));
-      }
-      removeBackups(steps);
+    return {
+      proof: { steps, decisive },
+      ...commitInSteps(() => this.committing(planned, decisive)),
     };
-    return { proof: { steps, decisive }, commit };
   }
 
   /** Whether this is a temporary file of this board's. */
@@ -137,6 +134,31 @@ export class FileReplacer {
     } finally {
       for (const path of paths) if (fs.existsSync(path)) fs.rmSync(path);
     }
+  }
+
+  private *committing(
+    planned: readonly { write: FileWrite; step: Step }[],
+    decisive: number,
+  ): Work {
+    const steps = planned.map(({ step }) => step);
+    yield* forEach(planned.slice(1), ({ write, step }) => {
+      if (!isCurrent(write, statOf(write.file.path))) this.giveWay(write, step);
+    });
+    for (const [at, { write, step }] of planned.entries()) {
+      try {
+        this.replace(write, step, at > decisive);
+      } catch (error) {
+        if (at <= decisive) takeBack(steps.slice(0, at));
+        if (at <= decisive || !(error instanceof EditedMeanwhile)) throw error;
+        // This is past the commit point, so keep the edit and save our text beside it.
+        fs.renameSync(step.temporary, rescuePath(step.target));
+      }
+      // Up to the commit point the order matters. After it, one fsync serves a folder's files.
+      const next = at > decisive ? steps[at + 1] : undefined;
+      if (!next || dirname(next.target) !== dirname(step.target)) syncFolder(dirname(step.target));
+      if (at % STRIDE === STRIDE - 1) yield;
+    }
+    removeBackups(steps);
   }
 
   private stepFor({ file, base }: FileWrite, at: number, decisive: number): Step {

@@ -137,6 +137,8 @@ export class Feed implements Service {
 
   /** Returns why the board cannot be read, or null. Only a snapshot waits for a half-saved file. */
   private async read(board: HeldBoard, isContinuing: boolean): Promise<{ message: string } | null> {
+    // A follower hears of a large write when it ends, and of other boards meanwhile.
+    if (isContinuing && board.isMidChange) return null;
     await (isContinuing ? board.readyToRead() : board.steadyToRead());
     return board.backing.loadError();
   }

@@ -169,6 +169,7 @@ export class Findings implements Service {
     const problem = (message: string): Wait[] => [
       { kind: 'board_problem', subject: identity.config.path, message },
     ];
+    if (board.isMidChange) return null;
     try {
       if (!board.isUpToDate) board.refresh();
     } catch (error) {

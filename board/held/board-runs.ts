@@ -5,6 +5,9 @@ import type { LocalState } from '../state/local-state.js';
 
 /** One board's runs and events: local state's, and those of another program that shares it. */
 export class BoardRuns {
+  /** Rises with each `nextId`. Nothing reserves such an id, so it holds only until a pause. */
+  idsGiven: number = 0;
+
   constructor(
     private readonly slug: string,
     private readonly backing: Pick<Backing, 'ledger'>,
@@ -38,6 +41,7 @@ export class BoardRuns {
   }
 
   nextId(): number {
+    this.idsGiven += 1;
     return Math.max(this.state.runs.nextId(), this.backing.ledger?.nextRunId() ?? 0);
   }
 

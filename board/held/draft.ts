@@ -2,13 +2,14 @@ import { type Backing, type FamilyChange, placeNameOf } from '../backings/backin
 import { changedCards } from '../backings/identity.js';
 import type { FileSet } from '../backings/merge/versions.js';
 import type { CardSet } from '../model/card-set.js';
-import { type Card, advanceTimes, hasSameRevision } from '../model/card.js';
+import { type Card, type CardTimes, advanceTimes, hasSameRevision } from '../model/card.js';
 import { type CardChange, reordering } from '../model/change.js';
 import { WorkflowError } from '../model/errors.js';
-import { type Fact, LANE, NOTES, PINNED, aboutWrite, factsToLog } from '../model/facts.js';
+import { type Fact, NOTES, aboutWrite } from '../model/facts.js';
 import { MAX_CARDS } from '../model/limits.js';
 import { isSameName } from '../model/notation.js';
 import type { Placement } from '../model/placement.js';
+import { type Work, atOnce, filter, flatMap, forEach, map } from '../model/work.js';
 import type { Effect } from '../state/local-state.js';
 import { withConsequences } from '../workflow/consequences.js';
 import { workflowRefusal } from '../workflow/enforcement.js';
@@ -21,21 +22,19 @@ import {
   type Transition,
   changesOf,
 } from '../workflow/workflow.js';
+import { EFFECTS_PER_PART, isHistory } from './backlog.js';
 import { familyChanges, keepsStage, placedFamily } from './family-changes.js';
 import { FormerPlaces } from './former-places.js';
 import { type WriteContext, effectsOf, eventsIn } from './history.js';
 import { PlannedBoard } from './planned-board.js';
 import type { Resources } from './resources.js';
-
-interface Original {
-  readonly card: Card | undefined;
-  readonly lane: string | null;
-  readonly isPinned: boolean;
-}
+import { type Original, factsSince, originalOf } from './write-facts.js';
 
 interface Author extends Pick<Actor, 'judgedAs'> {
   readonly actor: string;
   readonly isOwn: boolean;
+  /** Set for a write that may pause. */
+  readonly isLong: boolean;
 }
 
 /** One verb's write. Its changes show at once in `cards`, and is on disk when the verb returns. */
@@ -54,7 +53,14 @@ export class Draft {
   remark: string | null = null;
   /** The last move of a worker's own card that a rule or a limit has stopped. */
   stopped: { readonly card: string; readonly target: Target } | null = null;
-  /** Each changed card, as it was before this write. */
+  /** The effects that store a large write's answer. They are made one by one, to save memory. */
+  largeAnswer: Iterable<Effect> = [];
+  /** The times that it has given to cards, by id. Local state shows none of a long write's history. */
+  readonly newTimes: Map<string, CardTimes> = new Map();
+  /** The effects that local state shows. */
+  private readonly shown: Effect[] = [];
+  private isUrgent = false;
+  private readonly runIdsGiven: number;
   private readonly originals = new Map<string, Original>();
   private readonly formerPlaces: FormerPlaces;
   private readonly formerNotes: Fact[] = [];
@@ -69,6 +75,21 @@ export class Draft {
   ) {
     this.cards = backing.cards;
     this.formerPlaces = new FormerPlaces(backing);
+    this.runIdsGiven = context.runs.idsGiven;
+  }
+
+  get isLarge(): boolean {
+    return this.context.isLong && this.effects.length > EFFECTS_PER_PART;
+  }
+
+  /** False once it holds something that others could take or change during a pause. */
+  get mayPause(): boolean {
+    return !this.isUrgent && this.context.runs.idsGiven === this.runIdsGiven;
+  }
+
+  /** For a write that has read and changed what the owner also changes outside the board's queue. */
+  forbidPauses(): void {
+    this.isUrgent = true;
   }
 
   get board(): BoardState {
@@ -83,7 +104,7 @@ export class Draft {
       const refused = workflowRefusal(this.board, change, this.actorOn(undefined));
       if (refused) throw WorkflowError.fromJSON(refused.refusal);
     }
-    this.put(changes);
+    atOnce(this.putting(changes));
   }
 
   /** This write's actor, with the role that its run has on the card. */
@@ -109,24 +130,36 @@ export class Draft {
 
   /** Makes all of these moves, or throws the first refusal and makes none. */
   apply(moves: readonly Transition[]): void {
-    this.put(moves.flatMap(changesOf));
+    atOnce(this.applying(moves));
+  }
+
+  *applying(moves: readonly Transition[]): Work {
+    yield* this.putting(moves.flatMap(changesOf));
     for (const move of moves)
       if ('warning' in move && move.warning) this.warnings.push(move.warning);
   }
 
   /** Puts cards beside others, in order: top-level cards, or one subtask. It changes nothing else. */
   place(placements: readonly Placement[]): void {
+    atOnce(this.placing(placements));
+  }
+
+  *placing(placements: readonly Placement[]): Work {
     // A card that this write has changed already is named once in its summary.
     const changes = placements.map((each) => reordering(each, this.originals.has(each.card.id)));
     const families = placements.map((each) => placedFamily(each, this.cards));
-    if (changes.length > 0) this.stage(changes, families);
+    if (changes.length > 0) yield* this.staging(changes, families);
   }
 
   /** Gathers the edits and moves of `work`, and makes none. They show only in the board that it gets. */
   planAhead(work: (board: BoardState) => void): PlannedBoard {
+    return atOnce(this.planningAhead((board) => forEach([board], work)));
+  }
+
+  *planningAhead(work: (board: BoardState) => Work): Work<PlannedBoard> {
     const planned = (this.planned = new PlannedBoard(this.stored));
     try {
-      work(planned.board);
+      yield* work(planned.board);
     } finally {
       this.planned = null;
     }
@@ -135,12 +168,20 @@ export class Draft {
 
   /** Makes all that was planned, or throws and makes none of it. */
   stagePlanned(planned: PlannedBoard): void {
-    if (planned.changes.length > 0) this.stage(planned.changes, planned.familyChanges());
+    atOnce(this.stagingPlanned(planned));
+  }
+
+  *stagingPlanned(planned: PlannedBoard): Work {
+    if (planned.changes.length > 0) yield* this.staging(planned.changes, planned.familyChanges());
   }
 
   /** For `undo` and `restore`, which return cards to an earlier state and so skip the rules. */
   revert(changes: readonly CardChange[]): void {
-    this.put(changes);
+    atOnce(this.putting(changes));
+  }
+
+  reverting(changes: readonly CardChange[]): Work {
+    return this.putting(changes);
   }
 
   /** As `revert`, for the whole text of files. `changeOf` says what each card's change amounts to. */
@@ -152,51 +193,51 @@ export class Draft {
     const changes = changedCards(removed.flat(), added.flat()).map(({ before, after }) =>
       changeOf(before, after),
     );
-    this.noteReverted(changes);
+    for (const change of changes) this.noteReverted(change);
     return changes;
   }
 
   /** As `revertText`, where the changes that this amounts to are known. */
-  revertKnown(files: FileSet, changes: readonly CardChange[]): void {
-    const made = changes.filter((each) => each.kind === 'reordered' || this.makesADifference(each));
-    this.backing.text?.stage(files);
-    this.noteReverted(made);
+  *revertingKnown(files: FileSet, changes: readonly CardChange[]): Work {
+    const { text } = this.backing;
+    const made = yield* filter(
+      changes,
+      (each) => each.kind === 'reordered' || this.makesADifference(each),
+    );
+    if (text) yield* text.staging(files);
+    yield* forEach(made, (change) => this.noteReverted(change));
   }
 
-  private noteReverted(changes: readonly CardChange[]): void {
-    for (const change of changes) {
-      const id = (change.before ?? change.after)?.id ?? '';
-      this.originals.set(id, { card: change.before, lane: null, isPinned: true });
-      this.noteMade(change);
-    }
+  private noteReverted(change: CardChange): void {
+    const id = (change.before ?? change.after)?.id ?? '';
+    this.originals.set(id, { card: change.before, lane: null, isPinned: true });
+    this.noteMade(change);
   }
 
   /** Makes all of these changes, or throws and makes none. Those that change nothing are skipped. */
-  private put(wanted: readonly CardChange[]): void {
-    const effective = wanted.filter((change) => this.makesADifference(change));
-    const changes = withConsequences(this.board, effective, this.context.actor).map((change) =>
-      this.withTimes(change),
-    );
+  private *putting(wanted: readonly CardChange[]): Work {
+    const effective = yield* filter(wanted, (change) => this.makesADifference(change));
+    const all = withConsequences(this.board, effective, this.context.actor);
+    const changes = yield* map(all, (change) => this.withTimes(change));
     if (this.planned) this.planned.add(changes);
-    else if (changes.length > 0) this.stage(changes, familyChanges(changes, this.cards));
+    else if (changes.length > 0) yield* this.staging(changes, familyChanges(changes, this.cards));
   }
 
-  private stage(changes: readonly CardChange[], families: readonly FamilyChange[]): void {
+  private *staging(changes: readonly CardChange[], families: readonly FamilyChange[]): Work {
     const added = changes.filter(({ before }) => !before).length;
     if (added > 0 && this.cards.size + added > MAX_CARDS) {
       const message = 'the board is at its limit of 200,000 cards';
       throw new WorkflowError('too_large', message, 'Delete old archives, or start another board.');
     }
     const originals = new Map<string, Original>();
-    for (const { before, after } of changes) {
+    yield* forEach(changes, ({ before, after }) => {
       const id = (before ?? after)?.id ?? '';
-      if (originals.has(id) || this.originals.has(id)) continue;
-      const isPinned = !before || (this.backing.text?.isIdWritten(before) ?? true);
-      originals.set(id, { card: before, lane: this.laneOf(before), isPinned });
-    }
-    this.formerPlaces.around(changes, () => this.backing.stage(families));
+      if (!originals.has(id) && !this.originals.has(id))
+        originals.set(id, originalOf(this.backing, before));
+    });
+    yield* this.formerPlaces.around(changes, this.backing.staging(families));
     for (const [id, original] of originals) this.originals.set(id, original);
-    for (const change of changes) this.noteMade(change);
+    yield* forEach(changes, (change) => this.noteMade(change), 'Logging');
   }
 
   private noteMade(change: CardChange): void {
@@ -208,28 +249,9 @@ export class Draft {
   }
 
   /** Logs the changes as one write for `undo`, from the cards as the backing has stored them. */
-  close(): void {
-    const facts = [...this.originals].flatMap(
-      ([card, { card: before, lane, isPinned }]): Fact[] => {
-        const after = this.cards.get(card);
-        const moved = { card, family: card, part: LANE, before: lane, after: this.laneOf(after) };
-        const hasMoved = lane !== null && after?.subtaskOf === null && lane !== moved.after;
-        const pinned = {
-          card,
-          family: after?.subtaskOf ?? card,
-          part: PINNED,
-          before: false,
-          after: true,
-        };
-        const gotId = !isPinned && after && this.backing.text?.isIdWritten(after);
-        return [
-          ...factsToLog(before, after),
-          ...(hasMoved ? [moved] : []),
-          ...(gotId ? [pinned] : []),
-        ];
-      },
-    );
-    facts.push(...this.formerPlaces.facts(), ...this.formerNotes);
+  *closing(): Work {
+    const facts = yield* flatMap(this.originals, ([id, was]) => factsSince(this.backing, id, was));
+    facts.push(...(yield* this.formerPlaces.facts()), ...this.formerNotes);
     if (facts.length === 0) return;
     const { board, actor, isOwn, now: at } = this.context;
     const [first = '', ...others] = eventsIn(this.effects).flatMap(({ summary }) => summary ?? []);
@@ -243,14 +265,22 @@ export class Draft {
 
   /** Records a change in the card's history, and does not make it. */
   note(change: CardChange): void {
-    this.add(...effectsOf(change, this.context, this.resources.state));
+    this.add(...effectsOf(change, this.context, this.resources.state, this.newTimes));
   }
 
   add(...effects: readonly Effect[]): void {
     for (const effect of effects) {
       this.effects.push(effect);
-      if (this.showsEffects) this.resources.state.apply(effect);
+      if (effect.type === 'times') this.newTimes.set(effect.card, effect.times);
+      if (!this.showsEffects || (this.context.isLong && isHistory(effect))) continue;
+      this.shown.push(effect);
+      this.resources.state.apply(effect);
     }
+  }
+
+  /** Call in the dry run that follows a pause. */
+  showEffectsAgain(): void {
+    this.resources.state.applyAll(this.shown);
   }
 
   private makesADifference(change: CardChange): boolean {
@@ -270,8 +300,8 @@ export class Draft {
     return lane === (isUnderNone ? laneNameOf(this.stored, card) : this.laneOf(card));
   }
 
-  private laneOf(card: Card | undefined): string | null {
-    return card ? placeNameOf(this.backing, card) : null;
+  private laneOf(card: Card): string | null {
+    return placeNameOf(this.backing, card);
   }
 
   private withTimes(change: CardChange): CardChange {

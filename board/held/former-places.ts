@@ -3,6 +3,7 @@ import type { Backing } from '../backings/backing.js';
 import type { Card } from '../model/card.js';
 import type { CardChange } from '../model/change.js';
 import { type Fact, type FormerPlace, PLACES, aboutWrite } from '../model/facts.js';
+import { type Work, filter, flatMap, forEach } from '../model/work.js';
 import { keepsStage } from './family-changes.js';
 
 /** On each side. More than one, since a neighbour may itself move or go. */
@@ -21,8 +22,8 @@ export function isInListOf(backing: Backing, card: Card, place: FormerPlace): bo
 }
 
 /** The places of these cards, top first. */
-function placesOf(backing: Backing, wanted: ReadonlySet<Card>): FormerPlace[] {
-  const all = wanted.size > 0 ? backing.cards.all() : [];
+function* placesOf(backing: Backing, wanted: ReadonlySet<Card>): Work<FormerPlace[]> {
+  const all = backing.cards.all();
   const neighboursOf = (card: Card, from: number, step: number): string[] => {
     const ids: string[] = [];
     for (let at = from + step, other = all[at]; other; other = all[(at += step)]) {
@@ -37,11 +38,11 @@ function placesOf(backing: Backing, wanted: ReadonlySet<Card>): FormerPlace[] {
     wanted.size > FEW_CARDS
       ? all.flatMap((card, at) => (wanted.has(card) ? at : []))
       : [...wanted].map((card) => all.indexOf(card)).toSorted((a, b) => a - b);
-  return indexes.flatMap((at) => {
+  return yield* flatMap(indexes, (at) => {
     const card = all[at];
     if (!card) return [];
     const [above, below] = [neighboursOf(card, at, -1), neighboursOf(card, at, 1)];
-    return { id: card.id, ...listOf(backing, card), above, below };
+    return [{ id: card.id, ...listOf(backing, card), above, below }];
   });
 }
 
@@ -54,20 +55,20 @@ export class FormerPlaces {
   constructor(private readonly backing: Backing) {}
 
   /** Notes the places of the cards that `stage` may move, unless it throws. */
-  around(changes: readonly CardChange[], stage: () => void): void {
+  *around(changes: readonly CardChange[], stage: Work): Work {
     const { backing, noted } = this;
     const hasLanes = (backing.lanes?.all().length ?? 0) > 0;
     const moving = new Set<Card>();
-    for (const change of changes) {
+    yield* forEach(changes, (change) => {
       const { kind, before, after, lane } = change;
-      if (!before || !after || before.archived || noted.has(before.id)) continue;
+      if (!before || !after || before.archived || noted.has(before.id)) return;
       const mayLeave = lane !== undefined || after.archived || (hasLanes && !keepsStage(change));
       const movesLines = backing.lanes && before.subtaskOf === null && mayLeave;
       const card = kind === 'reordered' || movesLines ? backing.cards.get(before.id) : undefined;
       if (card) moving.add(card);
-    }
-    const places = placesOf(backing, moving);
-    stage();
+    });
+    const places = moving.size > 0 ? yield* placesOf(backing, moving) : [];
+    yield* stage;
     for (const { id } of places) noted.add(id);
     if (places.length > 0) this.places = places.concat(this.places);
     for (const { kind, before } of changes)
@@ -75,9 +76,9 @@ export class FormerPlaces {
   }
 
   /** One fact with all the places that a card has left, if there are any. */
-  facts(): Fact[] {
+  *facts(): Work<Fact[]> {
     const { backing, reordered } = this;
-    const left = this.places.filter((place) => {
+    const left = yield* filter(this.places, (place) => {
       const card = backing.cards.get(place.id);
       return card && (reordered.has(card.id) || !isInListOf(backing, card, place));
     });

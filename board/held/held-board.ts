@@ -10,6 +10,7 @@ import type { CardEvent } from '../model/events.js';
 import { MAX_CARDS } from '../model/limits.js';
 import { LinkProblems, placeLinkProblem } from '../model/link-problems.js';
 import { type Problem, describeLocation } from '../model/problems.js';
+import { type Work } from '../model/work.js';
 import { withLaneHint } from '../workflow/lane-oddities.js';
 import { type BoardState, type Workflow, workflowOf } from '../workflow/workflow.js';
 import { BoardBudget } from './board-budget.js';
@@ -20,6 +21,7 @@ import { HeldSource } from './held-source.js';
 import { type WriteContext, forgetOtherStore } from './history.js';
 import { settleIntents } from './intents.js';
 import { LaneCounts } from './lane-counts.js';
+import { type Audience, LongWork } from './long-work.js';
 import { OutsideEdits } from './outside-edits.js';
 import { type Places, placesIn } from './places.js';
 import type { Resources } from './resources.js';
@@ -84,12 +86,14 @@ export class HeldBoard {
   isRetired: boolean = false;
   private readonly held = new Map<Source, HeldSource>();
   private readonly heldWorkflow: HeldSource;
+  private readonly long: LongWork;
   private readonly queue: WriteQueue;
   private readonly outsideEdits: OutsideEdits;
   private phase: 'unread' | 'edited' | 'recorded' = 'unread';
   private readonly links: LinkProblems;
   private readonly places: Places;
   private readonly laneCounts: LaneCounts;
+  private firstLoad: Promise<void> | null = null;
   private isClosed = false;
   private timer: NodeJS.Timeout | null = null;
 
@@ -100,17 +104,14 @@ export class HeldBoard {
     this.slug = identity.slug;
     const backing = (this.backing = openBacking(identity.config, identity.tag));
     this.cards = backing.cards;
+    this.long = new LongWork(backing);
     this.places = placesIn(backing);
     this.laneCounts = new LaneCounts(this.cards);
     this.links = new LinkProblems(this.cards);
     this.runs = new BoardRuns(this.slug, backing, resources.state);
     this.history = new BoardHistory(this.slug, this.runs, resources);
     this.budget = new BoardBudget(this, resources);
-    this.gitChecks = new GitChecks(resources.log, () => {
-      if (this.isRetired) return;
-      this.refreshInBackground();
-      this.changes.notify({ kind: 'edited', batches: [] });
-    });
+    this.gitChecks = new GitChecks(resources.log, () => this.onGitAnswered());
     this.versions = new KeptVersions(this.slug, resources);
     this.saveNotice = new SaveNotice(this.slug, resources);
     this.upgradeHold = new UpgradeHold(identity, backing, resources);
@@ -124,10 +125,12 @@ export class HeldBoard {
       {
         backing,
         saves: this.saves,
+        long: this.long,
         wantsFiles: identity.config.commit,
         readyToWrite: () => this.readyToWrite(),
-        newDraft: ({ actor, isOwn = false, judgedAs = null }): Draft => {
-          const context = { ...this.context(), actor, isOwn, judgedAs };
+        newDraft: (job): Draft => {
+          const { actor, isOwn = false, judgedAs = null } = job;
+          const context = { ...this.context(), actor, isOwn, judgedAs, isLong: 'work' in job };
           return new Draft(backing, resources, this.stateAt(context.now), context);
         },
         afterWrite: (batches) => {
@@ -150,7 +153,12 @@ export class HeldBoard {
 
   /** Whether `cards` is a whole save, and all edits up to it are in local state. */
   get isUpToDate(): boolean {
-    return this.phase === 'recorded' && !this.isRetired;
+    return this.phase === 'recorded' && !this.isRetired && !this.isMidChange;
+  }
+
+  /** Whether long work has paused part way through a change. Until it ends, the board is not to be read. */
+  get isMidChange(): boolean {
+    return this.long.isMidChange;
   }
 
   /** Rises with each change, and as soon as `cards` shows one that is not on disk yet. */
@@ -219,11 +227,16 @@ export class HeldBoard {
   /** Resolves when a refresh would see every save made before this call. */
   async caughtUp(): Promise<void> {
     for (const source of this.sources()) await source.caughtUp();
+    if (this.phase === 'unread') await this.loadInSlices();
   }
 
   /** Resolves when `cards` is as the last save left it. Read them before the next `await`. */
   async readyToRead(): Promise<void> {
     await this.caughtUp();
+    while (this.isMidChange) {
+      await this.long.untilEnded();
+      await this.caughtUp();
+    }
     this.refresh();
     for (
       let waited = 0;
@@ -231,6 +244,7 @@ export class HeldBoard {
       waited += LOOK_MS
     ) {
       await sleep(LOOK_MS);
+      while (this.isMidChange) await this.long.untilEnded();
       this.refresh();
     }
   }
@@ -272,9 +286,14 @@ export class HeldBoard {
   }
 
   /** Runs `work` between two writes, on files that are steady and have just been read. */
-  async betweenWrites<T>(work: () => T): Promise<T> {
-    for (const deadline = performance.now() + LONGEST_READ_WAIT_MS; performance.now() < deadline;) {
+  async betweenWrites<T>(work: () => T | Promise<T>): Promise<T> {
+    for (let deadline = performance.now() + LONGEST_READ_WAIT_MS; performance.now() < deadline;) {
       await this.caughtUp();
+      if (this.long.isUnderWay) {
+        await this.long.untilEnded();
+        deadline = performance.now() + LONGEST_READ_WAIT_MS;
+        continue;
+      }
       settleIntents(this.resources.state);
       const delayMs = this.readyToWrite();
       if (delayMs === 0) return work();
@@ -284,10 +303,17 @@ export class HeldBoard {
     throw new WorkflowError('unwritable', message, 'Try again when it has finished.');
   }
 
+  /** As `betweenWrites`, in time slices. Rejects with `EditedMeanwhile` if the cards change meanwhile. */
+  longBetweenWrites<T>(work: Work<T>, audience: Audience): Promise<T> {
+    return this.betweenWrites(() => this.long.run(work, audience));
+  }
+
   /** Reads the sources that have changed, and only those, and takes in the edits that it finds. */
   refresh(): void {
+    // A caller that cannot wait for the first load has it finished now.
+    if (this.phase === 'unread') this.long.end(null);
     // Reading would reopen the backing, and its files may be another board's by now.
-    if (this.isClosed) return;
+    if (this.isClosed || this.isMidChange) return;
     for (let tries = 1; tries <= MOST_MERGE_TRIES; tries += 1) {
       this.resources.log.step(`load ${this.slug}`, () => this.load());
       if (this.cards.size > MAX_CARDS) throw tooManyCards(`board ${this.slug}`);
@@ -317,6 +343,7 @@ export class HeldBoard {
   /** Why the files may be neither committed nor merged into just now. */
   obstacleToGit(): string | null {
     const { backing } = this;
+    if (this.isMidChange) return 'a large write is under way';
     const problem =
       backing.loadError() ?? backing.problems().find(({ code }) => code === 'conflict_marker');
     if (problem) return `${describeLocation(problem)}: ${problem.message}`;
@@ -327,6 +354,7 @@ export class HeldBoard {
 
   /** Errors and warnings in the files and between cards. */
   problems(): Problem[] {
+    if (this.isMidChange) return [];
     const { cards, backing } = this;
     const [stored, { lanes }] = [backing.problems(), this.workflowFile.definition];
     const placed = this.links.current().flatMap((p) => placeLinkProblem(p, cards, backing.locate));
@@ -341,11 +369,21 @@ export class HeldBoard {
 
   /** Restarts dead watches, and reads changes whose events were dropped. */
   patrol(): void {
+    if (this.phase === 'unread' && !this.firstLoad) return this.loadInBackground();
+    if (this.isMidChange) return;
     for (const source of [...this.sources(), this.heldWorkflow]) source.patrol();
     this.refresh();
   }
 
+  /** Starts the first load, for a board that is about to be needed. */
+  loadInBackground(): void {
+    this.readyToRead().catch((error: unknown) =>
+      this.resources.log.failure(`reading board ${this.slug}`, error),
+    );
+  }
+
   retire(): void {
+    this.long.end(this.retirement());
     try {
       if (!this.isRetired) this.saves?.leave();
     } catch (error) {
@@ -362,6 +400,13 @@ export class HeldBoard {
     this.isClosed = true;
     for (const source of [...this.held.values(), this.heldWorkflow]) source.close();
     this.backing.close();
+  }
+
+  private onGitAnswered(): void {
+    if (this.isRetired) return;
+    if (this.isMidChange) return void this.long.untilEnded().then(() => this.onGitAnswered());
+    this.refreshInBackground();
+    this.changes.notify({ kind: 'edited', batches: [] });
   }
 
   private hold(source: Source): HeldSource {
@@ -429,6 +474,19 @@ export class HeldBoard {
   private defineLanes(): void {
     const { definition, formerLanes } = this.workflowFile;
     this.backing.lanes?.define(definition.lanes, formerLanes);
+  }
+
+  /** Does the slow part of the first `refresh`. After a failure, each later refresh tries again. */
+  private async loadInSlices(): Promise<void> {
+    if (this.firstLoad) return this.isMidChange ? this.firstLoad : undefined;
+    if (!this.isClosed) await (this.firstLoad = this.long.run(this.loading()));
+  }
+
+  private *loading(): Work {
+    this.long.phase = 'finishing';
+    this.loadWorkflow();
+    for (const source of this.sources()) if (yield* source.loading()) this.identity.countLoad();
+    yield* this.backing.absorbing();
   }
 
   private load(): void {

@@ -1,7 +1,8 @@
 import { basename, dirname } from 'node:path';
-import type { Source } from '../backings/backing.js';
+import { type Source, stepsToRefresh } from '../backings/backing.js';
 import { realPathOf } from '../backings/durable.js';
 import { messageOf } from '../model/errors.js';
+import { type Work } from '../model/work.js';
 import { FolderTrust } from './folder-trust.js';
 import type { Subscription } from './folder-watch.js';
 import type { Resources } from './resources.js';
@@ -48,6 +49,20 @@ export class HeldSource {
     this.isStale = this.isSuspect = false;
     if (changed) this.renewWatch();
     return changed;
+  }
+
+  /** The first read, in steps. Events that come meanwhile stay noted for the next refresh. */
+  *loading(): Work<boolean> {
+    if (this.folder?.wasReplaced()) this.renewWatch();
+    this.folder?.markScanned();
+    this.isStale = false;
+    try {
+      return yield* stepsToRefresh(this.source, true);
+    } catch (error) {
+      this.isStale = true;
+      this.folder?.requestScan();
+      throw error;
+    }
   }
 
   /** Resolves when the next refresh is sure to see every save made before this call. */

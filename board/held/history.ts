@@ -1,7 +1,8 @@
 // What a change to a card leaves in local state, whether a verb or a person made it.
 import { hash } from 'node:crypto';
 import { dirname, relative } from 'node:path';
-import { type Card, type Instant, advanceTimes } from '../model/card.js';
+import type { History } from '../backings/backing.js';
+import { type Card, type CardTimes, type Instant, advanceTimes } from '../model/card.js';
 import type { CardChange } from '../model/change.js';
 import { type CardEvent, summarize } from '../model/events.js';
 import { hasImportedTimes, importedTimesOf } from '../model/imported-times.js';
@@ -48,6 +49,13 @@ export function runsIn(effects: readonly Effect[]): Run[] {
   return effects.flatMap((effect) => (effect.type === 'run' ? [effect.run] : []));
 }
 
+/** What a backing with a ledger stores of a write. */
+export function historyIn(effects: readonly Effect[]): History {
+  // Hermes ends any open run whose card is not running, so open review runs stay out.
+  const runs = runsIn(effects).filter(({ inReview, endedAt }) => !inReview || endedAt !== null);
+  return { events: eventsIn(effects), runs };
+}
+
 /** For each card, the highest key among the subtasks that this home has seen come or go. */
 export function highestKeys(state: LocalState, board: string): RecordSet<string> {
   return new RecordSet(state, `subtask-keys:${board}`);
@@ -62,7 +70,13 @@ export function endOfRun(run: Run, change: CardChange, now: Instant): Run {
   return { ...run, outcome: outcomeOf(change), ...change.report, endedAt: now };
 }
 
-export function effectsOf(change: CardChange, context: WriteContext, state: LocalState): Effect[] {
+/** `newTimes` are those that the write has given to cards, and that local state may not show. */
+export function effectsOf(
+  change: CardChange,
+  context: WriteContext,
+  state: LocalState,
+  newTimes?: ReadonlyMap<string, CardTimes>,
+): Effect[] {
   const { before, after, kind, payload, opens } = change;
   const { board, actor, now } = context;
   const card = (after ?? before)?.id ?? '';
@@ -92,7 +106,13 @@ export function effectsOf(change: CardChange, context: WriteContext, state: Loca
   const brought = change.times ?? (after && !before ? importedTimesOf(after) : null);
   if (after && !context.backingKeepsTimes && before?.status !== after.status) {
     const times =
-      brought ?? advanceTimes(state.times.of(board, card), { before, after, actor, now });
+      brought ??
+      advanceTimes(newTimes?.get(card) ?? state.times.of(board, card), {
+        before,
+        after,
+        actor,
+        now,
+      });
     effects.push({ board, type: 'times', card, times });
   }
   // The fraction must not carry the move into a later second than the card's times have.

@@ -1,7 +1,9 @@
 // The steps that make a backing and local state change together, across any crash.
-import type { PendingWrite } from '../backings/backing.js';
+import { type PendingWrite, stepsToCommit } from '../backings/backing.js';
 import { recoveryOf } from '../backings/index.js';
+import { type Work, atOnce } from '../model/work.js';
 import { Displaced, type Effect, type Intent, type LocalState } from '../state/local-state.js';
+import { settleBacklogs } from './backlog.js';
 import type { Resources } from './resources.js';
 
 function settle(state: LocalState, intent: Intent): void {
@@ -18,6 +20,7 @@ function settle(state: LocalState, intent: Intent): void {
 /** Confirms or drops the writes that were cut short. Must come before any board is read. */
 export function settleIntents(state: LocalState): void {
   for (const intent of state.intents()) settle(state, intent);
+  settleBacklogs(state);
 }
 
 /** `recovered` means that recovery finished the write, so the backing has to read it back. */
@@ -27,8 +30,35 @@ export type Commit = 'committed' | 'recovered';
 export function commitWrite(
   pending: PendingWrite,
   effects: readonly Effect[],
-  { state, log }: Resources,
+  resources: Resources,
 ): Commit {
+  return atOnce(committingWrite(pending, effects, resources));
+}
+
+/** Each step of the commit holds the write lock, so that no other owner can start during it. */
+function* committed(state: LocalState, pending: PendingWrite, intent: Intent): Work {
+  const steps = stepsToCommit(pending);
+  const step = (): boolean => {
+    const { done = false } = steps.next();
+    if (done) state.closeIntent(intent, 'landed');
+    return done;
+  };
+  try {
+    // No fsync here: if a power cut loses the confirmation, the intent is confirmed at the next start.
+    while (!state.write(step)) {
+      state.intentsUnderWay.add(intent.id);
+      yield { doing: 'Writing' };
+    }
+  } finally {
+    state.intentsUnderWay.delete(intent.id);
+  }
+}
+
+export function* committingWrite(
+  pending: PendingWrite,
+  effects: readonly Effect[],
+  { state, log }: Resources,
+): Work<Commit> {
   let intent: Intent;
   try {
     intent = state.recordIntent(pending.proof, effects);
@@ -37,11 +67,7 @@ export function commitWrite(
     throw error;
   }
   try {
-    // No fsync here: if a power cut loses the confirmation, the intent is confirmed at the next start.
-    state.write(() => {
-      pending.commit();
-      state.closeIntent(intent, 'landed');
-    });
+    yield* committed(state, pending, intent);
     return 'committed';
   } catch (error) {
     // The next owner settles the intent, and its caller asks that owner again.

@@ -6,10 +6,13 @@ import {
 } from '../backings/backing.js';
 import { WorkflowError } from '../model/errors.js';
 import type { CardEvent } from '../model/events.js';
+import { type Work, atOnce } from '../model/work.js';
 import type { Effect } from '../state/local-state.js';
 import { Draft } from './draft.js';
-import { eventsIn, runsIn } from './history.js';
+import { eventsIn, historyIn } from './history.js';
 import { type Commit, commitWrite, settleIntents } from './intents.js';
+import type { Audience, LongWork } from './long-work.js';
+import { writingLong } from './long-write.js';
 import type { Resources } from './resources.js';
 import type { Saves } from './saves/saves.js';
 
@@ -17,7 +20,7 @@ const MOST_IN_ONE_WRITE = 256;
 /** A file that never stops changing must not keep callers waiting for ever. */
 const LONGEST_WAIT_MS = 20_000;
 
-export interface Job<T> {
+export interface JobTerms {
   readonly actor: string;
   /** Set for a write by the person who edits the files here: with no `--as`, and from no run. */
   readonly isOwn?: boolean;
@@ -25,13 +28,25 @@ export interface Job<T> {
   readonly judgedAs?: string;
   /** Set for a job that moves cards between files, since one rename must decide its whole write. */
   readonly alone?: boolean;
+}
+
+interface ShortJob<T> extends JobTerms {
   /** May run more than once: only the last run counts. */
   run(draft: Draft): T;
 }
 
+/** It may change any number of cards, so it runs alone and in time slices. */
+interface LongJob<T> extends JobTerms {
+  readonly alone: true;
+  readonly audience: Audience;
+  work(draft: Draft): Work<T>;
+}
+
+export type Job<T> = ShortJob<T> | LongJob<T>;
+
 interface Waiting {
   readonly job: Job<unknown>;
-  readonly since: number;
+  since: number;
   readonly resolve: (value: unknown) => void;
   readonly reject: (error: unknown) => void;
 }
@@ -49,6 +64,7 @@ export interface Batch {
 interface QueueHost {
   readonly backing: Backing;
   readonly saves: Saves | undefined;
+  readonly long: LongWork;
   readonly wantsFiles: boolean;
   /** Reads what has changed, and gives the milliseconds to wait. Throws if no write can be made. */
   readyToWrite(): number;
@@ -92,7 +108,9 @@ export class WriteQueue {
   constructor(
     private readonly host: QueueHost,
     private readonly resources: Resources,
-  ) {}
+  ) {
+    host.long.ended.subscribe(() => this.schedule(0));
+  }
 
   add<T>(job: Job<T>): Promise<T> {
     return new Promise((resolve, reject) => {
@@ -111,7 +129,7 @@ export class WriteQueue {
   }
 
   private schedule(delayMs: number): void {
-    if (this.isScheduled || this.waiting.length === 0) return;
+    if (this.isScheduled || this.waiting.length === 0 || this.host.long.isUnderWay) return;
     this.isScheduled = true;
     const drain = (): void => {
       this.isScheduled = false;
@@ -126,16 +144,15 @@ export class WriteQueue {
   private writeNext(): number {
     let batch = this.waiting;
     try {
-      if (batch.length === 0) return 0;
+      if (batch.length === 0 || this.host.long.isUnderWay) return 0;
       settleIntents(this.resources.state);
       const delayMs = this.host.readyToWrite();
       if (delayMs > 0) return this.refuseOverdue(delayMs);
       const alone = batch.findIndex(({ job }) => job.alone);
       batch = batch.slice(0, alone < 0 ? MOST_IN_ONE_WRITE : Math.max(alone, 1));
-      const ran = this.write(batch);
-      this.remove(batch);
-      for (const { answer } of ran) answer();
-      this.host.afterWrite(batchesOf(ran));
+      const [first] = batch;
+      if (first && 'work' in first.job) this.writeLong(first, first.job);
+      else this.finish(batch, this.write(batch));
     } catch (error) {
       if (error instanceof EditedMeanwhile) return this.refuseOverdue(0);
       const [failed, cause] =
@@ -144,6 +161,35 @@ export class WriteQueue {
       for (const { reject } of failed) reject(cause);
     }
     return 0;
+  }
+
+  private finish(batch: readonly Waiting[], ran: readonly Ran[]): void {
+    this.remove(batch);
+    for (const { answer } of ran) answer();
+    this.host.afterWrite(batchesOf(ran));
+  }
+
+  private writeLong(waiting: Waiting, job: LongJob<unknown>): void {
+    const { backing, saves, long } = this.host;
+    const draft = this.host.newDraft(job);
+    const host = { ...this.resources, backing, saves, long };
+    long.start(writingLong(host, draft, job.work(draft)), job.audience, (outcome) => {
+      // No other program kept them waiting.
+      for (const other of this.waiting) if (other !== waiting) other.since = performance.now();
+      if ('value' in outcome) {
+        const answer = (): void => waiting.resolve(outcome.value);
+        try {
+          this.finish([waiting], [this.ranOf(job, draft, answer, true)]);
+        } catch (error) {
+          this.resources.log.failure('finishing a write', error);
+        }
+      } else if (outcome.error instanceof EditedMeanwhile) {
+        this.refuseOverdue(0);
+      } else {
+        this.remove([waiting]);
+        waiting.reject(outcome.error);
+      }
+    });
   }
 
   private remove(done: readonly Waiting[]): void {
@@ -167,9 +213,7 @@ export class WriteQueue {
     try {
       const ran = state.dryRun(() => batch.map((each, at) => this.run(each, batch[at + 1])));
       const effects = ran.flatMap((each) => each.effects);
-      // Hermes ends any open run whose card is not running, so open review runs stay out.
-      const runs = runsIn(effects).filter(({ inReview, endedAt }) => !inReview || endedAt !== null);
-      const pending = backing.prepare({ events: eventsIn(effects), runs });
+      const pending = backing.prepare(historyIn(effects));
       isStaged = pending !== null;
       if (pending) isStaged = this.commit(pending, effects, batch) === 'recovered';
       else if (effects.length > 0) state.writeDurably(() => state.applyAll(effects));
@@ -193,12 +237,11 @@ export class WriteQueue {
 
   private run(waiting: Waiting, next: Waiting | undefined): Ran {
     const { job, resolve, reject } = waiting;
-    const { backing, wantsFiles } = this.host;
     const draft = this.host.newDraft(job);
     let answer: () => void;
     try {
-      const value = job.run(draft);
-      draft.close();
+      const value = 'run' in job ? job.run(draft) : atOnce(job.work(draft));
+      atOnce(draft.closing());
       answer = (): void => resolve(value);
     } catch (error) {
       // A refusal comes before any change. Anything else may have left half of one.
@@ -207,7 +250,11 @@ export class WriteQueue {
       }
       answer = (): void => reject(error);
     }
-    const endsBatch = next?.job.actor !== job.actor;
+    return this.ranOf(job, draft, answer, next?.job.actor !== job.actor);
+  }
+
+  private ranOf(job: JobTerms, draft: Draft, answer: () => void, endsBatch: boolean): Ran {
+    const { backing, wantsFiles } = this.host;
     const files = endsBatch ? (wantsFiles && backing.git?.takeChanged()) || new Map() : null;
     const remarks = draft.remark === null ? [] : [{ actor: job.actor, summary: draft.remark }];
     return { effects: draft.effects, remarks, files, answer };

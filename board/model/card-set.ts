@@ -1,10 +1,12 @@
 import { BLANK_CARD, type Card, type Family, type Instant } from './card.js';
 import { instantOf } from './dates.js';
 import { valueOf } from './fields.js';
+import { grouped } from './grouped.js';
 import { canonicalId, idPrefix } from './ids.js';
 import { type Members, MilestoneIndex } from './milestone-index.js';
 import { Multimap } from './multimap.js';
 import { bareReference } from './notation.js';
+import { type Work, forEach } from './work.js';
 
 const UUID = /^([\da-f]{8})(?:-[\da-f]{4}){3}-[\da-f]{12}$/i;
 const NONE: readonly never[] = [];
@@ -99,6 +101,25 @@ export class CardSet {
   replace(removed: readonly Family[], added: readonly Family[]): void {
     for (const family of removed) this.index(family, 'delete');
     for (const family of added) this.index(family, 'add');
+    this.noteReplaced(removed, added);
+  }
+
+  /** As `replace`. Meanwhile only `get` is sound: it gives a card's old version or its new one. */
+  *replacing(removed: readonly Family[], added: readonly Family[]): Work {
+    const old = grouped(removed, ([{ id }]) => id);
+    const takeOut = (id: string): void => {
+      for (const family of old.get(id) ?? NONE) this.index(family, 'delete');
+      old.delete(id);
+    };
+    yield* forEach(added, (family) => {
+      if (old.size > 0) takeOut(family[0].id);
+      this.index(family, 'add');
+    });
+    yield* forEach(old.keys(), takeOut);
+    this.noteReplaced(removed, added);
+  }
+
+  private noteReplaced(removed: readonly Family[], added: readonly Family[]): void {
     this.ordered = null;
     if (!keepsNames(removed, added)) this.byMilestone.forgetResolved();
     this.version += 1;

@@ -1,12 +1,14 @@
 import type { Connection } from '../database/connection.js';
 import type { CardTimes, Instant } from '../model/card.js';
 import type { Cost } from '../model/cost.js';
+import type { Fact } from '../model/facts.js';
 import { grouped } from '../model/grouped.js';
 import { WorkflowError, cannotWrite } from '../model/errors.js';
 import type { CardEvent } from '../model/events.js';
 import type { Delivery } from '../model/mail.js';
 import type { Run } from '../model/run.js';
 import type { Move } from '../model/timeline.js';
+import { Backlog } from './backlog.js';
 import { UnsharedChunks } from './chunks.js';
 import { Costs } from './costs.js';
 import { FeedLog } from './feed.js';
@@ -36,6 +38,10 @@ export type Effect = { readonly board: string } & (
   | { readonly type: 'keyed'; readonly request: KeyedRequest }
   | { readonly type: 'delivery'; readonly delivery: Delivery }
   | { readonly type: 'write'; readonly write: Write }
+  /** More facts of the board's last write. */
+  | { readonly type: 'facts'; readonly facts: readonly Fact[] }
+  /** The board's backlog is due. */
+  | { readonly type: 'backlog' }
   | { readonly type: 'undone'; readonly write: number }
   | { readonly type: 'overruled'; readonly parts: readonly CardPart[] }
   /** With no version, the file is gone or too much has changed, and its versions are dropped. */
@@ -76,6 +82,7 @@ export class LocalState {
   readonly sharedRows: SharedRows;
   readonly requests: Requests;
   readonly writes: Writes;
+  readonly backlog: Backlog;
   readonly overwrites: Overwrites;
   readonly versions: Versions;
   readonly feed: FeedLog;
@@ -83,6 +90,8 @@ export class LocalState {
   readonly agents: Agents;
   readonly messages: Messages;
   readonly deliveries: Deliveries;
+  /** The ids of intents whose commit has paused, and which recovery must leave alone. */
+  readonly intentsUnderWay: Set<number> = new Set();
   private readonly connection: Connection;
   /** False while a full disk keeps this owner from raising the epoch. Until then it can only read. */
   private hasOwnEpoch = false;
@@ -103,6 +112,7 @@ export class LocalState {
     this.sharedRows = new SharedRows(connection, this.moves, this.costs);
     this.requests = new Requests(connection);
     this.writes = new Writes(connection);
+    this.backlog = new Backlog(connection);
     this.overwrites = new Overwrites(connection);
     this.versions = new Versions(connection);
     this.feed = new FeedLog(connection);
@@ -152,14 +162,23 @@ export class LocalState {
 
   /** Runs `work` in a transaction that is always rolled back. */
   dryRun<T>(work: () => T): T {
-    this.takeEpoch();
-    this.connection.run('BEGIN IMMEDIATE');
     try {
-      this.requireOwnership();
+      this.beginDryRun();
       return work();
     } finally {
-      this.connection.rollBack();
+      this.endDryRun();
     }
+  }
+
+  /** End it before the next turn of the event loop, even if this throws. */
+  beginDryRun(): void {
+    this.takeEpoch();
+    this.connection.run('BEGIN IMMEDIATE');
+    this.requireOwnership();
+  }
+
+  endDryRun(): void {
+    this.connection.rollBack();
   }
 
   applyAll(effects: readonly Effect[]): void {
@@ -200,6 +219,10 @@ export class LocalState {
         return this.deliveries.save(effect.delivery);
       case 'write':
         return this.writes.add(board, effect.write);
+      case 'facts':
+        return this.writes.addToLast(board, effect.facts);
+      case 'backlog':
+        return this.backlog.markDue(board);
       case 'undone':
         return this.writes.markUndone(effect.write);
       case 'overruled':
@@ -230,7 +253,8 @@ export class LocalState {
   }
 
   intents(): Intent[] {
-    const sql = 'SELECT id, proof, effects FROM intents ORDER BY id';
+    const sql = `SELECT id, proof, effects FROM intents
+      WHERE id NOT IN (${[...this.intentsUnderWay].join()}) ORDER BY id`;
     return this.connection.all<{ id: number; proof: string; effects: string }>(sql).map((row) => ({
       id: row.id,
       proof: JSON.parse(row.proof) as unknown,

@@ -13,12 +13,33 @@ export interface KeyedRequest {
   readonly hash: string;
 }
 
+/** Stands in for an answer that is stored in pieces. No JSON is empty. */
+const IN_PIECES = '';
+
+function pieceKey(request: string, at: number): string {
+  return `${request} piece ${at}`;
+}
+
+/** The rows that store an answer's JSON, given in pieces. It counts as stored once the last is. */
+export function* answerRows(
+  request: string,
+  pieces: Iterable<string>,
+): Iterable<{ request: string; answer: string }> {
+  let at = 0;
+  for (const answer of pieces) yield { request: pieceKey(request, at++), answer };
+  yield { request, answer: IN_PIECES };
+}
+
 export class Requests {
   constructor(private readonly connection: Connection) {}
 
   answerTo(request: string): { value: unknown } | undefined {
-    const sql = 'SELECT answer FROM answers WHERE request = ?';
-    const answer = this.connection.value<string>(sql, request);
+    const stored = (key: string): string | undefined =>
+      this.connection.value('SELECT answer FROM answers WHERE request = ?', key);
+    let answer = stored(request);
+    if (answer === IN_PIECES) {
+      for (let at = 0, piece; (piece = stored(pieceKey(request, at))); at += 1) answer += piece;
+    }
     return answer === undefined ? undefined : { value: JSON.parse(answer) };
   }
 

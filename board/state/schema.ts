@@ -129,6 +129,8 @@ const MIGRATIONS: readonly string[] = [
    INSERT INTO unshared SELECT NULL, board, 'runs', 0 FROM (
      SELECT board FROM runs UNION SELECT board FROM moves);`,
   'ALTER TABLE other_runs ADD COLUMN runner TEXT;',
+  `CREATE TABLE backlog (id INTEGER PRIMARY KEY, board TEXT NOT NULL, effects TEXT NOT NULL);
+   CREATE INDEX backlog_of_board ON backlog (board);`,
 ];
 
 function migrate(connection: Connection): void {

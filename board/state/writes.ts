@@ -2,8 +2,10 @@
 import type { Connection } from '../database/connection.js';
 import type { Instant } from '../model/card.js';
 import { type Fact, LANE, type LoggedFact, isAboutCard } from '../model/facts.js';
+import { type Work, map } from '../model/work.js';
 
 const KEPT_FACTS = 5000;
+const FACTS_PER_PAGE = 512;
 const KEPT_BYTES = 32 * 1024 * 1024;
 
 export interface Write {
@@ -33,29 +35,51 @@ export class Writes {
     const { connection } = this;
     const values = [board, undoer?.toLowerCase() ?? null, summary, at, author];
     const write = connection.run('INSERT INTO writes VALUES (NULL, ?, ?, ?, ?, ?)', ...values);
+    this.addFacts(board, Number(write.lastInsertRowid), facts);
+  }
+
+  addToLast(board: string, facts: readonly Fact[]): void {
+    const last = this.connection.value<number>('SELECT max(id) FROM writes WHERE board = ?', board);
+    if (last !== undefined) this.addFacts(board, last, facts);
+  }
+
+  private addFacts(board: string, write: number, facts: readonly Fact[]): void {
+    const { connection } = this;
     for (const fact of facts) {
       const { card, family, part, before, after } = fact;
       const stands = isAboutCard(fact) && part !== LANE;
-      const about = [write.lastInsertRowid, board, card, family, part, Number(stands)];
+      const about = [write, board, card, family, part, Number(stands)];
       const change = JSON.stringify([before, after]);
       connection.run('INSERT INTO facts VALUES (?, ?, ?, ?, ?, ?, ?)', ...about, change);
     }
   }
 
   /** `only` narrows it to the write with that id, or to those that changed that card. */
-  lastBy(
+  *findingLastBy(
     board: string,
     undoer: string,
     only: { write?: number; card?: string } = {},
-  ): (Write & { id: number }) | undefined {
+  ): Work<(Write & { id: number }) | undefined> {
     const sql = `SELECT * FROM writes WHERE board = ?1 AND undoer = ?2 AND id = coalesce(?3, id)
       AND (?4 IS NULL OR id IN (SELECT write FROM facts WHERE board = ?1 AND card = ?4))
       ORDER BY id DESC LIMIT 1`;
     const values = [board, undoer.toLowerCase(), only.write ?? null, only.card ?? null];
     const write = this.connection.get<Write & { id: number }>(sql, ...values);
     if (!write) return undefined;
-    const rows = this.connection.all<FactRow>(`${SELECT} WHERE write = ? ORDER BY rowid`, write.id);
-    return { ...write, facts: rows.map(factOf) };
+    return { ...write, facts: yield* map(this.rowsOf(write.id), factOf) };
+  }
+
+  /** They are read in pages, so that no statement is open while the reader pauses. */
+  private *rowsOf(write: number): Iterable<FactRow> {
+    const end = `SELECT max(rowid) FROM (
+      SELECT rowid FROM facts WHERE write = ? AND rowid > ? ORDER BY rowid LIMIT ${FACTS_PER_PAGE})`;
+    const page = `${SELECT} WHERE write = ? AND rowid > ? AND rowid <= ? ORDER BY rowid`;
+    for (let after = 0; ;) {
+      const last = this.connection.value<number>(end, write, after);
+      if (last === undefined) return;
+      yield* this.connection.all<FactRow>(page, write, after, last);
+      after = last;
+    }
   }
 
   markUndone(write: number): void {

@@ -11,11 +11,13 @@ import type { Boards } from '../held/boards.js';
 import type { Deadlines } from '../held/deadlines.js';
 import type { Draft } from '../held/draft.js';
 import type { HeldBoard } from '../held/held-board.js';
+import type { Audience } from '../held/long-work.js';
 import type { Workers } from '../held/resources.js';
 import type { Signal } from '../held/signal.js';
 import type { SharedHistory } from '../history/shared-history.js';
 import type { Home } from '../home/paths.js';
 import type { Mail } from '../mail/mail.js';
+import { type Work } from '../model/work.js';
 import type { LocalState } from '../state/local-state.js';
 import type { BoardState } from '../workflow/workflow.js';
 
@@ -100,6 +102,16 @@ export async function awaitSignal(
   await signal.wait(longestMs, leaving, hungUp);
 }
 
+/** Long work that has changed nothing yet ends if its caller hangs up, or goes to the next owner. */
+export function audienceOf({ leaving }: Services, { hungUp, progress }: Caller): Audience {
+  return {
+    progress,
+    requireWanted(): void {
+      if (leaving.aborted || hungUp.aborted) throw new OwnerLeaving();
+    },
+  };
+}
+
 export function boardOf({ boards }: Services, caller: Caller): HeldBoard {
   return boards.board(boards.slugFor(caller.board));
 }
@@ -141,13 +153,18 @@ export interface Edit extends View {
 
 type Awaitable<T> = T | Promise<T>;
 
+/** These can change any number of cards, so their handlers give `Work`, which runs in time slices. */
+export const LONG_WRITES = ['archive', 'undo', 'update'] as const;
+
 /** A write runs inside the board's queue, so it cannot wait. */
 export type Handler<Name extends VerbName> =
   Name extends VerbsWith<{ place: 'read' }>
     ? (view: View, input: Parsed<Name>) => Awaitable<Results[Name]>
-    : Name extends VerbsWith<{ place: 'write' }>
-      ? (edit: Edit, input: Parsed<Name>) => Results[Name]
-      : (services: Services, caller: Caller, input: Parsed<Name>) => Awaitable<Results[Name]>;
+    : Name extends (typeof LONG_WRITES)[number]
+      ? (edit: Edit, input: Parsed<Name>) => Work<Results[Name]>
+      : Name extends VerbsWith<{ place: 'write' }>
+        ? (edit: Edit, input: Parsed<Name>) => Results[Name]
+        : (services: Services, caller: Caller, input: Parsed<Name>) => Awaitable<Results[Name]>;
 
 export type Handlers = { readonly [Name in VerbName]?: Handler<Name> };
 

@@ -1,8 +1,7 @@
 // Takes a verb from its name and input to its answer, whichever front end it came through.
-import type { VerbSpec } from '../contract/verb-spec.js';
 import { type VerbName, specOf } from '../contract/verbs.js';
 import { WorkflowError } from '../model/errors.js';
-import type { Caller, Handlers, Services } from './context.js';
+import { type Caller, type Handlers, LONG_WRITES, type Services } from './context.js';
 import { fetchFirst, sharedSlugs, warnIfStale } from './exchange.js';
 import { HANDLERS } from './handlers.js';
 import { viewToRead } from './open-board.js';
@@ -15,16 +14,21 @@ type AnyHandler = (...given: unknown[]) => unknown;
 async function runOnBoard(
   services: Services,
   caller: Caller,
-  spec: VerbSpec,
+  name: VerbName,
   handler: AnyHandler,
   input: { if_revision?: string; mine?: boolean; where?: string },
 ): Promise<unknown> {
+  const spec = specOf(name);
   if (spec.place === 'board') return handler(services, caller, input);
   if (spec.place === 'read') {
     const view = await viewToRead(services, caller, { mine: spec.dependsOnCaller, ...input });
     return handler(view, input);
   }
-  return runWrite(services, caller, spec, (edit) => handler(edit, input), input.if_revision);
+  const options = {
+    revision: input.if_revision,
+    isLong: LONG_WRITES.some((long) => long === name),
+  };
+  return runWrite(services, caller, spec, (edit) => handler(edit, input), options);
 }
 
 export async function runVerb(
@@ -52,7 +56,7 @@ export async function runVerb(
   services.dispatcher.refreshSettings();
   try {
     if (isFresh) await fetchFirst(services, caller, [slug]);
-    return await runOnBoard(services, { ...caller, board: slug }, spec, handler, input);
+    return await runOnBoard(services, { ...caller, board: slug }, name, handler, input);
   } finally {
     warnOfTrouble(services, caller, slug, spec);
     if (mayBeStale) warnIfStale(services, caller, [slug]);

@@ -70,8 +70,10 @@ export function noteEndedRuns(
       attempt?.agent !== undefined &&
       caller.run !== String(run.id) &&
       !HANDS_WORK_IN.includes(run.outcome);
-    if (attempt && !mayBeNamesake)
+    if (attempt && !mayBeNamesake) {
       draft.add(records.attempts.put(attempt.key, { ...attempt, hasReported: true }));
+      draft.forbidPauses();
+    }
     if (!isOwn(run.actor) && !isExpected)
       warn(`this ended the claim of ${run.actor} on ${run.card}`);
   }

@@ -14,7 +14,7 @@ const BOARDS = {
 const TARGET_SIZE = 10_000;
 
 /** A third are done, a fifth have a blocker and a tenth a comment. */
-function tableOf(size: number): string {
+export function tableOf(size: number): string {
   const rows = Array.from({ length: size }, (_, at) => {
     const isDone = at % 3 === 0;
     return [

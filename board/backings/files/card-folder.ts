@@ -6,6 +6,7 @@ import { joined } from '../../model/content.js';
 import { WorkflowError, formatTooNew, systemCode, tooManyCards } from '../../model/errors.js';
 import { MAX_CARDS } from '../../model/limits.js';
 import type { Problem } from '../../model/problems.js';
+import { type Work, atOnce, forEach } from '../../model/work.js';
 import { BOARD_FILE, type Source, unreadableError } from '../backing.js';
 import { realPathOf, saveFile, syncFolder } from '../durable.js';
 import { printJson, readJson } from '../json-text.js';
@@ -117,15 +118,19 @@ export class CardFolder implements Source {
 
   /** Reads the files that events have named. `suspect` asks for a sweep of all their stamps. */
   refresh(suspect: boolean): boolean {
+    return atOnce(this.refreshing(suspect));
+  }
+
+  *refreshing(suspect: boolean): Work<boolean> {
     this.needsSweep ||= suspect;
     let changed = this.refreshBoardFile();
     // If `_board.json` is gone too, the board is unreadable; its cards were not deleted.
     if (this.loadError) return changed;
-    if (this.needsSweep) changed = this.sweep() || changed;
-    for (const name of this.suspects) {
+    if (this.needsSweep) changed = (yield* this.sweep()) || changed;
+    yield* forEach(this.suspects, (name) => {
       const kind = lstatSync(join(this.path, name), { throwIfNoEntry: false });
       changed = this.check(name, kind) || changed;
-    }
+    });
     if (changed && this.entries.size > this.foldedNames.size) this.dropOldSpellings();
     return changed;
   }
@@ -200,7 +205,7 @@ export class CardFolder implements Source {
     return changed || before?.code !== this.loadError?.code;
   }
 
-  private sweep(): boolean {
+  private *sweep(): Work<boolean> {
     this.lateSaves.recover(this.realPath);
     const listed = this.list();
     if (!listed) return this.refreshBoardFile();
@@ -208,11 +213,11 @@ export class CardFolder implements Source {
     if (cards.length > MAX_CARDS) throw tooManyCards(this.path);
     const unseen = new Set([...this.entries.keys(), ...this.rescued]);
     let changed = false;
-    for (const found of listed) {
-      if (!isCardName(found.name) && !isRescuedName(found.name)) continue;
+    yield* forEach(listed, (found) => {
+      if (!isCardName(found.name) && !isRescuedName(found.name)) return;
       unseen.delete(found.name);
       changed = this.check(found.name, found) || changed;
-    }
+    });
     // A listing can miss a file that is being renamed over, so check each missing one by name.
     for (const name of unseen) this.suspects.add(name);
     this.needsSweep = false;

@@ -4,6 +4,7 @@ import type { Card, Family } from '../../model/card.js';
 import { joined } from '../../model/content.js';
 import { WorkflowError } from '../../model/errors.js';
 import { type Locate, type Problem, describeLocation } from '../../model/problems.js';
+import { type Work, atOnce, forEach, map } from '../../model/work.js';
 import {
   BOARD_FILE,
   type Backing,
@@ -16,7 +17,9 @@ import {
   QUIET_MS,
   type Reload,
   type Source,
+  commitInSteps,
   firstOf,
+  stepsToCommit,
   unreadableError,
 } from '../backing.js';
 import { changedCards } from '../identity.js';
@@ -98,6 +101,10 @@ export class FilesBacking implements Backing {
   }
 
   absorb(): Reload {
+    return atOnce(this.absorbing());
+  }
+
+  *absorbing(): Work<Reload> {
     const { reread, loadError } = this.folder;
     // On the first load, a broken file is not a save in progress, so do not wait for it.
     const quietAt = this.lastLoadError === undefined ? 0 : performance.now() + QUIET_MS;
@@ -106,9 +113,9 @@ export class FilesBacking implements Backing {
     this.lastLoadError = loadError;
     const versions = new Map<FolderEntry, FileVersion>();
     const files: FileChange[] = [];
-    for (const entry of reread) {
+    yield* forEach(reread, (entry) => {
       // The pending write will find this file changed. It is loaded once that write is discarded.
-      if (this.staged.has(entry)) continue;
+      if (this.staged.has(entry)) return;
       reread.delete(entry);
       const before = entry.saved.content;
       const saved = (entry.saved = versionOnDisk(entry));
@@ -118,8 +125,8 @@ export class FilesBacking implements Backing {
       else this.unsteady.delete(entry.name);
       // A broken file keeps its last good card, so that a typo ends no run and unblocks no card.
       versions.set(entry, isBroken(saved) && hadCard ? entry.shown : saved);
-    }
-    const { removed, added } = this.show(versions);
+    });
+    const { removed, added } = yield* this.showing(versions);
     return { removed, added, files };
   }
 
@@ -151,20 +158,32 @@ export class FilesBacking implements Backing {
   }
 
   stage(changes: readonly FamilyChange[]): void {
+    atOnce(this.staging(changes));
+  }
+
+  hasStaged(): boolean {
+    return this.staged.size > 0;
+  }
+
+  *staging(changes: readonly FamilyChange[]): Work {
     const { folder } = this;
     const loadError = folder.isKnownFormat ? folder.loadError : loadErrorOf(folder.boardFile);
     if (loadError) throw unreadableError(loadError);
     const order = Math.max(Date.now(), Math.floor(this.lastOrder) + 1);
     const moved = changes[0]?.beside && reordered(this.entriesInOrder(), changes, this.entryOf);
     const entryOf = (family: Family): FolderEntry => this.writableEntry(family);
-    const plan = planVersions(changes, folder, entryOf, order, moved?.ranks);
+    const plan = yield* planVersions(changes, folder, entryOf, order, moved?.ranks);
     const versions = new Map([...plan].map(([name, version]) => [folder.entryFor(name), version]));
     for (const entry of versions.keys()) this.staged.add(entry);
-    this.show(versions);
+    yield* this.showing(versions);
     if (moved) this.sorted = moved.entries;
   }
 
   prepare(): PendingWrite | null {
+    return atOnce(this.preparing());
+  }
+
+  *preparing(): Work<PendingWrite | null> {
     const entries = [...this.staged].filter(({ saved, shown }) => saved.content !== shown.content);
     const confirm = (): void => {
       for (const entry of this.staged) entry.saved = entry.shown;
@@ -174,22 +193,26 @@ export class FilesBacking implements Backing {
       confirm();
       return this.views.prepare();
     }
-    const pending = prepareFolderWrite(entries, this.folder.boardFile, this.lateSaves.replacer);
-    const commit = (): void => {
-      pending.commit();
+    const pending = yield* prepareFolderWrite(
+      entries,
+      this.folder.boardFile,
+      this.lateSaves.replacer,
+    );
+    function* committing(): Work {
+      yield* stepsToCommit(pending);
       confirm();
-    };
+    }
     const files = entries.map(({ name, saved, shown }) => {
       return { name, before: saved.content, after: shown.content };
     });
-    return { proof: pending.proof, files, commit };
+    return { proof: pending.proof, files, ...commitInSteps(committing) };
   }
 
   discard(): void {
     this.views.discard();
     // The watch may not have reported the edit that stopped the write yet.
     for (const { name } of this.staged) this.folder.concerns(name);
-    this.show(new Map([...this.staged].map((entry) => [entry, entry.saved])));
+    atOnce(this.showing(new Map([...this.staged].map((entry) => [entry, entry.saved]))));
     this.unstage();
   }
 
@@ -226,19 +249,22 @@ export class FilesBacking implements Backing {
         return { cards, inMore: was?.order !== is?.order || was?.suborder !== is?.suborder };
       },
       merge: mergeFolder,
-      stage: (files) => {
-        const versions = [...files].map(([name, bytes]) => {
-          const entry = folder.entryFor(name);
-          this.staged.add(entry);
-          return [entry, readVersion(entry.file.path, [bytes])] as const;
-        });
-        return this.show(new Map(versions));
-      },
+      stage: (files) => atOnce(this.stagingText(files)),
+      staging: (files) => this.stagingText(files),
       isIdWritten: () => true,
       acceptanceAsWritten: () => null,
       prose: () => '',
       hints: () => [],
     };
+  }
+
+  private *stagingText(files: ReadonlyMap<string, Buffer>): Work<Reload> {
+    const versions = yield* map(files, ([name, bytes]) => {
+      const entry = this.folder.entryFor(name);
+      this.staged.add(entry);
+      return [entry, readVersion(entry.file.path, [bytes])] as const;
+    });
+    return yield* this.showing(new Map(versions));
   }
 
   private takeChangedFiles(): FileContents {
@@ -266,10 +292,10 @@ export class FilesBacking implements Backing {
     return this.staged.has(entry) ? entry.shown : entry.saved;
   }
 
-  private show(versions: ReadonlyMap<FolderEntry, FileVersion>): Reload {
+  private *showing(versions: ReadonlyMap<FolderEntry, FileVersion>): Work<Reload> {
     const removed: Family[] = [];
     const added: Family[] = [];
-    for (const [entry, version] of versions) {
+    yield* forEach(versions, ([entry, version]) => {
       const { family: before, order, suborder } = entry.shown;
       const { family: after } = version;
       entry.shown = version;
@@ -277,7 +303,7 @@ export class FilesBacking implements Backing {
       if (this.current(entry).problems.length > 0) this.withProblems.add(entry);
       else this.withProblems.delete(entry);
       if (!this.staged.has(entry) && entry.saved === NO_FILE) this.folder.forget(entry);
-      if (before === after) continue;
+      if (before === after) return;
       const keepsRank = order === version.order && suborder === version.suborder;
       if (!before || !after || !keepsRank) this.sorted = null;
       if (before) removed.push(before);
@@ -285,8 +311,8 @@ export class FilesBacking implements Backing {
       if (after) added.push(after);
       if (after) this.entryOf.set(after[0], entry);
       this.lastOrder = Math.max(this.lastOrder, version.order);
-    }
-    if (removed.length + added.length > 0) this.cards.replace(removed, added);
+    });
+    if (removed.length + added.length > 0) yield* this.cards.replacing(removed, added);
     return { removed, added };
   }
 

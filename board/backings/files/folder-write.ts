@@ -7,13 +7,16 @@ import * as z from 'zod';
 import type { Family } from '../../model/card.js';
 import { joined } from '../../model/content.js';
 import { WorkflowError } from '../../model/errors.js';
+import { type Work, STRIDE, forEach, map } from '../../model/work.js';
 import {
   EditedMeanwhile,
   type FamilyChange,
   type PendingWrite,
   type Recovery,
+  commitInSteps,
+  stepsToCommit,
 } from '../backing.js';
-import { realPathOf, syncFolder, writeNewFiles } from '../durable.js';
+import { realPathOf, syncFolder, writingNewFiles } from '../durable.js';
 import type { Rank } from '../rank.js';
 import { type FileReplacer, isCurrent, replacementRecovery, rescuePath } from '../replacement.js';
 import { type TrackedFile, contentStamp, statOf } from '../tracked-file.js';
@@ -36,13 +39,13 @@ function changedVersion(
  * The new version of each file, by name. It changes nothing, so that a refusal leaves no trace. New
  * cards are numbered from `firstOrder`, and those that move get their `ranks`.
  */
-export function planVersions(
+export function* planVersions(
   changes: readonly FamilyChange[],
   folder: CardFolder,
   entryOf: (family: Family) => FolderEntry,
   firstOrder: number,
   ranks: ReadonlyMap<FolderEntry, Rank> | undefined,
-): Map<string, FileVersion> {
+): Work<Map<string, FileVersion>> {
   const plan = new Map<string, FileVersion>();
   const given = new Set<string>();
   let order = firstOrder;
@@ -58,7 +61,7 @@ export function planVersions(
     throw new WorkflowError('unwritable', message, 'Correct or remove that file and try again.');
   };
 
-  for (const change of changes) {
+  const add = (change: FamilyChange): void => {
     const { before, after } = change;
     if (before) {
       const entry = entryOf(before);
@@ -71,7 +74,8 @@ export function planVersions(
       plan.set(name, firstVersion(`${folder.path}/${name}`, after, order));
       order += 1;
     }
-  }
+  };
+  yield* forEach(changes, add, 'Changing');
   return plan;
 }
 
@@ -129,11 +133,11 @@ function removeTemporaries(moves: readonly Move[]): void {
  * Prepares to store the version that each entry shows. New files get the mode and owner of
  * `boardFile`, and no write is made once it has changed.
  */
-export function prepareFolderWrite(
+export function* prepareFolderWrite(
   entries: readonly FolderEntry[],
   boardFile: TrackedFile,
   replacer: FileReplacer,
-): PendingWrite {
+): Work<PendingWrite> {
   const changes = entries.map(({ file, saved, shown }) => {
     return { file, base: saved.content, content: shown.content };
   });
@@ -143,7 +147,7 @@ export function prepareFolderWrite(
     base && content ? [{ file, base, content }] : [],
   );
   const moved = changes.filter(({ base, content }) => !base || !content);
-  const moves = moved.map(({ file, content }, at): Move => {
+  const moves = yield* map(moved, ({ file, content }, at): Move => {
     const target = join(folder, basename(file.path));
     const temporary = join(folder, `.move.${replacer.homeTag}-${process.pid}-${at}.tmp`);
     const before = contentStamp(content ? undefined : statOf(target));
@@ -158,8 +162,8 @@ export function prepareFolderWrite(
       content: moved[at]?.content ?? [],
       like: writable,
     }));
-    writeNewFiles(files);
-    if (replaced.length > 0) replacement = replacer.prepare(replaced, 0);
+    yield* writingNewFiles(files);
+    if (replaced.length > 0) replacement = yield* replacer.preparing(replaced, 0);
     // A power cut must not keep the first rename and lose the files that complete the write.
     if (changes.length > 1) syncFolder(folder);
   } catch (error) {
@@ -167,12 +171,12 @@ export function prepareFolderWrite(
     removeTemporaries(moves);
     throw error;
   }
-  const commit = (): void => {
+  function* committing(): Work {
     // Check the first file to be renamed last, to shorten the race with its rename.
-    for (const change of [marker, ...moved.toReversed()]) {
+    yield* forEach([marker, ...moved.toReversed()], (change) => {
       if (!isCurrent(change, statOf(change.file.path))) throw new EditedMeanwhile(change.file.path);
-    }
-    replacement?.commit();
+    });
+    if (replacement) yield* stepsToCommit(replacement);
     for (const [at, move] of moves.entries()) {
       const isDecisive = at === 0 && !replacement;
       if (isDecisive && !(isWaiting(move) && isUntouched(move)))
@@ -181,10 +185,14 @@ export function prepareFolderWrite(
       if (done?.content) done.file.wrote(done.content);
       else if (done) done.file.content = null;
       if (isDecisive && moves.length > 1) syncFolder(folder);
+      if (at % STRIDE === STRIDE - 1) yield;
     }
     syncFolderOf(moves);
+  }
+  return {
+    proof: { kind: 'files', replacement: replacement?.proof ?? null, moves },
+    ...commitInSteps(committing),
   };
-  return { proof: { kind: 'files', replacement: replacement?.proof ?? null, moves }, commit };
 }
 
 export const folderRecovery: Recovery = {

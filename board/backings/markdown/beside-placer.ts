@@ -4,6 +4,7 @@ import type { Card } from '../../model/card.js';
 import { WorkflowError } from '../../model/errors.js';
 import { derivedId } from '../../model/ids.js';
 import type { Side } from '../../model/placement.js';
+import { type Work, forEach } from '../../model/work.js';
 import { firstLineIn, headingOf, textOf } from './blocks.js';
 import { frameAt } from './card-forms.js';
 import type { Catalog, Place } from './catalog.js';
@@ -98,12 +99,12 @@ export class BesidePlacer implements Placer {
   /** Each card leaves as it is put in, so that the next one finds the blank lines as they then are. */
   takeOut(): void {}
 
-  putIn(arrivals: readonly Rewrite[]): void {
-    for (const { from, to, part } of arrivals) {
+  putIn(arrivals: readonly Rewrite[]): Work {
+    return forEach(arrivals, ({ from, to, part }) => {
       const move = from && this.moves.get(from.part);
       if (!move) throw new Error('a card was written for no place');
       moveInList(to, from.part, part, move.side, move.anchor);
-    }
+    });
   }
 
   /** Whether the lines can move as they are. Otherwise the card gets its id written, as by any verb. */

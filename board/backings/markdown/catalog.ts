@@ -6,9 +6,10 @@ import type { Card, Family } from '../../model/card.js';
 import { isSubtaskKey } from '../../model/ids.js';
 import { laneCalled } from '../../model/lanes.js';
 import type { Location } from '../../model/problems.js';
+import { type Work, STRIDE, atOnce, forEach } from '../../model/work.js';
 import type { Reload } from '../backing.js';
 import { IdDeriver, subtaskKeys } from '../identity.js';
-import { type Block, linesOf, settingsIn } from './blocks.js';
+import { type Block, headingOf, linesOf, settingsIn } from './blocks.js';
 import { contextFor, withDrafts } from './context.js';
 import { type LaneWords, headingOver, lackingFrom } from './defined-lanes.js';
 import type { DocumentSet } from './document-set.js';
@@ -18,6 +19,7 @@ import type { LaneContext } from './lanes.js';
 import { outlineSection } from './outline.js';
 import type { Part } from './part.js';
 import type { WrittenCard, WrittenFamily } from './read-card.js';
+import type { LayoutOptions } from './settings.js';
 import { surveyOf } from './survey/survey.js';
 
 /** The family with its ids and keys filled in. Returns `previous` if none of them changed. */
@@ -58,6 +60,13 @@ export function identify(
 export interface Place {
   readonly document: Document;
   readonly part: Part;
+}
+
+interface Regrouping {
+  /** Those of each document, in order. */
+  readonly blocks: readonly (readonly Block[])[];
+  readonly changed: ReadonlyMap<Document, unknown>;
+  readonly settings: LayoutOptions;
 }
 
 interface WrittenIds {
@@ -136,41 +145,48 @@ export class Catalog {
 
   /** Finds the cards again, after some documents got new blocks. */
   rebuild(changed: ReadonlyMap<Document, readonly Block[]>): Reload {
+    return atOnce(this.rebuilding(changed));
+  }
+
+  *rebuilding(changed: ReadonlyMap<Document, readonly Block[]>): Work<Reload> {
     const documents = this.docs.all();
     const blocks = documents.map((document) => changed.get(document) ?? document.blocks());
     const { layout, options } = this.docs;
+    for (const own of changed.values()) yield* forEach(own, headingOf);
     const { context, settings } = contextFor(blocks, { ...options, layout });
-    const group = (wanted: LaneContext): void => {
-      const isSame = isDeepStrictEqual(wanted, this.context);
-      this.context = wanted;
-      for (const [at, document] of documents.entries()) {
-        if (isSame && !changed.has(document)) continue;
-        const [own, previous] = [blocks[at] ?? [], isSame ? document.parts : []];
-        const inDocument = this.contextOf(document);
-        const survey = layout === 'lanes' ? surveyOf(own, inDocument, settings) : null;
-        document.setParts(
-          survey
-            ? groupInLanes(own, survey, inDocument, previous)
-            : groupSections(own, inDocument, previous),
-        );
-        document.survey = survey;
-        document.needsRegrouping = false;
-      }
-    };
+    const regrouping = { blocks, changed, settings };
     // What `draft` means is known only once the cards are read, and seldom changes.
-    group(withDrafts(context, this.docs.main.parts));
+    yield* this.group(withDrafts(context, this.docs.main.parts), regrouping);
     const settled = withDrafts(context, this.docs.main.parts);
-    if (settled.mapping.size !== this.context.mapping.size) group(settled);
+    if (settled.mapping.size !== this.context.mapping.size) yield* this.group(settled, regrouping);
     this.unpinned = this.unpinnedIn(blocks[0] ?? []);
-    const reload = this.identifyAll(documents);
-    this.cards.replace(reload.removed, reload.added);
+    const reload = yield* this.identifyAll(documents);
+    yield* this.cards.replacing(reload.removed, reload.added);
     return reload;
   }
 
   /** Finds the cards again in the documents that have staged changes. */
-  regroup(): Reload {
+  regrouping(): Work<Reload> {
     const touched = this.docs.all().filter((document) => document.isStaged);
-    return this.rebuild(new Map(touched.map((document) => [document, document.blocks()])));
+    return this.rebuilding(new Map(touched.map((document) => [document, document.blocks()])));
+  }
+
+  private *group(wanted: LaneContext, { blocks, changed, settings }: Regrouping): Work {
+    const isSame = isDeepStrictEqual(wanted, this.context);
+    this.context = wanted;
+    for (const [at, document] of this.docs.all().entries()) {
+      if (isSame && !changed.has(document)) continue;
+      const [own, previous] = [blocks[at] ?? [], isSame ? document.parts : []];
+      const inDocument = this.contextOf(document);
+      const survey = this.docs.layout === 'lanes' ? surveyOf(own, inDocument, settings) : null;
+      document.setParts(
+        yield* survey
+          ? groupInLanes(own, survey, inDocument, previous)
+          : groupSections(own, inDocument, previous),
+      );
+      document.survey = survey;
+      document.needsRegrouping = false;
+    }
   }
 
   private unpinnedIn(blocks: readonly Block[]): LaneWords {
@@ -183,7 +199,7 @@ export class Catalog {
     return lanes.length > 0 ? lackingFrom(settingsIn(blocks).lanes, lanes) : {};
   }
 
-  private identifyAll(documents: readonly Document[]): Reload {
+  private *identifyAll(documents: readonly Document[]): Work<Reload> {
     let written: WrittenIds | undefined;
     // Computed lazily: most edits touch only cards with written ids, outside any archive.
     const ids = (): WrittenIds => (written ??= writtenIds(documents));
@@ -207,6 +223,7 @@ export class Catalog {
         if (found !== place) this.places.set(part.family, found);
         const hasAllIds = !document.isArchive && text?.members.every(({ card }) => card.id !== '');
         part.entry = hasAllIds && found.part === part ? found : null;
+        if (!place && added.length % STRIDE === 0) yield;
       }
     }
     const removed: Family[] = [];

@@ -1,6 +1,7 @@
 // Groups a document's blocks into cards and prose. In the sections layout, a card is a heading that
 // starts with an id or has a status under it. In the lanes layout, the survey says what is a card.
 import { excerpt } from '../../model/text.js';
+import { type Work, STRIDE, atOnce } from '../../model/work.js';
 import { encodeLossless } from '../text-encoding.js';
 import { type Block, headingOf, isWithin, linesOf, textOf } from './blocks.js';
 import { type Form, cardPart } from './card-forms.js';
@@ -45,11 +46,11 @@ function groupAround(group: DocumentGroup | null, { level }: Block): DocumentGro
 }
 
 /** A heading that is no card is a group of the cards under it, unless it is the document's title. */
-export function groupSections(
+export function* groupSections(
   blocks: readonly Block[],
   context: LaneContext,
   previous: readonly Part[],
-): Part[] {
+): Work<Part[]> {
   const { shapes } = context;
   const findOld = partFinder(previous, blocks);
   const cardLevel =
@@ -78,7 +79,7 @@ export function groupSections(
     }
     hasTitle ||= first.level > 0;
     part.group = group;
-    parts.push(part);
+    if (parts.push(part) % STRIDE === 0) yield;
   }
   return parts;
 }
@@ -125,12 +126,12 @@ function fitsSeat({ lane, table }: Part, seat: Seat): boolean {
 }
 
 /** A card is not parsed again if its blocks and its status are unchanged. `blocks` may leave out checkboxes. */
-export function groupInLanes(
+export function* groupInLanes(
   blocks: readonly Block[],
   survey: Survey,
   context: LaneContext,
   previous: readonly Part[],
-): Part[] {
+): Work<Part[]> {
   const { seats, roles, notes } = survey;
   const findOld = partFinder(previous, blocks);
   const parts: Part[] = [];
@@ -157,7 +158,7 @@ export function groupInLanes(
     part.group = seat.group;
     part.table = seat.table;
     part.surveyNote = isCard ? null : (notes.get(first) ?? null);
-    parts.push(part);
+    if (parts.push(part) % STRIDE === 0) yield;
     at = end;
   }
   return parts;
@@ -172,7 +173,7 @@ export function cardAlone(
   const blocks = blocksOfText(unframed(text, frame), context.layout);
   const [first] = blocks;
   if (!first || !seat) {
-    const [part, another] = groupSections(blocks, context, []);
+    const [part, another] = atOnce(groupSections(blocks, context, []));
     return another ? undefined : part;
   }
   if (seat.table)

@@ -3,6 +3,7 @@ import type { Family } from '../../model/card.js';
 import { LANE_KEY, laneCalled, laneField } from '../../model/lanes.js';
 import { withOwnField } from '../../model/own-fields.js';
 import { excerpt } from '../../model/text.js';
+import { type Work } from '../../model/work.js';
 import { firstLineIn, headingOf, textOf } from './blocks.js';
 import { frameAt } from './card-forms.js';
 import type { Catalog, Place } from './catalog.js';
@@ -108,7 +109,7 @@ export class LanePlacer implements Placer {
     document.remove(leaving, () => true);
   }
 
-  putIn(arrivals: readonly Rewrite[]): void {
+  *putIn(arrivals: readonly Rewrite[]): Work {
     const batches = new Map<object, { to: Document; seat: Seat; byLevel: Part[][] }>();
     for (const { to, part } of arrivals) {
       const seat = seatOf(part);
@@ -128,6 +129,7 @@ export class LanePlacer implements Placer {
         if (level > 0) addSections(to, seat, parts);
         else addItems(to, seat, parts, (part) => !this.conflicted.has(part));
       });
+      yield;
     }
   }
 

@@ -3,6 +3,7 @@ import type { CardSet } from '../../model/card-set.js';
 import { byteLength, joined } from '../../model/content.js';
 import type { Locate, Problem } from '../../model/problems.js';
 import { counted, excerpt } from '../../model/text.js';
+import { type Work, atOnce } from '../../model/work.js';
 import {
   type Backing,
   type EditableText,
@@ -150,6 +151,10 @@ export class MarkdownBacking implements Backing {
   }
 
   absorb(): Reload {
+    return atOnce(this.absorbing());
+  }
+
+  *absorbing(): Work<Reload> {
     if (this.needsRelisting) this.relist();
     if (this.reread.size === 0 && !this.needsRebuilding) return { removed: [], added: [] };
     for (const document of this.reread) requireCardLimit(document, this.docs.options);
@@ -175,7 +180,8 @@ export class MarkdownBacking implements Backing {
       this.unpublished.add(document);
       looksCut ||= isTruncated;
     }
-    const reload = this.rebuild(changed);
+    this.diagnosed = null;
+    const reload = yield* this.catalog.rebuilding(changed);
     looksCut ||= this.cards.size < cardsBefore;
     this.halfSaved = looksCut ? { until: performance.now() + QUIET_MS, cardsBefore } : null;
     this.reread.clear();
@@ -196,8 +202,16 @@ export class MarkdownBacking implements Backing {
   }
 
   stage(changes: readonly FamilyChange[]): void {
+    atOnce(this.staging(changes));
+  }
+
+  hasStaged(): boolean {
+    return this.docs.all().some(({ isStaged }) => isStaged);
+  }
+
+  *staging(changes: readonly FamilyChange[]): Work {
     if (this.failure) throw unreadableError(this.failure);
-    const { movedInto, hasNotes } = this.stager.stage(changes);
+    const { movedInto, hasNotes } = yield* this.stager.staging(changes);
     for (const document of movedInto) this.movedInto.add(document);
     for (const document of this.staged()) this.unpublished.add(document);
     // The diagnostics stay valid if there were no problems and the new text has none.
@@ -313,7 +327,8 @@ export class MarkdownBacking implements Backing {
         return compareMarkdown(file, options(), before, after);
       },
       merge: (versions) => mergeMarkdown({ path: docs.main.path, ...options() }, versions, loaded),
-      stage: (files) => this.stageText(files),
+      stage: (files) => atOnce(this.stagingText(files)),
+      staging: (files) => this.stagingText(files),
       isIdWritten: (card) => catalog.writtenOf(card)?.card.id === card.id,
       acceptanceAsWritten: (card) => catalog.acceptanceOf(card),
       prose: () => {
@@ -329,7 +344,7 @@ export class MarkdownBacking implements Backing {
     };
   }
 
-  private stageText(files: ReadonlyMap<string, Buffer>): Reload {
+  private *stagingText(files: ReadonlyMap<string, Buffer>): Work<Reload> {
     if (this.failure) throw unreadableError(this.failure);
     const changed = new Map<Document, Block[]>();
     for (const document of this.docs.all()) {
@@ -337,12 +352,14 @@ export class MarkdownBacking implements Backing {
       if (!bytes) continue;
       changed.set(document, document.stageText(bytes));
       this.unpublished.add(document);
+      yield;
       if (!document.isArchive || !files.has(this.docs.main.name)) continue;
       // A card may be on its way into the archive or out of it, and its new file is written first.
       const hasShrunk = bytes.length < byteLength(document.base ?? []);
       this.movedInto.add(hasShrunk ? this.docs.main : document);
     }
-    return this.rebuild(changed);
+    this.diagnosed = null;
+    return yield* this.catalog.rebuilding(changed);
   }
 
   private newSource(document: Document): Source {

@@ -3,6 +3,7 @@ import type { Family } from '../../model/card.js';
 import { WorkflowError } from '../../model/errors.js';
 import { namesGroup } from '../../model/groups.js';
 import { isBlank } from '../../model/text.js';
+import { type Work, forEach } from '../../model/work.js';
 import type { FamilyChange } from '../backing.js';
 import { textOf, wholeLines } from './blocks.js';
 import type { Form } from './card-forms.js';
@@ -49,7 +50,7 @@ export interface Placer {
   plan(change: Change, from: Place | null): Plan;
   /** Removes the `leaving` parts. Those that are also in `gone` are deleted, not moved. */
   takeOut(document: Document, leaving: ReadonlySet<Part>, gone: ReadonlySet<Part>): void;
-  putIn(arrivals: readonly Rewrite[]): void;
+  putIn(arrivals: readonly Rewrite[]): Work;
 }
 
 export function conflictError(what: string, { path }: Document, line: number): WorkflowError {
@@ -121,13 +122,13 @@ export class SectionPlacer implements Placer {
     document.needsRegrouping = true;
   }
 
-  putIn(arrivals: readonly Rewrite[]): void {
-    for (const { to, part } of arrivals) {
+  putIn(arrivals: readonly Rewrite[]): Work {
+    return forEach(arrivals, ({ to, part }) => {
       let at = placeIn(to, to.isArchive ? null : part.group);
       // Insert after any deeper headings, which would otherwise become part of the new card.
       while (levelOf(to.parts[at]) > levelOf(part)) at += 1;
       to.leaveGapBefore(at);
       to.splice(at, 0, [part]);
-    }
+    });
   }
 }

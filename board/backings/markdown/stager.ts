@@ -6,6 +6,7 @@ import { grouped } from '../../model/grouped.js';
 import { localIso } from '../../model/local-time.js';
 import { MAX_DOCUMENT_BYTES } from '../../model/limits.js';
 import { mergeCard } from '../../model/merge-card.js';
+import { type Work, chunksOf, filter, forEach, map } from '../../model/work.js';
 import type { FamilyChange } from '../backing.js';
 import { IdDeriver, isSameFamily } from '../identity.js';
 import { BesidePlacer } from './beside-placer.js';
@@ -33,6 +34,8 @@ import type { FamilyEdit } from './write-card.js';
 import { writePlainCard } from './write-plain-card.js';
 import { withTasksLinks } from './shapes/tasks-links.js';
 
+/** Each pass goes over the whole document. */
+const PARTS_PER_PASS = 8192;
 const ROTATE_PAST_BYTES = 2 * 1024 * 1024;
 
 export interface Staged {
@@ -89,6 +92,10 @@ function bearsOnSurvey({ before, family, from, to, isInPlace, part }: Rewrite): 
   return !isInPlace || !isAlike || !keepsOutline || before?.[0].title !== family[0].title;
 }
 
+function bearsOnOthers(rewrite: Rewrite): boolean {
+  return changesAuthorsIds(rewrite) || (!rewrite.keepsSurvey && bearsOnSurvey(rewrite));
+}
+
 function cardsIn({ written }: Part): Card[] {
   return written?.members.map(({ card }) => card) ?? [];
 }
@@ -112,7 +119,7 @@ export class Stager {
     private readonly diagnostics: () => Diagnostics,
   ) {}
 
-  stage(changes: readonly FamilyChange[]): Staged {
+  *staging(changes: readonly FamilyChange[]): Work<Staged> {
     const { docs, catalog } = this;
     const isReorder = changes[0]?.beside !== undefined;
     const placer = isReorder
@@ -125,39 +132,39 @@ export class Stager {
     );
     const kept = changes.filter((change): change is Change => change.after !== null);
     const hasTasksLinks = docs.layout === 'lanes' && docs.main.habits.manner().hasTasksFields;
-    const { all, pinned } = this.withReferredCards(
+    const { all, pinned } = yield* this.withReferredCards(
       hasTasksLinks ? withTasksLinks(kept, catalog.cards) : kept,
     );
     const today = localIso(Math.floor(Date.now() / 1000)).slice(0, 10);
-    const rewrites = all
-      .filter(({ before }) => !before || !removed.has(before))
-      .map((change) => this.rewrite(placer, change, pinned, today));
+    const rewrites = yield* map(
+      all.filter(({ before }) => !before || !removed.has(before)),
+      (change) => this.rewrite(placer, change, pinned, today),
+      'Changing',
+    );
     for (const family of removed) this.requireNoConflict(catalog.placeOf(family), family[0]);
     this.requireRoom(rewrites);
     const gone = [...removed]
       .map((family) => catalog.placeOf(family))
       .concat(this.oldCopiesOf(rewrites));
     const rest = new UnchangedRest(docs, catalog, isReorder);
-    this.apply(placer, rewrites, gone);
+    yield* this.apply(placer, rewrites, gone);
     const moves = rewrites.filter(changesFile);
     // Taking a card out can change which card the headings after it belong to.
     const hasLeft = moves.length + gone.length > 0;
     const isRegrouped =
       hasLeft ||
       docs.all().some((document) => document.needsRegrouping) ||
-      rewrites.some(
-        (rewrite) => changesAuthorsIds(rewrite) || (!rewrite.keepsSurvey && bearsOnSurvey(rewrite)),
-      );
+      (yield* filter(rewrites, bearsOnOthers)).length > 0;
     if (isRegrouped) {
       const before = rewrites.flatMap((rewrite) => rewrite.before ?? []);
-      rest.regroup({
+      yield* rest.regroup({
         removed: [...removed, before].flat(),
         added: rewrites.flatMap(({ family }) => family),
       });
     }
-    for (const { before, family, to, part } of isRegrouped ? [] : rewrites) {
-      catalog.replace(before, family, { document: to, part });
-    }
+    yield* forEach(isRegrouped ? [] : rewrites, ({ before, family, to, part }) =>
+      catalog.replace(before, family, { document: to, part }),
+    );
     rest.pinDefinedLanes();
     rest.pinForClones(hasLeft || rewrites.some(({ part }) => part.lane && part.blocks[0]?.level));
     return {
@@ -182,11 +189,13 @@ export class Stager {
   }
 
   /** A derived id is written down once a card refers to it, or a new title would break the link. */
-  private withReferredCards(changes: readonly Change[]): { all: Change[]; pinned: Set<string> } {
+  private *withReferredCards(
+    changes: readonly Change[],
+  ): Work<{ all: Change[]; pinned: Set<string> }> {
     const { cards } = this.catalog;
     const pinned = new Set<string>();
     const all = new Map(changes.map((change) => [change.after[0].id, change]));
-    for (const { before, after } of changes) {
+    yield* forEach(changes, ({ before, after }) => {
       const known = new Set(before?.flatMap(referencesOf));
       for (const reference of after.flatMap(referencesOf)) {
         const card = known.has(reference) ? undefined : cards.resolve(reference);
@@ -197,7 +206,7 @@ export class Stager {
         pinned.add(card.id);
         if (!all.has(family[0].id)) all.set(family[0].id, { before: family, after: family });
       }
-    }
+    });
     return { all: [...all.values()], pinned };
   }
 
@@ -280,11 +289,14 @@ export class Stager {
     throw new WorkflowError('too_large', message, 'Make room with `archive --done`.');
   }
 
-  private apply(placer: Placer, rewrites: readonly Rewrite[], gone: readonly Place[]): void {
+  private *apply(placer: Placer, rewrites: readonly Rewrite[], gone: readonly Place[]): Work {
     const { main, archive } = this.docs;
     const inPlace = rewrites.filter(({ isInPlace }) => isInPlace);
     for (const [document, own] of grouped(inPlace, ({ to }) => to)) {
-      document.replace(new Map(own.map(({ from, part }) => [from?.part, part])));
+      for (const some of chunksOf(own, PARTS_PER_PASS)) {
+        document.replace(new Map(some.map(({ from, part }) => [from?.part, part])));
+        if (some.length === PARTS_PER_PASS) yield;
+      }
     }
     const arrivals = rewrites.filter(({ isInPlace }) => !isInPlace);
     const origins = arrivals.flatMap(({ from }) => from ?? []).concat(gone);
@@ -297,6 +309,6 @@ export class Stager {
       if (size > ROTATE_PAST_BYTES) this.docs.rotate(new Date().toISOString().slice(0, 10));
     }
     if (archive.parts.length === 0) archive.habits = main.habits;
-    placer.putIn(arrivals);
+    yield* placer.putIn(arrivals);
   }
 }

@@ -2,6 +2,7 @@
 import { type Card, revisionOf } from '../../model/card.js';
 import { joined } from '../../model/content.js';
 import { WorkflowError } from '../../model/errors.js';
+import { type Work, atOnce, forEach } from '../../model/work.js';
 import { type Block, headingOf, settingsIn } from './blocks.js';
 import type { Catalog } from './catalog.js';
 import type { DocumentSet } from './document-set.js';
@@ -46,11 +47,11 @@ export class UnchangedRest {
   }
 
   /** Finds the cards again. Throws, with the documents as they were, if others cannot be kept as they read. */
-  regroup(meant: { removed: readonly Card[]; added: readonly Card[] }): void {
+  *regroup(meant: { removed: readonly Card[]; added: readonly Card[] }): Work {
     const { main } = this.docs;
-    this.count(meant.removed, 1);
-    this.count(meant.added, -1);
-    this.findCards();
+    yield* this.counting(meant.removed, 1);
+    yield* this.counting(meant.added, -1);
+    yield* this.findingCards();
     // Pinning one guess can change the next.
     for (let round = 0; round < PIN_ROUNDS && this.surplus.size > 0; round += 1) {
       this.pin(pinsFor(this.before, this.decisions(), round === PIN_ROUNDS - 1));
@@ -120,21 +121,25 @@ export class UnchangedRest {
   }
 
   private findCards(): void {
-    const { removed, added } = this.catalog.regroup();
-    this.count(removed.flat(), -1);
-    this.count(added.flat(), 1);
+    atOnce(this.findingCards());
+  }
+
+  private *findingCards(): Work {
+    const { removed, added } = yield* this.catalog.regrouping();
+    yield* this.counting(removed.flat(), -1);
+    yield* this.counting(added.flat(), 1);
   }
 
   /** An archived copy of a card may come to light when the card goes, which is no misreading. */
-  private count(cards: readonly Card[], by: number): void {
-    for (const card of cards) {
+  private counting(cards: readonly Card[], by: number): Work {
+    return forEach(cards, (card) => {
       const { id, status, title, archived } = card;
-      if (archived) continue;
+      if (archived) return;
       const key = this.isStrict ? `${id} ${revisionOf(card)}` : `${id} ${status} ${title}`;
       const surplus = (this.surplus.get(key) ?? 0) + by;
       if (surplus === 0) this.surplus.delete(key);
       else this.surplus.set(key, surplus);
-    }
+    });
   }
 
   private refuse(): never {

@@ -2,6 +2,7 @@
 import type { Card } from '../../model/card.js';
 import { instantOf } from '../../model/dates.js';
 import type { Run } from '../../model/run.js';
+import { type Work, forEach } from '../../model/work.js';
 import { statusOf } from '../../workflow/readiness.js';
 import type { History } from '../backing.js';
 import { type Rank, rankBetween } from '../rank.js';
@@ -54,24 +55,24 @@ export class BoardWrite {
     this.writing = { ...tables, cards: families.cards, now: Math.floor(Date.now() / 1000) };
   }
 
-  run(history: History): void {
+  *run(history: History): Work {
     const { writing, families } = this;
     const isRecheck = writing.now >= this.memory.recheckAt;
     this.affected = new Set([...families.dependents, ...(isRecheck ? this.findOutdated() : [])]);
-    this.writeFamilies();
+    yield* this.writeFamilies();
     this.writeRanks();
     const unlisted = isRecheck ? this.findUnlisted() : [];
-    for (const id of [...this.affected, ...families.rewrites.keys(), ...unlisted]) {
+    yield* forEach([...this.affected, ...families.rewrites.keys(), ...unlisted], (id) => {
       const card = families.get(id);
       if (card && !this.written.has(card)) this.write(card, false);
-    }
+    });
     this.writeClaims(history.runs);
     if (isRecheck) clearEndedClaims(writing);
     keepClaimsFresh(writing);
     const runs = new Map(history.runs.map((run) => [run.id, run]));
-    for (const event of history.events) {
+    yield* forEach(history.events, (event) => {
       writeEvent(writing, event, families.get(event.card), runs.get(event.run ?? -1));
-    }
+    });
     for (const [card, { from, status: to, isOurs }] of this.written) {
       if (isOurs && [from, to].includes('blocked')) {
         keepBlockInStep(writing, card, to === 'blocked');
@@ -88,20 +89,20 @@ export class BoardWrite {
     });
   }
 
-  private writeFamilies(): void {
+  private *writeFamilies(): Work {
     const changes = this.families.staged();
     const stored = new Set(changes.flatMap(({ before }) => before ?? []).map(({ id }) => id));
-    for (const id of stored) {
-      if (this.families.get(id)) continue;
+    yield* forEach(stored, (id) => {
+      if (this.families.get(id)) return;
       deleteCard(this.writing.connection, id);
       endRuns(this.writing, id, null);
-    }
-    for (const { before, after } of changes) {
+    });
+    yield* forEach(changes, ({ before, after }) => {
       for (const [position, card] of (after ?? []).entries()) {
         if (card === before?.[position]) continue;
         this.write(card, !stored.has(card.id), !before && position === 0 ? 'last' : undefined);
       }
-    }
+    });
   }
 
   /** After the families, since a new card has no rank until it has a row. */

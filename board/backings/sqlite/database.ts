@@ -1,6 +1,7 @@
 import { type Connection, failedAs, isDamage } from '../../database/connection.js';
 import { WorkflowError, messageOf } from '../../model/errors.js';
 import type { Problem } from '../../model/problems.js';
+import { type Work } from '../../model/work.js';
 import { EditedMeanwhile, QUIET_MS, unreadableError } from '../backing.js';
 import { statOf } from '../tracked-file.js';
 import { DatabaseFile, damaged, explained, locked } from './board-connection.js';
@@ -124,7 +125,7 @@ export class Database {
   }
 
   /** If the database has changed, calls `load` on one snapshot of it and returns true. */
-  refresh(load: (tables: Tables) => void): boolean {
+  *refreshing(load: (tables: Tables) => Work): Work<boolean> {
     const before = this.loadError?.code;
     try {
       const stats = statOf(this.path);
@@ -138,7 +139,7 @@ export class Database {
       }
       this.loadError = null;
       this.expectedUntil = 0;
-      return this.loadIfChanged((this.file ??= new DatabaseFile(this.path)), load);
+      return yield* this.loadIfChanged((this.file ??= new DatabaseFile(this.path)), load);
     } catch (error) {
       if (!failedAs(error, 'busy')) throw this.failure(error, 'read');
       const message = 'the database is locked by another program; end its transaction';
@@ -169,16 +170,20 @@ export class Database {
 
   /** Takes a contended lock early, so that a failure comes before an intent is recorded. */
   reserve(): void {
-    if (this.lock.isContended || this.file?.hasLog === false) this.attempt(() => this.begin());
+    try {
+      if (this.lock.isContended || this.file?.hasLog === false) this.begin();
+    } catch (error) {
+      throw this.abandon(error);
+    }
   }
 
   /** One durable transaction, made only if the database is still what was last loaded. */
-  write<T>(work: (tables: Tables) => T): T {
-    return this.attempt(() => {
+  *writing<T>(work: (tables: Tables) => Work<T>): Work<T> {
+    try {
       const { file, state } = this.begin();
       const { connection } = file;
       const schema = state.isComplete ? state.schema : completeSchema(connection, state.schema);
-      const result = work({ connection, schema });
+      const result = yield* work({ connection, schema });
       if (!file.isCurrent()) throw this.lock.overtaken();
       connection.run('COMMIT');
       file.noteCommit();
@@ -187,7 +192,9 @@ export class Database {
       this.checkpointTimer ??= setTimeout(() => this.checkpoint(), CHECKPOINT_AFTER_MS).unref();
       this.checkpointTimer.refresh();
       return result;
-    });
+    } catch (error) {
+      throw this.abandon(error);
+    }
   }
 
   rollBack(): void {
@@ -211,7 +218,7 @@ export class Database {
     }
   }
 
-  private loadIfChanged(file: DatabaseFile, load: (tables: Tables) => void): boolean {
+  private *loadIfChanged(file: DatabaseFile, load: (tables: Tables) => Work): Work<boolean> {
     const { connection } = file;
     const { state } = this;
     if (state.kind === 'read') this.lock.lockBeforeLoad(connection, () => this.rollBack());
@@ -228,7 +235,7 @@ export class Database {
       const schema = known?.schema ?? new Schema(connection);
       requireBoard(connection, schema, this.path);
       if (!file.isSound) this.requireIntact(connection);
-      load({ connection, schema });
+      yield* load({ connection, schema });
       file.isSound = true;
       const isComplete = known?.isComplete ?? false;
       this.state = { kind: 'read', version: loaded, schema, isComplete };
@@ -258,15 +265,12 @@ export class Database {
     return { file, state };
   }
 
-  private attempt<T>(step: () => T): T {
-    try {
-      return step();
-    } catch (error) {
-      this.rollBack();
-      // Close at once, so that recovery does not open the new file with the old log.
-      if (error instanceof EditedMeanwhile && !this.file?.isCurrent()) this.close();
-      throw failedAs(error, 'busy') ? this.lock.refusal() : this.failure(error, 'write');
-    }
+  /** Takes back a write that failed, and gives the error to throw. */
+  private abandon(error: unknown): unknown {
+    this.rollBack();
+    // Close at once, so that recovery does not open the new file with the old log.
+    if (error instanceof EditedMeanwhile && !this.file?.isCurrent()) this.close();
+    return failedAs(error, 'busy') ? this.lock.refusal() : this.failure(error, 'write');
   }
 
   private checkpoint(): void {

@@ -5,6 +5,7 @@ import { WorkflowError } from '../../model/errors.js';
 import { tiedByMilestones } from '../../model/milestones.js';
 import { type Beside, moveBeside } from '../../model/placement.js';
 import { excerpt } from '../../model/text.js';
+import { type Work, flatMap, forEach } from '../../model/work.js';
 import type { FamilyChange, Reload } from '../backing.js';
 import { isSameCard } from '../identity.js';
 import { storable } from './rows.js';
@@ -55,7 +56,7 @@ export class Families {
   }
 
   /** Replaces the board with a fresh load. Unchanged families keep their objects. */
-  adopt(loaded: readonly Family[]): Reload {
+  *adopt(loaded: readonly Family[]): Work<Reload> {
     this.discard();
     const old = this.slots;
     const added: Family[] = [];
@@ -72,7 +73,7 @@ export class Families {
     this.order = [...this.slots.keys()];
     this.isReordered = false;
     const removed = [...old.values()].filter((family) => family !== null);
-    this.cards.replace(removed, added);
+    yield* this.cards.replacing(removed, added);
     return { removed, added };
   }
 
@@ -91,19 +92,24 @@ export class Families {
     return { removed, added };
   }
 
-  stage(changes: readonly FamilyChange[]): void {
+  *staging(changes: readonly FamilyChange[]): Work {
     const removed = changes.flatMap(({ before }) => (before ? [before] : []));
     const added = changes.flatMap(({ after }) => (after ? [after] : []));
     this.requireFit(removed, added);
-    const relinked = changes
-      .filter(({ before, after }) => !before || asBlockers(before) !== asBlockers(after))
-      .flatMap(({ before, after }) => [...(before ?? []), ...(after ?? [])]);
-    this.noteDependents(relinked);
+    const relinked = yield* flatMap(
+      changes,
+      ({ before, after }) =>
+        before && asBlockers(before) === asBlockers(after)
+          ? []
+          : [...(before ?? []), ...(after ?? [])],
+      'Changing',
+    );
+    yield* this.noteDependents(relinked);
     for (const [{ id }] of removed) this.fill(id, null);
     for (const family of added) this.fill(family[0].id, family);
     for (const { after, beside } of changes) if (after && beside) this.move(after[0].id, beside);
-    this.cards.replace(removed, added);
-    this.noteDependents(relinked);
+    yield* this.cards.replacing(removed, added);
+    yield* this.noteDependents(relinked);
     for (const { id, status } of removed.flat()) {
       if (status === 'running' && this.get(id)?.status !== 'running') this.released.add(id);
     }
@@ -188,13 +194,16 @@ export class Families {
   }
 
   /** Looks cards up by name, to include one whose name has become ambiguous or unique. */
-  private noteDependents(changed: readonly Card[]): void {
+  private *noteDependents(changed: readonly Card[]): Work {
     const { cards } = this;
     if (cards.size === 0) return;
-    const named = new Set(changed.flatMap(namesOf).flatMap((name) => cards.resolve(name) ?? []));
-    for (const card of new Set([...named].flatMap((each) => [each, ...cards.subtasksOf(each)]))) {
+    const named = yield* flatMap(changed, (card) =>
+      namesOf(card).flatMap((name) => cards.resolve(name) ?? []),
+    );
+    const all = yield* flatMap(new Set(named), (card) => [card, ...cards.subtasksOf(card)]);
+    yield* forEach(new Set(all), (card) => {
       for (const { id } of [...cards.dependentsOf(card), ...tiedByMilestones(card, cards)])
         this.dependents.add(id);
-    }
+    });
   }
 }

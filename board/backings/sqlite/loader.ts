@@ -7,6 +7,7 @@ import { MAX_CARDS } from '../../model/limits.js';
 import type { Problem } from '../../model/problems.js';
 import { STATUSES } from '../../model/status.js';
 import { excerpt } from '../../model/text.js';
+import { type Work, map } from '../../model/work.js';
 import { type Ranked, byRank } from '../rank.js';
 import {
   type CommentNote,
@@ -185,13 +186,13 @@ export class Loader {
   constructor(private readonly path: string) {}
 
   /** `held` is the last load plus our own writes. Pass null if the cards in memory may differ. */
-  load(tables: Tables, held: Pick<Families, 'get'> | null): Loaded {
+  *load(tables: Tables, held: Pick<Families, 'get'> | null): Work<Loaded> {
     const { connection, schema } = tables;
     const changed =
       this.read?.schema === schema ? changedSince(connection, this.read.cursor) : null;
     this.read = null;
     const rows: StoredCard[] = [];
-    if (!changed) this.known = this.fetchWhole(tables);
+    if (!changed) this.known = yield* this.fetchWhole(tables);
     for (const id of changed ?? []) {
       const before = onlyCard(this.known.get(id));
       const fetched = fetchRows(tables, id).map((each) => this.recognize(each));
@@ -205,10 +206,10 @@ export class Loader {
     return assemble(this.known.values());
   }
 
-  private fetchWhole(tables: Tables): Map<string, Known[]> {
+  private *fetchWhole(tables: Tables): Work<Map<string, Known[]>> {
     const pastLimit = 'SELECT 1 FROM tasks LIMIT 1 OFFSET ?';
     if (tables.connection.get(pastLimit, MAX_CARDS)) throw tooManyCards(this.path);
-    const rows = fetchRows(tables).map((fetched) => this.recognize(fetched));
+    const rows = yield* map(fetchRows(tables), (fetched) => this.recognize(fetched));
     return grouped(rows, ({ id }) => id);
   }
 

@@ -5,6 +5,7 @@ import { type Connection, failedAs } from '../../database/connection.js';
 import type { CardSet } from '../../model/card-set.js';
 import { WorkflowError } from '../../model/errors.js';
 import type { Locate, Problem } from '../../model/problems.js';
+import { type Work, atOnce } from '../../model/work.js';
 import {
   type Backing,
   EditedMeanwhile,
@@ -14,6 +15,7 @@ import {
   type Recovery,
   type Reload,
   type Source,
+  commitInSteps,
 } from '../backing.js';
 import { statOf } from '../tracked-file.js';
 import { DatabaseFile, LONGEST_WAIT_MS, isSqliteError, locked } from './board-connection.js';
@@ -75,17 +77,20 @@ export class SqliteBacking implements Backing {
   constructor(private readonly path: string) {
     const database = (this.database = new Database(path));
     const loader = new Loader(path);
-    const load = (tables: Tables): void => {
-      const isInStep = !this.unabsorbed && !this.families.isStaged && !this.families.isReordered;
-      this.unabsorbed = loader.load(tables, isInStep ? this.families : null);
-    };
+    const keep = (loaded: Loaded): void => void (this.unabsorbed = loaded);
+    const { families } = this;
+    const isInStep = (): boolean => !this.unabsorbed && !families.isStaged && !families.isReordered;
+    function* load(tables: Tables): Work {
+      keep(yield* loader.load(tables, isInStep() ? families : null));
+    }
     this.ledger = new DatabaseLedger(database, this.families);
     this.views = new DatabaseViews(database, path);
     this.source = {
       path,
       concerns: (name) =>
         [path, database.realPath].some((each) => name.replace(/-wal$/, '') === basename(each)),
-      refresh: () => database.refresh(load),
+      refresh: () => atOnce(database.refreshing(load)),
+      refreshing: () => database.refreshing(load),
     };
   }
 
@@ -94,6 +99,10 @@ export class SqliteBacking implements Backing {
   }
 
   absorb(): Reload {
+    return atOnce(this.absorbing());
+  }
+
+  *absorbing(): Work<Reload> {
     const loaded = this.unabsorbed;
     if (!loaded) return { removed: [], added: [] };
     this.unabsorbed = null;
@@ -104,7 +113,7 @@ export class SqliteBacking implements Backing {
     }
     this.rowProblems = loaded.problems;
     this.memory = { lastAge: loaded.lastAge, recheckAt: 0 };
-    return this.families.adopt(loaded.families);
+    return yield* this.families.adopt(loaded.families);
   }
 
   unsteadyFor(): number {
@@ -122,6 +131,14 @@ export class SqliteBacking implements Backing {
   }
 
   stage(changes: readonly FamilyChange[]): void {
+    atOnce(this.staging(changes));
+  }
+
+  hasStaged(): boolean {
+    return this.families.isStaged;
+  }
+
+  *staging(changes: readonly FamilyChange[]): Work {
     this.database.requireWritable();
     for (const { id } of changes.flatMap(({ before }) => before ?? [])) {
       const broken = this.rowProblems.get(id)?.find(({ code }) => code === BROKEN_DETAILS);
@@ -129,7 +146,7 @@ export class SqliteBacking implements Backing {
       const message = `${this.path}: ${broken.message}`;
       throw new WorkflowError('unwritable', message, 'Nothing was written.');
     }
-    this.families.stage(changes);
+    yield* this.families.staging(changes);
   }
 
   prepare(history: History = { events: [], runs: [] }): PendingWrite | null {
@@ -139,22 +156,7 @@ export class SqliteBacking implements Backing {
     database.requireWritable();
     database.reserve();
     const proof = { kind: 'sqlite', path: database.realPath, token: randomUUID() };
-    const commit = (): void => {
-      if (this.unabsorbed) throw new EditedMeanwhile(`${this.path} was read again`);
-      const memory = { ...this.memory };
-      const problems = database.write((tables) => {
-        const write = new BoardWrite(tables, families, memory);
-        recordToken(tables.connection, proof.token);
-        write.run(history);
-        views.write(tables.connection);
-        return write.problemsLeft(this.rowProblems.keys());
-      });
-      this.memory = memory;
-      for (const [id, left] of problems) this.noteProblems(id, left);
-      families.confirm();
-      views.staged.clear();
-    };
-    return { proof, commit };
+    return { proof, ...commitInSteps(() => this.committing(history, proof.token)) };
   }
 
   discard(): void {
@@ -170,6 +172,23 @@ export class SqliteBacking implements Backing {
 
   close(): void {
     this.database.close();
+  }
+
+  private *committing(history: History, token: string): Work {
+    const { database, families, views, rowProblems } = this;
+    if (this.unabsorbed) throw new EditedMeanwhile(`${this.path} was read again`);
+    const memory = { ...this.memory };
+    const problems = yield* database.writing(function* (tables) {
+      const write = new BoardWrite(tables, families, memory);
+      recordToken(tables.connection, token);
+      yield* write.run(history);
+      views.write(tables.connection);
+      return write.problemsLeft(rowProblems.keys());
+    });
+    this.memory = memory;
+    for (const [id, left] of problems) this.noteProblems(id, left);
+    families.confirm();
+    views.staged.clear();
   }
 
   private noteProblems(id: string, problems: readonly RowProblem[]): void {

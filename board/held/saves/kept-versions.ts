@@ -1,7 +1,8 @@
 // Adds to the kept versions of one board's files, and reads them back.
 import type { FileChange } from '../../backings/backing.js';
 import { type Content, isSameContent } from '../../model/content.js';
-import { Misfit, deltaBetween } from '../../model/delta/delta.js';
+import { Misfit, deltaBetween, findingDelta } from '../../model/delta/delta.js';
+import { type Work, chunksOf } from '../../model/work.js';
 import type { Effect } from '../../state/local-state.js';
 import type { Reversal } from '../../state/overwrites.js';
 import type { FileVersions, VersionKind } from '../../state/versions.js';
@@ -10,6 +11,8 @@ import { textOf } from './nearest.js';
 import type { Save } from './verdict.js';
 
 type Head = readonly [name: string, content: Content];
+
+const FILES_PER_STEP = 64;
 
 export class KeptVersions {
   /** The files whose newest version may have no checksum. */
@@ -26,15 +29,33 @@ export class KeptVersions {
     return this.of(name);
   }
 
+  /** Does the slow parts of `effectsOf` ahead, and gives the changes with their deltas. */
+  *comparing(changes: readonly FileChange[]): Work<FileChange[]> {
+    const compared: FileChange[] = [];
+    for (const some of chunksOf(changes, FILES_PER_STEP)) {
+      const heads: Head[] = [];
+      for (const change of some) {
+        const { name, before, after, places } = change;
+        const delta = before && after && (yield* findingDelta(before, after, places));
+        if (before && delta?.length) heads.push([name, before]);
+        compared.push({ ...change, delta });
+      }
+      yield;
+      this.start(heads);
+      yield;
+    }
+    return compared;
+  }
+
   effectsOf(
     changes: readonly FileChange[],
     kind: VersionKind,
     base: number | null = null,
   ): Effect[] {
     const heads: Head[] = [];
-    const effects = changes.flatMap(({ name, before, after, places }): Effect[] => {
+    const effects = changes.flatMap(({ name, before, after, places, delta: known }): Effect[] => {
       if (!before) return [];
-      const delta = after && deltaBetween(before, after, places);
+      const delta = known === undefined ? after && deltaBetween(before, after, places) : known;
       if (delta?.length === 0) return [];
       if (delta) heads.push([name, before]);
       const version = delta && { kind, base, delta };

@@ -13,8 +13,9 @@ import { type Content, isSameContent, joined } from '../../model/content.js';
 import { Misfit, deltaBetween } from '../../model/delta/delta.js';
 import { messageOf } from '../../model/errors.js';
 import type { Problem } from '../../model/problems.js';
+import { type Work, atOnce } from '../../model/work.js';
 import type { Effect } from '../../state/local-state.js';
-import { type Commit, commitWrite, settleIntents } from '../intents.js';
+import { type Commit, commitWrite, committingWrite, settleIntents } from '../intents.js';
 import type { Resources } from '../resources.js';
 import { CoveredSaves } from './covered.js';
 import { withSteps } from './earlier-texts.js';
@@ -105,6 +106,12 @@ export class Saves {
     return found.length > 0;
   }
 
+  /** The write, made ready for `commit` to be quick. */
+  *comparing(pending: PendingWrite): Work<PendingWrite> {
+    if (!pending.files || !this.hasStarted || this.files.size > 0) return pending;
+    return { ...pending, files: yield* this.host.versions.comparing(pending.files) };
+  }
+
   /** As `commitWrite`, and what the write makes of each file is kept as a version. `isAlone` says that it is one verb's. */
   commit(
     pending: PendingWrite,
@@ -112,6 +119,15 @@ export class Saves {
     isOwn: boolean,
     isAlone = false,
   ): Commit {
+    return atOnce(this.committing(pending, effects, isOwn, isAlone));
+  }
+
+  *committing(
+    pending: PendingWrite,
+    effects: readonly Effect[],
+    isOwn: boolean,
+    isAlone: boolean,
+  ): Work<Commit> {
     const { text, versions } = this.host;
     // A write on top of a save that is not judged yet is judged after it, like one more save.
     const changes = (pending.files ?? []).filter(
@@ -125,7 +141,7 @@ export class Saves {
       const saved = queue?.[0]?.origin === 'editor' && queue[0].content;
       return head && saved && written ? this.covered.keep(name, { head, saved, written }) : [];
     });
-    const commit = commitWrite(pending, logged.concat(kept, covered), this.resources);
+    const commit = yield* committingWrite(pending, logged.concat(kept, covered), this.resources);
     for (const { name, after } of pending.files ?? []) {
       const file = this.files.get(name);
       if (file) file.written = after;

@@ -1,5 +1,6 @@
 // The difference between two versions of a file, in a form that can be stored and applied both ways.
 import { type Content, byteLength, joined, sliced } from '../content.js';
+import { type Work, STRIDE, atOnce } from '../work.js';
 import { type Span, changedSpans, unsharedSpans } from './changed-spans.js';
 
 /** Whole lines that were replaced. Text is Latin-1, so that a character is a byte of any encoding. */
@@ -33,15 +34,21 @@ export function filledLines(text: string): string[] {
 }
 
 /** Joins the spans that only blank lines keep apart, so that each has unchanged text around it. */
-function coalesced(old: Buffer, spans: Iterable<Span>): Span[] {
-  const all: Span[] = [];
+function* coalesced(old: Buffer, spans: Iterable<Span>): Iterable<Span> {
+  let last: Span | undefined;
   for (const span of spans) {
-    const last = all.at(-1);
-    const isNear = last && old.subarray(last.to, span.from).every((byte) => byte <= 32);
-    if (isNear) all[all.length - 1] = { ...last, to: span.to, newTo: span.newTo };
-    else all.push(span);
+    if (last && old.subarray(last.to, span.from).every((byte) => byte <= 32)) {
+      last = { ...last, to: span.to, newTo: span.newTo };
+      continue;
+    }
+    if (last) yield last;
+    last = span;
   }
-  return all;
+  if (last) yield last;
+}
+
+function* spansIn(old: Buffer, next: Buffer, places?: readonly Span[]): Iterable<Span> {
+  for (const place of places ?? [undefined]) yield* changedSpans(old, next, place);
 }
 
 /** The nearest line above an offset that is not blank. */
@@ -84,16 +91,23 @@ export function deltaBetween(
   after: Content,
   places?: readonly Span[],
 ): Delta | null {
+  return atOnce(findingDelta(before, after, places));
+}
+
+export function* findingDelta(
+  before: Content,
+  after: Content,
+  places?: readonly Span[],
+): Work<Delta | null> {
   const delta: Hunk[] = [];
   const whole = { from: 0, to: byteLength(before), newFrom: 0, newTo: byteLength(after) };
   let size = 0;
   for (const { from, to, newFrom, newTo } of places ? [whole] : unsharedSpans(before, after)) {
     const [old, next] = [joined(sliced(before, from, to)), joined(sliced(after, newFrom, newTo))];
-    const spans = places?.flatMap((place) => [...changedSpans(old, next, place)]);
-    for (const span of coalesced(old, spans ?? changedSpans(old, next))) {
+    for (const span of coalesced(old, spansIn(old, next, places))) {
       size += span.to - span.from + span.newTo - span.newFrom;
       if (size > MAX_DELTA_BYTES) return null;
-      delta.push(hunkOf(old, next, span, from));
+      if (delta.push(hunkOf(old, next, span, from)) % STRIDE === 0) yield;
     }
   }
   return delta;

@@ -1,7 +1,7 @@
 // Builds the new board under a temporary name, and switches to it only when it is complete.
 import { mkdirSync, readdirSync, rmSync } from 'node:fs';
 import { basename, dirname, join } from 'node:path';
-import { firstOf } from '../../backings/backing.js';
+import { EditedMeanwhile, firstOf, stepsToRefresh } from '../../backings/backing.js';
 import { ConfigSource } from '../../backings/config.js';
 import { copyInto } from '../../backings/copy.js';
 import type { BoardConfig } from '../../backings/descriptor.js';
@@ -16,6 +16,8 @@ import type { Card, Family } from '../../model/card.js';
 import { joined } from '../../model/content.js';
 import { WorkflowError } from '../../model/errors.js';
 import { describeLocation } from '../../model/problems.js';
+import type { Run } from '../../model/run.js';
+import { type Work, chunksOf, flatMap, map } from '../../model/work.js';
 import type { Effect } from '../../state/local-state.js';
 import { withLaneSpelledOut } from '../../workflow/lanes.js';
 import {
@@ -23,6 +25,7 @@ import {
   type Handler,
   type Services,
   type View,
+  audienceOf,
   boardOf,
   earlierAnswer,
   viewOf,
@@ -45,6 +48,8 @@ const PORTABLE: ReadonlySet<string> = new Set([
   'unknown_milestone',
   'cycle',
 ]);
+
+const TIMES_PER_TRANSACTION = 256;
 
 function refusal(message: string, hint: string): WorkflowError {
   return new WorkflowError('cannot_convert', `${message}, so nothing was converted`, hint);
@@ -78,25 +83,25 @@ function requireConvertible(board: HeldBoard, target: BoardConfig): void {
   throw refusal(`${target.path}${taken} is there already`, hint);
 }
 
-function familiesOf(view: View): Family[] {
+function familiesOf(view: View): Work<Family[]> {
   const timed = (card: Card): Card => {
-    const { createdBy, createdAt, startedAt, completedAt } = view.timesOf(card);
+    const { createdBy, createdAt, startedAt, completedAt } = view.board.timesOf(card);
     const times = { createdBy, createdAt, startedAt, completedAt };
     return { ...card, times: card.status === 'done' ? times : { ...times, completedAt: null } };
   };
-  return topLevel(view.cards).map((head) => [
+  return map(topLevel(view.cards), (head): Family => [
     timed(withLaneSpelledOut(view, head)),
     ...view.cards.subtasksOf(head).map(timed),
   ]);
 }
 
 /** Makes the new store and its settings under hidden names, and gives the renames into place. */
-function build(
+function* build(
   view: View,
   plan: StorePlan,
   families: Family[],
-  { force, progress }: { force: boolean; progress: Caller['progress'] },
-): { count: number; keepsTimes: boolean; store: Rename[]; settings: Rename[] } {
+  force: boolean,
+): Work<{ count: number; keepsTimes: boolean; store: Rename[]; settings: Rename[] }> {
   const { board } = view;
   const { config, settingsPath } = plan;
   const { definition, content: workflow } = board.workflowFile;
@@ -104,13 +109,10 @@ function build(
   clearAway(hidden);
   try {
     const history = { events: [], runs: board.runs.open() };
-    const { differences, ...copied } = copyInto(
-      hidden,
-      board.identity.tag,
-      families,
-      { history, views: view.views() },
-      progress,
-    );
+    const { differences, ...copied } = yield* copyInto(hidden, board.identity.tag, families, {
+      history,
+      views: view.views(),
+    });
     if (differences.length > 0 && !force) {
       const message = `on a ${config.backing} board, ${firstOf(differences)}`;
       throw refusal(message, 'Change that, or pass --force.');
@@ -128,27 +130,22 @@ function build(
   }
 }
 
-/** The times and runs that only the old store has, for local state to keep. */
-function historyToKeep(
-  { board, state }: View,
-  cards: readonly Card[],
-  targetKeepsTimes: boolean,
-): Effect[] {
-  const { slug, backing } = board;
-  const effects: Effect[] = [];
-  let nextId = board.runs.nextId();
-  for (const { id: card, times } of cards) {
-    if (!targetKeepsTimes) effects.push({ board: slug, type: 'times', card, times });
-    if (!backing.ledger) continue;
-    const ours = new Set(state.runs.of(slug, card).map(({ id }) => id));
-    const claim = backing.ledger.claimOn(card);
-    const others = backing.ledger.runsOf(card).filter(({ endedAt }) => endedAt !== null);
-    // The ledger's run ids may be taken in local state by another board, so each gets a new one.
-    for (const run of [...others, ...(claim ? [claim] : [])].filter(({ id }) => !ours.has(id))) {
-      effects.push({ board: slug, type: 'run', run: { ...run, id: nextId++ } });
-    }
+/** Local state's times are not read while the old store has its own, so they can be set ahead. */
+function* keepTimes({ board, state }: View, cards: readonly Card[]): Work {
+  for (const some of chunksOf(cards, TIMES_PER_TRANSACTION)) {
+    state.write(() => some.forEach(({ id, times }) => state.times.save(board.slug, id, times)));
+    yield;
   }
-  return effects;
+}
+
+/** The runs that only the old store has, for local state to keep. */
+function runsToKeep({ board, state }: View, cards: readonly Card[]): Work<Run[]> {
+  const { ledger } = board.backing;
+  return flatMap(ledger ? cards : [], ({ id: card }) => {
+    const ours = new Set(state.runs.of(board.slug, card).map(({ id }) => id));
+    const ended = ledger?.runsOf(card).filter(({ endedAt }) => endedAt !== null) ?? [];
+    return ended.concat(ledger?.claimOn(card) ?? []).filter(({ id }) => !ours.has(id));
+  });
 }
 
 async function planTarget(
@@ -185,43 +182,79 @@ function warnOfWhatStays(view: View, target: BoardConfig, aside: string): void {
   );
 }
 
+function* requireUnchanged(board: HeldBoard): Work {
+  for (const { source } of board.sources()) {
+    // A folder takes long to look through, so a second look finds what was saved meanwhile.
+    const hasChanged = source.isFolder && (yield* stepsToRefresh(source, true));
+    if (hasChanged || source.refresh(!source.isFolder)) throw new EditedMeanwhile(source.path);
+  }
+}
+
+/** Reads of the board go on meanwhile, and its writes wait. */
+function* converting(
+  services: Services,
+  caller: Caller,
+  board: HeldBoard,
+  plan: StorePlan,
+  force: boolean,
+): Work<ConversionJson> {
+  const { slug, config: old } = board.identity;
+  const { backing, path } = plan.config;
+  requireConvertible(board, plan.config);
+  const view = { ...viewOf(services, board), warn: caller.warn };
+  const slot = services.boards.slot(slug);
+  const { loads } = slot;
+  const families = yield* familiesOf(view);
+  const runs = yield* runsToKeep(view, families.flat());
+  const { count, keepsTimes, store, settings } = yield* build(view, plan, families, force);
+  try {
+    if (!keepsTimes) yield* keepTimes(view, families.flat());
+    yield { doing: 'Switching to the new board' };
+    yield* requireUnchanged(board);
+    if (slot.loads !== loads) throw new EditedMeanwhile(old.path);
+    requireConvertible(board, plan.config);
+  } catch (error) {
+    clearAway({ ...plan.config, path: temporaryPathOf(path) });
+    throw error;
+  }
+  const date = datedSuffix();
+  warnOfWhatStays(view, plan.config, labelled(old.path, date));
+  // The ledger's run ids may be taken in local state by another board, so each gets a new one.
+  const firstId = board.runs.nextId();
+  const effects = runs.map((run, at): Effect => ({
+    board: slug,
+    type: 'run',
+    run: { ...run, id: firstId + at },
+  }));
+  return slot.rearrange(() => {
+    const aside = asideRenames(new ConfigSource(services.home, slug), old, date);
+    const about = { slug, from: old.backing, backing, path, cards: count };
+    const value = { ...about, set_aside: aside.map(([, to]) => to) };
+    effects.push(answerEffect(caller, slug, value));
+    // The settings come last: within one backing, the new file takes the old one's name.
+    return { renames: [...store, ...aside, ...settings], effects, value };
+  });
+}
+
 export const convert: Handler<'convert'> = async (services, caller, input) => {
-  const { home, boards } = services;
   const earlier = earlierAnswer<ConversionJson>(services, caller);
   if (earlier) return earlier;
   const board = boardOf(services, caller);
   const { slug, config: old } = board.identity;
   const plan = await planTarget(services, caller, board, input);
-  const { backing, path } = plan.config;
+  const { backing } = plan.config;
   if (backing === old.backing && (input.document ?? input.folder) === undefined) {
     const hint = 'Give --to another backing, or a new place with --document or --folder.';
     throw refusal(`board ${slug} is a ${backing} board already`, hint);
   }
-  return board.betweenWrites(() => {
-    requireConvertible(board, plan.config);
-    const view = { ...viewOf(services, board), warn: caller.warn };
-    const slot = boards.slot(slug);
-    const [families, loads] = [familiesOf(view), slot.loads];
-    const { count, keepsTimes, store, settings } = build(view, plan, families, {
-      force: input.force ?? false,
-      progress: caller.progress,
+  const work = converting(services, caller, board, plan, input.force ?? false);
+  const conversion = await board
+    .longBetweenWrites(work, audienceOf(services, caller))
+    .catch((error: unknown) => {
+      throw error instanceof EditedMeanwhile
+        ? refusal(`${old.path} was changed meanwhile`, 'Run it again.')
+        : error;
     });
-    for (const { source } of board.sources()) {
-      if (!source.refresh(true) && slot.loads === loads) continue;
-      clearAway({ ...plan.config, path: temporaryPathOf(path) });
-      throw refusal(`${source.path} was changed meanwhile`, 'Run it again.');
-    }
-    caller.progress('Switching to the new board');
-    const date = datedSuffix();
-    warnOfWhatStays(view, plan.config, labelled(old.path, date));
-    const effects = historyToKeep(view, families.flat(), keepsTimes);
-    return slot.rearrange(() => {
-      const aside = asideRenames(new ConfigSource(home, slug), old, date);
-      const about = { slug, from: old.backing, backing, path, cards: count };
-      const value = { ...about, set_aside: aside.map(([, to]) => to) };
-      effects.push(answerEffect(caller, slug, value));
-      // The settings come last: within one backing, the new file takes the old one's name.
-      return { renames: [...store, ...aside, ...settings], effects, value };
-    });
-  });
+  services.boards.lastSeen(slug).board?.loadInBackground();
+  return conversion;
 };

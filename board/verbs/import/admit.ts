@@ -15,6 +15,7 @@ import { type Lane, laneIn } from '../../model/lanes.js';
 import { bareReference, isSameName } from '../../model/notation.js';
 import { withOwnField } from '../../model/own-fields.js';
 import { stageOf } from '../../model/vocabulary.js';
+import { type Work, forEach, map } from '../../model/work.js';
 import { closed } from '../../workflow/card-states.js';
 import { withLane } from '../../workflow/lanes.js';
 import { stepOf } from '../../workflow/steps.js';
@@ -40,15 +41,15 @@ export interface Admission {
 }
 
 /** Gives each card its old id as its name, with `prefix` before it where that is not to be had. */
-function giveNames(edit: Edit, all: readonly Newcomer[], prefix: string, notes: Notes): void {
-  const taken = new Set(all.map(({ card }) => bareReference(card.id).toLowerCase()));
+function* giveNames(edit: Edit, all: readonly Newcomer[], prefix: string, notes: Notes): Work {
+  const taken = new Set(yield* map(all, ({ card }) => bareReference(card.id).toLowerCase()));
   const take = (card: Card, name: string): boolean => {
     const key = bareReference(name).toLowerCase();
     if (taken.has(key) || otherNamed(edit, { ...card, name })) return false;
     taken.add(key);
     return true;
   };
-  for (const newcomer of all) {
+  yield* forEach(all, (newcomer) => {
     const { arrival } = newcomer;
     let { card } = newcomer;
     if (card.alias !== null && !take(card, card.alias))
@@ -61,7 +62,7 @@ function giveNames(edit: Edit, all: readonly Newcomer[], prefix: string, notes: 
     const isUsable = wanted !== null && (isReadableId(wanted) || (arrival.isExact && !lostId));
     if (wanted === null || (isUsable && take(card, wanted))) {
       newcomer.card = { ...card, name: wanted };
-      continue;
+      return;
     }
     const longer = (`${prefix} ${wanted}`.match(/[\p{L}\p{M}\p{N}.]+/gu) ?? []).join('-');
     const name = isReadableId(longer) && take(card, longer) ? longer : null;
@@ -72,10 +73,10 @@ function giveNames(edit: Edit, all: readonly Newcomer[], prefix: string, notes: 
       `an old id that ${why}, kept as "Old id"`,
       `${wanted} is now ${name ?? card.id}`,
     );
-  }
+  });
 }
 
-function giveKeys(edit: Edit, all: readonly Newcomer[]): void {
+function* giveKeys(edit: Edit, all: readonly Newcomer[]): Work {
   for (const [head, members] of grouped(all, ({ card }) => card.subtaskOf)) {
     const stored = head === null ? undefined : edit.cards.get(head);
     const wanted = new Set(members.map(({ card }) => card.key));
@@ -83,8 +84,10 @@ function giveKeys(edit: Edit, all: readonly Newcomer[]): void {
       head !== null && !stored && wanted.size === members.length && !wanted.has(null);
     if (keepsKeys) continue;
     const first = Number(nextSubtaskKey(stored ? usedKeys(edit, stored) : []).slice(1));
-    for (const [at, member] of members.entries())
-      member.card = { ...member.card, key: head === null ? null : `c${first + at}` };
+    yield* forEach(members, (member, at) => {
+      const key = head === null ? null : `c${first + at}`;
+      if (member.card.key !== key) member.card = { ...member.card, key };
+    });
   }
 }
 
@@ -169,18 +172,19 @@ function holdBack(
   return held.length;
 }
 
-export function admit(
+export function* admit(
   edit: Edit,
   arrivals: readonly Arrival[],
   terms: Terms,
   notes: Notes,
-): Admission {
+): Work<Admission> {
   const { cards, board } = edit;
-  const identity = new Identity(edit, terms.origin, arrivals);
+  const identity = new Identity(edit, terms.origin);
+  yield* identity.survey(arrivals);
   const ids = new Map<Arrival, string>();
   const newcomers = new Map<string, Newcomer>();
   let known = 0;
-  for (const arrival of arrivals) {
+  yield* forEach(arrivals, (arrival) => {
     const { parent } = arrival;
     const holder = (typeof parent === 'object' ? ids.get(parent) : parent) ?? null;
     const id = identity.idOf(arrival, holder, terms.keepsAuthorsIds, notes);
@@ -189,17 +193,17 @@ export function admit(
     else if (newcomers.has(id))
       notes.add(arrival.place, 'a second record of the same task', arrival.oldId);
     else newcomers.set(id, { arrival, card: { ...arrival.card, id } });
-  }
+  });
   const { format, name } = terms.origin;
   const prefix = name ?? (identity.series > 0 ? `${format}${identity.series + 1}` : format);
-  giveNames(edit, [...newcomers.values()], prefix, notes);
-  new Linker(cards, identity, ids, newcomers, notes).link();
+  yield* giveNames(edit, [...newcomers.values()], prefix, notes);
+  yield* new Linker(cards, identity, ids, newcomers, notes).link();
   const all = [...newcomers.values()];
-  giveKeys(edit, all);
-  const lanes = all.map((each) => placeInLane(edit, each, notes));
+  yield* giveKeys(edit, all);
+  const lanes = yield* map(all, (each) => placeInLane(edit, each, notes));
   const paused = terms.starts ? 0 : holdBack(edit, all, lanes);
   const fit = BACKINGS[board.identity.config.backing].normalize;
-  const changes = all.map((each, at): CardChange => {
+  const changes = yield* map(all, (each, at): CardChange => {
     const group = placeInGroup(edit, each);
     // A card of ours keeps its times as its last board did.
     const needsLine = !board.backing.keepsTimes && each.arrival.card.id === '';

@@ -10,6 +10,7 @@ import { idPrefix } from '../../model/ids.js';
 import { bareReference } from '../../model/notation.js';
 import { fold } from '../../model/text.js';
 import { lettersOf } from '../../model/vocabulary.js';
+import { type Work, forEach } from '../../model/work.js';
 import type { View } from '../context.js';
 
 /** An id made from an old id has this much from that, and the rest from the title that it had then. */
@@ -33,28 +34,36 @@ export interface Origin {
 
 export class Identity {
   /** Counts the earlier sources of this format that had the same ids for other tasks. */
-  readonly series: number;
+  series: number = 0;
   private readonly byStem: Map<string, Card[]>;
   /** Whether the records that bring an id of ours are about the cards that have those ids here. */
-  private readonly isSameBoard: boolean;
+  private isSameBoard = false;
   private readonly copies = new Map<string, number>();
-  private readonly numberedIds: ReadonlyMap<Arrival, string>;
-  private readonly exactIds: ReadonlySet<string>;
+  private readonly numberedIds = new Map<Arrival, string>();
+  private readonly exactIds = new Set<string>();
 
   constructor(
     private readonly view: View,
     private readonly origin: Origin,
-    arrivals: readonly Arrival[],
   ) {
     const { cards } = view;
     const derived = cards.all().filter(({ id }) => id.length === ID_LENGTH);
     this.byStem = grouped(derived, ({ id }) => id.slice(0, STEM_LENGTH));
+  }
+
+  /** Compares all the records with the board. Call it first. */
+  *survey(arrivals: readonly Arrival[]): Work {
+    const { cards } = this.view;
     const ours = arrivals.filter(({ card }) => card.id !== '');
-    this.isSameBoard = this.agreement(ours, ({ card }) => cards.withName(card.id)) !== 'other';
+    this.isSameBoard =
+      (yield* this.agreement(ours, ({ card }) => cards.withName(card.id))) !== 'other';
     const numbered = arrivals.filter((each) => each.oldId && !each.uid && each.card.id === '');
-    this.series = this.findSeries(numbered);
-    this.numberedIds = new Map(numbered.map((each) => [each, this.idIn(this.series, each)]));
-    this.exactIds = new Set(this.numberedIds.values());
+    this.series = yield* this.findSeries(numbered);
+    yield* forEach(numbered, (arrival) => {
+      const id = this.idIn(this.series, arrival);
+      this.numberedIds.set(arrival, id);
+      this.exactIds.add(id);
+    });
   }
 
   /**
@@ -147,25 +156,25 @@ export class Identity {
   }
 
   /** Whether most of the records whose ids the board has are about the same tasks as its cards. */
-  private agreement(
+  private *agreement(
     arrivals: readonly Arrival[],
     cardsFor: (arrival: Arrival) => readonly Card[],
     isSame: (arrival: Arrival, card: Card) => boolean = () => false,
-  ): 'same' | 'other' | 'unknown' {
+  ): Work<'same' | 'other' | 'unknown'> {
     let [met, agreed] = [0, 0];
-    for (const arrival of arrivals) {
+    yield* forEach(arrivals, (arrival) => {
       const cards = cardsFor(arrival);
       if (cards.length > 0) met += 1;
       if (cards.some((card) => isSame(arrival, card) || this.isAlike(arrival, card))) agreed += 1;
-    }
+    });
     return met === 0 ? 'unknown' : 2 * agreed >= met ? 'same' : 'other';
   }
 
-  private findSeries(numbered: readonly Arrival[]): number {
+  private *findSeries(numbered: readonly Arrival[]): Work<number> {
     // A source that has a name is the same whatever has become of its titles.
     if (this.origin.name !== undefined) return 0;
     for (let series = 0; ; series += 1) {
-      const agreement = this.agreement(
+      const agreement = yield* this.agreement(
         numbered,
         ({ oldId = '' }) => this.earlier(oldId, series),
         (arrival, card) => card.id === this.idIn(series, arrival),

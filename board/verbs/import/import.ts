@@ -12,6 +12,7 @@ import { idPrefix } from '../../model/ids.js';
 import { MAX_CARDS } from '../../model/limits.js';
 import { describeLocation } from '../../model/problems.js';
 import { counted, excerpt } from '../../model/text.js';
+import { type Work, flatMap, forEach } from '../../model/work.js';
 import { overfullLanes } from '../../workflow/breaches.js';
 import { nameOfPosition, positionAfter } from '../../workflow/position.js';
 import { barTo, placeOfRule } from '../../workflow/rules.js';
@@ -28,9 +29,7 @@ import { presentBriefly } from '../present.js';
 import { runWrite } from '../run-write.js';
 import { type Admission, admit } from './admit.js';
 
-const LONGEST_TURN_MS = 10;
-/** The write blocks the owner. This is some twenty times what it takes, for a slow or busy machine. */
-const LONGEST_MS_PER_CARD = 10;
+const LONGEST_TURN_MS = 4;
 const MOST_NAMED = 20;
 /** Each card that the backing refuses costs another try at the whole import. */
 const MOST_REFUSED = 20;
@@ -95,31 +94,31 @@ function refusal(caller: Caller, bad: readonly BadRecord[]): WorkflowError {
 }
 
 /** Records say what has happened elsewhere, so only a rule's `by` holds them back. */
-function requireAllowed(edit: Edit, { changes }: Admission): void {
+function requireAllowed(edit: Edit, { changes }: Admission): Work {
   const { workflow, draft, actor } = edit;
-  for (const change of workflow.rules.length > 0 ? changes : []) {
+  return forEach(workflow.rules.length > 0 ? changes : [], (change) => {
     const { after } = change;
-    if (after?.subtaskOf !== null) continue;
+    if (after?.subtaskOf !== null) return;
     const to = positionAfter(edit, { ...change, after });
     const bar = barTo(workflow, { from: null, to }, draft.context.judgedAs ?? actor);
-    if (!bar) continue;
+    if (!bar) return;
     const message = `"${excerpt(after.title)}" cannot be imported into ${nameOfPosition(to)} (${placeOfRule(workflow, bar.rule)}): ${bar.say}`;
     const hint = 'Leave such records out, or have someone who may make that move import them.';
     throw new WorkflowError('against_rule', message, hint, { say: bar.say });
-  }
+  });
 }
 
 /** Stages the cards. One that the backing cannot hold is a bad record, and the rest are tried again. */
-function stage(edit: Edit, given: Read, input: Parsed<'import'>): Admission & Read {
+function* stage(edit: Edit, given: Read, input: Parsed<'import'>): Work<Admission & Read> {
   const origin = { format: given.format, name: input.source };
   let { arrivals, bad } = given;
   for (let keepsAuthorsIds = true; ;) {
     const notes = given.notes.copy();
     const terms = { origin, starts: input.start ?? false, keepsAuthorsIds };
-    const admission = admit(edit, arrivals, terms, notes);
-    requireAllowed(edit, admission);
+    const admission = yield* admit(edit, arrivals, terms, notes);
+    yield* requireAllowed(edit, admission);
     try {
-      edit.draft.apply([admission]);
+      yield* edit.draft.applying([admission]);
       return { ...given, ...admission, arrivals, bad, notes };
     } catch (error) {
       if (!(error instanceof WorkflowError) || error.code !== 'unwritable') throw error;
@@ -137,21 +136,28 @@ function stage(edit: Edit, given: Read, input: Parsed<'import'>): Admission & Re
   }
 }
 
-function write(edit: Edit, caller: Caller, given: Read, input: Parsed<'import'>): ImportJson {
+function* write(
+  edit: Edit,
+  caller: Caller,
+  given: Read,
+  input: Parsed<'import'>,
+): Work<ImportJson> {
   const { dry_run: isDry = false, skip_bad: skipsBad = false } = input;
   const { cards } = edit;
   edit.draft.showsEffects = false;
-  const { length } = given.arrivals;
-  caller.progress(`Adding ${counted(length, 'card')}`, length * LONGEST_MS_PER_CARD);
-  const { format, newcomers, known, paused, notes, bad } = stage(edit, given, input);
+  yield { doing: `Adding ${counted(given.arrivals.length, 'card')}` };
+  const { format, newcomers, known, paused, notes, bad } = yield* stage(edit, given, input);
   const refused = bad.length > 0 && !skipsBad;
   if (refused && !isDry) throw refusal(caller, bad);
   if (newcomers.size > 0) for (const line of overfullLanes(edit)) caller.warn(line);
-  const added = [...newcomers.keys()].flatMap((id) => cards.get(id) ?? []);
+  const added = yield* flatMap(newcomers.keys(), (id) => {
+    const card = cards.get(id);
+    return card ? [presentBriefly(edit, card)] : [];
+  });
   const result: ImportJson = {
     format,
     dry_run: isDry,
-    cards: added.map((card) => presentBriefly(edit, card)),
+    cards: added,
     known,
     paused,
     notes: notes.all(),
@@ -160,7 +166,6 @@ function write(edit: Edit, caller: Caller, given: Read, input: Parsed<'import'>)
   };
   if (isDry) throw new Previewed(result);
   edit.draft.summary = `Import ${counted(added.length, 'card')} from ${format}`;
-  caller.progress(`Writing ${counted(added.length, 'card')}`);
   return result;
 }
 
@@ -172,8 +177,10 @@ export const importCards: Handler<'import'> = async (services, caller, input) =>
   const given = await read(services, caller, input);
   if (given.bad.length > 0 && !input.skip_bad && !input.dry_run) throw refusal(caller, given.bad);
   try {
-    const handle = (edit: Edit): ImportJson => write(edit, caller, given, input);
-    return (await runWrite(services, caller, specOf('import'), handle)) as ImportJson;
+    const handle = (edit: Edit): Work<ImportJson> => write(edit, caller, given, input);
+    return (await runWrite(services, caller, specOf('import'), handle, {
+      isLong: true,
+    })) as ImportJson;
   } catch (error) {
     if (error instanceof Previewed) return error.result;
     throw error;

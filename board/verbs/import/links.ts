@@ -14,6 +14,7 @@ import { isMilestone } from '../../model/milestones.js';
 import { bareReference } from '../../model/notation.js';
 import { isClosed } from '../../model/status.js';
 import { fold } from '../../model/text.js';
+import { type Work, forEach } from '../../model/work.js';
 import type { Identity } from './identity.js';
 
 /** A search finds up to 100 cycles. */
@@ -41,23 +42,28 @@ export class Linker {
     /** By id. A milestone that has to be made is added. */
     private readonly newcomers: Map<string, Newcomer>,
     private readonly notes: Notes,
-  ) {
+  ) {}
+
+  *link(): Work {
+    const given = [...this.newcomers.values()];
+    yield* this.indexReferences();
+    this.linkParents(given);
+    yield;
+    this.linkBlockers(given);
+    yield* forEach(given, (newcomer) => this.linkMilestone(newcomer));
+    yield* this.breakCycles();
+    this.settleMilestones(new Set(given));
+  }
+
+  private *indexReferences(): Work {
     const add = (reference: string | undefined, id: string): void => {
       const key = bareReference(reference ?? '').toLowerCase();
       if (key !== '' && !this.byReference.has(key)) this.byReference.set(key, id);
     };
-    for (const [{ oldId }, id] of ids) add(oldId, id);
-    for (const [{ uid, otherIds, card }, id] of ids)
+    yield* forEach(this.ids, ([{ oldId }, id]) => add(oldId, id));
+    yield* forEach(this.ids, ([{ uid, otherIds, card }, id]) => {
       for (const each of [uid, ...otherIds, card.name ?? undefined]) add(each, id);
-  }
-
-  link(): void {
-    const given = [...this.newcomers.values()];
-    this.linkParents(given);
-    this.linkBlockers(given);
-    for (const newcomer of given) this.linkMilestone(newcomer);
-    this.breakCycles();
-    this.settleMilestones(new Set(given));
+    });
   }
 
   private cardWith(id: string): Card | undefined {
@@ -194,18 +200,18 @@ export class Linker {
   }
 
   /** The board as it would be with the new cards. */
-  private combined(): CardSet {
+  private *combined(): Work<CardSet> {
     const all = [...this.board.all(), ...[...this.newcomers.values()].map(({ card }) => card)];
     const subtasks = grouped(all, (card) => card.subtaskOf);
     const families = (subtasks.get(null) ?? []).map(
       (head) => [head, ...(subtasks.get(head.id) ?? [])] as const,
     );
     const cards = new CardSet(() => families);
-    cards.replace([], families);
+    yield* forEach(families, (family) => cards.replace([], [family]));
     return cards;
   }
 
-  private breakCycles(): void {
+  private *breakCycles(): Work {
     const isLinked = ({ card }: Newcomer): boolean =>
       card.blockedBy.length > 0 || valueOf(card, 'milestone') !== null;
     const linked = [...this.newcomers.values()].filter(isLinked);
@@ -214,7 +220,7 @@ export class Linker {
     for (const { card } of linked) this.unblock(card.id, card.subtaskOf ?? card.id);
     for (let search = 0; search < MOST_SEARCHES; search += 1) {
       const cycles = findCycles(
-        this.combined(),
+        yield* this.combined(),
         linked.map(({ card }) => card),
       );
       if (cycles.filter((cycle) => this.breakCycle(cycle)).length === 0) return;

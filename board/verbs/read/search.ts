@@ -16,7 +16,11 @@ const indexes = new WeakMap<HeldBoard, Promise<SearchIndex>>();
 export async function cardsWith({ board, cards }: View, words: string): Promise<Card[]> {
   const index = indexes.get(board) ?? SearchIndex.of(cards);
   indexes.set(board, index);
-  const found = await (await index).find(words);
+  let found = await (await index).find(words);
+  while (board.isMidChange) {
+    await board.readyToRead();
+    found = await (await index).find(words);
+  }
   return [...new Set([...cards.matching(words), ...found])];
 }
 

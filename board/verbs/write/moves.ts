@@ -1,25 +1,29 @@
 // Verbs that only name where a card is to go. The rules are in `transition`.
 import type { CardResult } from '../../contract/results.js';
-import { WorkflowError, attempt } from '../../model/errors.js';
+import { WorkflowError } from '../../model/errors.js';
 import { isFinished } from '../../model/milestones.js';
+import { type Work, attempting, map } from '../../model/work.js';
+import type { Transition } from '../../workflow/workflow.js';
 import type { Edit, Handlers } from '../context.js';
 import { findCard, readPlace } from '../find.js';
-import { presentCards } from '../present.js';
 import { topLevel } from '../read/stats.js';
 import { placeAskedFor, placeCard } from './reorder.js';
-import { moveCard, moveCards, onCard } from './targets.js';
+import { moveCard, moveCards, onCard, presentNow } from './targets.js';
 
-function archiveDone(edit: Edit): CardResult[] {
-  const { cards, draft } = edit;
+function* archivingAll(edit: Edit, ids: readonly string[]): Work {
+  const { draft } = edit;
+  const plan = (id: string): Transition => draft.plan(findCard(edit, id), { to: 'archived' });
+  yield* draft.applying(yield* map(ids, plan, 'Checking'));
+}
+
+function* archiveDone(edit: Edit): Work<CardResult[]> {
+  const { cards } = edit;
   const done = topLevel(cards).filter((card) => isFinished(card, cards) && !card.archived);
   const ids = done.map(({ id }) => id);
   // Moving them one by one costs a pass over the board each, so that is only for finding a refusal.
-  const together = attempt(() =>
-    draft.apply(ids.map((id) => draft.plan(findCard(edit, id), { to: 'archived' }))),
-  );
+  const together = yield* attempting(archivingAll(edit, ids));
   if ('error' in together) return moveCards(edit, ids, { to: 'archived' });
-  const archived = ids.map((id) => findCard(edit, id));
-  return presentCards(edit, archived).map((card) => ({ id: card.id, card }));
+  return yield* map(ids, (id) => ({ id, card: presentNow(edit, id) }));
 }
 
 export const MOVING = {
@@ -48,11 +52,11 @@ export const MOVING = {
   cancel: (edit, { ids }) => moveCards(edit, ids, { to: 'cancelled' }),
   reopen: (edit, { ids }) => moveCards(edit, ids, { to: 'todo', from: 'closed' }),
   unarchive: (edit, { id }) => moveCard(edit, id, { to: 'unarchived' }),
-  archive(edit, { ids = [], done = false }) {
+  *archive(edit, { ids = [], done = false }) {
     if (done === ids.length > 0 || (done && edit.revision !== undefined)) {
       const message = '`archive` takes ids, or --done alone';
       throw new WorkflowError('usage', message, 'Give one of the two.');
     }
-    return done ? archiveDone(edit) : moveCards(edit, ids, { to: 'archived' });
+    return done ? yield* archiveDone(edit) : moveCards(edit, ids, { to: 'archived' });
   },
 } satisfies Handlers;

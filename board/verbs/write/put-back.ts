@@ -2,10 +2,10 @@
 import { isInListOf } from '../../held/former-places.js';
 import type { Card } from '../../model/card.js';
 import type { CardChange } from '../../model/change.js';
-import { attempt } from '../../model/errors.js';
 import type { FormerPlace } from '../../model/facts.js';
 import { unmoved } from '../../model/merge-order.js';
 import type { Beside, Placement } from '../../model/placement.js';
+import { type Work, attempting, flatMap } from '../../model/work.js';
 import type { Edit } from '../context.js';
 
 /** The lane and the group to send a card back to. One that another write has moved on stays there. */
@@ -85,16 +85,17 @@ class Returns {
 }
 
 /** Call once the cards are back in their lanes. One that is not, or cannot move, stays where it is. */
-export function putBack(edit: Edit, places: readonly FormerPlace[]): void {
+export function* putBack(edit: Edit, places: readonly FormerPlace[]): Work {
   const { cards, board, draft, warn } = edit;
   if (places.length === 0) return;
   const returns = new Returns(edit, places);
-  const placements = places.flatMap((place) => {
+  const placements = yield* flatMap(places, (place) => {
     const card = cards.get(place.id);
     const isBack =
       card && !card.archived && (board.backing.lanes?.laneOf(card) ?? null) === place.lane;
-    return (isBack && returns.placementOf(card, place)) || [];
+    const placement = isBack && returns.placementOf(card, place);
+    return placement ? [placement] : [];
   });
-  const outcome = attempt(() => draft.place(placements));
+  const outcome = yield* attempting(draft.placing(placements));
   if ('error' in outcome) warn(`the old order could not be put back: ${outcome.error.message}`);
 }

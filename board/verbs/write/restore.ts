@@ -5,9 +5,10 @@ import { planRestoration, planReversal } from '../../held/saves/restoration.js';
 import { BLANK_CARD } from '../../model/card.js';
 import type { CardChange } from '../../model/change.js';
 import { counted } from '../../model/text.js';
+import { atOnce } from '../../model/work.js';
 import type { StoredOverwrite } from '../../state/overwrites.js';
 import type { Edit } from '../context.js';
-import { changeTo, describe } from './reversal.js';
+import { changeTo, describing } from './reversal.js';
 
 /** The changes that reverse an overwrite, made unless `isDryRun`; null if there is nothing to do. */
 function reverse(
@@ -81,13 +82,13 @@ export function restore(edit: Edit, input: Parsed<'restore'>): Results['restore'
         : changes;
     const answer = {
       dismissed: dismiss,
-      cards: describe(edit, shown),
+      cards: atOnce(describing(edit, shown)),
       file: reversal?.file ?? null,
     };
     if (isDryRun)
       return {
         ...answer,
-        cards: describe(edit, shown.map(spelledOut)),
+        cards: atOnce(describing(edit, shown.map(spelledOut))),
         save: { id, merged: kind === 'merged' },
       };
     const count = counted(changes.length, 'card');

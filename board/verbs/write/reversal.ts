@@ -5,6 +5,7 @@ import type { Card } from '../../model/card.js';
 import type { CardChange } from '../../model/change.js';
 import { kindOfChange } from '../../model/events.js';
 import { type Fact, WHOLE_CARD, factsOf } from '../../model/facts.js';
+import { type Work, flatMap } from '../../model/work.js';
 import type { Edit } from '../context.js';
 import { presentCard } from '../present.js';
 import { reopenedRun } from './claims.js';
@@ -27,8 +28,8 @@ export function describeParts(before?: Card, after?: Card): ReversalJson['change
   }));
 }
 
-export function describe(edit: Edit, changes: readonly CardChange[]): ReversalJson[] {
-  return changes.flatMap(({ before, after }) => {
+export function describing(edit: Edit, changes: readonly CardChange[]): Work<ReversalJson[]> {
+  return flatMap(changes, ({ before, after }) => {
     const { id, title } = after ?? before ?? {};
     if (id === undefined || title === undefined) return [];
     const current = edit.cards.get(id);

@@ -3,8 +3,8 @@ import { placeNameOf } from '../../backings/backing.js';
 import { textsBefore } from '../../held/saves/earlier-texts.js';
 import { hasSameRevision } from '../../model/card.js';
 import { type CardChange, reordering } from '../../model/change.js';
-import { type FormerPlace, PINNED } from '../../model/facts.js';
-import type { Write } from '../../state/writes.js';
+import { type Fact, type FormerPlace, PINNED } from '../../model/facts.js';
+import { type Work, map } from '../../model/work.js';
 import type { Edit } from '../context.js';
 
 /** A change that only returns a card to its place, as the event that it is. */
@@ -22,26 +22,23 @@ function asReordering(
 }
 
 /** Says whether it could. */
-export function revertExactly(
+export function* revertExactly(
   edit: Edit,
-  write: Write,
+  facts: readonly Fact[],
   changes: readonly CardChange[],
   places: readonly FormerPlace[],
-): boolean {
+): Work<boolean> {
   const { board, draft } = edit;
   const { text } = board.backing;
-  const files =
-    text && board.isUpToDate && textsBefore(write.facts, { text, versions: board.versions });
+  const files = text && board.isUpToDate && textsBefore(facts, { text, versions: board.versions });
   if (!files) return false;
   const placeOf = new Map(places.map((place) => [place.id, place]));
-  draft.revertKnown(
+  yield* draft.revertingKnown(
     files,
-    changes.map((each) => asReordering(edit, each, placeOf.get(each.before?.id ?? ''))),
+    yield* map(changes, (each) => asReordering(edit, each, placeOf.get(each.before?.id ?? ''))),
   );
   // The ids that it wrote are gone again, and no save is to be blamed for that.
-  const parts = write.facts.flatMap(({ card, part }) =>
-    part === PINNED ? [[card, part] as const] : [],
-  );
+  const parts = facts.flatMap(({ card, part }) => (part === PINNED ? [[card, part] as const] : []));
   if (parts.length > 0) draft.add({ board: board.slug, type: 'overruled', parts });
   return true;
 }

@@ -22,25 +22,27 @@ import { LANE_KEY, laneField } from '../../model/lanes.js';
 import { isSameName } from '../../model/notation.js';
 import { excerpt } from '../../model/text.js';
 import { lettersOf } from '../../model/vocabulary.js';
+import { type Work, STRIDE, map } from '../../model/work.js';
 import { atItsLimit, workflowRefusal } from '../../workflow/enforcement.js';
 import type { Edit } from '../context.js';
 import { findCard } from '../find.js';
 import { acceptanceNotesOf } from './edit.js';
 import { destinationOf, putBack } from './put-back.js';
-import { changeTo, describe } from './reversal.js';
+import { changeTo, describing } from './reversal.js';
 import { revertExactly } from './revert-exactly.js';
 
 /** What has happened since a write that undoing it would destroy, if anything. */
-function changedSince(
+function* changedSince(
   edit: Edit,
   facts: readonly Fact[],
   places: readonly FormerPlace[],
-): string | null {
+): Work<string | null> {
   const written = new Set(facts.map(({ card }) => card));
   const isLost = (id: string): boolean => !edit.cards.get(id) || edit.cards.withName(id).length > 1;
   const lost = [...written, ...places.map(({ id }) => id)].find(isLost);
   if (lost !== undefined) return `${lost} is gone or there twice`;
-  for (const { card: id, part, before, after } of facts) {
+  for (const [at, { card: id, part, before, after }] of facts.entries()) {
+    if (at % STRIDE === STRIDE - 1) yield { doing: 'Checking' };
     const card = edit.cards.get(id);
     if (!card) continue;
     if (part === WHOLE_CARD) {
@@ -65,10 +67,10 @@ function planUndo(
   edit: Edit,
   facts: readonly Fact[],
   places: readonly FormerPlace[],
-): CardChange[] {
+): Work<CardChange[]> {
   const byCard = grouped(facts, ({ card }) => card);
   const placeOf = new Map(places.map((place) => [place.id, place]));
-  return [...new Set([...byCard.keys(), ...placeOf.keys()])].map((id) => {
+  return map(new Set([...byCard.keys(), ...placeOf.keys()]), (id) => {
     const [card, own = [], place] = [edit.cards.get(id), byCard.get(id), placeOf.get(id)];
     const values = new Map(own.map(({ part, before }) => [part, before]));
     const after = card && !values.has(WHOLE_CARD) ? withParts(card, values) : undefined;
@@ -100,10 +102,10 @@ function requireOwnOrAllowed(edit: Edit, changes: readonly CardChange[]): void {
 }
 
 /** Others may have taken the room that the write left. A refusal drops what was staged. */
-function revertWithinLimits(edit: Edit, force: boolean, revert: () => void): void {
+function* revertWithinLimits(edit: Edit, force: boolean, revert: Work): Work {
   const limited = force ? [] : edit.workflow.lanes.filter(({ limit }) => typeof limit === 'number');
   const before = limited.map((lane) => edit.countIn(lane));
-  revert();
+  yield* revert;
   const full = limited.find(
     (lane, at) => edit.countIn(lane) > Math.max(before[at] ?? 0, lane.limit ?? 0),
   );
@@ -126,18 +128,17 @@ function putNotesBack(edit: Edit, facts: readonly Fact[]): void {
 }
 
 /** A move between two headings of one status changes no field, so the lane is shown as one. */
-function withLaneShown(reversal: ReversalJson, facts: readonly Fact[]): ReversalJson {
-  const moved = facts.find(({ card, part }) => card === reversal.id && part === LANE);
+function withLaneShown(reversal: ReversalJson, moved: Fact | undefined): ReversalJson {
   if (!moved || reversal.changes.length > 0) return reversal;
   const lanes = { field: LANE_KEY, from: textOf(moved.after), to: textOf(moved.before) };
   return { ...reversal, changes: [lanes] };
 }
 
-export function undo(edit: Edit, input: Parsed<'undo'>): Results['undo'] {
+export function* undo(edit: Edit, input: Parsed<'undo'>): Work<Results['undo']> {
   const { state, board, actor, draft } = edit;
   const { force = false } = input;
   const card = input.card === undefined ? undefined : findCard(edit, input.card).id;
-  const write = state.writes.lastBy(board.slug, actor, { write: input.write, card });
+  const write = yield* state.writes.findingLastBy(board.slug, actor, { write: input.write, card });
   if (!write) {
     const which = (input.write ?? card) === undefined ? 'recent' : 'such';
     const message = `${actor} has no ${which} write on board ${board.slug} to undo`;
@@ -145,25 +146,29 @@ export function undo(edit: Edit, input: Parsed<'undo'>): Results['undo'] {
   }
   const facts = write.facts.filter(isAboutCard);
   const places = (write.facts.find(({ part }) => part === PLACES)?.before ?? []) as FormerPlace[];
-  const since = changedSince(edit, facts, places);
+  const since = yield* changedSince(edit, facts, places);
   if (since !== null) {
     const message = `"${write.summary}" cannot be undone: ${since} since`;
     throw new WorkflowError('changed_since', message, 'Change it with a verb, or by hand.');
   }
-  const changes = planUndo(edit, facts, places);
+  const changes = yield* planUndo(edit, facts, places);
   const { id, summary, at } = write;
-  if (input.dry_run) return { summary, at, cards: describe(edit, changes), write: id };
+  if (input.dry_run) return { summary, at, cards: yield* describing(edit, changes), write: id };
   draft.isUndoable = false;
   requireOwnOrAllowed(edit, changes);
-  revertWithinLimits(edit, force, () => {
-    if (revertExactly(edit, write, changes, places)) return;
-    draft.revert(changes);
+  const { facts: all } = write;
+  function* revert(): Work {
+    if (yield* revertExactly(edit, all, changes, places)) return;
+    yield* draft.reverting(changes);
     warnOfOtherLanes(edit, facts);
-    putBack(edit, places);
-    putNotesBack(edit, write.facts);
-  });
+    yield* putBack(edit, places);
+    putNotesBack(edit, all);
+  }
+  yield* revertWithinLimits(edit, force, revert());
   draft.add({ board: board.slug, type: 'undone', write: id });
-  const shown = edit.workflow.definesLanes ? facts : [];
-  const cards = describe(edit, changes).map((each) => withLaneShown(each, shown));
+  const shown = edit.workflow.definesLanes ? facts.filter(({ part }) => part === LANE) : [];
+  const moves = new Map(shown.map((fact) => [fact.card, fact]));
+  const reversals = yield* describing(edit, changes);
+  const cards = reversals.map((each) => withLaneShown(each, moves.get(each.id)));
   return { summary, at, cards };
 }

@@ -9,6 +9,7 @@ import { kindOfChange } from '../../model/events.js';
 import { labelKey, readLabelFlags } from '../../model/notation.js';
 import { foldKey } from '../../model/own-fields.js';
 import { counted } from '../../model/text.js';
+import { type Work, filter, flatMap, forEach } from '../../model/work.js';
 import { prerequisitesFirst } from '../../workflow/prerequisites.js';
 import type { Edit } from '../context.js';
 import { findTarget, findUnique, readPlace, requireRevision } from '../find.js';
@@ -97,7 +98,7 @@ function stepsOf(edit: Edit, input: Input): Step[] {
 }
 
 /** Given both ids and a query, the named cards that match. */
-function select(edit: Edit, { ids = [], where }: Input, refusals: Refusal[]): Card[] {
+function* select(edit: Edit, { ids = [], where }: Input, refusals: Refusal[]): Work<Card[]> {
   if (ids.length === 0 && where === undefined) {
     throw new WorkflowError(
       'usage',
@@ -106,21 +107,17 @@ function select(edit: Edit, { ids = [], where }: Input, refusals: Refusal[]): Ca
     );
   }
   const matches = whereFilter(edit, where, 'refuse', ids.length > 0 ? 'all' : 'asked');
-  const found = (id: string, find: () => Card): Card | [] => {
+  const found = (id: string, find: () => Card): Card[] => {
     const outcome = attempt(find);
     if ('error' in outcome) refusals.push({ id, error: outcome.error });
-    return 'done' in outcome ? outcome.done : [];
+    return 'done' in outcome ? [outcome.done] : [];
   };
   if (ids.length > 0) {
-    return [...new Set(ids.flatMap((id) => found(id, () => findTarget(edit, id))))].filter(matches);
+    const named = yield* flatMap(ids, (id) => found(id, () => findTarget(edit, id)));
+    return yield* filter(new Set(named), matches);
   }
-  const matching = new Set(
-    edit.cards
-      .all()
-      .filter(matches)
-      .map(({ id }) => id),
-  );
-  return [...matching].flatMap((id) =>
+  const matching = yield* filter(edit.cards.all(), matches);
+  return yield* flatMap(new Set(matching.map(({ id }) => id)), (id) =>
     found(id, () => requireRevision(edit, findUnique(edit, id))),
   );
 }
@@ -141,8 +138,8 @@ function refusalOf(
   return new WorkflowError(code, `${lead}: ${list}`, hint, { say, conflicts });
 }
 
-function changesIn(planned: PlannedBoard): UpdateJson[] {
-  return planned.familyChanges().flatMap(({ before, after }) => {
+function changesIn(planned: PlannedBoard): Work<UpdateJson[]> {
+  return flatMap(planned.familyChanges(), ({ before, after }) => {
     const stored = new Map(before?.map((card) => [card.id, card]));
     return (after ?? []).flatMap((card) => {
       const changes = describeParts(stored.get(card.id), card);
@@ -151,30 +148,35 @@ function changesIn(planned: PlannedBoard): UpdateJson[] {
   });
 }
 
-export function update(edit: Edit, input: Input): UpdateJson[] {
+export function* update(edit: Edit, input: Input): Work<UpdateJson[]> {
   const { draft } = edit;
   const refusals: Refusal[] = [];
-  const selected = select(edit, input, refusals);
+  const selected = yield* select(edit, input, refusals);
   const steps = stepsOf(edit, input);
   const finishes = input.status !== undefined && readPlace(edit, input.status).to === 'done';
-  const planned = draft.planAhead((board) => {
+  const planned = yield* draft.planningAhead((board) => {
     const ahead = { ...edit, ...board };
-    for (const { id } of finishes ? prerequisitesFirst(selected, edit.cards) : selected) {
+    const plan = ({ id }: Card): void => {
       const outcome = attempt(() => {
         for (const step of steps) step(ahead, findUnique(ahead, id));
       });
-      if (!('error' in outcome)) continue;
+      if (!('error' in outcome)) return;
       // A bad value is the fault of the call, and of no one card.
       if (EXIT_CODES[outcome.error.code] === EXIT_CODES.usage)
         throw WorkflowError.fromJSON(outcome.error);
       refusals.push({ id, error: outcome.error });
-    }
+    };
+    return forEach(
+      finishes ? prerequisitesFirst(selected, edit.cards) : selected,
+      plan,
+      'Checking',
+    );
   });
   if (refusals[0]) throw refusalOf(refusals, refusals[0].error);
   if (selected.length === 0) edit.warn('no card matches the query');
-  const answer = changesIn(planned);
+  const answer = yield* changesIn(planned);
   if (answer.length > 1) draft.summary = `Update ${counted(answer.length, 'card')}`;
   draft.showsEffects = !planned.areChangesIndependent();
-  if (!input.dry_run) draft.stagePlanned(planned);
+  if (!input.dry_run) yield* draft.stagingPlanned(planned);
   return answer;
 }

@@ -2,6 +2,7 @@
 // cards and prose. The work for what they have in common is done once.
 import type { Family } from '../../../model/card.js';
 import { splitAfterLineEnds } from '../../../model/text.js';
+import { atOnce } from '../../../model/work.js';
 import { IdDeriver } from '../../identity.js';
 import { type Matchable, triosOf } from '../../merge/match-cards.js';
 import type { FamilyVersion } from '../../merge/merge-family.js';
@@ -221,7 +222,7 @@ export function readFiles(
         isObsidian: known.isObsidian && !file.isArchive,
       };
       // Grouping reuses and changes the previous version's parts, so make the entries first.
-      view.parts =
+      view.parts = atOnce(
         layout === 'lanes'
           ? groupInLanes(
               blocks[name],
@@ -229,7 +230,8 @@ export function readFiles(
               context,
               view.parts,
             )
-          : groupSections(blocks[name], context, view.parts);
+          : groupSections(blocks[name], context, view.parts),
+      );
       isSound &&= foldsBetweenCards(view.parts, folds);
       return { file, context, entries: entriesOf(view.parts, folds) };
     });
