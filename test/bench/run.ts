@@ -12,6 +12,7 @@ import { order } from './order.js';
 import { publishing } from './publishing.js';
 import { queries } from './queries.js';
 import { rules } from './rules.js';
+import { stalls } from './stalls.js';
 import { throughput } from './throughput.js';
 import { update } from './update.js';
 import { web, webDiff } from './web.js';
@@ -36,6 +37,7 @@ const BENCHMARKS: Record<string, () => unknown> = {
   rules: () => rules(sizes.length > 0 ? sizes : undefined),
   order: () => order(sizes.length > 0 ? sizes : undefined),
   update: () => update(sizes.length > 0 ? sizes : undefined),
+  stalls: () => stalls(sizes.length > 0 ? sizes : undefined),
   web,
   'web-diff': webDiff,
 };
