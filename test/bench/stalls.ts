@@ -29,7 +29,8 @@ class Home {
   async probe(isOver: (calls: number) => boolean): Promise<number[]> {
     const times: number[] = [];
     while (!isOver(times.length)) {
-      const words = times.length % 2 ? ['set', this.card, 'round', `${times.length}`] : ['show', this.card];
+      const words =
+        times.length % 2 ? ['set', this.card, 'round', `${times.length}`] : ['show', this.card];
       const start = performance.now();
       await this.call(...words, '--board', 'other');
       times.push(performance.now() - start);
@@ -57,7 +58,9 @@ async function stallsOn(size: number, backing: string): Promise<void> {
   const home = new Home(board);
   const isJudged = size === TARGET_SIZE;
   const usual = median(await home.probe((calls) => calls === 20));
-  console.log(`\nLong work on ${size} cards, ${backing}; a call to another board usually takes ${usual.toFixed(0)} ms`);
+  console.log(
+    `\nLong work on ${size} cards, ${backing}; a call to another board usually takes ${usual.toFixed(0)} ms`,
+  );
 
   /** The work ends with a read, since a board that it has replaced is loaded after its answer. */
   async function measure(name: string, words: string[], slug = 'default'): Promise<void> {
@@ -70,7 +73,12 @@ async function stallsOn(size: number, backing: string): Promise<void> {
     const [times] = await Promise.all([home.probe(() => ms !== undefined), work]);
     const longest = Math.max(...times);
     console.log(`  ${name}, in ${(ms! / 1000).toFixed(1)} s`);
-    report('  the longest other call', `${longest.toFixed(0)} ms`, longest / usual, isJudged ? LONGEST_WAIT : undefined);
+    report(
+      '  the longest other call',
+      `${longest.toFixed(0)} ms`,
+      longest / usual,
+      isJudged ? LONGEST_WAIT : undefined,
+    );
   }
 
   await home.restart();
@@ -78,13 +86,27 @@ async function stallsOn(size: number, backing: string): Promise<void> {
   const loaded = home.takePeak();
   console.log(`    its peak is ${loaded.toFixed(0)} MB`);
   const reportPeak = (peak: number) =>
-    report('  the peak', `${peak.toFixed(0)} MB`, peak / loaded, isJudged ? HIGHEST_PEAK : undefined);
+    report(
+      '  the peak',
+      `${peak.toFixed(0)} MB`,
+      peak / loaded,
+      isJudged ? HIGHEST_PEAK : undefined,
+    );
   const target = backing === 'sqlite' ? 'markdown' : 'sqlite';
   const cases: [string, ...string[]][] = [
     ['the search index', 'search', 'annual'],
     ['archive --done', 'archive', '--done'],
     ['its undo', 'undo'],
-    ['update of a third', 'update', '--where', 'status:done', '--assignee', 'ada', '--add-label', 'q3'],
+    [
+      'update of a third',
+      'update',
+      '--where',
+      'status:done',
+      '--assignee',
+      'ada',
+      '--add-label',
+      'q3',
+    ],
     ['its undo', 'undo'],
     [`convert to ${target}`, 'convert', '--to', target],
   ];

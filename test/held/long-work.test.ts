@@ -1,0 +1,212 @@
+// Long work, in this process and on a clock that makes it pause wherever it can. Each test acts in a
+// pause that the work's progress names, so none depends on timing.
+import { readFileSync, readdirSync, writeFileSync } from 'node:fs';
+import { dirname, join } from 'node:path';
+import t, { type Test } from 'tap';
+import { parseInput } from '../../board/contract/inputs.js';
+import { VERBS, type VerbName } from '../../board/contract/verbs.js';
+import { settleIntents } from '../../board/held/intents.js';
+import { Home } from '../../board/home/paths.js';
+import { createHome } from '../../board/home/trust.js';
+import { LifeCycle, assemble } from '../../board/owner/parts.js';
+import { type Caller, OwnerLeaving, type Services } from '../../board/verbs/context.js';
+import { jsonPieces } from '../../board/verbs/large-answer.js';
+import { runVerb } from '../../board/verbs/run-verb.js';
+import { temporaryFolder } from '../support/folders.js';
+import { BINARY, idOf } from '../support/project.js';
+
+const SIZE = 300;
+const UPDATE = { where: 'status:done', assignee: 'bo' };
+
+const realNow = performance.now.bind(performance);
+let ahead = 0;
+performance.now = () => realNow() + (ahead += 4);
+
+function ownerOf(t: Test, root: string) {
+  const failures: unknown[] = [];
+  const log = {
+    line() {},
+    step: <T>(_: string, work: () => T) => work(),
+    failure: (_: string, error: unknown) => void failures.push(error),
+  };
+  const lifeCycle = new LifeCycle(log.failure);
+  const parts = assemble(
+    new Home(join(root, '.supercode')),
+    log,
+    dirname(BINARY),
+    lifeCycle,
+    null!,
+  );
+  settleIntents(parts.state);
+  const services = { ...parts, leaving: new AbortController().signal } as unknown as Services;
+  t.teardown(() => lifeCycle.close().then(() => parts.state.close()));
+  const actor = async () => 'ada';
+  const call = async (
+    verb: VerbName,
+    input: object = {},
+    more: Partial<Caller> = {},
+  ): Promise<any> => {
+    const caller = {
+      ...{ requestId: crypto.randomUUID(), cwd: root, namedHome: false, board: undefined },
+      ...{ isAtTerminal: false, zone: undefined, run: undefined, isNamed: true },
+      ...{ hungUp: services.leaving, actor, usualActor: actor, warn() {}, progress() {}, ...more },
+    };
+    return runVerb(
+      services,
+      caller,
+      verb,
+      parseInput<object>(VERBS[verb].input, input, String, ''),
+    );
+  };
+  const count = async (where: string) => (await call('list', { where, brief: true })).length;
+  return { call, count, failures, state: parts.state };
+}
+
+async function newRig(t: Test, backing = 'markdown') {
+  const root = temporaryFolder(t);
+  const document = join(root, 'BOARD.md');
+  const card = (_: unknown, at: number) => `## ${idOf(at + 1)} — Card ${at + 1}\nstatus: done\n`;
+  writeFileSync(document, Array.from({ length: SIZE }, card).join('\n'));
+  writeFileSync(
+    join(root, 'tasks.csv'),
+    `Title\n${Array.from({ length: SIZE }, (_, at) => `Task ${at}\n`).join('')}`,
+  );
+  createHome(new Home(join(root, '.supercode')));
+  const owner = ownerOf(t, root);
+  await owner.call('init');
+  if (backing !== 'markdown') await owner.call('convert', { to: backing });
+  await owner.call('init', {}, { board: 'other' });
+  const retitle = () =>
+    writeFileSync(document, readFileSync(document, 'utf8').replace('Card 7\n', 'Saved\n'));
+  return { ...owner, root, document, retitle };
+}
+
+/** Options for a call that run `act` in its first pause in this step. */
+function during<T>(step: RegExp, act: () => T) {
+  const pause = {
+    isReached: false,
+    result: undefined as T,
+    progress: (line: string): void => {
+      if (pause.isReached || !step.test(line)) return;
+      pause.isReached = true;
+      pause.result = act();
+    },
+  };
+  return pause;
+}
+
+t.test('another board is written while each kind of long work is under way', async (t) => {
+  const { call, failures } = await newRig(t);
+  const works: [VerbName, object][] = [
+    ['update', UPDATE],
+    ['undo', {}],
+    ['archive', { done: true }],
+    ['undo', {}],
+    ['import', { path: 'tasks.csv' }],
+    ['convert', { to: 'sqlite' }],
+  ];
+  for (const [verb, input] of works) {
+    let isAnswered = false;
+    const pause = during(/^(?!Reading)/, async () => {
+      await call('create', { title: verb }, { board: 'other' });
+      isAnswered = true;
+    });
+    await call(verb, input, pause);
+    t.ok(isAnswered, verb);
+  }
+  t.equal((await call('list', {}, { board: 'other' })).length, works.length);
+  t.strictSame(failures, []);
+});
+
+for (const backing of ['markdown', 'files', 'sqlite']) {
+  t.test(`${backing}: in every step, a read sees none or all, and a write waits`, async (t) => {
+    const { call, count, failures } = await newRig(t, backing);
+    const reads: Promise<number>[] = [];
+    const writes: Promise<unknown>[] = [];
+    const progress = (text: string) => {
+      reads.push(count('assignee:bo'));
+      writes.push(
+        call('comment', { id: idOf(1), text }),
+        call('create', { title: text }, { board: 'other' }),
+      );
+    };
+    const answer = await call('update', UPDATE, { progress, requestId: 'once' });
+    await Promise.all(writes);
+    t.strictSame([...new Set(await Promise.all(reads))], [0, SIZE]);
+    const { events } = await call('show', { id: idOf(1) });
+    t.strictSame(events.map(({ kind }: { kind: string }) => kind).slice(-reads.length - 1), [
+      'assigned',
+      ...reads.map(() => 'commented'),
+    ]);
+    t.equal((await call('list', {}, { board: 'other' })).length, reads.length);
+    t.strictSame(await call('update', UPDATE, { requestId: 'once' }), answer, 'sent again');
+    await call('undo', { card: idOf(SIZE) });
+    t.equal(await count('assignee:bo'), 0, 'undone');
+    t.strictSame(failures, []);
+  });
+}
+
+t.test('a save that is made meanwhile is kept', async (t) => {
+  for (const step of [/^Checking/, /^Writing/, /^Recording/]) {
+    const { call, count, retitle } = await newRig(t);
+    await call(
+      'update',
+      UPDATE,
+      during(step, () => (retitle(), count('is:open'))),
+    );
+    t.strictSame([await count('assignee:bo'), await count('title:Saved')], [SIZE, 1], `${step}`);
+  }
+});
+
+t.test('a conversion that a save or a hang-up ends leaves no trace', async (t) => {
+  const { call, count, retitle, root } = await newRig(t);
+  const before = readdirSync(root, { recursive: true });
+  const converted = call('convert', { to: 'sqlite' }, during(/^Writing/, retitle));
+  await t.rejects(converted, { code: 'cannot_convert', message: /was changed meanwhile/ });
+  const hangUp = new AbortController();
+  const options = { ...during(/^Writing/, () => hangUp.abort()), hungUp: hangUp.signal };
+  t.type(await call('convert', { to: 'files' }, options).catch((error) => error), OwnerLeaving);
+  t.strictSame(
+    readdirSync(root, { recursive: true }).filter((name) => !before.includes(name)),
+    [],
+  );
+  t.equal(await count('title:Saved'), 1);
+});
+
+t.test('a hang-up ends a write only until it has changed the board', async (t) => {
+  const { call, count } = await newRig(t);
+  const hungUpIn = (step: RegExp) => {
+    const hangUp = new AbortController();
+    return call('update', UPDATE, { ...during(step, () => hangUp.abort()), hungUp: hangUp.signal });
+  };
+  t.type(await hungUpIn(/^Checking/).catch((error) => error), OwnerLeaving);
+  t.equal(await count('assignee:bo'), 0);
+  await hungUpIn(/^Writing/);
+  t.equal(await count('assignee:bo'), SIZE);
+});
+
+t.test('the next owner finds none or all of a write, with its history and answer', async (t) => {
+  for (const [step, changed] of [
+    [/^Writing/, 0],
+    [/^Recording/, SIZE],
+  ] as const) {
+    const rig = await newRig(t);
+    // A new owner displaces the old one, which from then on writes as little as a dead one.
+    const pause = during(step, () => ownerOf(t, rig.root));
+    await Promise.allSettled([rig.call('update', UPDATE, { ...pause, requestId: 'once' })]);
+    const { call, count, state } = pause.result;
+    const assignments = () =>
+      state.events.after('default', 0, -1).filter(({ kind }) => kind === 'assigned');
+    t.strictSame([await count('assignee:bo'), assignments().length], [changed, changed], `${step}`);
+    t.equal((await call('update', UPDATE, { requestId: 'once' })).length, SIZE);
+    t.equal(assignments().length, SIZE, 'sent again, it has taken effect once');
+    await call('undo');
+    t.equal(await count('assignee:bo'), 0);
+  }
+});
+
+t.test('the pieces of an answer are its JSON', async (t) => {
+  const list = Array.from({ length: 600 }, (_, at) => ({ at, text: '"\n' }));
+  for (const value of [[], list, { none: undefined, list, inner: { empty: [], no: null } }])
+    t.equal([...jsonPieces(value)].join(''), JSON.stringify(value));
+});
