@@ -9,6 +9,17 @@ export const BODY =
   'Customers on the annual plan have asked for this twice. Keep the old behaviour behind the setting, and note the change in the help pages before it ships to everyone.';
 export const COMMENT = 'Looks right to me.';
 
+/** The calls that are timed on an owner that is up, as words for a card's id. */
+export const WORDS = {
+  show: (id) => ['show', id],
+  'show --json': (id) => ['show', id, '--json'],
+  list: (_id) => ['list'],
+  'list --json': (_id) => ['list', '--json'],
+  create: (_id) => ['create', 'One more'],
+  comment: (id) => ['comment', id, 'A note'],
+} satisfies Record<string, (id: string) => string[]>;
+export type WarmCall = keyof typeof WORDS;
+
 /** A third are done, a fifth are blocked by the one before, a tenth have a comment. */
 export function cardsOf(size: number) {
   return Array.from({ length: size }, (_, at) => ({

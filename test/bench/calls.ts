@@ -2,25 +2,21 @@
 import { existsSync, readFileSync, renameSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { NATIVE } from '../support/project.js';
-import { BenchBoard } from './boards.js';
+import { BenchBoard, WORDS, type WarmCall } from './boards.js';
 import { BARE_NODE, type Case, chosen, medians, report } from './measure.js';
-import type { Rival } from './rival.js';
+import { NATIVE_TARGETS, nativeAgainstTaskwarrior } from './native.js';
+import { COMMON_CALLS } from './rival.js';
 import { Rivals } from './rivals.js';
 
 const EDITED = 'show after a hand edit';
 const MERGED = 'show after a merged save';
 const COLD = 'show with no owner up';
-const [SMALL, USUAL, LARGEST] = [100, 10_000, 100_000];
+const [USUAL, LARGEST] = [10_000, 100_000];
 
 const NATIVE_MARKDOWN = 'markdown, native';
 const BARE_WRITE = 'a bare write, fsync and rename';
 
-/** For the native caller on markdown, the highest ratios to Taskwarrior that are allowed. */
-const NATIVE_TARGETS: Record<number, Record<string, number>> = {
-  [SMALL]: { show: 0.6, list: 0.6, create: 1, comment: 1 },
-  [USUAL]: { show: 0.08, list: 0.15, create: 0.4, comment: 0.3 },
-};
-/** The same for a write on 100,000 cards, as a ratio to the bare write of its document. */
+/** The highest ratio of a native write on 100,000 cards to the bare write of its document. */
 const MAX_TO_BARE_WRITE = 1.5;
 /** For the Node caller, the highest ratios to `node -e 0` that are allowed at 10,000 cards. */
 const NODE_TARGETS: Record<string, Record<string, number>> = {
@@ -38,18 +34,6 @@ const MAX_GROWTH = 12;
 type Figures = Map<string, number>;
 
 type Step = (board: BenchBoard, round: number) => unknown;
-
-type WarmCall = keyof Rival['calls'];
-
-const WORDS: Record<WarmCall, (id: string) => string[]> = {
-  show: (id) => ['show', id],
-  list: () => ['list'],
-  create: () => ['create', 'One more'],
-  comment: (id) => ['comment', id, 'A note'],
-  'show --json': (id) => ['show', id, '--json'],
-  'list --json': () => ['list', '--json'],
-};
-const WARM_CALLS = Object.keys(WORDS) as WarmCall[];
 
 const show = (board: BenchBoard, round: number) => board.call('show', board.idFor(round));
 
@@ -69,6 +53,7 @@ function measure(
   size: number,
   figures: Figures,
 ): void {
+  if (cases.length === 0) return;
   const [bare, ...times] = medians([BARE_NODE, ...cases], rounds);
   console.log(`  ${call} (node -e 0: ${bare!.toFixed(1)} ms)`);
   for (const [at, { name }] of cases.entries()) {
@@ -77,14 +62,10 @@ function measure(
     const target = size === USUAL ? NODE_TARGETS[name]?.[call] : undefined;
     report(`  ${name}`, ms === Infinity ? 'gave up' : `${ms.toFixed(1)} ms`, ms / bare!, target);
   }
-  const timeOf = (start: string) => times[cases.findIndex(({ name }) => name.startsWith(start))];
-  const [native, task, write] = [NATIVE_MARKDOWN, 'Taskwarrior', BARE_WRITE].map(timeOf);
-  if (native === undefined) return;
-  const target = NATIVE_TARGETS[size]?.[call];
-  if (task !== undefined && task < Infinity)
-    report('  native markdown to Taskwarrior', '', native / task, target);
-  else if (target) console.log(`    not checked: at most ${target}× Taskwarrior`);
-  if (write) report('  native markdown to a bare write', '', native / write, MAX_TO_BARE_WRITE);
+  const timeOf = (wanted: string) => times[cases.findIndex(({ name }) => name === wanted)];
+  const [native, write] = [NATIVE_MARKDOWN, BARE_WRITE].map(timeOf);
+  if (native && write)
+    report('  native markdown, to that write', '', native / write, MAX_TO_BARE_WRITE);
 }
 
 /** The least that replacing the document costs. It runs in this process, and so pays for no start. */
@@ -108,7 +89,7 @@ function byEachCaller(board: BenchBoard, call: WarmCall): Case[] {
   const write = (round: number) => callers[0]!(WORDS.comment(board.idFor(round)));
   return callers.map((caller) => ({
     name: caller === native ? `${board.backing}, native` : board.backing,
-    before: call.startsWith('list') ? write : undefined,
+    before: call === 'list' ? write : undefined,
     run: (round) => caller(wordsFor(round)),
   }));
 }
@@ -129,24 +110,27 @@ function showAtBothSizes(largest: BenchBoard[]): void {
 
 async function atSize(size: number, backings: string[]): Promise<Figures> {
   console.log(`\n${size.toLocaleString('en-US')} cards`);
-  const rounds = size === SMALL || size === USUAL ? 25 : 15;
+  const rounds = size === USUAL ? 25 : 15;
   const figures: Figures = new Map();
   const boards: BenchBoard[] = [];
   await using rivals = await Rivals.with(size);
+  if (NATIVE_TARGETS[size]) {
+    const hasTaskwarrior = rivals.all.some(({ name }) => name.startsWith('Taskwarrior'));
+    if (hasTaskwarrior && existsSync(NATIVE)) nativeAgainstTaskwarrior(size);
+    else
+      console.log("  (the native caller's targets need it and Taskwarrior, and are not checked)");
+  }
   try {
     for (const backing of backings) boards.push(new BenchBoard(size, backing));
-    // The calls meet a new owner, whose code is not optimized and whose peak excludes the set-up.
+    // A new owner's peak memory does not include creating the board.
     for (const board of boards) board.call('stop');
-    const timeWarm = (call: WarmCall, count: number) => {
+    for (const call of COMMON_CALLS) {
       const ours = boards.flatMap((board) => byEachCaller(board, call));
-      const theirs = rivals.all.flatMap(({ name, calls: { [call]: run } }) =>
-        run ? { name, run } : [],
-      );
+      const theirs = rivals.all.map(({ name, calls }) => ({ name, run: calls[call] }));
       const hasFloor = size === LARGEST && (call === 'create' || call === 'comment');
       const floor = boards.filter(({ backing }) => hasFloor && backing === 'markdown');
-      measure(call, [...ours, ...floor.map(bareWriteOf), ...theirs], count, size, figures);
-    };
-    for (const call of ['show', 'list', 'create', 'comment'] as const) timeWarm(call, rounds);
+      measure(call, [...ours, ...floor.map(bareWriteOf), ...theirs], rounds, size, figures);
+    }
     if (size === LARGEST) showAtBothSizes(boards);
     const byNode = (run: Step, before: Step): Case[] =>
       boards.map((board) => ({
@@ -167,10 +151,6 @@ async function atSize(size: number, backings: string[]): Promise<Figures> {
         report(name, amount, peak / MAX_PEAK_MB, 1);
       else console.log(`  ${name}: ${amount}`);
     }
-    if (size < LARGEST) {
-      timeWarm('show --json', 15);
-      timeWarm('list --json', size < USUAL ? 15 : 5);
-    }
     const stop: Step = (board) => board.call('stop');
     measure(COLD, byNode(show, stop), size > USUAL ? 3 : 9, size, figures);
   } finally {
@@ -179,17 +159,15 @@ async function atSize(size: number, backings: string[]): Promise<Figures> {
   return figures;
 }
 
-export async function calls(sizes = [SMALL, 1000, USUAL, LARGEST]): Promise<void> {
+export async function calls(sizes = [100, 1000, USUAL, LARGEST]): Promise<void> {
   const backings = chosen('BACKING', ['markdown', 'files', 'sqlite']);
-  if (!existsSync(NATIVE))
-    console.log('(the native caller is not built, so its targets are not checked)');
   const figures = new Map<number, Figures>();
   for (const size of sizes) figures.set(size, await atSize(size, backings));
   const [usual, largest] = [figures.get(USUAL), figures.get(LARGEST)];
   if (!usual || !largest) return;
   console.log('\n100,000 cards, as a ratio to 10,000');
   for (const backing of backings) {
-    for (const call of [...WARM_CALLS, EDITED, MERGED, COLD, 'memory']) {
+    for (const call of [...COMMON_CALLS, EDITED, MERGED, COLD, 'memory']) {
       const key = `${backing} ${call}`;
       if (largest.has(key)) report(key, '', largest.get(key)! / usual.get(key)!, MAX_GROWTH);
     }

@@ -10,6 +10,8 @@ export interface Case {
   /** Runs before each round, and is not timed. */
   before?: (round: number) => unknown;
   run: (round: number) => unknown;
+  /** For a run that times itself: reads the time from what it returned. */
+  msOf?: (result: unknown) => number;
   /** The longest time allowed, as a ratio to the first case's. */
   target?: number;
 }
@@ -66,13 +68,13 @@ export function medians(cases: Case[], rounds: number): number[] {
   const times = cases.map((): number[] => []);
   const warmUp = Math.min(3, rounds >> 2);
   for (let round = 0; round < rounds + warmUp; round += 1) {
-    for (const [at, { before, run }] of cases.entries()) {
+    for (const [at, { before, run, msOf }] of cases.entries()) {
       if (times[at]!.reduce((sum, ms) => sum + ms, 0) > MAX_MS_PER_CASE) continue;
       before?.(round);
       const start = performance.now();
       try {
-        run(round);
-        times[at]!.push(performance.now() - start);
+        const result = run(round);
+        times[at]!.push(msOf?.(result) ?? performance.now() - start);
       } catch (error) {
         if (!(error instanceof TimedOut)) throw error;
         times[at]!.push(Infinity);

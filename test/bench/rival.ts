@@ -2,11 +2,10 @@
 
 export const TIMEOUT_MS = 15_000;
 
-type Call = (round: number) => unknown;
+export const COMMON_CALLS = ['show', 'list', 'create', 'comment'] as const;
 
-export interface Rival {
+export interface Rival<Call extends string = (typeof COMMON_CALLS)[number]> {
   name: string;
-  calls: Record<'show' | 'list' | 'create' | 'comment', Call> &
-    Partial<Record<'show --json' | 'list --json', Call>>;
+  calls: Record<Call, (round: number) => unknown>;
   stop?(): Promise<void>;
 }

@@ -5,7 +5,7 @@ import { join } from 'node:path';
 import { messageOf } from '../../board/model/errors.js';
 import { requireProgram } from '../support/servers.js';
 import { beads } from './beads.js';
-import { BODY, COMMENT, Scratch, cardsOf } from './boards.js';
+import { BODY, COMMENT, Scratch, type WarmCall, cardsOf } from './boards.js';
 import { chosen, exec, execWithin } from './measure.js';
 import { type Rival, TIMEOUT_MS } from './rival.js';
 
@@ -52,8 +52,11 @@ ${hasComment ? `\n## Implementation Notes\n\n${COMMENT}\n` : ''}`;
   };
 }
 
-/** Taskwarrior's tasks get no blockers, which would make each of its calls several times slower. */
-function taskwarrior(scratch: Scratch): Rival {
+/**
+ * Taskwarrior's tasks get no blockers, which would make each of its calls several times slower.
+ * `launcher` is a program that runs each call.
+ */
+export function taskwarrior(scratch: Scratch, launcher?: string): Rival<WarmCall> {
   const { size } = scratch;
   const binary = requireProgram('task');
   const version = exec('/', binary, '--version').trim();
@@ -63,7 +66,11 @@ function taskwarrior(scratch: Scratch): Rival {
   mkdirSync(data);
   writeFileSync(settings, `data.location=${data}\nconfirmation=off\nverbose=nothing\nhooks=off\n`);
   const call = (...words: string[]) =>
-    execWithin(TIMEOUT_MS, scratch.root, binary, [`rc:${settings}`, ...words]);
+    execWithin(TIMEOUT_MS, scratch.root, launcher ?? binary, [
+      ...(launcher ? [binary] : []),
+      `rc:${settings}`,
+      ...words,
+    ]);
   const uuidOf = (number: number) =>
     `${number.toString(16).padStart(8, 'a')}-0000-4000-8000-${String(number).padStart(12, '0')}`;
   // Writes version 2's data files directly, since `task import` takes quadratic time.
