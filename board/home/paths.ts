@@ -73,18 +73,19 @@ export class Home {
 
   constructor(path: string) {
     this.path = existsSync(path) ? realpathSync.native(path) : path;
-    this.kanban = join(this.path, 'kanban');
-    this.current = join(this.kanban, 'current');
-    this.dispatchSettings = join(this.kanban, 'dispatch.yaml');
-    this.database = join(this.path, 'kanban.db');
+    // Not `join`, which would normalize each path again on every call.
+    this.kanban = `${this.path}/kanban`;
+    this.current = `${this.kanban}/current`;
+    this.dispatchSettings = `${this.kanban}/dispatch.yaml`;
+    this.database = `${this.path}/kanban.db`;
     // Not `state.db`: the home may be shared with Hermes, which uses that name.
-    this.state = join(this.path, 'local-state.db');
-    this.lock = join(this.path, 'owner.lock');
-    this.log = join(this.path, 'owner.log');
-    this.scratch = join(this.path, 'scratch');
-    this.issueLedger = join(this.kanban, 'issue-cards.json');
-    this.workerBin = join(this.path, 'worker-bin');
-    this.relayMark = join(this.path, 'relayed');
+    this.state = `${this.path}/local-state.db`;
+    this.lock = `${this.path}/owner.lock`;
+    this.log = `${this.path}/owner.log`;
+    this.scratch = `${this.path}/scratch`;
+    this.issueLedger = `${this.kanban}/issue-cards.json`;
+    this.workerBin = `${this.path}/worker-bin`;
+    this.relayMark = `${this.path}/relayed`;
   }
 
   /** Whether there may be a board here, and so a reason to start an owner. */
