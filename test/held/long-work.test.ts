@@ -47,9 +47,20 @@ function ownerOf(t: Test, root: string) {
     more: Partial<Caller> = {},
   ): Promise<any> => {
     const caller = {
-      ...{ requestId: crypto.randomUUID(), cwd: root, namedHome: false, board: undefined },
-      ...{ isAtTerminal: false, zone: undefined, run: undefined, isNamed: true },
-      ...{ hungUp: services.leaving, actor, usualActor: actor, warn() {}, progress() {}, ...more },
+      requestId: crypto.randomUUID(),
+      cwd: root,
+      namedHome: false,
+      board: undefined,
+      isAtTerminal: false,
+      zone: undefined,
+      run: undefined,
+      isNamed: true,
+      hungUp: services.leaving,
+      actor,
+      usualActor: actor,
+      warn() {},
+      progress() {},
+      ...more,
     };
     return runVerb(
       services,
