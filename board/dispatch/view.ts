@@ -3,7 +3,7 @@ import type { BoardSlot } from '../held/board-slot.js';
 import type { HeldBoard } from '../held/held-board.js';
 import { CardSet } from '../model/card-set.js';
 import type { Card } from '../model/card.js';
-import { toWorkflowError } from '../model/errors.js';
+import { type WorkflowError, toWorkflowError } from '../model/errors.js';
 import { describeLocation, describeProblem } from '../model/problems.js';
 import type { Run } from '../model/run.js';
 import { hasRulesOrLimits } from '../workflow/enforcement.js';
@@ -173,9 +173,13 @@ export class ViewBuilder {
     ]);
     const named = [...slugs].map((slug) => host.boards.slot(slug));
     const slots = named.filter(({ board, fault }) => board ?? fault);
-    const failures = await Promise.all(
-      slots.map(async ({ board }) => board?.readyToRead().then(() => undefined, toWorkflowError)),
-    );
+    let failures: (WorkflowError | undefined)[];
+    // Long work may begin on one board while another is waited for.
+    do {
+      failures = await Promise.all(
+        slots.map(async ({ board }) => board?.readyToRead().then(() => undefined, toWorkflowError)),
+      );
+    } while (slots.some(({ board }) => board?.isMidChange));
     const [settings, on] = [settingsOf(), new Set(switchedOn())];
     // An attempt that was made meanwhile, on a board that was not read, waits for the next round.
     const attempts = records.attempts.values().filter(({ board }) => slugs.has(board));

@@ -1,7 +1,9 @@
 // Answers followers. Each asks for what follows its cursor, so a slow one costs the owner nothing.
+import { setImmediate as nextTurn } from 'node:timers/promises';
 import type { EventFrame, Frame } from '../contract/history-verbs.js';
 import { BoardCache } from '../held/board-cache.js';
 import type { HeldBoard } from '../held/held-board.js';
+import type { Log } from '../held/resources.js';
 import type { Service } from '../held/service.js';
 import { Signal } from '../held/signal.js';
 import type { Instant } from '../model/card.js';
@@ -12,6 +14,7 @@ import { type Following, type Services, viewOf } from '../verbs/context.js';
 import { type Content, Recorder, cardsOf, feedCards } from './recorder.js';
 
 const PAGE = 200;
+const EVENTS_PER_TURN = 256;
 /** After this a follower gets a checkpoint and asks again, which shows that it is still there. */
 const LONGEST_WAIT_MS = 10_000;
 /** Comparing whole boards takes at most a tenth of the owner's time. */
@@ -44,8 +47,12 @@ export class Feed implements Service {
   private pausedUntil = 0;
   private readonly changed = new Signal();
   private lastAsked = 0;
+  /** The boards whose events are being recorded over many turns of the event loop. */
+  private readonly behind = new Map<HeldBoard, Promise<void>>();
 
-  constructor(private readonly services: Pick<Services, 'home' | 'boards' | 'state'>) {
+  constructor(
+    private readonly services: Pick<Services, 'home' | 'boards' | 'state'> & { readonly log: Log },
+  ) {
     this.recorder = new Recorder(services.state);
   }
 
@@ -54,8 +61,11 @@ export class Feed implements Service {
     // A home that nobody has ever followed keeps no feed.
     if (!this.services.state.feed.end()) return;
     if (performance.now() - this.lastAsked > 2 * LONGEST_WAIT_MS) this.recorder.clearCache();
-    this.write(() => this.recorder.recordEvents(viewOf(this.services, board)));
-    this.changed.notify();
+    if (this.behind.has(board) || !this.recordSome(board)) return;
+    const recorded = this.recordRest(board)
+      .catch((error: unknown) => this.services.log.failure(this.name, error))
+      .finally(() => this.behind.delete(board));
+    this.behind.set(board, recorded);
   }
 
   async follow(request: Following): Promise<Frame[]> {
@@ -81,6 +91,20 @@ export class Feed implements Service {
       const pauseMs = this.pausedUntil - performance.now();
       await this.changed.wait(pauseMs > 0 ? pauseMs : LONGEST_PAUSE_MS, request.leaving);
     }
+  }
+
+  /** Says whether more events may be left. */
+  private recordSome(board: HeldBoard): boolean {
+    const view = viewOf(this.services, board);
+    const hasMore = this.write(() => this.recorder.recordEvents(view, EVENTS_PER_TURN));
+    this.changed.notify();
+    return hasMore;
+  }
+
+  /** Where it stops early, the board's next change or the next follower goes on. */
+  private async recordRest(board: HeldBoard): Promise<void> {
+    do await nextTurn();
+    while (board.isUpToDate && this.recordSome(board));
   }
 
   private snapshot(boards: readonly HeldBoard[], { board: only }: Following): Frame[] {
@@ -115,7 +139,10 @@ export class Feed implements Service {
     }
     const readable = slots.flatMap(({ board }) => (board?.isUpToDate ? [board] : []));
     const views = readable.map((board) => viewOf(this.services, board));
-    const due = views.filter(({ board, now }) => !this.compared.get(board, now));
+    const due = views.filter(
+      ({ board, now }) =>
+        !this.compared.get(board, now) && !(isContinuing && this.behind.has(board)),
+    );
     const slugs = slots.map(({ slug }) => slug);
     const isPaused = isContinuing && performance.now() < this.pausedUntil;
     if (isPaused || (due.length === 0 && slugs.join() === this.comparedSlugs)) return readable;
@@ -139,6 +166,7 @@ export class Feed implements Service {
   private async read(board: HeldBoard, isContinuing: boolean): Promise<{ message: string } | null> {
     // A follower hears of a large write when it ends, and of other boards meanwhile.
     if (isContinuing && board.isMidChange) return null;
+    if (!isContinuing) await this.behind.get(board);
     await (isContinuing ? board.readyToRead() : board.steadyToRead());
     return board.backing.loadError();
   }

@@ -83,15 +83,19 @@ export class Recorder {
     }
   }
 
-  /** Adds a board's new events to the feed, each with its card's current state. */
-  recordEvents(view: View): void {
+  /** Adds a board's new events to the feed, each with its card's current state. With `most`, says if more may be left. */
+  recordEvents(view: View, most?: number): boolean {
     const { state } = this;
     const counter = `fed:${view.board.slug}`;
     const since = state.counter(counter) ?? state.counter('fed') ?? 0;
     const last = state.events.lastSequence();
-    if (last === since) return;
-    this.record(view, state.events.after(view.board.slug, since, -1));
-    state.setCounter(counter, last);
+    if (last === since) return false;
+    const events = state.events.after(view.board.slug, since, most ?? -1);
+    this.record(view, events);
+    const end =
+      events.length === most ? state.events.sequenceAfter(view.board.slug, since, most) : undefined;
+    state.setCounter(counter, end ?? last);
+    return end !== undefined;
   }
 
   /**

@@ -47,6 +47,18 @@ export function* applyingBacklog(state: LocalState, board: string): Work {
   }
 }
 
+/** For effects that go with no write to a backing. Settle the intents first. */
+export function* recordingAll(state: LocalState, board: string, effects: readonly Effect[]): Work {
+  const release = state.backlog.use(board);
+  try {
+    const rest = yield* storingBacklog(state, board, effects, []);
+    state.write(() => state.applyAll(rest));
+    yield* applyingBacklog(state, board);
+  } finally {
+    release();
+  }
+}
+
 /** Call once the intents are settled, since those say which backlogs are due. */
 export function settleBacklogs(state: LocalState): void {
   for (const board of state.backlog.leftovers()) {

@@ -1,13 +1,11 @@
 import { setTimeout as sleep } from 'node:timers/promises';
-import { type Backing, EditedMeanwhile, type Source } from '../backings/backing.js';
+import { type Backing } from '../backings/backing.js';
 import type { BoardConfig } from '../backings/descriptor.js';
 import { mergeFiles, openBacking, workflowFileOf } from '../backings/index.js';
 import type { FileSet, Versions } from '../backings/merge/versions.js';
 import type { CardSet } from '../model/card-set.js';
 import { type Card, type CardTimes, type Instant, NO_TIMES } from '../model/card.js';
-import { WorkflowError, tooManyCards } from '../model/errors.js';
-import type { CardEvent } from '../model/events.js';
-import { MAX_CARDS } from '../model/limits.js';
+import { WorkflowError } from '../model/errors.js';
 import { LinkProblems, placeLinkProblem } from '../model/link-problems.js';
 import { type Problem, describeLocation } from '../model/problems.js';
 import { type Work } from '../model/work.js';
@@ -15,10 +13,11 @@ import { withLaneHint } from '../workflow/lane-oddities.js';
 import { type BoardState, type Workflow, workflowOf } from '../workflow/workflow.js';
 import { BoardBudget } from './board-budget.js';
 import { BoardHistory } from './board-history.js';
+import { AFTER_EVENT_MS, BoardReader, LONGEST_READ_WAIT_MS } from './board-reader.js';
 import { BoardRuns } from './board-runs.js';
 import { Draft } from './draft.js';
-import { HeldSource } from './held-source.js';
-import { type WriteContext, forgetOtherStore } from './history.js';
+import type { HeldSource } from './held-source.js';
+import { type WriteContext } from './history.js';
 import { settleIntents } from './intents.js';
 import { LaneCounts } from './lane-counts.js';
 import { type Audience, LongWork } from './long-work.js';
@@ -36,16 +35,8 @@ import { UpgradeHold } from './upgrade-hold.js';
 import { WorkflowFile } from './workflow-file.js';
 import { type Batch, type Job, WriteQueue } from './write-queue.js';
 
-/** Lets the events of one save arrive before the file is read. */
-const AFTER_EVENT_MS = 30;
-/** A big file takes longer to save, and reading half of it costs a reload of the other half. */
-const CARDS_SAVED_PER_MS = 500;
-const LONGEST_READ_WAIT_MS = 2000;
-const LOOK_MS = 5;
 /** Past this many cards, or this share of a board, one query for all times is quicker than one for each. */
 const [FEW_CARDS, SMALL_SHARE] = [200, 0.1];
-/** A merge that keeps meeting new saves is written regardless before this many tries. */
-const MOST_MERGE_TRIES = 8;
 
 /** A change that is on disk: by a write of this owner's, or by an edit from outside. */
 export interface BoardChange {
@@ -84,18 +75,13 @@ export class HeldBoard {
   /** Everything that happens to the board, in order. */
   readonly changes: Signal<BoardChange | { readonly kind: 'retired' }> = new Signal();
   isRetired: boolean = false;
-  private readonly held = new Map<Source, HeldSource>();
-  private readonly heldWorkflow: HeldSource;
+  private readonly reader: BoardReader;
   private readonly long: LongWork;
   private readonly queue: WriteQueue;
   private readonly outsideEdits: OutsideEdits;
-  private phase: 'unread' | 'edited' | 'recorded' = 'unread';
   private readonly links: LinkProblems;
   private readonly places: Places;
   private readonly laneCounts: LaneCounts;
-  private firstLoad: Promise<void> | null = null;
-  private isClosed = false;
-  private timer: NodeJS.Timeout | null = null;
 
   constructor(
     readonly identity: Identity,
@@ -116,16 +102,31 @@ export class HeldBoard {
     this.saveNotice = new SaveNotice(this.slug, resources);
     this.upgradeHold = new UpgradeHold(identity, backing, resources);
     this.workflowFile = new WorkflowFile(workflowFileOf(identity.config), this.slug, resources);
-    this.heldWorkflow = this.hold(this.workflowFile);
     const { versions, gitChecks } = this;
     const { text } = backing;
     this.saves = text && new Saves({ backing, text, versions, gitChecks }, resources);
     this.outsideEdits = new OutsideEdits(this, resources.state);
+    this.reader = new BoardReader(
+      {
+        identity,
+        backing,
+        saves: this.saves,
+        workflowFile: this.workflowFile,
+        outsideEdits: this.outsideEdits,
+        long: this.long,
+        isRetired: () => this.isRetired,
+        context: () => this.context(),
+        afterLoad: (hasChanged) => this.afterLoad(hasChanged),
+        afterEdits: (batch) => this.changes.notify({ kind: 'edited', batches: [batch] }),
+      },
+      resources,
+    );
     this.queue = new WriteQueue(
       {
         backing,
         saves: this.saves,
         long: this.long,
+        links: this.links,
         wantsFiles: identity.config.commit,
         readyToWrite: () => this.readyToWrite(),
         newDraft: (job): Draft => {
@@ -135,7 +136,7 @@ export class HeldBoard {
         },
         afterWrite: (batches) => {
           const hasWritten = batches.some(({ events }) => events.length > 0);
-          if (hasWritten && this.workflowFile.forgetFormerLanes()) this.defineLanes();
+          if (hasWritten && this.workflowFile.forgetFormerLanes()) this.reader.defineLanes();
           this.changes.notify({ kind: 'written', batches });
         },
       },
@@ -153,7 +154,7 @@ export class HeldBoard {
 
   /** Whether `cards` is a whole save, and all edits up to it are in local state. */
   get isUpToDate(): boolean {
-    return this.phase === 'recorded' && !this.isRetired && !this.isMidChange;
+    return this.reader.phase === 'recorded' && !this.isRetired && !this.isMidChange;
   }
 
   /** Whether long work has paused part way through a change. Until it ends, the board is not to be read. */
@@ -211,42 +212,17 @@ export class HeldBoard {
   }
 
   sources(): HeldSource[] {
-    const current = this.backing.sources();
-    for (const [source, held] of this.held) {
-      if (current.includes(source)) continue;
-      held.close();
-      this.held.delete(source);
-    }
-    return current.map((source) => {
-      const held = this.held.get(source) ?? this.hold(source);
-      this.held.set(source, held);
-      return held;
-    });
+    return this.reader.sources();
   }
 
-  /** Resolves when a refresh would see every save made before this call. */
-  async caughtUp(): Promise<void> {
-    for (const source of this.sources()) await source.caughtUp();
-    if (this.phase === 'unread') await this.loadInSlices();
+  /** Resolves when a refresh would see every save made before this call, and is not the first. */
+  caughtUp(): Promise<void> {
+    return this.reader.phase === 'unread' ? this.reader.readyToRead() : this.reader.caughtUp();
   }
 
   /** Resolves when `cards` is as the last save left it. Read them before the next `await`. */
-  async readyToRead(): Promise<void> {
-    await this.caughtUp();
-    while (this.isMidChange) {
-      await this.long.untilEnded();
-      await this.caughtUp();
-    }
-    this.refresh();
-    for (
-      let waited = 0;
-      waited < LONGEST_READ_WAIT_MS && this.isAboutToChange();
-      waited += LOOK_MS
-    ) {
-      await sleep(LOOK_MS);
-      while (this.isMidChange) await this.long.untilEnded();
-      this.refresh();
-    }
+  readyToRead(): Promise<void> {
+    return this.reader.readyToRead();
   }
 
   /** As `readyToRead`, and a save that looks half done has had its time to be finished. */
@@ -310,23 +286,15 @@ export class HeldBoard {
 
   /** Reads the sources that have changed, and only those, and takes in the edits that it finds. */
   refresh(): void {
-    // A caller that cannot wait for the first load has it finished now.
-    if (this.phase === 'unread') this.long.end(null);
-    // Reading would reopen the backing, and its files may be another board's by now.
-    if (this.isClosed || this.isMidChange) return;
-    for (let tries = 1; tries <= MOST_MERGE_TRIES; tries += 1) {
-      this.resources.log.step(`load ${this.slug}`, () => this.load());
-      if (this.cards.size > MAX_CARDS) throw tooManyCards(`board ${this.slug}`);
-      if (this.isRetired || this.takeInEdits() !== 'edited again') return;
-    }
+    this.reader.refresh();
   }
 
   /** Reads files that a merge has just replaced, without waiting for the watch to tell of them. */
-  readMerged(names: readonly string[]): void {
+  async readMerged(names: readonly string[]): Promise<void> {
     for (const source of this.backing.sources()) for (const name of names) source.concerns(name);
     this.outsideEdits.areMerged = true;
-    this.phase = 'edited';
-    this.refresh();
+    this.reader.phase = 'edited';
+    await this.reader.refreshInSlices();
   }
 
   /** Whether git carries this file as part of the board. */
@@ -369,10 +337,7 @@ export class HeldBoard {
 
   /** Restarts dead watches, and reads changes whose events were dropped. */
   patrol(): void {
-    if (this.phase === 'unread' && !this.firstLoad) return this.loadInBackground();
-    if (this.isMidChange) return;
-    for (const source of [...this.sources(), this.heldWorkflow]) source.patrol();
-    this.refresh();
+    this.reader.patrol();
   }
 
   /** Starts the first load, for a board that is about to be needed. */
@@ -390,38 +355,31 @@ export class HeldBoard {
       this.resources.log.failure(`noting how board ${this.slug} was left`, error);
     }
     this.isRetired = true;
-    if (this.timer) clearTimeout(this.timer);
+    this.reader.stopTimer();
     this.queue.refuseAll(this.retirement());
     this.changes.notify({ kind: 'retired' });
   }
 
   close(): void {
-    if (this.isClosed) return;
-    this.isClosed = true;
-    for (const source of [...this.held.values(), this.heldWorkflow]) source.close();
-    this.backing.close();
+    this.reader.close();
   }
 
   private onGitAnswered(): void {
     if (this.isRetired) return;
     if (this.isMidChange) return void this.long.untilEnded().then(() => this.onGitAnswered());
-    this.refreshInBackground();
+    try {
+      this.refresh();
+    } catch (error) {
+      this.resources.log.failure(`reading board ${this.slug}`, error);
+    }
     this.changes.notify({ kind: 'edited', batches: [] });
   }
 
-  private hold(source: Source): HeldSource {
-    const onStale = (): void =>
-      this.refreshIn(AFTER_EVENT_MS + this.cards.size / CARDS_SAVED_PER_MS);
-    return new HeldSource(source, this.resources, onStale);
-  }
-
-  /** A document that has just gone empty or missing is most likely about to be written. */
-  private isAboutToChange(): boolean {
-    const { backing, saves } = this;
-    if (this.workflowFile.unsteadyFor() > 0) return true;
-    return (
-      backing.unsteadyFor() > 0 && (backing.loadError() !== null || saves?.isMergeDue === true)
-    );
+  private *afterLoad(hasChanged: boolean): Work {
+    this.upgradeHold.compare();
+    if (!hasChanged) return;
+    this.laneCounts.forget();
+    yield* this.links.checking();
   }
 
   private retirement(): WorkflowError {
@@ -444,92 +402,5 @@ export class HeldBoard {
     if (delayMs > 0 || !outage) return Math.min(delayMs, AFTER_EVENT_MS);
     const message = `${outage.path}: ${outage.message}`;
     throw new WorkflowError('board_unreadable', message, 'Nothing was written.');
-  }
-
-  private refreshIn(delayMs: number): void {
-    if (this.timer || this.isRetired) return;
-    this.timer = setTimeout(() => {
-      this.timer = null;
-      if (this.phase !== 'unread') this.refreshInBackground();
-    }, delayMs).unref();
-  }
-
-  private refreshInBackground(): void {
-    try {
-      this.refresh();
-    } catch (error) {
-      this.resources.log.failure(`reading board ${this.slug}`, error);
-    }
-  }
-
-  /** It comes before the cards, since its lanes say what a document's headings mean. */
-  private loadWorkflow(): boolean {
-    const { workflowFile } = this;
-    const hasChanged = this.heldWorkflow.refresh();
-    if (hasChanged) this.defineLanes();
-    if (workflowFile.unsteadyFor() > 0) this.refreshIn(workflowFile.unsteadyFor() + 1);
-    return hasChanged;
-  }
-
-  private defineLanes(): void {
-    const { definition, formerLanes } = this.workflowFile;
-    this.backing.lanes?.define(definition.lanes, formerLanes);
-  }
-
-  /** Does the slow part of the first `refresh`. After a failure, each later refresh tries again. */
-  private async loadInSlices(): Promise<void> {
-    if (this.firstLoad) return this.isMidChange ? this.firstLoad : undefined;
-    if (!this.isClosed) await (this.firstLoad = this.long.run(this.loading()));
-  }
-
-  private *loading(): Work {
-    this.long.phase = 'finishing';
-    this.loadWorkflow();
-    for (const source of this.sources()) if (yield* source.loading()) this.identity.countLoad();
-    yield* this.backing.absorbing();
-  }
-
-  private load(): void {
-    let hasChanged = this.loadWorkflow();
-    for (const source of this.sources()) {
-      if (!source.refresh()) continue;
-      hasChanged = true;
-      this.identity.countLoad();
-    }
-    const reload = this.backing.absorb();
-    if (this.phase !== 'unread') this.outsideEdits.note(reload);
-    this.saves?.note(reload.files ?? []);
-    this.upgradeHold.compare();
-    hasChanged ||= this.phase === 'unread' || reload.added.length + reload.removed.length > 0;
-    if (!hasChanged) return;
-    this.phase = 'edited';
-    this.laneCounts.forget();
-  }
-
-  /** Merges the saves that need it, and records the edits made outside once the files are steady. */
-  private takeInEdits(): 'edited again' | void {
-    const { backing, saves } = this;
-    const { log, state } = this.resources;
-    let events: CardEvent[];
-    try {
-      if (saves?.collectLate()) this.phase = 'edited';
-      if (this.phase !== 'edited') return;
-      const isReadable = !backing.loadError();
-      if (isReadable && this.outsideEdits.isFirstLoad) forgetOtherStore(state, this.identity);
-      const isSettled = isReadable && (saves?.settle() ?? true);
-      if (backing.unsteadyFor() > 0) return this.refreshIn(backing.unsteadyFor() + 1);
-      if (!isSettled) return;
-      events = this.outsideEdits.record(this.context(), saves?.outcome);
-      saves?.forgetOutcome();
-    } catch (error) {
-      if (error instanceof EditedMeanwhile) return 'edited again';
-      // Reads go on with a full disk; the edits stay noted and are recorded later.
-      return log.failure(`recording edits to board ${this.slug}`, error);
-    }
-    this.phase = 'recorded';
-    const files = backing.git
-      ? this.workflowFile.takeChanged(backing.git.takeChanged())
-      : new Map();
-    this.changes.notify({ kind: 'edited', batches: [{ events, files }] });
   }
 }

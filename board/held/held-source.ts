@@ -2,7 +2,7 @@ import { basename, dirname } from 'node:path';
 import { type Source, stepsToRefresh } from '../backings/backing.js';
 import { realPathOf } from '../backings/durable.js';
 import { messageOf } from '../model/errors.js';
-import { type Work } from '../model/work.js';
+import { type Work, atOnce } from '../model/work.js';
 import { FolderTrust } from './folder-trust.js';
 import type { Subscription } from './folder-watch.js';
 import type { Resources } from './resources.js';
@@ -41,28 +41,26 @@ export class HeldSource {
   }
 
   /** Reads any change, and returns whether there was one. Stamps are compared even if watched. */
-  refresh(): boolean {
-    if (this.folder) return this.refreshFolder(this.folder);
-    const isSuspect = this.isSuspect || this.trust().kind === 'unwatched';
-    this.isStale = this.isSuspect = true;
-    const changed = this.source.refresh(isSuspect);
+  *refreshing(): Work<boolean> {
+    const { folder } = this;
+    const isSuspect = folder
+      ? this.takeScan(folder)
+      : this.isSuspect || this.trust().kind === 'unwatched';
+    // Cleared first, so that an event which comes during a pause stays noted.
     this.isStale = this.isSuspect = false;
-    if (changed) this.renewWatch();
-    return changed;
-  }
-
-  /** The first read, in steps. Events that come meanwhile stay noted for the next refresh. */
-  *loading(): Work<boolean> {
-    if (this.folder?.wasReplaced()) this.renewWatch();
-    this.folder?.markScanned();
-    this.isStale = false;
     try {
-      return yield* stepsToRefresh(this.source, true);
+      const changed = yield* stepsToRefresh(this.source, isSuspect);
+      if (changed && !folder) this.renewWatch();
+      return changed;
     } catch (error) {
-      this.isStale = true;
-      this.folder?.requestScan();
+      this.isStale = this.isSuspect = true;
+      if (isSuspect) folder?.requestScan();
       throw error;
     }
+  }
+
+  refresh(): boolean {
+    return atOnce(this.refreshing());
   }
 
   /** Resolves when the next refresh is sure to see every save made before this call. */
@@ -88,15 +86,12 @@ export class HeldSource {
     this.folder?.close();
   }
 
-  /** Reads only the files that events have named, unless events may have been missed. */
-  private refreshFolder(folder: FolderTrust): boolean {
-    this.isStale = true;
+  /** Whether events may have been missed, so that the coming read must look at every file. */
+  private takeScan(folder: FolderTrust): boolean {
     if (folder.wasReplaced()) this.renewWatch();
-    if (this.trust().kind === 'unwatched') folder.requestScan();
-    const changed = this.source.refresh(folder.needsScan);
+    const isDue = folder.needsScan || this.trust().kind === 'unwatched';
     folder.markScanned();
-    this.isStale = false;
-    return changed;
+    return isDue;
   }
 
   /** Resolves the path again. For a symlinked file, both the link and its target are watched. */

@@ -21,23 +21,23 @@ export interface WriteContext {
   readonly runs: BoardRuns;
 }
 
-interface Store {
+export interface NamedStore {
   readonly slug: string;
   readonly config: { readonly path: string };
 }
 
 /** A hash of the store's path that fits in a counter. */
-function numberOf(state: LocalState, { config }: Store): number {
+function numberOf(state: LocalState, { config }: NamedStore): number {
   return Number.parseInt(hash('sha1', relative(dirname(state.path), config.path)).slice(0, 12), 16);
 }
 
 /** Drops the board's writes and versions, which are about another store once it has been replaced. */
-export function forgetStore(state: LocalState, store: Store): void {
+export function forgetStore(state: LocalState, store: NamedStore): void {
   const effect = { board: store.slug, type: 'forgotten', store: numberOf(state, store) } as const;
   state.write(() => state.apply(effect));
 }
 
-export function forgetOtherStore(state: LocalState, store: Store): void {
+export function forgetOtherStore(state: LocalState, store: NamedStore): void {
   if (state.counter(`store:${store.slug}`) !== numberOf(state, store)) forgetStore(state, store);
 }
 

@@ -44,11 +44,10 @@ function* committed(state: LocalState, pending: PendingWrite, intent: Intent): W
     return done;
   };
   try {
+    state.intentsUnderWay.add(intent.id);
     // No fsync here: if a power cut loses the confirmation, the intent is confirmed at the next start.
-    while (!state.write(step)) {
-      state.intentsUnderWay.add(intent.id);
-      yield { doing: 'Writing' };
-    }
+    do yield { doing: 'Writing' };
+    while (!state.write(step));
   } finally {
     state.intentsUnderWay.delete(intent.id);
   }

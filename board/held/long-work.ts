@@ -59,9 +59,9 @@ export class LongWork {
     return this.phase !== 'none';
   }
 
-  /** Whether the cards in memory, or their history, are part way from one state to another. */
+  /** Whether it has paused with the cards, or their history, part way from one state to another. */
   get isMidChange(): boolean {
-    return this.phase === 'changing' || this.phase === 'finishing';
+    return this.goOnNow !== null && this.phase !== 'reading';
   }
 
   /** Ends the work before this returns: with this error, unless it is finishing. */
@@ -72,7 +72,7 @@ export class LongWork {
   /** The first slice runs before this returns, and so does `settle` if that is the only one. */
   start<T>(
     work: Work<T>,
-    audience: Audience | undefined,
+    { audience, phase = 'reading' }: { audience?: Audience; phase?: 'reading' | 'finishing' },
     settle: (outcome: { value: T } | { error: unknown }) => void,
   ): void {
     const report = reporterTo(audience);
@@ -98,7 +98,6 @@ export class LongWork {
 
     const pause = (): void => {
       if (this.phase === 'reading' && this.backing.hasStaged()) this.phase = 'changing';
-      report(progress);
       const { version } = this.backing.cards;
       const resume = (check: () => void, ms: number): void => {
         clearImmediate(timer);
@@ -123,15 +122,16 @@ export class LongWork {
         resume(() => {
           throw reason;
         }, Infinity);
+      report(progress);
     };
 
-    this.phase = 'reading';
+    this.phase = phase;
     slice(() => work.next(), SLICE_MS);
   }
 
-  run<T>(work: Work<T>, audience?: Audience): Promise<T> {
+  run<T>(work: Work<T>, audience: Audience): Promise<T> {
     return new Promise((resolve, reject) =>
-      this.start(work, audience, (outcome) =>
+      this.start(work, { audience }, (outcome) =>
         'value' in outcome ? resolve(outcome.value) : reject(outcome.error),
       ),
     );

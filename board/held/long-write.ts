@@ -1,6 +1,7 @@
 // One verb's write of many cards, as work that can pause.
 import { type Backing, type PendingWrite, stepsToPrepare } from '../backings/backing.js';
 import { recoveryOf } from '../backings/index.js';
+import type { LinkProblems } from '../model/link-problems.js';
 import type { Work } from '../model/work.js';
 import type { Effect } from '../state/local-state.js';
 import { applyingBacklog, storingBacklog } from './backlog.js';
@@ -15,6 +16,7 @@ interface Host extends Resources {
   readonly backing: Backing;
   readonly saves: Saves | undefined;
   readonly long: LongWork;
+  readonly links: LinkProblems;
 }
 
 /** The dry run is rolled back for each pause, so that other boards can write to local state. */
@@ -94,6 +96,8 @@ export function* writingLong<T>(host: Host, draft: Draft, work: Work<T>): Work<T
     } catch (error) {
       log.failure('recording a large write, which the next write tries again', error);
     }
+    // Every answer warns of the board's problems, and would find them without a pause.
+    yield* host.links.checking();
     return value;
   } finally {
     release();

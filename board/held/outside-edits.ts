@@ -7,8 +7,10 @@ import { type CardEvent, MERGED, kindOfChange } from '../model/events.js';
 import { factsOf, factsToLog } from '../model/facts.js';
 import type { Problem } from '../model/problems.js';
 import { type Run, holds } from '../model/run.js';
+import { type Work, flatMap } from '../model/work.js';
 import type { Effect, LocalState } from '../state/local-state.js';
 import { type LaneState, laneOf, movedBetween } from '../workflow/lanes.js';
+import { EFFECTS_PER_PART, recordingAll } from './backlog.js';
 import {
   type WriteContext,
   effectsOf,
@@ -16,6 +18,7 @@ import {
   eventsIn,
   importedTimesEffects,
 } from './history.js';
+import { settleIntents } from './intents.js';
 import { type GitChecks, questionAbout } from './saves/git-checks.js';
 import type { SaveNotice } from './saves/notice.js';
 import { type Outcome, effectsOfOutcome } from './saves/outcome.js';
@@ -68,20 +71,23 @@ export class OutsideEdits {
   }
 
   /** Puts what the edits did into local state, and gives their events. */
-  record(context: WriteContext, saves: Outcome | undefined): CardEvent[] {
+  *recording(context: WriteContext, saves: Outcome | undefined): Work<CardEvent[]> {
     const { state } = this;
     for (const reload of saves?.putBack ?? []) this.note(reload);
-    const changes = this.changes(this.board.stateAt(context.now));
+    const changes = yield* this.changes(this.board.stateAt(context.now));
     const needsTimes = this.isFirstLoad && !context.backingKeepsTimes;
     const effects = [
       ...(needsTimes ? importedTimesEffects(this.board.cards.all(), context.board, state) : []),
-      ...changes
-        .flatMap((change) => effectsOf(change, context, state))
+      ...(yield* flatMap(changes, (change) => effectsOf(change, context, state)))
         .filter(({ type }) => type !== 'run')
         .map((effect) => (this.areMerged ? asMerged(effect) : effect)),
-      ...this.writeLogEffects(changes, context, saves),
+      ...(yield* this.writeLogEffects(changes, context, saves)),
     ];
-    this.apply(effects);
+    // A renumbering must keep its place among the other effects.
+    if (effects.length > EFFECTS_PER_PART && effects.every(({ type }) => type !== 'renumbered')) {
+      settleIntents(state);
+      yield* recordingAll(state, context.board, effects);
+    } else this.apply(effects);
     if (!this.areMerged && !this.isFirstLoad && this.board.backing.text) this.noteTimes(changes);
     const isMerged = this.areMerged;
     this.before.clear();
@@ -99,12 +105,12 @@ export class OutsideEdits {
     for (const { after } of changes) if (after) times.set(after.subtaskOf ?? after.id, now);
   }
 
-  private changes(board: LaneState): CardChange[] {
+  private changes(board: LaneState): Work<CardChange[]> {
     const earlier: LaneState = {
       ...board,
       storedLaneOf: ({ id }) => this.headings.get(id) ?? null,
     };
-    return [...this.before].flatMap(([id, before]): CardChange[] => {
+    return flatMap(this.before, ([id, before]): CardChange[] => {
       const after = this.board.cards.get(id);
       const kind = kindOfChange(before, after);
       const mayHaveMoved = board.workflow.definesLanes && (kind ?? 'edited') === 'edited';
@@ -122,17 +128,17 @@ export class OutsideEdits {
     });
   }
 
-  private writeLogEffects(
+  private *writeLogEffects(
     changes: readonly CardChange[],
     { board, now }: WriteContext,
     saves: Outcome | undefined,
-  ): Effect[] {
+  ): Work<Effect[]> {
     // Nobody edits a database in a buffer.
     if (!this.areMerged) {
       const seen = this.isFirstLoad ? null : changes;
       return saves ? effectsOfOutcome(saves, seen, this.board, this.state.writes) : [];
     }
-    const facts = changes.flatMap(({ before, after }) => {
+    const facts = yield* flatMap(changes, ({ before, after }) => {
       // A new card with no id can pass for another that was typed in its place, so log its title too.
       const isUnnamed = !before && after && this.board.backing.text?.isIdWritten(after) === false;
       return [

@@ -23,10 +23,10 @@ export class Intake {
     let renumbered: Renumbering[];
     for (let attempt = 1; ; attempt += 1) {
       try {
-        renumbered = await board.betweenWrites(() => {
+        renumbered = await board.betweenWrites(async () => {
           const before = board.cards.all();
           const claimed = new Set(board.runs.open().map(({ card }) => card));
-          this.write(base, incoming);
+          await this.write(base, incoming);
           return renumberings(before, claimed, board.cards);
         });
         break;
@@ -42,7 +42,7 @@ export class Intake {
     await board.betweenWrites(() => {});
   }
 
-  private write(base: FileSet, incoming: FileSet): void {
+  private async write(base: FileSet, incoming: FileSet): Promise<void> {
     const { board } = this;
     const {
       saves,
@@ -111,6 +111,6 @@ export class Intake {
     // One that has been edited since it was read stays: an edit beats a deletion.
     for (const file of removed) if (file.matches(statOf(file.path), true)) rmSync(file.path);
     for (const folder of new Set(removed.map(({ path }) => dirname(path)))) syncFolder(folder);
-    if (changed.length > 0) board.readMerged(changed.map(({ path }) => basename(path)));
+    if (changed.length > 0) await board.readMerged(changed.map(({ path }) => basename(path)));
   }
 }

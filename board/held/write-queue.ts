@@ -6,6 +6,7 @@ import {
 } from '../backings/backing.js';
 import { WorkflowError } from '../model/errors.js';
 import type { CardEvent } from '../model/events.js';
+import type { LinkProblems } from '../model/link-problems.js';
 import { type Work, atOnce } from '../model/work.js';
 import type { Effect } from '../state/local-state.js';
 import { Draft } from './draft.js';
@@ -65,6 +66,7 @@ interface QueueHost {
   readonly backing: Backing;
   readonly saves: Saves | undefined;
   readonly long: LongWork;
+  readonly links: LinkProblems;
   readonly wantsFiles: boolean;
   /** Reads what has changed, and gives the milliseconds to wait. Throws if no write can be made. */
   readyToWrite(): number;
@@ -170,10 +172,10 @@ export class WriteQueue {
   }
 
   private writeLong(waiting: Waiting, job: LongJob<unknown>): void {
-    const { backing, saves, long } = this.host;
+    const { backing, saves, long, links } = this.host;
     const draft = this.host.newDraft(job);
-    const host = { ...this.resources, backing, saves, long };
-    long.start(writingLong(host, draft, job.work(draft)), job.audience, (outcome) => {
+    const host = { ...this.resources, backing, saves, long, links };
+    long.start(writingLong(host, draft, job.work(draft)), job, (outcome) => {
       // No other program kept them waiting.
       for (const other of this.waiting) if (other !== waiting) other.since = performance.now();
       if ('value' in outcome) {

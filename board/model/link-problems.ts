@@ -6,6 +6,7 @@ import { unreadableFields, valueOf } from './fields.js';
 import { describeCycle, findCycles } from './graph.js';
 import { type Locate, type Problem, describeLocation, inFileOrder } from './problems.js';
 import { excerpt } from './text.js';
+import { type Work, atOnce, forEach } from './work.js';
 
 /** It names cards by id and has no line, so it stays true through edits that leave links alone. */
 export interface LinkProblem {
@@ -32,9 +33,13 @@ export function findLinkProblems(
   cards: CardSet,
   among: readonly Card[] = linkedCards(cards),
 ): LinkProblem[] {
+  return atOnce(findingLinkProblems(cards, among));
+}
+
+function* findingLinkProblems(cards: CardSet, among: readonly Card[]): Work<LinkProblem[]> {
   const problems: LinkProblem[] = [];
-  for (const card of among) {
-    if (card.archived) continue;
+  yield* forEach(among, (card) => {
+    if (card.archived) return;
     const report = (code: LinkProblem['code'], detail: string): void =>
       void problems.push({ code, cardId: card.id, detail });
     for (const reference of card.blockedBy) {
@@ -46,7 +51,7 @@ export function findLinkProblems(
     if (milestone !== null && !cards.resolve(milestone)) {
       report('unknown_milestone', excerpt(milestone));
     }
-  }
+  });
   const duplicates = cards.sharedNames().map((detail): LinkProblem => {
     return { code: 'duplicate_id', cardId: cards.sharing(detail)[0]?.id ?? '', detail };
   });
@@ -113,6 +118,13 @@ export class LinkProblems {
     if (this.known && this.changed.length > 0 && !this.standsStill(this.known)) this.known = null;
     this.changed = [];
     return (this.known ??= findLinkProblems(this.cards));
+  }
+
+  /** Does ahead what would make `current` slow. The cards must not change meanwhile. */
+  *checking(): Work {
+    if (this.known) return;
+    this.known = yield* findingLinkProblems(this.cards, linkedCards(this.cards));
+    this.changed = [];
   }
 
   private track({ removed, added }: Delta): void {

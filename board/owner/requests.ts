@@ -215,7 +215,7 @@ export class Requests {
       zone: request.zone,
       program: request.caller,
       hungUp: replyTo.hungUp,
-      progress: (text: string, quietMs?: number): void => replyTo.progress(text, quietMs),
+      progress: (text: string): void => replyTo.progress(text),
       board: chosen.board ?? request.board,
       isAtTerminal: 'terminal' in call && call.terminal.interactive,
       isNamed: named !== undefined,

@@ -28,7 +28,7 @@ export interface Response {
 /** How a request that is under way can reach its caller. */
 export interface ReplyChannel {
   readonly hungUp: AbortSignal;
-  progress(text: string, quietMs?: number): void;
+  progress(text: string): void;
   /**
    * Set for a request that a runner has relayed. It sees the parsed verb first, and refuses it by
    * rejecting. Such a request cannot choose its board or actor, or make the owner leave.
@@ -50,7 +50,7 @@ class Peer {
   private readonly hangUp = new AbortController();
   private readonly channel: ReplyChannel = {
     hungUp: this.hangUp.signal,
-    progress: (text, quietMs) => this.sendProgress(text, quietMs),
+    progress: (text) => this.sendProgress(text),
   };
   private underWay = 0;
   private hasSentRequest = false;
@@ -117,8 +117,8 @@ class Peer {
   }
 
   /** Written at once, so it reaches the caller even while the work blocks the event loop. */
-  private sendProgress(progress: string, quietMs?: number): void {
-    if (!this.isSending) this.send({ reply: { type: 'alive', progress, quietMs } });
+  private sendProgress(progress: string): void {
+    if (!this.isSending) this.send({ reply: { type: 'alive', progress } });
   }
 
   private send({ id, reply, payload = '' }: Response): void {

@@ -97,6 +97,13 @@ export class Events {
     return this.connection.all(sql, sequence, board, limit);
   }
 
+  /** The sequence number of the board's `count`th event after this one, if it has so many. */
+  sequenceAfter(board: string, sequence: number, count: number): number | undefined {
+    const sql =
+      'SELECT sequence FROM events NOT INDEXED WHERE sequence > ? AND board = ? ORDER BY sequence LIMIT 1 OFFSET ?';
+    return this.connection.value(sql, sequence, board, count - 1);
+  }
+
   lastSequence(): number {
     return this.connection.value<number>('SELECT max(sequence) FROM events') ?? 0;
   }

@@ -42,8 +42,8 @@ export interface Caller {
   /** The name that a caller in this folder has when it gives none. */
   readonly usualActor: () => Promise<string>;
   readonly warn: (line: string) => void;
-  /** Says what long work is doing now, and for how long that may keep the owner from answering. */
-  readonly progress: (line: string, quietMs?: number) => void;
+  /** Says what long work is doing now. */
+  readonly progress: (line: string) => void;
 }
 
 export interface Publishing {

@@ -68,7 +68,7 @@ async function stallsOn(size: number, backing: string): Promise<void> {
     const start = performance.now();
     const work = home
       .call(...words, '--board', slug)
-      .then(() => home.call('stats', '--board', slug))
+      .then(() => home.call('views', '--board', slug))
       .finally(() => (ms = performance.now() - start));
     const [times] = await Promise.all([home.probe(() => ms !== undefined), work]);
     const longest = Math.max(...times);
@@ -82,7 +82,7 @@ async function stallsOn(size: number, backing: string): Promise<void> {
   }
 
   await home.restart();
-  await measure('the first load', ['stats']);
+  await measure('the first load', ['views']);
   const loaded = home.takePeak();
   console.log(`    its peak is ${loaded.toFixed(0)} MB`);
   const reportPeak = (peak: number) =>

@@ -2,12 +2,11 @@
 import { isSameValue } from '../../model/card-parts.js';
 import { BLANK_CARD, type Card, type Comment, type Family } from '../../model/card.js';
 import { tooManyCards } from '../../model/errors.js';
-import { grouped } from '../../model/grouped.js';
 import { MAX_CARDS } from '../../model/limits.js';
 import type { Problem } from '../../model/problems.js';
 import { STATUSES } from '../../model/status.js';
 import { excerpt } from '../../model/text.js';
-import { type Work, map } from '../../model/work.js';
+import { type Work } from '../../model/work.js';
 import { type Ranked, byRank } from '../rank.js';
 import {
   type CommentNote,
@@ -26,6 +25,7 @@ import {
   asInstant,
   asText,
   fetchRows,
+  fetchingAll,
   parseObject,
   parseRows,
   storable,
@@ -209,8 +209,12 @@ export class Loader {
   private *fetchWhole(tables: Tables): Work<Map<string, Known[]>> {
     const pastLimit = 'SELECT 1 FROM tasks LIMIT 1 OFFSET ?';
     if (tables.connection.get(pastLimit, MAX_CARDS)) throw tooManyCards(this.path);
-    const rows = yield* map(fetchRows(tables), (fetched) => this.recognize(fetched));
-    return grouped(rows, ({ id }) => id);
+    const whole = new Map<string, Known[]>();
+    yield* fetchingAll(tables, (fetched) => {
+      const known = this.recognize(fetched);
+      if (!whole.get(known.id)?.push(known)) whole.set(known.id, [known]);
+    });
+    return whole;
   }
 
   /** Unchanged rows keep their card, and are not parsed again. */

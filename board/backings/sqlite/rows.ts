@@ -1,5 +1,6 @@
 // Fetches a card's rows, and converts their values: in SQLite a column can hold any type.
 import type { Instant } from '../../model/card.js';
+import { type Work, forEach } from '../../model/work.js';
 import { isObject } from '../json-text.js';
 import type { Tables } from './database.js';
 import type { Schema } from './schema.js';
@@ -97,6 +98,7 @@ export interface Rows {
 /** Each gives an `id` and a `text`, but `lastMove`. The last two take a card's id. */
 type Queries = Readonly<Record<'tasks' | 'comments' | 'links' | 'oneCard' | 'lastMove', string>>;
 
+const ROWS_PER_PAGE = 1024;
 const CAUSES = "'blocked', 'gave_up', 'scheduled', 'review_requested'";
 
 /** Beside `max`, SQLite takes the other columns from that row. It saves a sort for each card. */
@@ -135,7 +137,7 @@ function queriesFor(schema: Schema): Queries {
   const links = `json_group_array(CAST(parent_id AS TEXT) ORDER BY seq) AS text
     FROM ${schema.view('task_links')}`;
   return {
-    tasks: `SELECT CAST(t.id AS TEXT) AS id, ${columns} AS text FROM ${tasks}`,
+    tasks: `SELECT CAST(t.seq AS TEXT) AS seq, CAST(t.id AS TEXT) AS id, ${columns} AS text FROM ${tasks}`,
     comments: `SELECT CAST(task_id AS TEXT) AS id, ${comments} GROUP BY task_id`,
     links: `SELECT CAST(child_id AS TEXT) AS id, ${links} GROUP BY child_id`,
     oneCard: `SELECT CAST(t.id AS TEXT) AS id, '[' || ${columns}
@@ -165,17 +167,30 @@ export interface Fetched {
   readonly text: string;
 }
 
-/** All cards, or the one with this id. It has several rows only if `tasks` has lost its key. */
-export function fetchRows({ connection, schema }: Tables, id?: string): Fetched[] {
+/** A card has several rows only if `tasks` has lost its key. */
+export function fetchRows({ connection, schema }: Tables, id: string): Fetched[] {
+  return connection.all(queriesOf(schema).oneCard, id);
+}
+
+/** Call inside a transaction, since it reads the cards in pages. */
+export function* fetchingAll({ connection, schema }: Tables, take: (row: Fetched) => void): Work {
   const queries = queriesOf(schema);
-  if (id !== undefined) return connection.all(queries.oneCard, id);
-  const all = (sql: string): Fetched[] => connection.all(sql);
-  const comments = new Map(all(queries.comments).map((row) => [row.id, row.text]));
-  const links = new Map(all(queries.links).map((row) => [row.id, row.text]));
-  return all(queries.tasks).map((row) => ({
-    id: row.id,
-    text: `[${row.text},${comments.get(row.id) ?? '[]'},${links.get(row.id) ?? '[]'}]`,
-  }));
+  const textsOf = (sql: string): Map<string, string> =>
+    new Map(connection.all<Fetched>(sql).map((row) => [row.id, row.text]));
+  const [comments, links] = [textsOf(queries.comments), textsOf(queries.links)];
+  // As text, since a row number may be too large for a JavaScript number.
+  for (let after: string | null = null; ;) {
+    const sql: string = `${queries.tasks} ${after === null ? '' : 'WHERE t.seq > CAST(? AS INTEGER)'} ORDER BY t.seq LIMIT ${ROWS_PER_PAGE}`;
+    const rows: (Fetched & { seq: string })[] = connection.all(
+      sql,
+      ...(after === null ? [] : [after]),
+    );
+    yield* forEach(rows, ({ id, text }) =>
+      take({ id, text: `[${text},${comments.get(id) ?? '[]'},${links.get(id) ?? '[]'}]` }),
+    );
+    if (rows.length < ROWS_PER_PAGE) return;
+    after = rows.at(-1)?.seq ?? null;
+  }
 }
 
 export function parseRows(text: string): Rows {

@@ -141,6 +141,7 @@ export class Saves {
       const saved = queue?.[0]?.origin === 'editor' && queue[0].content;
       return head && saved && written ? this.covered.keep(name, { head, saved, written }) : [];
     });
+    yield;
     const commit = yield* committingWrite(pending, logged.concat(kept, covered), this.resources);
     for (const { name, after } of pending.files ?? []) {
       const file = this.files.get(name);
