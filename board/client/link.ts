@@ -68,8 +68,6 @@ export class OwnerLink {
   private readonly timeoutMs = configuredTimeoutMs();
   private readonly idPrefix = `${Date.now().toString(36)}-${process.pid}${Math.random().toString(36).slice(1)}`;
   private calls = 0;
-  /** Until when the owner has said that it may be silent. */
-  private quietUntil = 0;
   /** Whether the last owner left on purpose, and did not die. */
   private wasStopped = false;
   /** The request that the native caller sent to an owner which then died. */
@@ -187,14 +185,12 @@ export class OwnerLink {
     this.wasStopped = false;
     const frames = new FrameReader<Reply>((reply, payload) => {
       if (reply.type === 'alive' && reply.progress) this.onProgress?.(reply.progress);
-      if (reply.type === 'alive' && reply.quietMs) this.quietUntil = Date.now() + reply.quietMs;
       if (reply.type === 'alive') return;
       if (reply.type === 'leaving') this.wasStopped = true;
       const settle = this.pending.get(reply.id ?? '');
       this.pending.delete(reply.id ?? '');
       settle?.(reply.type === 'leaving' ? 'leaving' : { answer: reply, payload });
       if (this.pending.size > 0) return;
-      this.quietUntil = 0;
       this.timer?.unref();
     });
     opened.onData = (chunk): void => {
@@ -212,7 +208,6 @@ export class OwnerLink {
   private restartTimer(socket: Socket): void {
     if (this.timer) return void this.timer.refresh().ref();
     this.timer = setTimeout(() => {
-      if (Date.now() < this.quietUntil) return void this.timer?.refresh();
       // If this process was suspended, the owner's data may be unread. Poll the socket once more.
       const bytesBefore = socket.bytesRead;
       setImmediate(() => {

@@ -78,14 +78,9 @@ export type Answer =
   /** `upTo` asks for more bytes than a text can have. */
   | { readonly type: 'need_stdin'; readonly upTo?: number };
 
-/**
- * `leaving`: nothing was done, so send it to the next owner. `alive`: keep waiting, and with
- * `quietMs`, for that long even if nothing more comes.
- */
+/** `leaving`: nothing was done, so send it to the next owner. `alive`: keep waiting. */
 export type Reply = (
-  | Answer
-  | { readonly type: 'leaving' }
-  | { readonly type: 'alive'; readonly progress?: string; readonly quietMs?: number }
+  Answer | { readonly type: 'leaving' } | { readonly type: 'alive'; readonly progress?: string }
 ) & {
   readonly id?: string;
   /** The length of the raw payload after this line. */

@@ -96,7 +96,10 @@ export class BoardReader {
   /** As `refresh`. If that takes long, it goes on in time slices, and this gives their end. */
   refreshInSlices(): Promise<void> | undefined {
     const { long } = this.host;
-    if (long.isUnderWay) return void this.refresh();
+    if (long.isUnderWay) {
+      this.refresh();
+      return undefined;
+    }
     const work = this.refreshing();
     if (work.next().done) return undefined;
     return new Promise((resolve, reject) => {

@@ -70,7 +70,7 @@ function ownerOf(t: Test, root: string) {
     );
   };
   const count = async (where: string) => (await call('list', { where, brief: true })).length;
-  return { call, count, failures, state: parts.state };
+  return { ...parts, call, count, failures };
 }
 
 async function newRig(t: Test, backing = 'markdown') {
@@ -215,6 +215,33 @@ t.test('the next owner finds none or all of a write, with its history and answer
     t.equal(await count('assignee:bo'), 0);
   }
 });
+
+t.test(
+  'a large hand edit is read in slices, and the feed gets each of its events once',
+  async (t) => {
+    const { call, count, document, boards, follow, failures } = await newRig(t);
+    const request = {
+      once: true,
+      leaving: new AbortController().signal,
+      board: undefined,
+      warn: t.fail,
+    };
+    const { cursor } = (await follow({ ...request, after: undefined })).at(-1) as {
+      cursor: string;
+    };
+    writeFileSync(document, readFileSync(document, 'utf8').replaceAll('Card', 'Edited'));
+    const counted = count('title:Edited');
+    await call('create', { title: 'Meanwhile' }, { board: 'other' });
+    t.ok(boards.board('default').isMidChange, 'another board was written first');
+    t.equal(await counted, SIZE);
+    const frames = await follow({ ...request, after: cursor, board: 'default' });
+    t.strictSame(
+      frames.flatMap((frame) => (frame.type === 'event' ? frame.id : [])),
+      Array.from({ length: SIZE }, (_, at) => idOf(at + 1)),
+    );
+    t.strictSame(failures, []);
+  },
+);
 
 t.test('the pieces of an answer are its JSON', async (t) => {
   const list = Array.from({ length: 600 }, (_, at) => ({ at, text: '"\n' }));
