@@ -123,7 +123,10 @@ async function atSize(size: number, backings: string[]): Promise<Figures> {
   try {
     for (const backing of backings) boards.push(new BenchBoard(size, backing));
     // A new owner's peak memory does not include creating the board.
-    for (const board of boards) board.call('stop');
+    for (const board of boards) {
+      board.call('stop');
+      show(board, 0);
+    }
     for (const call of COMMON_CALLS) {
       const ours = boards.flatMap((board) => byEachCaller(board, call));
       const theirs = rivals.all.map(({ name, calls }) => ({ name, run: calls[call] }));
