@@ -18,7 +18,7 @@ import { groupInLanes, groupSections } from './grouping.js';
 import type { LaneContext } from './lanes.js';
 import { outlineSection } from './outline.js';
 import type { Part } from './part.js';
-import type { WrittenCard, WrittenFamily } from './read-card.js';
+import { DRAFT, type WrittenCard, type WrittenFamily } from './read-card.js';
 import type { LayoutOptions } from './settings.js';
 import { surveyOf } from './survey/survey.js';
 
@@ -156,7 +156,8 @@ export class Catalog {
     const { context, settings } = contextFor(blocks, { ...options, layout });
     const regrouping = { blocks, changed, settings };
     // What `draft` means is known only once the cards are read, and seldom changes.
-    yield* this.group(withDrafts(context, this.docs.main.parts), regrouping);
+    const hadDrafts = this.context.mapping.has(DRAFT);
+    yield* this.group(hadDrafts ? withDrafts(context, this.docs.main.parts) : context, regrouping);
     const settled = withDrafts(context, this.docs.main.parts);
     if (settled.mapping.size !== this.context.mapping.size) yield* this.group(settled, regrouping);
     this.unpinned = this.unpinnedIn(blocks[0] ?? []);

@@ -182,8 +182,12 @@ export function diagnose(docs: DocumentSet): Diagnostics {
   const conflicted = new Map<Part, number>();
   for (const document of docs.all()) {
     const hasConflict = (part: Part): boolean => part.notes.some(isMarker);
-    if (document.parts.some(hasConflict)) findConflicted(document, conflicted);
-    for (const part of document.parts) {
+    const noted = document.parts.filter(
+      ({ notes, surveyNote, family }) => notes.length > 0 || surveyNote || !family,
+    );
+    const isInConflict = noted.some(hasConflict);
+    if (isInConflict) findConflicted(document, conflicted);
+    for (const part of isInConflict ? document.parts : noted) {
       const report = (note: Note): number => problems.push(placeNote(document, part, note));
       if (part.surveyNote && part.surveyNote.severity !== 'hint') report(part.surveyNote);
       if (part.written && !part.family) {

@@ -107,6 +107,14 @@ const LOAD_ERRORS = {
     'the document is not UTF-8, nor whole UTF-16 with a byte order mark; save it as UTF-8',
 } as const;
 
+interface Recut {
+  readonly blocks: Block[];
+  /** Whether the new text is the old one with its end cut off. */
+  readonly isTruncated: boolean;
+  /** The old content, in one slice if it was joined here, so that a merge need not copy it again. */
+  readonly before: Content | null;
+}
+
 /** One markdown file, as a list of parts that each keep their original bytes. */
 export class Document {
   readonly name: string;
@@ -156,8 +164,10 @@ export class Document {
     return blocks;
   }
 
-  /** Cuts a file's content into blocks, and says if it is the old text with its end cut off. */
-  recut(content: readonly Buffer[] | null): { blocks: Block[]; isTruncated: boolean } {
+  /** Cuts a file's content into blocks. */
+  recut(content: readonly Buffer[] | null): Recut {
+    const { base, form: oldForm } = this;
+    const wasAsInFile = !this.isStaged && oldForm.encoding === 'utf-8' && oldForm.hasLastLineEnd;
     this.base = content;
     const { utf8, form } = readForm(joined(content ?? []));
     this.form = form;
@@ -168,7 +178,8 @@ export class Document {
     const isTruncated =
       next.length < oldBytes.length && utf8.compare(oldBytes, 0, utf8.length) === 0;
     this.isStaged = false;
-    return { blocks: recutBlocks(old, oldBytes, next, this.docs.layout), isTruncated };
+    const before = wasAsInFile && base && byteLength(base) === oldBytes.length ? [oldBytes] : base;
+    return { blocks: recutBlocks(old, oldBytes, next, this.docs.layout), isTruncated, before };
   }
 
   /** Cuts a text that the file is to get into blocks. */

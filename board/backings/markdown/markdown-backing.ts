@@ -174,8 +174,8 @@ export class MarkdownBacking implements Backing {
     for (const document of this.reread) {
       // A document that is empty or missing is a problem, not the deletion of every card.
       if (document.loadError()) continue;
-      files.push({ name: document.name, before: document.base, after: document.file.content });
-      const { blocks, isTruncated } = document.recut(document.file.content);
+      const { blocks, isTruncated, before } = document.recut(document.file.content);
+      files.push({ name: document.name, before, after: document.file.content });
       changed.set(document, blocks);
       this.unpublished.add(document);
       looksCut ||= isTruncated;
