@@ -1,6 +1,6 @@
 import { randomUUID } from 'node:crypto';
 import type { Readable } from 'node:stream';
-import { type SimpleGit, simpleGit } from 'simple-git';
+import type { SimpleGit } from 'simple-git';
 import { excerpt, splitLines } from '../model/text.js';
 import { endChildWithArgument } from './process-tree.js';
 
@@ -104,6 +104,7 @@ export class Git {
 
   /** Runs one of simple-git's methods, as in `git.use((it) => it.revparse('HEAD'))`. */
   async use<T>(method: (git: SimpleGit) => Promise<T>, call: GitCall = {}): Promise<T> {
+    const { simpleGit } = await import('simple-git');
     const { signal } = this.limits;
     const timeoutMs = call.timeoutMs ?? this.limits.timeoutMs;
     signal?.throwIfAborted();

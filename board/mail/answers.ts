@@ -66,7 +66,7 @@ export class Answers {
   }
 
   private index({ removed, added }: Delta): void {
-    const waiting = added.flatMap((family) => family.filter(isWaiting));
+    const waiting = removed.length > 0 ? added.flatMap((family) => family.filter(isWaiting)) : [];
     const replaced = new Map<string, Card>();
     for (const family of removed) {
       for (const card of family) {
