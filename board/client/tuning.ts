@@ -4,8 +4,6 @@ const V8_FLAGS = [
   // By default a busy owner's heap grows to four times its live data before V8 collects. Without
   // this limit, the owner's peak memory is 18% higher.
   '--heap-growing-percent=30',
-  // For `collectGarbage`.
-  '--expose-gc',
   // These two give the collector and the optimizing compiler less to do while a big board loads.
   // Without them, starting an owner on 10,000 cards takes 30% more CPU time.
   '--semi-space-growth-factor=16',
@@ -14,6 +12,7 @@ const V8_FLAGS = [
 /** A later V8 may have dropped a flag, or given it another meaning. */
 const NEWEST_TESTED_NODE = 24;
 const FIRST_COLLECTION_MS = 3000;
+const ALLOWED_BUFFER_BYTES = 32 * 1024 * 1024;
 
 /**
  * Added to the environment of a new owner. By default glibc puts copies of a big document among
@@ -32,13 +31,26 @@ export function forgetMallocSetting(): void {
   }
 }
 
-/**
- * V8 applies the limit on heap growth only from the next full collection. An owner that writes the
- * compile cache sets the limit after loading its board, and would otherwise peak 20% higher.
- */
+function isTestedNode(): boolean {
+  return Number.parseInt(process.versions.node) <= NEWEST_TESTED_NODE;
+}
+
 function collectGarbage(): void {
-  // Only a context that is created after `--expose-gc` was set has `gc`.
+  const { setFlagsFromString } = process.getBuiltinModule('node:v8');
+  // Only a context that is created under this flag has `gc`. Left on, it would spoil the cache.
+  setFlagsFromString('--expose-gc');
   process.getBuiltinModule('node:vm').runInNewContext('gc()');
+  setFlagsFromString('--no-expose-gc');
+}
+
+/**
+ * Call after a file was read again. V8 lets 64 MB of buffers pile up before it collects, and each
+ * save leaves a copy of its document. A collection takes time in proportion to the heap.
+ */
+export function freeOldCopies(): void {
+  const heap = process.getBuiltinModule('node:v8').getHeapStatistics();
+  const allowed = Math.max(heap.used_heap_size, ALLOWED_BUFFER_BYTES);
+  if (heap.external_memory > allowed && isTestedNode()) collectGarbage();
 }
 
 /**
@@ -46,7 +58,8 @@ function collectGarbage(): void {
  * the command line, and this must run after the owner's compile cache has been read or written.
  */
 export function tuneForOwning(): void {
-  if (Number.parseInt(process.versions.node) > NEWEST_TESTED_NODE) return;
+  if (!isTestedNode()) return;
   process.getBuiltinModule('node:v8').setFlagsFromString(V8_FLAGS.join(' '));
+  // The limit on heap growth applies only from the next full collection.
   setTimeout(collectGarbage, FIRST_COLLECTION_MS).unref();
 }

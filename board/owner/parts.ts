@@ -1,6 +1,7 @@
 // Builds what an owner holds and runs in the background, ties the parts together, and runs their
 // life cycle.
 import { join } from 'node:path';
+import { freeOldCopies } from '../client/tuning.js';
 import { dispatchableBy } from '../dispatch/candidates.js';
 import { Dispatcher, waitsOf } from '../dispatch/dispatcher.js';
 import type { PoolEngine } from '../dispatch/engine.js';
@@ -91,6 +92,14 @@ export class LifeCycle {
     }
   }
 }
+
+const OLD_COPIES: Service = {
+  name: 'freeing old copies of files',
+  onChange(_board, { kind }): void {
+    // Later, so that the call which found the edit is answered first.
+    if (kind === 'edited') setImmediate(freeOldCopies);
+  },
+};
 
 /** Gives the findings what they need from the dispatcher, the mail and the publishers. */
 function newFindings(
@@ -206,6 +215,7 @@ export function assemble(
   const findings = lifeCycle.add(
     newFindings(dispatcher, mail, publishers, pushes, sharedHistory, forge, roster),
   );
+  lifeCycle.add(OLD_COPIES);
   const feed = lifeCycle.add(new Feed(host));
   return {
     ...host,
