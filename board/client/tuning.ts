@@ -8,6 +8,9 @@ const V8_FLAGS = [
   // Without them, starting an owner on 10,000 cards takes 30% more CPU time.
   '--semi-space-growth-factor=16',
   '--no-turbo-inlining',
+  // By default V8 gives a function its inline caches only after several runs, and most owners serve
+  // few calls. Without this, a new owner's `show` takes a quarter more CPU time, and `create` a tenth.
+  '--no-lazy-feedback-allocation',
 ];
 /** A later V8 may have dropped a flag, or given it another meaning. */
 const NEWEST_TESTED_NODE = 24;
