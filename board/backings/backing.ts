@@ -290,6 +290,7 @@ export interface Store {
   preparing?(history?: History): Work<PendingWrite | null>;
   /** Forgets what is staged. */
   discard(): void;
+  discarding(): Work;
   /** A warning about stored data that no card holds, which `convert` leaves behind in `place`. */
   leftBehind(place: string): string | null;
   close(): void;

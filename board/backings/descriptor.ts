@@ -4,6 +4,7 @@ import * as z from 'zod';
 import type { BackingName } from '../contract/backing-names.js';
 import type { Home } from '../home/paths.js';
 import type { Card } from '../model/card.js';
+import { type Work } from '../model/work.js';
 import type { Backing, Recovery } from './backing.js';
 import type { LayoutOptions } from './markdown/settings.js';
 import type { FileSet, Versions } from './merge/versions.js';
@@ -78,7 +79,7 @@ export interface GitSupport {
   /** How the names of the files beside the store that git carries too start and end. */
   companions(path: string): { prefix: string; suffix: string }[];
   /** A three-way merge of the board's files, which reads no disk and no clock. */
-  merge(store: StoreConfig, versions: Versions<FileSet>): FileSet;
+  merging(store: StoreConfig, versions: Versions<FileSet>): Work<FileSet>;
 }
 
 export interface BackingDescriptor {

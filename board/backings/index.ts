@@ -1,6 +1,7 @@
 // Lists every kind of backing, and hands each job to a board's own kind. Nothing else outside their
 // folders names one.
 import type { BackingName } from '../contract/backing-names.js';
+import { type Work, atOnce } from '../model/work.js';
 import type { Backing, Recovery } from './backing.js';
 import type { BackingDescriptor, StoreConfig } from './descriptor.js';
 import { files } from './files/descriptor.js';
@@ -39,14 +40,21 @@ export function recoveryOf(proof: unknown): Recovery {
 
 /** A three-way merge. The result holds only paths that were given, and none to be deleted. */
 export function mergeFiles(board: StoreConfig, versions: Versions<FileSet>): FileSet {
-  const path = pathsIn(versions).find(isWorkflowFile);
-  if (path === undefined) return mergeStore(board, versions);
-  const others = each(versions, (set) => new Map([...set].filter(([one]) => one !== path)));
-  const workflow = mergeWorkflow(each(versions, (set) => set.get(path)));
-  return new Map([...mergeStore(board, others), ...(workflow ? [[path, workflow] as const] : [])]);
+  return atOnce(mergingFiles(board, versions));
 }
 
-function mergeStore(board: StoreConfig, versions: Versions<FileSet>): FileSet {
+export function* mergingFiles(board: StoreConfig, versions: Versions<FileSet>): Work<FileSet> {
+  const path = pathsIn(versions).find(isWorkflowFile);
+  if (path === undefined) return yield* mergeStore(board, versions);
+  const others = each(versions, (set) => new Map([...set].filter(([one]) => one !== path)));
+  const workflow = mergeWorkflow(each(versions, (set) => set.get(path)));
+  return new Map([
+    ...(yield* mergeStore(board, others)),
+    ...(workflow ? [[path, workflow] as const] : []),
+  ]);
+}
+
+function* mergeStore(board: StoreConfig, versions: Versions<FileSet>): Work<FileSet> {
   const { base, ours, theirs } = versions;
   const paths = pathsIn(versions);
   const isSame = (one: FileSet, other: FileSet): boolean =>
@@ -55,5 +63,5 @@ function mergeStore(board: StoreConfig, versions: Versions<FileSet>): FileSet {
   if (isSame(base, theirs)) return ours;
   const { git, name } = BACKINGS[board.backing];
   if (!git) throw new Error(`a ${name} board has no files to merge`);
-  return git.merge(board, versions);
+  return yield* git.merging(board, versions);
 }

@@ -103,7 +103,7 @@ export class BoardReader {
     const work = this.refreshing();
     if (work.next().done) return undefined;
     return new Promise((resolve, reject) => {
-      long.start(work, { phase: 'finishing' }, (outcome) => {
+      long.start(work, { phase: 'changing' }, (outcome) => {
         this.hasPaused = false;
         if ('error' in outcome) reject(outcome.error);
         else resolve();
@@ -169,7 +169,7 @@ export class BoardReader {
     }, delayMs).unref();
   }
 
-  private *refreshing(): Work {
+  *refreshing(): Work {
     const { backing, identity } = this.host;
     // Reading would reopen the backing, and its files may be another board's by now.
     if (this.isClosed) return;

@@ -1,7 +1,7 @@
 import { setTimeout as sleep } from 'node:timers/promises';
 import { type Backing } from '../backings/backing.js';
 import type { BoardConfig } from '../backings/descriptor.js';
-import { mergeFiles, openBacking, workflowFileOf } from '../backings/index.js';
+import { mergingFiles, openBacking, workflowFileOf } from '../backings/index.js';
 import type { FileSet, Versions } from '../backings/merge/versions.js';
 import type { CardSet } from '../model/card-set.js';
 import { type Card, type CardTimes, type Instant, NO_TIMES } from '../model/card.js';
@@ -280,7 +280,7 @@ export class HeldBoard {
   }
 
   /** As `betweenWrites`, in time slices. Rejects with `EditedMeanwhile` if the cards change meanwhile. */
-  longBetweenWrites<T>(work: Work<T>, audience: Audience): Promise<T> {
+  longBetweenWrites<T>(work: Work<T>, audience?: Audience): Promise<T> {
     return this.betweenWrites(() => this.long.run(work, audience));
   }
 
@@ -289,12 +289,13 @@ export class HeldBoard {
     this.reader.refresh();
   }
 
-  /** Reads files that a merge has just replaced, without waiting for the watch to tell of them. */
-  async readMerged(names: readonly string[]): Promise<void> {
+  /** Reads files that a merge has just replaced, without waiting for the watch to tell of them. It ends a piece of long work. */
+  *readingMerged(names: readonly string[]): Work {
+    this.long.phase = 'changing';
     for (const source of this.backing.sources()) for (const name of names) source.concerns(name);
     this.outsideEdits.areMerged = true;
     this.reader.phase = 'edited';
-    await this.reader.refreshInSlices();
+    yield* this.reader.refreshing();
   }
 
   /** Whether git carries this file as part of the board. */
@@ -303,9 +304,9 @@ export class HeldBoard {
     return !!git && (git.owns(realPath) || this.workflowFile.owns(realPath));
   }
 
-  merge(versions: Versions<FileSet>): FileSet {
+  merging(versions: Versions<FileSet>): Work<FileSet> {
     const { lanes: defined } = this.workflowFile.definition;
-    return mergeFiles({ ...this.identity.config, defined }, versions);
+    return mergingFiles({ ...this.identity.config, defined }, versions);
   }
 
   /** Why the files may be neither committed nor merged into just now. */

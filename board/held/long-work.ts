@@ -1,4 +1,5 @@
 // Runs a board's long work in time slices, one piece at a time, so that the owner goes on answering.
+import { setImmediate as nextTurn } from 'node:timers/promises';
 import { type Backing, EditedMeanwhile } from '../backings/backing.js';
 import { counted } from '../model/text.js';
 import type { Progress, Work } from '../model/work.js';
@@ -41,12 +42,23 @@ function reporterTo(audience: Audience | undefined): (progress: Progress | undef
   };
 }
 
+/** For work that changes no board, and that a change to one does not disturb. */
+export async function inSlices<T>(work: Work<T>): Promise<T> {
+  for (let until = performance.now() + SLICE_MS; ;) {
+    const step = work.next();
+    if (step.done) return step.value;
+    if (performance.now() < until) continue;
+    await nextTurn();
+    until = performance.now() + SLICE_MS;
+  }
+}
+
 export class LongWork {
   /**
    * While work is `reading`, the board is whole and others read it too. An edit that they take in ends
-   * the work. Once it is `changing` the board, reads wait. Once it is `finishing`, nothing ends it.
+   * the work. Once it is `changing` the board, reads wait, and nothing ends it.
    */
-  phase: 'none' | 'reading' | 'changing' | 'finishing' = 'none';
+  phase: 'none' | 'reading' | 'changing' = 'none';
   hold: Hold | null = null;
   /** It notifies from inside the last slice. */
   readonly ended: Signal = new Signal();
@@ -61,10 +73,10 @@ export class LongWork {
 
   /** Whether it has paused with the cards, or their history, part way from one state to another. */
   get isMidChange(): boolean {
-    return this.goOnNow !== null && this.phase !== 'reading';
+    return this.goOnNow !== null && this.phase === 'changing';
   }
 
-  /** Ends the work before this returns: with this error, unless it is finishing. */
+  /** Ends the work before this returns: with this error, or by finishing it if it is `changing`. */
   end(reason: unknown): void {
     this.goOnNow?.(reason);
   }
@@ -72,7 +84,7 @@ export class LongWork {
   /** The first slice runs before this returns, and so does `settle` if that is the only one. */
   start<T>(
     work: Work<T>,
-    { audience, phase = 'reading' }: { audience?: Audience; phase?: 'reading' | 'finishing' },
+    { audience, phase = 'reading' }: { audience?: Audience; phase?: 'reading' | 'changing' },
     settle: (outcome: { value: T } | { error: unknown }) => void,
   ): void {
     const report = reporterTo(audience);
@@ -104,7 +116,7 @@ export class LongWork {
         this.goOnNow = null;
         slice(() => {
           try {
-            if (this.phase !== 'finishing') check();
+            if (this.phase === 'reading') check();
             this.hold?.takeAgain();
           } catch (cause) {
             return work.throw(new Interrupted('the work was ended', { cause }));
@@ -113,7 +125,6 @@ export class LongWork {
         }, ms);
       };
       const requireValid = (): void => {
-        if (this.phase !== 'reading') return;
         if (this.backing.cards.version !== version) throw new EditedMeanwhile('the board changed');
         audience?.requireWanted();
       };
@@ -129,7 +140,7 @@ export class LongWork {
     slice(() => work.next(), SLICE_MS);
   }
 
-  run<T>(work: Work<T>, audience: Audience): Promise<T> {
+  run<T>(work: Work<T>, audience?: Audience): Promise<T> {
     return new Promise((resolve, reject) =>
       this.start(work, { audience }, (outcome) =>
         'value' in outcome ? resolve(outcome.value) : reject(outcome.error),

@@ -56,7 +56,7 @@ function* committingToBacking(
     recoveryOf(prepared.proof).abandon(prepared.proof);
     throw error;
   }
-  long.phase = 'finishing';
+  long.phase = 'changing';
   return yield* saves
     ? saves.committing(pending, effects, isOwn, true)
     : committingWrite(pending, effects, host);
@@ -80,7 +80,10 @@ function* committing<T>(host: Host, draft: Draft, work: Work<T>): Work<T> {
     return value;
   } finally {
     long.hold = null;
-    if (pending ? !isCommitted : backing.hasStaged()) backing.discard();
+    if (pending ? !isCommitted : backing.hasStaged()) {
+      long.phase = 'changing';
+      yield* backing.discarding();
+    }
   }
 }
 
@@ -90,7 +93,7 @@ export function* writingLong<T>(host: Host, draft: Draft, work: Work<T>): Work<T
   const release = state.backlog.use(board);
   try {
     const value = yield* committing(host, draft, work);
-    long.phase = 'finishing';
+    long.phase = 'changing';
     try {
       yield* applyingBacklog(state, board);
     } catch (error) {

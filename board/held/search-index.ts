@@ -1,13 +1,12 @@
 // A board's full-text index. It is built when first asked, and from then on only changed cards are indexed.
-import { setImmediate as otherCalls } from 'node:timers/promises';
 import type { default as MiniSearch, Query } from 'minisearch';
 import type { CardSet } from '../model/card-set.js';
 import type { Card } from '../model/card.js';
 import { SEARCHED_TEXTS, isLongWord, partTest, stemOf, wordsOf } from '../model/words.js';
+import { type Work, forEach } from '../model/work.js';
+import { inSlices } from './long-work.js';
 
 const BOOSTS = { title: 4, names: 3, body: 1, comments: 1 };
-/** How long indexing may keep other calls waiting. */
-const SLICE_MS = 8;
 /** A word inside a longer one counts for so much of one that stands alone. */
 const PART_WEIGHT = 0.2;
 
@@ -81,7 +80,7 @@ export class SearchIndex {
   /** The cards with all of these words, the best first. Read them before the next `await`. */
   async find(words: string): Promise<Card[]> {
     while (this.changed.size > 0) {
-      await (this.updating ??= this.update().finally(() => (this.updating = null)));
+      await (this.updating ??= inSlices(this.update()).finally(() => (this.updating = null)));
     }
     const wanted = [...new Set(wordsOf(words))];
     // A word that is there as it was typed is no typo.
@@ -96,10 +95,9 @@ export class SearchIndex {
     return [];
   }
 
-  private async update(): Promise<void> {
+  private update(): Work {
     const { cards, changed, ids, indexed, index } = this;
-    let sliceEnd = performance.now() + SLICE_MS;
-    for (const card of changed) {
+    return forEach(changed, (card) => {
       changed.delete(card);
       const id = ids.get(card);
       if (id === undefined) {
@@ -112,9 +110,6 @@ export class SearchIndex {
         ids.delete(card);
         indexed.delete(id);
       }
-      if (performance.now() < sliceEnd) continue;
-      await otherCalls();
-      sliceEnd = performance.now() + SLICE_MS;
-    }
+    });
   }
 }

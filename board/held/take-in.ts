@@ -8,6 +8,7 @@ import { TrackedFile, statOf } from '../backings/tracked-file.js';
 import { isSameContent, joined } from '../model/content.js';
 import { WorkflowError } from '../model/errors.js';
 import { describeProblem } from '../model/problems.js';
+import { type Work } from '../model/work.js';
 import type { Draft } from './draft.js';
 import type { HeldBoard } from './held-board.js';
 import { type Renumbering, renumberings, settleRenumbering } from './renumbered-cards.js';
@@ -23,12 +24,7 @@ export class Intake {
     let renumbered: Renumbering[];
     for (let attempt = 1; ; attempt += 1) {
       try {
-        renumbered = await board.betweenWrites(async () => {
-          const before = board.cards.all();
-          const claimed = new Set(board.runs.open().map(({ card }) => card));
-          await this.write(base, incoming);
-          return renumberings(before, claimed, board.cards);
-        });
+        renumbered = await board.longBetweenWrites(this.merging(base, incoming));
         break;
       } catch (error) {
         if (!(error instanceof EditedMeanwhile) || attempt === MOST_ATTEMPTS) throw error;
@@ -42,7 +38,15 @@ export class Intake {
     await board.betweenWrites(() => {});
   }
 
-  private async write(base: FileSet, incoming: FileSet): Promise<void> {
+  private *merging(base: FileSet, incoming: FileSet): Work<Renumbering[]> {
+    const { board } = this;
+    const before = board.cards.all();
+    const claimed = new Set(board.runs.open().map(({ card }) => card));
+    yield* this.writing(base, incoming);
+    return renumberings(before, claimed, board.cards);
+  }
+
+  private *writing(base: FileSet, incoming: FileSet): Work {
     const { board } = this;
     const {
       saves,
@@ -84,7 +88,7 @@ export class Intake {
       const others = documents.map(({ path }) => realPathOf(path));
       others.filter((path) => !paths.has(path)).forEach(read);
     }
-    const merged = board.merge({ base, ours, theirs: incoming });
+    const merged = yield* board.merging({ base, ours, theirs: incoming });
     const changed = files.filter(({ path }) => !isSameFile(ours.get(path), merged.get(path)));
     const all = changed.flatMap((file) => {
       const content = merged.get(file.path);
@@ -111,6 +115,6 @@ export class Intake {
     // One that has been edited since it was read stays: an edit beats a deletion.
     for (const file of removed) if (file.matches(statOf(file.path), true)) rmSync(file.path);
     for (const folder of new Set(removed.map(({ path }) => dirname(path)))) syncFolder(folder);
-    if (changed.length > 0) await board.readMerged(changed.map(({ path }) => basename(path)));
+    if (changed.length > 0) yield* board.readingMerged(changed.map(({ path }) => basename(path)));
   }
 }

@@ -3,6 +3,7 @@ import { mkdirSync } from 'node:fs';
 import { join } from 'node:path';
 import type { FileContents } from '../backings/backing.js';
 import type { BoardChange, HeldBoard } from '../held/held-board.js';
+import { inSlices } from '../held/long-work.js';
 import type { Resources } from '../held/resources.js';
 import type { Service } from '../held/service.js';
 import { Intake } from '../held/take-in.js';
@@ -132,7 +133,7 @@ export class Publishers implements Service {
         board.refresh();
         return board.obstacleToGit();
       },
-      merge: (base, ours, theirs) => board.merge({ base, ours, theirs }),
+      merge: (base, ours, theirs) => inSlices(board.merging({ base, ours, theirs })),
       takeIn: (base, incoming) => intake.takeIn(base, incoming),
     };
   }

@@ -80,7 +80,7 @@ class CommitMerger {
     const baseFiles = await this.read(base, true);
     const theirFiles = await this.read(theirs, true);
     const ourFiles = await this.read(ours, false);
-    const merged = board.merge(baseFiles, ourFiles, theirFiles);
+    const merged = await board.merge(baseFiles, ourFiles, theirFiles);
     const stray = [...merged.keys()].find((path) => !base.has(repository.nameOf(path) ?? ''));
     if (stray !== undefined) throw new Error(`the merge gave ${stray}, which it was not given`);
 

@@ -36,7 +36,7 @@ export interface PublishedBoard extends BoardPlace {
    * and wins ties. The result holds only paths that were given, lacks those to be deleted, and has
    * no conflict markers.
    */
-  merge(base: FileSet, ours: FileSet, theirs: FileSet): FileSet;
+  merge(base: FileSet, ours: FileSet, theirs: FileSet): FileSet | Promise<FileSet>;
   /**
    * Durably writes `merge(base, working, incoming)` to the files in either set, through the write
    * queue, and calls `record` with no edits before it resolves. A file that equals `base` must

@@ -140,6 +140,19 @@ t.test("a runner's record and a sealed job of version 1 open whole", async (t) =
   );
 });
 
+t.test(
+  'the backlog of a large write, which version 7 had begun to apply, is finished',
+  async (t) => {
+    const client = await copyOfFixture(t, 7).connect();
+    matches(t, await client.call('show', { id: 't_0000012c' }), {
+      task: { assignee: 'bo' },
+      events: [{ kind: 'assigned', actor: 'ada' }],
+    });
+    t.equal((await client.call('undo')).cards.length, 300);
+    t.strictSame(await client.call('list', { where: 'assignee:bo status:done' }), []);
+  },
+);
+
 t.test('a remote run of version 6 ends, on a new server', { skip: temporalSkip() }, async (t) => {
   const { server, runners } = await Cluster.open(t);
   const project = copyOfFixture(t, 6);

@@ -224,7 +224,7 @@ t.test(
       once: true,
       leaving: new AbortController().signal,
       board: undefined,
-      warn: t.fail,
+      warn: (line: string) => t.fail(line),
     };
     const { cursor } = (await follow({ ...request, after: undefined })).at(-1) as {
       cursor: string;

@@ -3,7 +3,7 @@ import { type BackingDescriptor, filled } from '../descriptor.js';
 import { createFolderBoard } from './card-folder.js';
 import { FilesBacking } from './files-backing.js';
 import { folderRecovery } from './folder-write.js';
-import { mergeFolder } from './merge-folder.js';
+import { mergingFolder } from './merge-folder.js';
 
 const DEFAULT_FOLDER = 'board';
 
@@ -28,6 +28,6 @@ export const files: BackingDescriptor = {
     mergeNeedsSettings: false,
     storeOf: dirname,
     companions: () => [],
-    merge: (_store, versions) => mergeFolder(versions),
+    merging: (_store, versions) => mergingFolder(versions),
   },
 };

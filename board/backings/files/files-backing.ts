@@ -209,10 +209,14 @@ export class FilesBacking implements Backing {
   }
 
   discard(): void {
+    atOnce(this.discarding());
+  }
+
+  *discarding(): Work {
     this.views.discard();
     // The watch may not have reported the edit that stopped the write yet.
     for (const { name } of this.staged) this.folder.concerns(name);
-    atOnce(this.showing(new Map([...this.staged].map((entry) => [entry, entry.saved]))));
+    yield* this.showing(new Map([...this.staged].map((entry) => [entry, entry.saved])));
     this.unstage();
   }
 

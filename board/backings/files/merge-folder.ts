@@ -10,6 +10,7 @@ import { changedTwice, withConflict } from '../../model/merge-card.js';
 import { mergeText } from '../../model/merge-lines.js';
 import { mergeOrder, mergeSet } from '../../model/merge-order.js';
 import { foldKey } from '../../model/own-fields.js';
+import { type Work, atOnce, forEach, map } from '../../model/work.js';
 import { BOARD_FILE } from '../backing.js';
 import { isSameCard, isSameFamily } from '../identity.js';
 import {
@@ -75,9 +76,9 @@ function mergeObjects(
   path: readonly string[] = [],
 ): JsonObject {
   const maps = each(objects, (object) => new Map(Object.entries(object)));
-  const keys = each(maps, (map) => [...map.keys()]);
+  const keys = each(maps, (own) => [...own.keys()]);
   const entries = mergeOrder(sidesOf(keys), () => true).flatMap((key): [string, Json][] => {
-    const values = each(maps, (map) => map.get(key));
+    const values = each(maps, (own) => own.get(key));
     const value = mergeValue(values, breakTie, [...path, key]);
     return value === undefined ? [] : [[key, value]];
   });
@@ -267,11 +268,19 @@ function mergeBoardFile(files: Trio<CardFile>): Buffer {
 }
 
 export function mergeFolder(versions: Versions<FileSet>): FileSet {
-  const all = each(versions, (set) =>
-    [...set].map(([path, bytes]) => ({ path, bytes, version: readVersion(path, [bytes]) })),
-  );
+  return atOnce(mergingFolder(versions));
+}
+
+export function* mergingFolder(versions: Versions<FileSet>): Work<FileSet> {
+  const read = (set: FileSet): Work<CardFile[]> =>
+    map(set, ([path, bytes]) => ({ path, bytes, version: readVersion(path, [bytes]) }));
+  const all = {
+    base: yield* read(versions.base),
+    ours: yield* read(versions.ours),
+    theirs: yield* read(versions.theirs),
+  };
   const [own, published] = [pairFiles(all.base, all.ours), pairFiles(all.base, all.theirs)];
-  const merges = triosFrom(all.base, own, published, pairFiles).map((files) => {
+  const merges = yield* map(triosFrom(all.base, own, published, pairFiles), (files) => {
     const { base, ours, theirs } = files;
     const isKept = (!!ours && !!theirs) || !isSameFile(base?.bytes, (ours ?? theirs)?.bytes);
     const isBroken = [ours, theirs].some((file) => file && !file.version.family);
@@ -281,16 +290,16 @@ export function mergeFolder(versions: Versions<FileSet>): FileSet {
   const readable = merges.map(({ slots }) => slots).filter((slots) => slots !== null);
   mergeLinks(readable, () => []);
   const merged = new Map<string, Buffer>();
-  for (const { files, isKept, copies, slots } of merges) {
+  yield* forEach(merges, ({ files, isKept, copies, slots }) => {
     const paths = each(files, (file) => file?.path);
     const path = pick(paths) ?? paths.theirs ?? paths.ours;
     const wanted = slots && familyIn(slots);
-    if (path === undefined || (slots ? !wanted : !isKept)) continue;
+    if (path === undefined || (slots ? !wanted : !isKept)) return;
     const sole = soleChange(files);
     const said = copies[sole === files.ours ? 'ours' : 'theirs']?.family;
     if (sole && (!wanted || (said && isSameFamily(said, wanted)))) merged.set(path, sole.bytes);
     else if (basename(path) === BOARD_FILE) merged.set(path, mergeBoardFile(files));
     else merged.set(path, slots ? mergeCardFile(path, files, slots) : mergeAsText(path, files));
-  }
+  });
   return merged;
 }

@@ -21,7 +21,7 @@ import { TrackedFile } from '../tracked-file.js';
 import { hasTooManyCards } from './card-limit.js';
 import { detectLayout, starterText } from './layout.js';
 import { MarkdownBacking } from './markdown-backing.js';
-import { ARCHIVE_SUFFIX, mergeMarkdown } from './merge/merge-markdown.js';
+import { ARCHIVE_SUFFIX, mergingMarkdown } from './merge/merge-markdown.js';
 import { CARD_KINDS } from './settings.js';
 
 /** The version of the rules for reading a document, which `init` notes in the settings. */
@@ -131,6 +131,6 @@ export const markdown: BackingDescriptor = {
     mergeNeedsSettings: true,
     storeOf: (file) => file.replace(ARCHIVE_SUFFIX, ''),
     companions: (path) => [{ prefix: `${basename(path)}.archive`, suffix: '.md' }],
-    merge: mergeMarkdown,
+    merging: mergingMarkdown,
   },
 };

@@ -257,6 +257,10 @@ export class MarkdownBacking implements Backing {
   }
 
   discard(): void {
+    atOnce(this.discarding());
+  }
+
+  *discarding(): Work {
     const staged = this.staged();
     for (const document of staged) {
       this.unpublished.add(document);
@@ -264,7 +268,10 @@ export class MarkdownBacking implements Backing {
       if (document.file.content !== document.base) this.reread.add(document);
     }
     this.docs.dropUnwritten();
-    this.rebuild(new Map(staged.map((each) => [each, each.recut(each.base).blocks])));
+    this.diagnosed = null;
+    yield* this.catalog.rebuilding(
+      new Map(staged.map((each) => [each, each.recut(each.base).blocks])),
+    );
     this.movedInto.clear();
     this.needsRelisting = true;
   }

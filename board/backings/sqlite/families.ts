@@ -57,7 +57,7 @@ export class Families {
 
   /** Replaces the board with a fresh load. Unchanged families keep their objects. */
   *adopt(loaded: readonly Family[]): Work<Reload> {
-    this.discard();
+    yield* this.discard();
     const old = this.slots;
     const added: Family[] = [];
     this.slots = new Map();
@@ -150,12 +150,12 @@ export class Families {
     this.rewrites.clear();
   }
 
-  discard(): void {
+  *discard(): Work {
     if (!this.isStaged) return;
     const changes = this.staged();
     for (const [id, family] of this.stored) this.slots.set(id, family);
     this.order = this.moved?.from ?? this.order;
-    this.cards.replace(
+    yield* this.cards.replacing(
       changes.flatMap(({ after }) => (after ? [after] : [])),
       changes.flatMap(({ before }) => (before ? [before] : [])),
     );

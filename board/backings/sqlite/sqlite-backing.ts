@@ -160,7 +160,11 @@ export class SqliteBacking implements Backing {
   }
 
   discard(): void {
-    this.families.discard();
+    atOnce(this.discarding());
+  }
+
+  *discarding(): Work {
+    yield* this.families.discard();
     this.views.staged.clear();
     this.database.rollBack();
   }

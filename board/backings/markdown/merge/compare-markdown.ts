@@ -1,5 +1,6 @@
 // How two versions of one document differ, read as the merge reads them.
 import { isDeepStrictEqual } from 'node:util';
+import { atOnce } from '../../../model/work.js';
 import type { Difference } from '../../backing.js';
 import { changedCards } from '../../identity.js';
 import type { FixedLayout } from '../settings.js';
@@ -14,7 +15,7 @@ export function compareMarkdown(
   after: Buffer,
 ): Difference {
   const cut = cutFile(file, { base: before, ours: before, theirs: after }, options.layout);
-  const { cards, entries } = readFiles([cut], options, true);
+  const { cards, entries } = atOnce(readFiles([cut], options, true));
   const changed = cards.filter(({ base, theirs }) => !isSameVersion(base, theirs));
   // A card that stays in its lane has to keep its place too.
   const keys = new Map<DocumentEntry | undefined, string | null>();

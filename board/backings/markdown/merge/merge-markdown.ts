@@ -4,6 +4,7 @@ import type { Family } from '../../../model/card.js';
 import { joined } from '../../../model/content.js';
 import { grouped } from '../../../model/grouped.js';
 import { changedTwice, withConflict } from '../../../model/merge-card.js';
+import { type Work, atOnce, flatMap } from '../../../model/work.js';
 import { familyIn, mergeFamily, mergeLinks } from '../../merge/merge-family.js';
 import {
   type FileSet,
@@ -68,11 +69,11 @@ function layoutOf(files: readonly BoardFile[]): Layout {
   return texts.some((text) => detectLayout(text) === 'lanes') ? 'lanes' : 'sections';
 }
 
-function mergeCards({ cards }: ParsedVersions, unchanged: () => Family[]): MergedCard[] {
+function* mergeCards({ cards }: ParsedVersions, unchanged: () => Family[]): Work<MergedCard[]> {
   for (const [at, { base, ours, theirs }] of cards.entries()) {
     for (const version of [base, ours, theirs]) if (version) version.entry.key = `card ${at}`;
   }
-  const merges = cards.flatMap((trio) => {
+  const merges = yield* flatMap(cards, (trio) => {
     const isEdited = !isSameVersion(trio.base, trio.ours ?? trio.theirs);
     const slots = isUnchanged(trio) ? null : mergeFamily(trio, isEdited);
     const lane = lostLane(trio);
@@ -87,9 +88,9 @@ function mergeCards({ cards }: ParsedVersions, unchanged: () => Family[]): Merge
     .filter(isUnchanged)
     .flatMap((trio) => byPlace(trio).slice(0, 1))
     .map((host) => ({ host, text: host.text }));
-  const changed = merges.flatMap(({ trio, slots }) => {
+  const changed = yield* flatMap(merges, ({ trio, slots }) => {
     const wanted = familyIn(slots);
-    return (wanted && mergeCardText(trio, slots, wanted)) ?? [];
+    return [(wanted && mergeCardText(trio, slots, wanted)) ?? []].flat();
   });
   return asTheyAre.concat(changed);
 }
@@ -98,11 +99,11 @@ function mergeCards({ cards }: ParsedVersions, unchanged: () => Family[]): Merge
  * `board.path` is the document's; the other paths are told from it by their names. `loaded` gives
  * the blocks of any recent version of a file, which saves scanning what has not changed since.
  */
-export function mergeMarkdown(
+export function* mergingMarkdown(
   board: LayoutOptions & { readonly path: string },
   versions: Versions<FileSet>,
   loaded?: (path: string) => readonly Block[] | undefined,
-): FileSet {
+): Work<FileSet> {
   const files = pathsIn(versions)
     .map((path): BoardFile => {
       const isArchive = ARCHIVE_SUFFIX.test(path) && basename(path) !== basename(board.path);
@@ -123,7 +124,7 @@ export function mergeMarkdown(
     cards: board.cards,
   };
   const cuts = new Map<BoardFile, CutFile>();
-  const read = (chosen: readonly BoardFile[], mayFold: boolean): ParsedVersions => {
+  const read = (chosen: readonly BoardFile[], mayFold: boolean): Work<ParsedVersions> => {
     const cut = chosen.map((file) => {
       const { path, isArchive, bytes } = file;
       const known =
@@ -135,18 +136,18 @@ export function mergeMarkdown(
     return readFiles(cut, options, mayFold);
   };
   let chosen = files.filter(isContested);
-  let reading = read(chosen, true);
+  let reading = yield* read(chosen, true);
   if (chosen.length < files.length && reading.cards.some(mayHaveLeft)) {
-    reading = read((chosen = files), true);
+    reading = yield* read((chosen = files), true);
   }
   const ours = renumbered(reading.cards, versions);
-  if (ours) return mergeMarkdown(board, { ...versions, ours }, loaded);
+  if (ours) return yield* mergingMarkdown(board, { ...versions, ours }, loaded);
   for (const [{ path }, entries] of reading.entries) matchProse(path, entries);
   const unchanged = (): Family[] =>
-    read(chosen, false).cards.flatMap((trio) =>
+    atOnce(read(chosen, false)).cards.flatMap((trio) =>
       isUnchanged(trio) && trio.base ? [trio.base.family] : [],
     );
-  const cardsOf = grouped(mergeCards(reading, unchanged), ({ host }) => host.file);
+  const cardsOf = grouped(yield* mergeCards(reading, unchanged), ({ host }) => host.file);
   for (const [file, entries] of reading.entries) {
     const { path, form } = file;
     const cards = cardsOf.get(file)?.map(({ host, text }) => ({ entry: host.entry, text }));
@@ -156,4 +157,8 @@ export function mergeMarkdown(
     else merged.set(path, joined(inForm([Buffer.concat(slices)], form)));
   }
   return merged;
+}
+
+export function mergeMarkdown(...given: Parameters<typeof mergingMarkdown>): FileSet {
+  return atOnce(mergingMarkdown(...given));
 }

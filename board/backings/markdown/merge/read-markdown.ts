@@ -2,7 +2,7 @@
 // cards and prose. The work for what they have in common is done once.
 import type { Family } from '../../../model/card.js';
 import { splitAfterLineEnds } from '../../../model/text.js';
-import { atOnce } from '../../../model/work.js';
+import { type Work, forEach } from '../../../model/work.js';
 import { IdDeriver } from '../../identity.js';
 import { type Matchable, triosOf } from '../../merge/match-cards.js';
 import type { FamilyVersion } from '../../merge/merge-family.js';
@@ -135,12 +135,12 @@ function addProse(entries: DocumentEntry[], part: Part, block: Block, isFirst: b
   }
 }
 
-function entriesOf(parts: readonly Part[], folds: Folds): DocumentEntry[] {
+function* entriesOf(parts: readonly Part[], folds: Folds): Work<DocumentEntry[]> {
   const entries = [newEntry('start', '', null)];
-  for (const part of parts) {
+  yield* forEach(parts, (part) => {
     if (part.written) entries.push(cardEntry(part, folds));
     else for (const block of part.blocks) addProse(entries, part, block, part === parts[0]);
-  }
+  });
   let heading: DocumentEntry | null = null;
   for (const [at, entry] of entries.entries()) {
     if (startsRegion(entry)) heading = entry;
@@ -164,9 +164,13 @@ export interface ParsedVersions {
   readonly cards: readonly Trio<CardVersion>[];
 }
 
-function versionsIn(
-  files: readonly { file: CutFile; entries: readonly DocumentEntry[]; context: LaneContext }[],
-): CardVersion[] {
+interface ReadFile {
+  readonly file: CutFile;
+  readonly entries: readonly DocumentEntry[];
+  readonly context: LaneContext;
+}
+
+function versionsIn(files: readonly ReadFile[]): CardVersion[] {
   const written = files.flatMap(({ entries }) =>
     entries.flatMap(({ part }) => part?.written?.members ?? []),
   );
@@ -194,11 +198,11 @@ function foldsBetweenCards(parts: readonly Part[], folds: Folds): boolean {
 }
 
 /** With `mayFold`, cards that lie far from any change are not read, and are not among `cards`. */
-export function readFiles(
+export function* readFiles(
   files: readonly CutFile[],
   options: FixedLayout,
   mayFold: boolean,
-): ParsedVersions {
+): Work<ParsedVersions> {
   const { layout } = options;
   const views = files.map((file) => {
     const folds: Folds = mayFold ? foldsIn(file, layout) : new Map();
@@ -211,10 +215,11 @@ export function readFiles(
   const shapes = sharedShapes(needsPeer ? authorsIds(listsIn(files)) : leads);
   const document = files.find(({ isArchive }) => !isArchive);
   let isSound = true;
-  const versions = each({ base: null, ours: null, theirs: null }, (_, name) => {
+  function* readVersion(name: keyof Versions<unknown>): Work<ReadFile[]> {
+    const read: ReadFile[] = [];
     const { context: main, settings } = contextFor([document?.blocks[name] ?? []], options);
     const known = { ...main, shapes: new Set([...shapes, ...main.shapes]) };
-    return views.map((view) => {
+    for (const view of views) {
       const { file, folds, blocks } = view;
       const context = {
         ...known,
@@ -222,21 +227,25 @@ export function readFiles(
         isObsidian: known.isObsidian && !file.isArchive,
       };
       // Grouping reuses and changes the previous version's parts, so make the entries first.
-      view.parts = atOnce(
-        layout === 'lanes'
-          ? groupInLanes(
-              blocks[name],
-              surveyOf(file.blocks[name], context, settings),
-              context,
-              view.parts,
-            )
-          : groupSections(blocks[name], context, view.parts),
-      );
+      view.parts = yield* layout === 'lanes'
+        ? groupInLanes(
+            blocks[name],
+            surveyOf(file.blocks[name], context, settings),
+            context,
+            view.parts,
+          )
+        : groupSections(blocks[name], context, view.parts);
       isSound &&= foldsBetweenCards(view.parts, folds);
-      return { file, context, entries: entriesOf(view.parts, folds) };
-    });
-  });
-  if (!isSound) return readFiles(files, options, false);
+      read.push({ file, context, entries: yield* entriesOf(view.parts, folds) });
+    }
+    return read;
+  }
+  const versions = {
+    base: yield* readVersion('base'),
+    ours: yield* readVersion('ours'),
+    theirs: yield* readVersion('theirs'),
+  };
+  if (!isSound) return yield* readFiles(files, options, false);
   const entries = files.map(
     (file, at) => [file, each(versions, (list) => list[at]?.entries ?? [])] as const,
   );
