@@ -36,30 +36,8 @@ function readSettings(block: Block, rawLines: readonly string[], { start, end }:
     block.flaws.push(warning('bad_setting', message, block.lineCount));
 }
 
-function newBlock(
-  buffer: Buffer,
-  start: number,
-  kind: BlockKind,
-  level: number,
-  isInner: boolean,
-): Block {
-  return {
-    buffer,
-    start,
-    length: 0,
-    lineCount: 0,
-    kind,
-    isInner,
-    level,
-    flaws: [],
-    settings: null,
-    heading: undefined,
-    ledPart: false,
-  };
-}
-
-/** As `cutBlocks`, by a scan of every line. It defines the result, and a test compares the two. */
-export function scanBlocks(
+/** Splits bytes, which must end with a line end, into blocks. */
+export function cutBlocks(
   buffer: Buffer,
   { start, end }: Range,
   layout: Layout,
@@ -86,8 +64,19 @@ export function scanBlocks(
     if (cutter) kind = cutter.kindAt(at, open?.kind ?? 'prose');
     if (cutter && hides && OBSIDIAN_SETTINGS.test(line)) kind = 'obsidian settings';
     if (kind || !open) {
-      const level = kind === 'heading' ? headingLevel(lines, at) : 0;
-      open = newBlock(buffer, offset, kind ?? 'prose', level, cutter?.isInner ?? false);
+      open = {
+        buffer,
+        start: offset,
+        length: 0,
+        lineCount: 0,
+        kind: kind ?? 'prose',
+        isInner: cutter?.isInner ?? false,
+        level: kind === 'heading' ? headingLevel(lines, at) : 0,
+        flaws: [],
+        settings: null,
+        heading: undefined,
+        ledPart: false,
+      };
       blocks.push(open);
     }
     if (hides && SETTINGS_COMMENT.test(line)) readSettings(open, rawLines, hides);
@@ -101,44 +90,6 @@ export function scanBlocks(
     open.lineCount += 1;
   }
   return blocks;
-}
-
-/** A heading, and up to the next one only prose, fields and simple items, which open nothing. */
-const PLAIN_BLOCK =
-  /(?<![^\n])#{1,6} [^\r\n]*\r?\n(?:(?:(?:[A-Za-z]|- [\w[])[^\r\n]*)?\r?\n){0,1000}(?=#{1,6} |$)/g;
-
-function lineCountOf(text: string): number {
-  let count = 0;
-  for (let at = text.indexOf('\n'); at >= 0; at = text.indexOf('\n', at + 1)) count += 1;
-  return count;
-}
-
-/** Splits bytes, which must end with a line end, into blocks. Plain sections need no scan. */
-export function cutBlocks(
-  buffer: Buffer,
-  { start, end }: Range,
-  layout: Layout,
-  atFileStart: boolean = start === 0,
-): Block[] {
-  const blocks: Block[] = [];
-  let cutTo = start;
-  const scanTo = (to: number): Block[] =>
-    scanBlocks(buffer, { start: cutTo, end: to }, layout, atFileStart && cutTo === start);
-  const mayBePlain = layout === 'sections' && isUtf8(buffer.subarray(start, end));
-  const text = mayBePlain ? buffer.toString('latin1', start, end) : '';
-  for (const { 0: plain, index } of text.matchAll(PLAIN_BLOCK)) {
-    if (start + index > cutTo) {
-      const between = scanTo(start + index);
-      if (between.some(affectsLaterBlocks)) break;
-      for (const block of between) blocks.push(block);
-    }
-    const block = newBlock(buffer, start + index, 'heading', plain.indexOf(' '), false);
-    block.length = plain.length;
-    block.lineCount = lineCountOf(plain);
-    blocks.push(block);
-    cutTo = block.start + block.length;
-  }
-  return blocks.concat(scanTo(end));
 }
 
 /** The blocks of a piece from the middle of a document. */

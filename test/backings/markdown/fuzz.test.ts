@@ -2,7 +2,7 @@ import assert from 'node:assert/strict';
 import fc from 'fast-check';
 import t from 'tap';
 import type { Block } from '../../../board/backings/markdown/blocks.js';
-import { cutBlocks, recutBlocks, scanBlocks } from '../../../board/backings/markdown/cut.js';
+import { cutBlocks, recutBlocks } from '../../../board/backings/markdown/cut.js';
 import { starterText } from '../../../board/backings/markdown/layout.js';
 import type { Card, Family } from '../../../board/model/card.js';
 import { WorkflowError } from '../../../board/model/errors.js';
@@ -61,22 +61,6 @@ t.test('any bytes are read, and a write to one card loses nothing else', (t) => 
       );
     }),
     runs(300),
-  );
-  t.end();
-});
-
-t.test('skipping the scan of plain sections gives the blocks of a full scan', (t) => {
-  const plain = fc.constantFrom('## A card', '###### Deep', '# ', 'status: todo', '', '- [ ] Step');
-  const opener = fc.constantFrom('```', '<!--', '-->', '---', '=======', '<<<<<<< a', '>>>>>>> b');
-  const text = fc.oneof({ arbitrary: plain, weight: 12 }, opener, piece);
-  const end = fc.constantFrom('\n', '\n', '\n', '\n', '\r\n', '\r');
-  fc.assert(
-    fc.property(fc.array(fc.tuple(text, end), { maxLength: 30, size: 'max' }), (lines) => {
-      const bytes = Buffer.from(lines.flat().join(''));
-      const range = { start: 0, end: bytes.length };
-      assert.deepEqual(cutBlocks(bytes, range, 'sections'), scanBlocks(bytes, range, 'sections'));
-    }),
-    runs(500),
   );
   t.end();
 });
