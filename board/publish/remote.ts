@@ -1,5 +1,4 @@
 // Decides where a branch is pushed and whether it may be, and talks to that remote.
-import { pathspec } from 'simple-git';
 import { FETCH_FLAGS, type GitCall, fieldsOf } from '../git/git.js';
 import { messageOf } from '../model/errors.js';
 import { counted } from '../model/text.js';
@@ -163,6 +162,7 @@ export class Remote {
   async push(commit: string): Promise<void> {
     const { remote, branch } = this.destination;
     const flags = ['--no-follow-tags', '--recurse-submodules=no', '--signed=no'];
+    const { pathspec } = await import('simple-git');
     // `pathspec` keeps these behind `--`, after the flags that simple-git appends.
     const args = [...flags, pathspec(remote, `${commit}:refs/heads/${branch}`)];
     await this.repository.git.use((git) => git.push(args), this.overNetwork);
