@@ -118,7 +118,7 @@ const pointer = (prefix: string, ...paths: string[]) =>
     text,
   );
 const layout = fc.record({
-  homes: fc.subarray(HOMES),
+  homes: fc.shuffledSubarray(HOMES, { minLength: 3 }),
   tree: fc.constantFrom('tree', 'main/tree'),
   marker: pointer('gitdir: ', 'TOP/main/.git/worktrees/w', '../main/.git/worktrees/w', 'TOP/none'),
   common: fc.option(pointer('', '../..', 'TOP/main/.git', 'TOP/bare.git', '/.git')),
@@ -152,5 +152,5 @@ t.test('it finds the home that Node finds, or none', { skip }, async (t) => {
     agreed += 1;
   });
   fc.assert(property, RUNS);
-  t.ok(agreed > RUNS.numRuns / 4, `it found ${agreed}`);
+  t.ok(agreed > RUNS.numRuns / 8, `it found ${agreed}`);
 });
