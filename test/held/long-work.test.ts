@@ -243,6 +243,25 @@ t.test(
   },
 );
 
+t.test(
+  'on a board that has changed since, `undo` puts many cards back in their places',
+  async (t) => {
+    const { call, document } = await newRig(t);
+    const before = readFileSync(document, 'utf8');
+    const isChosen = (at: number) => at < 3 || (at > 20 && at < 270) || at % 13 === 0;
+    const ids = Array.from({ length: SIZE }, (_, at) => idOf(at + 1)).filter((_, at) =>
+      isChosen(at),
+    );
+    await call('update', { ids, archive: true });
+    writeFileSync(document, readFileSync(document, 'utf8').replace('Card 7\n', 'Saved\n'));
+    await call('undo');
+    t.equal(
+      readFileSync(document, 'utf8').trimEnd(),
+      before.replace('Card 7\n', 'Saved\n').trimEnd(),
+    );
+  },
+);
+
 t.test('the pieces of an answer are its JSON', async (t) => {
   const list = Array.from({ length: 600 }, (_, at) => ({ at, text: '"\n' }));
   for (const value of [[], list, { none: undefined, list, inner: { empty: [], no: null } }])

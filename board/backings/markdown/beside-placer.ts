@@ -2,16 +2,17 @@
 // indentation or the level of its heading.
 import type { Card } from '../../model/card.js';
 import { WorkflowError } from '../../model/errors.js';
+import { grouped } from '../../model/grouped.js';
 import { derivedId } from '../../model/ids.js';
 import type { Side } from '../../model/placement.js';
-import { type Work, forEach } from '../../model/work.js';
+import { type Work, chunksOf } from '../../model/work.js';
 import { firstLineIn, headingOf, textOf } from './blocks.js';
 import { frameAt } from './card-forms.js';
 import type { Catalog, Place } from './catalog.js';
 import type { Document } from './document.js';
 import { cardAlone } from './grouping.js';
 import { atLevel } from './heading-level.js';
-import { areInOneList, moveInList } from './list-edits.js';
+import { amongOnly, areInOneList, moveInList } from './list-edits.js';
 import { type Part, levelOf, seatOf } from './part.js';
 import { type Change, type Placer, type Plan, type Rewrite, conflictError } from './placer.js';
 import { frameOf, framed, unframed } from './shapes/nested.js';
@@ -44,12 +45,15 @@ function textBeside(part: Part, anchor: Part): string {
 
 /** Whether only plain checkboxes stand from one to the other. Kiro's numbered ones are a sign of its files. */
 function isAmongBoxes({ parts }: Document, one: Part, other: Part): boolean {
-  const ends = [parts.indexOf(one), parts.indexOf(other)];
   const isBox = ({ written, blocks: [block] }: Part): boolean =>
     !!written && !!block && !block.isInner && headingOf(block).hasBox;
+  if (!isBox(one) || !isBox(other)) return false;
+  const ends = [parts.indexOf(one), parts.indexOf(other)];
   if (ends.includes(-1) || one.lane?.dash || /^\d/.test(one.family?.[0].title ?? '')) return false;
   return parts.slice(Math.min(...ends), Math.max(...ends) + 1).every(isBox);
 }
+
+const [FEW_MOVES, MOVES_PER_PASS] = [16, 256];
 
 export class BesidePlacer implements Placer {
   /** The new part of each card that has been planned, by its old one. */
@@ -99,12 +103,24 @@ export class BesidePlacer implements Placer {
   /** Each card leaves as it is put in, so that the next one finds the blank lines as they then are. */
   takeOut(): void {}
 
-  putIn(arrivals: readonly Rewrite[]): Work {
-    return forEach(arrivals, ({ from, to, part }) => {
-      const move = from && this.moves.get(from.part);
-      if (!move) throw new Error('a card was written for no place');
-      moveInList(to, from.part, part, move.side, move.anchor);
-    });
+  *putIn(arrivals: readonly Rewrite[]): Work {
+    for (const [document, own] of grouped(arrivals, ({ to }) => to)) {
+      for (const some of chunksOf(own, MOVES_PER_PASS)) {
+        const moves = some.map(({ from, part }) => {
+          const move = from && this.moves.get(from.part);
+          if (!move) throw new Error('a card was written for no place');
+          return { ...move, old: from.part, part };
+        });
+        const moveAll = (): void => {
+          for (const { old, part, side, anchor } of moves)
+            moveInList(document, old, part, side, anchor);
+        };
+        if (own.length <= FEW_MOVES) moveAll();
+        else
+          amongOnly(document, new Set(moves.flatMap(({ old, anchor }) => [old, anchor])), moveAll);
+        yield;
+      }
+    }
   }
 
   /** Whether the lines can move as they are. Otherwise the card gets its id written, as by any verb. */

@@ -108,3 +108,41 @@ export function moveInList(
   if (!document.survey)
     document.needsRegrouping ||= !isPlainPlace(document, document.parts.indexOf(part));
 }
+
+/** A move looks at and changes only parts that are nearer than this to its two places. */
+const REACH = 4;
+
+/**
+ * Runs moves among these parts with the rest of the document left out. Each move costs a few passes
+ * over the parts, so without this the time for many grows with the square of the board's size.
+ */
+export function amongOnly(document: Document, involved: ReadonlySet<Part>, move: () => void): void {
+  const { parts } = document;
+  const isNear = new Uint8Array(parts.length).fill(1, 0, 1);
+  parts.forEach((part, at) => {
+    // A note can bear on any later part, as that of an unclosed comment does.
+    if (part.notes.length > 0) isNear[at] = 1;
+    if (involved.has(part)) isNear.fill(1, Math.max(0, at - REACH), at + REACH + 1);
+  });
+  const leftOutAfter = new Map<Part | undefined, Part[]>();
+  const near: Part[] = [];
+  let gap: Part[] | null = null;
+  for (const [at, part] of parts.entries()) {
+    if (isNear[at]) {
+      near.push(part);
+      gap = null;
+    } else if (gap) gap.push(part);
+    else leftOutAfter.set(near.at(-1), (gap = [part]));
+  }
+  document.setParts(near);
+  try {
+    move();
+  } finally {
+    const all: Part[] = [];
+    for (const part of document.parts) {
+      all.push(part);
+      for (const other of leftOutAfter.get(part) ?? []) all.push(other);
+    }
+    document.setParts(all);
+  }
+}

@@ -174,11 +174,13 @@ export class MarkdownBacking implements Backing {
     for (const document of this.reread) {
       // A document that is empty or missing is a problem, not the deletion of every card.
       if (document.loadError()) continue;
+      yield;
       const { blocks, isTruncated, before } = document.recut(document.file.content);
       files.push({ name: document.name, before, after: document.file.content });
       changed.set(document, blocks);
       this.unpublished.add(document);
       looksCut ||= isTruncated;
+      yield;
     }
     this.diagnosed = null;
     const reload = yield* this.catalog.rebuilding(changed);

@@ -9,6 +9,7 @@ import { Stager } from '../../../board/backings/markdown/stager.js';
 import { CardSet } from '../../../board/model/card-set.js';
 import type { Family } from '../../../board/model/card.js';
 import { findLinkProblems } from '../../../board/model/link-problems.js';
+import { atOnce } from '../../../board/model/work.js';
 
 export type Kind = 'sections' | 'lanes' | 'files';
 export const KINDS: readonly Kind[] = ['sections', 'lanes', 'files'];
@@ -80,7 +81,7 @@ export class Store {
     const card = catalog.cards.get(id);
     const before = card ? catalog.cards.familyOf(card) : null;
     const stager = new Stager(docs, catalog, () => diagnose(docs));
-    stager.stage([{ before, after: edit(before!) }]);
+    atOnce(stager.staging([{ before, after: edit(before!) }]));
     for (const document of docs.all()) {
       if (document.isStaged) this.files.set(document.path, Buffer.concat(document.content()));
     }
