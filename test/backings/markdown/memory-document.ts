@@ -12,6 +12,7 @@ import { Stager } from '../../../board/backings/markdown/stager.js';
 import type { Family } from '../../../board/model/card.js';
 import { joined } from '../../../board/model/content.js';
 import type { Problem } from '../../../board/model/problems.js';
+import { atOnce } from '../../../board/model/work.js';
 
 /** A card with its subtasks, and where its lines are in `MemoryDocument.text()`. */
 interface PlacedFamily {
@@ -57,7 +58,7 @@ export class MemoryDocument {
 
   /** Changes cards as a verb would. One that now belongs in the board's other file leaves this one. */
   apply(changes: readonly FamilyChange[]): void {
-    new Stager(this.docs, this.catalog, () => this.diagnostics()).stage(changes);
+    atOnce(new Stager(this.docs, this.catalog, () => this.diagnostics()).staging(changes));
     this.diagnosed = null;
   }
 
