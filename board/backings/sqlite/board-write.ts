@@ -66,7 +66,7 @@ export class BoardWrite {
       const card = families.get(id);
       if (card && !this.written.has(card)) this.write(card, false);
     });
-    this.writeClaims(history.runs);
+    yield* this.writeClaims(history.runs);
     if (isRecheck) clearEndedClaims(writing);
     keepClaimsFresh(writing);
     const runs = new Map(history.runs.map((run) => [run.id, run]));
@@ -176,7 +176,7 @@ export class BoardWrite {
     return this.writing.connection.all<{ id: string }>(sql, LIST_START).map(({ id }) => id);
   }
 
-  private writeClaims(runs: readonly Run[]): void {
+  private *writeClaims(runs: readonly Run[]): Work {
     const { writing, families } = this;
     const live = new Map<string, Run>();
     for (const run of runs) {
@@ -189,13 +189,13 @@ export class BoardWrite {
       if (card && statusOf(card, writing.cards, writing.now) === 'running') claimFor(writing, run);
       else endRuns(writing, id, null);
     }
-    for (const [card, { from, status: to, lock, keepsLock }] of this.written) {
-      if (keepsLock && to !== 'running') continue;
-      if (to === 'running' && live.has(card.id)) continue;
-      if (to === 'running' && from === to && families.keepsClaim(card.id)) continue;
+    yield* forEach(this.written, ([card, { from, status: to, lock, keepsLock }]) => {
+      if (keepsLock && to !== 'running') return;
+      if (to === 'running' && live.has(card.id)) return;
+      if (to === 'running' && from === to && families.keepsClaim(card.id)) return;
       const mark = to === 'running' ? NO_RUN : needsHold(writing, card) ? HOLD : null;
       if (from === 'running') endRuns(writing, card.id, to);
       if (from === 'running' || mark !== lock) release(writing, card.id, mark);
-    }
+    });
   }
 }

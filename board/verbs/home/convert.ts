@@ -12,6 +12,7 @@ import { statOf } from '../../backings/tracked-file.js';
 import type { ConversionJson } from '../../contract/home-verbs.js';
 import type { Parsed } from '../../contract/verbs.js';
 import type { HeldBoard } from '../../held/held-board.js';
+import { isSameValue } from '../../model/card-parts.js';
 import type { Card, Family } from '../../model/card.js';
 import { joined } from '../../model/content.js';
 import { WorkflowError } from '../../model/errors.js';
@@ -86,8 +87,13 @@ function requireConvertible(board: HeldBoard, target: BoardConfig): void {
 function familiesOf(view: View): Work<Family[]> {
   const timed = (card: Card): Card => {
     const { createdBy, createdAt, startedAt, completedAt } = view.board.timesOf(card);
-    const times = { createdBy, createdAt, startedAt, completedAt };
-    return { ...card, times: card.status === 'done' ? times : { ...times, completedAt: null } };
+    const times = {
+      createdBy,
+      createdAt,
+      startedAt,
+      completedAt: card.status === 'done' ? completedAt : null,
+    };
+    return isSameValue(times, card.times) ? card : { ...card, times };
   };
   return map(topLevel(view.cards), (head): Family => [
     timed(withLaneSpelledOut(view, head)),
