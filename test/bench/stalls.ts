@@ -92,6 +92,12 @@ async function stallsOn(size: number, backing: string): Promise<void> {
       peak / loaded,
       isJudged ? HIGHEST_PEAK : undefined,
     );
+  if (backing === 'markdown') {
+    const text = readFileSync(board.document, 'utf8');
+    writeFileSync(board.document, text.replaceAll('Priority: 1', 'Priority: 2'));
+    await measure('a hand edit of a quarter', ['views']);
+    reportPeak(home.takePeak());
+  }
   const target = backing === 'sqlite' ? 'markdown' : 'sqlite';
   const cases: [string, ...string[]][] = [
     ['the search index', 'search', 'annual'],
@@ -110,8 +116,8 @@ async function stallsOn(size: number, backing: string): Promise<void> {
     ['its undo', 'undo'],
     [`convert to ${target}`, 'convert', '--to', target],
   ];
-  for (const [at, [name, ...words]] of cases.entries()) {
-    if (at > 0) await home.restart();
+  for (const [name, ...words] of cases) {
+    await home.restart();
     home.takePeak();
     await measure(name, words);
     reportPeak(home.takePeak());
