@@ -144,14 +144,15 @@ export const HOME_RENDERERS: Renderers<keyof typeof HOME_VERBS> = {
     owner
       ? `Owner: process ${owner.pid}, version ${owner.version}, epoch ${owner.epoch}`
       : 'No owner is running; the next call starts one',
-    caller === 'native'
-      ? 'Caller: native'
-      : 'Caller: Node; `build-caller` builds a faster one with a C compiler',
     ...(boards.length > 0 ? [] : [`There is no board here; \`${COMMAND} init\` makes one`]),
     ...boards.flatMap((board) => renderBoard(board, style)),
     ...(findings.length > 0 ? [`${counted(findings.length, 'finding')}:`] : []),
     ...renderFindings(findings.slice(0, MOST_FINDINGS), style, '  '),
     ...(findings.length > MOST_FINDINGS ? ['  `findings` lists the rest'] : []),
+    // Last, so that the other lines stay where the first release has them.
+    caller === 'native'
+      ? 'Caller: native'
+      : 'Caller: Node; `build-caller` builds a faster one with a C compiler',
   ],
   'merge-driver': ({ installed }) =>
     installed.map((pattern) => inertLine(`Git now merges ${pattern} as a board`)),
