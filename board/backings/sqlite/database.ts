@@ -103,6 +103,8 @@ export class Database {
   private file: DatabaseFile | null = null;
   private state: State = { kind: 'unread' };
   private readonly lock: WriteLock;
+  /** Whether a load or a write is using the open transaction, and may have paused in it. */
+  private isTransactionInUse = false;
   private expectedUntil = 0;
   private checkpointTimer: NodeJS.Timeout | null = null;
   /** Why the last checkpoint failed. */
@@ -186,6 +188,7 @@ export class Database {
       const result = yield* work({ connection, schema });
       if (!file.isCurrent()) throw this.lock.overtaken();
       connection.run('COMMIT');
+      this.isTransactionInUse = false;
       file.noteCommit();
       this.state = { ...state, schema, isComplete: true };
       this.lock.reset();
@@ -198,6 +201,7 @@ export class Database {
   }
 
   rollBack(): void {
+    this.isTransactionInUse = false;
     try {
       this.file?.connection.rollBack();
     } catch (error) {
@@ -209,6 +213,7 @@ export class Database {
     const { file } = this;
     if (this.checkpointTimer) clearTimeout(this.checkpointTimer);
     this.checkpointTimer = null;
+    this.isTransactionInUse = false;
     this.file = null;
     this.state = { kind: 'unread' };
     try {
@@ -221,13 +226,15 @@ export class Database {
   private *loadIfChanged(file: DatabaseFile, load: (tables: Tables) => Work): Work<boolean> {
     const { connection } = file;
     const { state } = this;
-    if (state.kind === 'read') this.lock.lockBeforeLoad(connection, () => this.rollBack());
+    if (state.kind === 'read') this.lock.lockBeforeLoad(connection, () => this.giveBackLock());
     const version = file.version();
     if (state.kind === 'read' && state.version === version) return false;
     if (state.kind === 'refused' && state.version === version) throw state.error;
     this.state = { kind: 'unread' };
     const isLocked = connection.inTransaction;
     if (!isLocked) connection.exec('BEGIN');
+    const wasInUse = this.isTransactionInUse;
+    this.isTransactionInUse = true;
     try {
       // Read the version again, inside the transaction, so that it is the snapshot's.
       const loaded = file.version();
@@ -245,8 +252,15 @@ export class Database {
       if (error instanceof WorkflowError) this.refuse(error, version);
       throw error;
     } finally {
-      if (!isLocked) connection.rollBack();
+      this.isTransactionInUse = wasInUse;
+      if (isLocked) queueMicrotask(() => this.giveBackLock());
+      else connection.rollBack();
     }
+  }
+
+  /** Releases a lock that was taken early, unless paused work still needs it. */
+  private giveBackLock(): void {
+    if (!this.isTransactionInUse) this.rollBack();
   }
 
   /** A load reads only some of the pages, and a write must not build on damage in the others. */
@@ -261,6 +275,7 @@ export class Database {
     if (state.kind === 'refused') throw state.error;
     if (!file?.isCurrent() || state.kind !== 'read') throw this.lock.overtaken();
     if (!file.connection.inTransaction) file.connection.run('BEGIN IMMEDIATE');
+    this.isTransactionInUse = true;
     if (file.version() !== state.version) throw this.lock.overtaken();
     return { file, state };
   }
@@ -274,6 +289,7 @@ export class Database {
   }
 
   private checkpoint(): void {
+    if (this.isTransactionInUse) return void this.checkpointTimer?.refresh();
     try {
       if (this.file?.isCurrent()) this.file.checkpoint();
       this.checkpointFault = null;
