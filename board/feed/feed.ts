@@ -137,6 +137,9 @@ export class Feed implements Service {
       const failure = board ? await this.read(board, isContinuing).catch(toWorkflowError) : fault;
       if (failure) warn(`board ${slug} is left out until it can be read: ${failure.message}`);
     }
+    // Long work may begin on one board while another is waited for, and a snapshot needs them all.
+    if (!isContinuing && slots.some(({ board }) => board?.isMidChange))
+      return this.catchUp({ ...request, warn(): void {} }, false);
     const readable = slots.flatMap(({ board }) => (board?.isUpToDate ? [board] : []));
     const views = readable.map((board) => viewOf(this.services, board));
     const due = views.filter(

@@ -73,7 +73,7 @@ export class BoardReader {
   async readyToRead(): Promise<void> {
     const { long } = this.host;
     await this.caughtUp();
-    while (long.isMidChange) await long.untilEnded();
+    while (long.isMidChange) await long.untilOwnTurn();
     const paused = this.refreshInSlices();
     if (paused) await paused;
     for (let waited = 0; ; waited += LOOK_MS) {
@@ -87,10 +87,14 @@ export class BoardReader {
   /** Reads the sources that have changed, and only those, and takes in the edits that it finds. */
   refresh(): void {
     const { long, identity } = this.host;
-    // This caller cannot wait, so a refresh that has paused is finished now.
-    if (this.hasPaused) long.end(null);
+    this.finishPaused();
     if (long.isMidChange) return;
     this.resources.log.step(`load ${identity.slug}`, () => atOnce(this.refreshing()));
+  }
+
+  /** For a caller that cannot wait: a refresh that has paused is finished now. */
+  finishPaused(): void {
+    if (this.hasPaused) this.host.long.end(null);
   }
 
   /** As `refresh`. If that takes long, it goes on in time slices, and this gives their end. */

@@ -83,6 +83,12 @@ export class Boards implements Service {
     }
   }
 
+  /** As `patrol`, and what it finds has been read when it returns. */
+  patrolAtOnce(): void {
+    this.patrol();
+    for (const { board } of this.slots.values()) board?.finishReading();
+  }
+
   async close(): Promise<void> {
     this.isClosed = true;
     await Promise.all([...this.slots.values()].map((slot) => slot.close()));

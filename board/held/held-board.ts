@@ -266,7 +266,7 @@ export class HeldBoard {
     for (let deadline = performance.now() + LONGEST_READ_WAIT_MS; performance.now() < deadline;) {
       await this.caughtUp();
       if (this.long.isUnderWay) {
-        await this.long.untilEnded();
+        await this.long.untilOwnTurn();
         deadline = performance.now() + LONGEST_READ_WAIT_MS;
         continue;
       }
@@ -339,6 +339,10 @@ export class HeldBoard {
   /** Restarts dead watches, and reads changes whose events were dropped. */
   patrol(): void {
     this.reader.patrol();
+  }
+
+  finishReading(): void {
+    this.reader.finishPaused();
   }
 
   /** Starts the first load, for a board that is about to be needed. */

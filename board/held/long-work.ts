@@ -152,4 +152,10 @@ export class LongWork {
   untilEnded(): Promise<void> {
     return this.ended.wait(Infinity);
   }
+
+  /** For a caller that may start work itself. It first lets those that wake with it read the board. */
+  async untilOwnTurn(): Promise<void> {
+    await this.untilEnded();
+    await nextTurn();
+  }
 }

@@ -111,7 +111,8 @@ export class WriteQueue {
     private readonly host: QueueHost,
     private readonly resources: Resources,
   ) {
-    host.long.ended.subscribe(() => this.schedule(0));
+    // A turn later, so that a run of long writes cannot keep out the reads that have waited.
+    host.long.ended.subscribe(() => setImmediate(() => this.schedule(0)));
   }
 
   add<T>(job: Job<T>): Promise<T> {

@@ -66,7 +66,10 @@ export class Writes {
     const values = [board, undoer.toLowerCase(), only.write ?? null, only.card ?? null];
     const write = this.connection.get<Write & { id: number }>(sql, ...values);
     if (!write) return undefined;
-    return { ...write, facts: yield* map(this.rowsOf(write.id), factOf) };
+    const facts = yield* map(this.rowsOf(write.id), factOf);
+    // If it was pruned during a pause, these are only some of its facts.
+    const isKept = this.connection.get('SELECT 1 FROM writes WHERE id = ?', write.id);
+    return isKept ? { ...write, facts } : undefined;
   }
 
   /** They are read in pages, so that no statement is open while the reader pauses. */

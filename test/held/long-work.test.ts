@@ -6,6 +6,8 @@ import t, { type Test } from 'tap';
 import { parseInput } from '../../board/contract/inputs.js';
 import { VERBS, type VerbName } from '../../board/contract/verbs.js';
 import { settleIntents } from '../../board/held/intents.js';
+import { Database } from '../../board/backings/sqlite/database.js';
+import { type Work, atOnce } from '../../board/model/work.js';
 import { Home } from '../../board/home/paths.js';
 import { createHome } from '../../board/home/trust.js';
 import { LifeCycle, assemble } from '../../board/owner/parts.js';
@@ -13,6 +15,7 @@ import { type Caller, OwnerLeaving, type Services } from '../../board/verbs/cont
 import { jsonPieces } from '../../board/verbs/large-answer.js';
 import { runVerb } from '../../board/verbs/run-verb.js';
 import { temporaryFolder } from '../support/folders.js';
+import { Hermes } from '../support/hermes.js';
 import { BINARY, idOf } from '../support/project.js';
 
 const SIZE = 300;
@@ -261,6 +264,86 @@ t.test(
     );
   },
 );
+
+t.test('a read sees a whole board although another finds a second save as it wakes', async (t) => {
+  const { call, boards, document, retitle } = await newRig(t);
+  const text = readFileSync(document, 'utf8').replace('status: done', 'blocked_by: t_ffffffff');
+  writeFileSync(document, text);
+  const reads = [call('check'), call('check'), call('check')];
+  while (!boards.board('default').isMidChange) await new Promise(setImmediate);
+  retitle();
+  for (const answer of await Promise.all(reads)) t.match(JSON.stringify(answer), 't_ffffffff');
+});
+
+t.test('a snapshot has a board whose write began while it waited for another', async (t) => {
+  const { call, boards, follow, document } = await newRig(t);
+  const other = boards.board('other');
+  const steadyToRead = other.steadyToRead.bind(other);
+  let updated: Promise<unknown> | undefined;
+  other.steadyToRead = async () => {
+    updated ??= call('update', UPDATE);
+    while (!readFileSync(document, 'utf8').includes('bo') && !boards.board('default').isMidChange)
+      await new Promise(setImmediate);
+    return steadyToRead();
+  };
+  const leaving = new AbortController().signal;
+  const request = { once: true, leaving, board: undefined, after: undefined, warn() {} };
+  const frames = await follow(request);
+  await updated;
+  t.equal(frames.filter(({ type }) => type === 'snapshot_item').length, SIZE);
+});
+
+t.test('an owner that is about to leave reads a last save to its end', async (t) => {
+  const { boards, retitle } = await newRig(t);
+  retitle();
+  boards.patrolAtOnce();
+  const board = boards.board('default');
+  t.strictSame([board.isMidChange, board.cards.get(idOf(7))?.title], [false, 'Saved']);
+});
+
+t.test('a write that is pruned while `undo` reads it is not found in part', async (t) => {
+  const { state } = await newRig(t);
+  const add = (undoer: string, length: number) => {
+    const facts = Array.from({ length }, (_, at) => {
+      return { card: idOf(at), family: idOf(at), part: 'title', before: 'a', after: 'b' };
+    });
+    const write = { undoer, author: undoer, summary: 'Retitle', at: 0, facts };
+    state.write(() => state.writes.add('default', write as never));
+  };
+  add('ada', 600);
+  add('bo', 5000);
+  const finding = state.writes.findingLastBy('default', 'ada');
+  finding.next();
+  state.prune(0);
+  t.equal(atOnce(finding)?.facts.length, undefined);
+});
+
+t.test('a lock on SQLite that was taken early lasts through a paused write', async (t) => {
+  const path = join(temporaryFolder(t), 'kanban.db');
+  const hermes = new Hermes(t, path).installEarly();
+  const database = new Database(path);
+  t.teardown(() => database.close());
+  const load = () => atOnce(database.refreshing(function* (): Work {}));
+  const insert = (id: string) =>
+    `INSERT INTO tasks (id, title, status, created_at) VALUES ('${id}', '', 'todo', 0)`;
+  const write = () =>
+    database.writing(function* ({ connection }): Work {
+      connection.run(insert('first'));
+      yield;
+      connection.run(insert('second'));
+    });
+  for (const id of ['a', 'b', 'c']) {
+    load();
+    hermes.run(insert(id));
+    t.throws(() => atOnce(write()), /written by another program/);
+  }
+  load();
+  const paused = write();
+  paused.next();
+  await new Promise(setImmediate);
+  atOnce(paused);
+  t.equal(hermes.value('SELECT count(*) FROM tasks'), 5);
+});
 
 t.test('the pieces of an answer are its JSON', async (t) => {
   const list = Array.from({ length: 600 }, (_, at) => ({ at, text: '"\n' }));

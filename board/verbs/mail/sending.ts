@@ -33,8 +33,8 @@ const FORMS = 'An address is a name, role/ROLE, topic/TOPIC, card/ID or broadcas
 /** People who can be written to by name though they have never used the mail. */
 async function peopleAround(services: Services, caller: Caller): Promise<string[]> {
   const { board } = services.boards.slot(services.boards.slugFor(caller.board));
-  await board?.readyToRead();
   const names = new Set([await caller.usualActor(), ...services.state.agents.actors()]);
+  await board?.readyToRead();
   const recorded = board ? services.state.times.all(board.slug).values() : [];
   for (const { createdBy } of recorded) if (createdBy) names.add(createdBy);
   for (const { assignee, comments, times } of board?.cards.all() ?? []) {
