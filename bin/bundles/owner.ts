@@ -12,16 +12,16 @@ const DEFAULT_IDLE_S = 15 * 60;
 /** The pipe to the caller that spawned this process. */
 const STARTUP_FD = 3;
 
-function idleMs(): number {
+function idling(): { idleMs: number; staysForLeases: boolean } {
   const given = process.env['SUPERCODE_OWNER_IDLE'];
   const seconds = given ? readDuration(given) : DEFAULT_IDLE_S;
-  if (seconds !== null) return seconds * 1000;
+  if (seconds !== null) return { idleMs: seconds * 1000, staysForLeases: !given };
   const message = `SUPERCODE_OWNER_IDLE is "${given}", which is not a time`;
   throw new WorkflowError('usage', message, 'Use seconds, or a time like 15m.');
 }
 
 async function becomeOwner(home: Home, installation: Installation): Promise<Startup> {
-  const options = { ...installation, idleMs: idleMs(), verbose: false };
+  const options = { ...installation, ...idling(), verbose: false };
   requireTrusted(home);
   const lock = HomeLock.take(home.lock);
   if (!lock) return { type: 'lost_race' };

@@ -11,6 +11,8 @@ export interface Service {
   readonly hasWork?: boolean;
   /** Whether it will have something to report or to time, for which an owner that may idle stays. */
   expectsWork?(): boolean;
+  /** Whether a lease can run out. Only an owner that is up can tell sleep from its holder's silence. */
+  hasLeases?(): boolean;
   start?(): void;
   /** A generation of a board has been opened, and has not been read yet. */
   attach?(board: HeldBoard): void;

@@ -68,8 +68,7 @@ export class Mail implements Service {
     return [...this.answers.values()].some(({ hasWork }) => hasWork);
   }
 
-  /** Only an owner that is up can tell sleep from a reader's silence. */
-  expectsWork(): boolean {
+  hasLeases(): boolean {
     return this.host.state.deliveries.hasLeases();
   }
 
@@ -78,7 +77,7 @@ export class Mail implements Service {
     const now = Date.now();
     // A message's own `--ttl` is its sender's deadline, and stays.
     host.deadlines.onJump((ms) => {
-      if (this.expectsWork()) this.write(() => host.state.deliveries.shiftLeases(ms));
+      if (this.hasLeases()) this.write(() => host.state.deliveries.shiftLeases(ms));
     });
     // A worker whose lease lapsed while no owner ran may have died first, so it is not at fault.
     this.returnLeases(({ run, dueAt }) => !host.isAtWork(run ?? 0) || (dueAt ?? 0) <= now);

@@ -18,8 +18,7 @@ export class ClaimExpiry implements Service {
     private readonly deadlines: Deadlines,
   ) {}
 
-  /** Only an owner that is up can tell sleep from an agent's silence. */
-  expectsWork(): boolean {
+  hasLeases(): boolean {
     return [...this.boards].some(({ slug }) => this.resources.state.runs.nextExpiry(slug) !== null);
   }
 

@@ -174,7 +174,7 @@ export class Owner {
   }
 
   private leaveIfIdle(): void {
-    const { idleMs } = this.options;
+    const { idleMs, staysForLeases } = this.options;
     if (idleMs === null || this.isLeaving || this.callsUnderWay > 0 || this.lifeCycle.hasWork)
       return;
     const isExpecting = this.lastCall === null || this.listener.peers.size > 0;
@@ -184,8 +184,9 @@ export class Owner {
     );
     if (performance.now() - (this.lastCall ?? this.startedAt) < allowedMs) return;
     if (idleMs > 0 && this.lifeCycle.expectsWork()) return;
+    if (staysForLeases && this.lifeCycle.hasLeases()) return;
     // Look for a file that was saved just now, which may need a commit.
-    this.parts.boards.patrol();
+    this.parts.boards.patrolAtOnce();
     if (!this.lifeCycle.hasWork) this.leave('it was idle');
   }
 

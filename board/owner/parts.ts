@@ -50,6 +50,10 @@ export class LifeCycle {
     return this.services.some((service) => service.expectsWork?.());
   }
 
+  hasLeases(): boolean {
+    return this.services.some((service) => service.hasLeases?.());
+  }
+
   start(): void {
     this.each('starting', (service) => service.start?.());
   }

@@ -104,6 +104,8 @@ const commandRequestSchema = envelopeSchema.extend({
 export interface OwnerOptions extends Installation {
   /** Null for an owner in the foreground, which never leaves for being idle. */
   readonly idleMs: number | null;
+  /** Whether it stays past that time while a lease can run out. Not if the user has set the time. */
+  readonly staysForLeases?: boolean;
   readonly verbose: boolean;
   readonly parseCommand: ParseCommand;
 }

@@ -43,10 +43,10 @@ for (const backing of ['markdown', 'sqlite']) {
   });
 }
 
-t.test('an idle owner stays until the last claim has run out', async (t) => {
+t.test('an idle time that is set holds although a claim can run out', async (t) => {
   const project = await newProject(t, '- [ ] Shed\n');
   await project.stop();
-  await project.json('claim --ttl 1', { env: { SUPERCODE_OWNER_IDLE: '50ms' } });
+  await project.json('claim --ttl 900', { env: { SUPERCODE_OWNER_IDLE: '50ms' } });
   await until('it has left', () => project.liveOwners().length === 0);
-  t.match(project.read(), '- [ ] Shed');
+  t.equal((await project.json('list'))[0].workflow_status, 'running');
 });
