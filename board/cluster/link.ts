@@ -36,7 +36,7 @@ const CHANNEL = {
 
 export interface Activity {
   readonly id: string;
-  readonly type: 'job' | 'call';
+  readonly type: 'job' | 'call' | 'stop';
   readonly queue: string;
   readonly input: Buffer;
   /** How long it may wait to be taken; for ever if absent. */

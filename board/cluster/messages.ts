@@ -82,7 +82,7 @@ export interface Verb extends Caller {
   readonly request: RelayCall;
 }
 
-/** What the owner wants of a worker. A stop also comes as a cancellation of the job's activity. */
+/** What the owner wants of a worker. A stop also comes by `sendStop`, and as a cancelled activity. */
 export interface Wishes {
   /** True too if the owner no longer knows the job. */
   readonly stop: boolean;
@@ -95,7 +95,8 @@ export interface Calls {
   /** With a null brief, the worker must not start. */
   begin: { request: Begin; answer: { readonly brief: string | null } };
   verb: { request: Verb; answer: Wishes & { readonly response: RelayAnswer } };
-  log: { request: LogChunk; answer: Wishes };
+  /** For any number of jobs. The answers are in the same order. */
+  logs: { request: readonly LogChunk[]; answer: readonly Wishes[] };
   /** Answered once the ending is on the owner's disk. */
   end: { request: End; answer: null };
 }

@@ -13,7 +13,7 @@ const NONCE = Buffer.alloc(12);
 
 /** What a payload is for, and the ids that it belongs to. It opens only under the same label. */
 export type Label = readonly [
-  purpose: 'job' | 'result' | 'call' | 'answer' | 'presence',
+  purpose: 'job' | 'result' | 'call' | 'answer' | 'stop' | 'presence',
   ...ids: string[],
 ];
 

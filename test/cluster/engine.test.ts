@@ -6,6 +6,7 @@ import t, { type Test } from 'tap';
 import { CallServer, type Handlers, callOwner } from '../../board/cluster/calls.js';
 import { Link } from '../../board/cluster/link.js';
 import { type JobMessage, KILL_MARGIN_MS, poolQueue } from '../../board/cluster/messages.js';
+import { takeStops } from '../../board/cluster/stops.js';
 import { engineSchema } from '../../board/dispatch/engine-settings.js';
 import { Cluster, temporalSkip } from '../support/cluster.js';
 import { Site, script } from '../support/dispatch.js';
@@ -46,10 +47,12 @@ async function open(t: Test, more: { engine?: object; top?: object } = {}) {
       callOwner(via, job.owner, kind, { ...caller, ...request } as never);
     return {
       ...task,
+      launch: caller.launch,
       job,
       begin: async (other = {}) =>
         (await call('begin', { runner: 'r', path: '/w', ...other })).brief,
-      log: (at: number, text: string) => call('log', { at, bytes: btoa(text) }),
+      log: async (at: number, text: string) =>
+        (await callOwner(via, job.owner, 'logs', [{ ...caller, at, bytes: btoa(text) }]))[0],
       end: (other = {}) => call('end', { end: EXITED, work: null, ...other }),
     };
   }
@@ -201,6 +204,10 @@ t.test('a stopped card starts again only when its worker is gone', options, asyn
   await site.json(['reclaim', id]);
   await restartOwner();
   await until('it is cancelled', async () => (await link.heartbeat(first.token)) === 'cancelled');
+  const stopped = new Promise(
+    (resolve) => void Promise.allSettled([takeStops(link, 'r', resolve)]),
+  );
+  t.equal(await stopped, first.launch, 'its runner is told without a heartbeat');
   await says(id, /still there/);
   await first.end();
   const second = await take();
@@ -232,7 +239,7 @@ t.test('jobs that wait take no local slot, and begin within max_parallel', optio
   await says(second, /has no runner/);
   await site.json('dispatching off');
   await site.becomes(second, 'ready');
-  await site.json('dispatch');
+  t.match((await site.run('dispatch')).stdout, `Queued coder on ${second} for pool `);
   await says(second, /has no runner/);
   await site.json('drain --wait');
   t.equal((await site.card(second)).status, 'ready', 'a drain takes back what has not begun');
@@ -272,6 +279,7 @@ t.test("a runner's refusal pauses the card with its reason", options, async (t) 
     await runner.kill();
     const runs = await site.call('runs', { id });
     t.equal(runs.length, 1);
+    t.has(runs[0], { pool: cluster.pool, runner: null });
     return runs[0]!.summary;
   };
   t.match(await refusalOf({}), /coder/);

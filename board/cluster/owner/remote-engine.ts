@@ -58,7 +58,7 @@ export class RemoteEngine implements PoolEngine {
     this.links = new Links(host, {
       begin: (request) => this.answer(async () => ({ brief: await this.begin(request) })),
       verb: (request) => this.answer(() => granted.verb(request)),
-      log: (request) => this.answer(() => granted.log(request)),
+      logs: (chunks) => this.answer(() => chunks.map((chunk) => granted.log(chunk))),
       end: (request) => this.answer(() => granted.end(request)),
     });
     const { records } = host.workers;

@@ -12,6 +12,7 @@ import {
   WRONG_KEY,
   poolQueue,
 } from '../messages.js';
+import { sendStop } from '../stops.js';
 import type { Grant } from './grants.js';
 import { type Links, isSameEngine } from './links.js';
 
@@ -199,6 +200,8 @@ export class RemoteRun {
     // A runner that cannot be heard could never say that it has stopped, so its lease is ended.
     const halt = (): Promise<void> => (canHear ? link.cancel(activity) : link.terminate(activity));
     if (this.isStopped) await link.persist(halt, signal);
+    if (this.isStopped && canHear)
+      await link.persist(() => sendStop(link, grant.runner, grant.launch), signal);
     await this.afterActivity(link, grant, await this.outcomeOf(link, activity, signal), signal);
   }
 

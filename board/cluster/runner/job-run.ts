@@ -10,7 +10,7 @@ import { callOwner } from '../calls.js';
 import type { Link } from '../link.js';
 import type { Caller, Calls, JobMessage, JobResult, Wishes } from '../messages.js';
 import { Lease } from './lease.js';
-import { LogSender } from './log-sender.js';
+import type { JobLog, LogSender } from './log-sender.js';
 import { Relay } from './relay.js';
 import type { JobRecord, Root } from './root.js';
 import type { RunnerSettings, RunnerWorker } from './settings.js';
@@ -30,13 +30,13 @@ export interface JobHost {
   readonly settings: RunnerSettings;
   readonly root: Root;
   readonly link: Link;
+  readonly logs: LogSender;
   readonly launcher: LocalLauncher;
   readonly workspaces: RunnerWorkspaces;
   /** The folder with the workers' `supercode`. */
   readonly commands: string;
   /** The variables of this process that hold secrets. */
   readonly withheld: readonly string[];
-  heartbeatPauseMs(): number;
   say(event: string, message: string): void;
 }
 
@@ -79,11 +79,15 @@ export class JobRun {
   ) {
     this.token = Buffer.from(record.token, 'base64');
     this.lease = new Lease(host.link, this.token, record.job.leaseMs, {
-      pauseMs: () => host.heartbeatPauseMs(),
       onRenewed: (until) => this.renew(until),
       onCancelled: () => this.stop(),
       onGone: () => this.cutOff(() => this.stop()),
     });
+  }
+
+  get caller(): Caller {
+    const { job, activity, launch } = this.record;
+    return { key: job.key, activity, launch };
   }
 
   /** Whether it takes one of the runner's slots. */
@@ -139,14 +143,13 @@ export class JobRun {
   }
 
   /** A call about this job, to its owner. */
-  private call<K extends keyof Calls>(
+  private call<K extends Exclude<keyof Calls, 'logs'>>(
     kind: K,
     request: Omit<Calls[K]['request'], keyof Caller>,
     signal: AbortSignal = this.over.signal,
   ): Promise<Calls[K]['answer']> {
-    const { job, activity, launch } = this.record;
-    const whole = { ...request, key: job.key, activity, launch } as Calls[K]['request'];
-    return callOwner(this.host.link, job.owner, kind, whole, signal);
+    const whole = { ...request, ...this.caller } as Calls[K]['request'];
+    return callOwner(this.host.link, this.record.job.owner, kind, whole, signal);
   }
 
   private async start(worker: RunnerWorker): Promise<AttemptEnd> {
@@ -249,11 +252,16 @@ export class JobRun {
   }
 
   private async deliver(ended: Promise<AttemptEnd>): Promise<void> {
-    const { link, root } = this.host;
-    const log = new LogSender(root.logsOf(this.record.launch), async (chunk) =>
-      this.obey(await this.call('log', chunk)),
-    );
-    await log.follow(ended).catch((error: unknown) => this.warn('sending its log', error));
+    const { link, root, logs } = this.host;
+    const log: JobLog = {
+      owner: this.record.job.owner,
+      caller: this.caller,
+      folder: root.logsOf(this.record.launch),
+      sent: 0,
+      onAnswer: (wishes) => this.obey(wishes),
+      onFailure: (error) => this.warn('sending its log', error),
+    };
+    await logs.follow(log, ended, this.over.signal).catch(log.onFailure);
     const end = await ended;
     const complete = (): Promise<void> => link.persist(() => this.leaveEnding(), this.over.signal);
     // A job that is handed back need not wait for its owner.

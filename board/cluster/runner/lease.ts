@@ -3,12 +3,12 @@ import { setTimeout as sleep } from 'node:timers/promises';
 import { leaseClock } from '../../dispatch/process/protocol.js';
 import type { Link } from '../link.js';
 
-/** So many heartbeats fit in a lease at the least, so that losing a few does no harm. */
-const BEATS_PER_LEASE = 5;
+/** Each is a write for the engine. With this many, a worker outlives one or two that are lost. */
+const BEATS_PER_LEASE = 4;
+/** The first pauses are short, since a supervisor misses a renewal until it is connected. */
+const FIRST_PAUSE_MS = 1000;
 
 export interface LeaseHolder {
-  /** The pause that the runner would like between heartbeats. */
-  pauseMs(): number;
   onRenewed(until: number): void;
   onCancelled(): void;
   /** The engine has ended the activity, so the lease will never be renewed. */
@@ -29,7 +29,7 @@ export class Lease {
   /** Resolves when the activity is gone, and rejects when `signal` aborts. */
   async keep(signal: AbortSignal): Promise<void> {
     const { link, token, lengthMs, holder } = this;
-    for (;;) {
+    for (let pauseMs = FIRST_PAUSE_MS; ; pauseMs *= 2) {
       // The engine counts from when it receives a heartbeat, which cannot be before this.
       let sentAt = 0;
       const answer = await link.persist(() => {
@@ -39,7 +39,8 @@ export class Lease {
       if (answer === 'gone') return holder.onGone();
       if (answer === 'cancelled') holder.onCancelled();
       holder.onRenewed((this.until = sentAt + lengthMs));
-      await sleep(Math.min(holder.pauseMs(), lengthMs / BEATS_PER_LEASE), null, { signal });
+      pauseMs = Math.min(pauseMs, lengthMs / BEATS_PER_LEASE);
+      await sleep(pauseMs, null, { signal });
     }
   }
 }

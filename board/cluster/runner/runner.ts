@@ -11,13 +11,13 @@ import { counted, excerpt } from '../../model/text.js';
 import type { Link, Task } from '../link.js';
 import { type JobMessage, VERSION, WRONG_KEY, poolQueue } from '../messages.js';
 import { Announcer } from '../presence.js';
+import { takeStops } from '../stops.js';
 import { type JobHost, JobRun, completeJob } from './job-run.js';
+import { LogSender } from './log-sender.js';
 import type { JobRecord, Root } from './root.js';
 import type { RunnerSettings, RunnerWorker } from './settings.js';
 import { RunnerWorkspaces } from './work.js';
 
-/** A stop comes with a heartbeat's answer. A busy runner sends about ten a second in all. */
-const HEARTBEAT_MS = { least: 1000, perJob: 100 };
 /** How long a runner that is leaving waits for owners to take its endings, and then for the engine. */
 const PATIENCE_MS = { draining: 30_000, stopping: 3000, engine: 2000 };
 const LOOK_MS = 250;
@@ -33,6 +33,7 @@ function variablesWithSecrets({ credentials: { secret, apiKey } }: Link): string
 
 export class Runner implements JobHost {
   readonly name: string;
+  readonly logs: LogSender;
   readonly launcher: LocalLauncher;
   readonly workspaces: RunnerWorkspaces;
   readonly commands: string;
@@ -60,6 +61,7 @@ export class Runner implements JobHost {
       supervisorScript,
       log: (line) => say('warning', line),
     });
+    this.logs = new LogSender(link);
     this.workspaces = new RunnerWorkspaces(home.path, settings.repos);
     this.commands = installCommand(home, join(dist, 'supercode.cjs'));
     this.withheld = variablesWithSecrets(link);
@@ -71,10 +73,6 @@ export class Runner implements JobHost {
       maxParallel: settings.max_parallel,
       state: this.draining.signal.aborted ? 'draining' : 'up',
     }));
-  }
-
-  heartbeatPauseMs(): number {
-    return Math.max(HEARTBEAT_MS.least, this.jobs.size * HEARTBEAT_MS.perJob);
   }
 
   /** Resolves when it has drained. */
@@ -90,6 +88,7 @@ export class Runner implements JobHost {
     }
     const watch = setInterval(() => this.reportContact(), LOOK_MS);
     this.inBackground(this.announcer.run());
+    this.inBackground(takeStops(link, name, (launch) => this.stopLaunch(launch)));
     this.inBackground(this.keepSweeping());
     try {
       await this.takeJobs();
@@ -118,6 +117,10 @@ export class Runner implements JobHost {
     this.isStopping = true;
     this.say('stopping', `stopping ${counted(this.load, 'worker')}`);
     for (const job of this.jobs) job.stop();
+  }
+
+  private stopLaunch(launch: string): void {
+    for (const job of this.jobs) if (job.caller.launch === launch) job.stop();
   }
 
   private get load(): number {

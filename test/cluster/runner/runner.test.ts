@@ -2,6 +2,9 @@
 import { readFileSync, readdirSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
 import t, { type Test } from 'tap';
+import { Link } from '../../../board/cluster/link.js';
+import { sendStop } from '../../../board/cluster/stops.js';
+import { engineSchema } from '../../../board/dispatch/engine-settings.js';
 import { Cluster, type Runner, temporalSkip } from '../../support/cluster.js';
 import { Site, script } from '../../support/dispatch.js';
 import { matches } from '../../support/matches.js';
@@ -127,6 +130,35 @@ t.test(
     const whole = await log(id);
     t.match([whole.slice(0, 13), whole.slice(-4)], ['before\nafter\n', 'end\n']);
     t.ok(whole.length > 2e6 && whole.length < 3.2e6, `it keeps ${whole.length} bytes`);
+  },
+);
+
+t.test(
+  'logs that share a call stay apart, and a stop needs no heartbeat',
+  needsServer(),
+  async (t) => {
+    const { cluster, site, log } = await open(t);
+    cluster.runner({
+      name: 'shared',
+      ...coder('note started; await go; echo "$SUPERCODE_CARD"; await end'),
+    });
+    const ids = [await site.add('One'), await site.add('Two')];
+    for (const id of ids) await site.noted(`${id} started`);
+    site.open('go');
+    for (const id of ids)
+      await until('its log is there', async () => (await log(id)) === `${id}\n`);
+
+    // The owner has cancelled nothing, so no heartbeat could bring this stop.
+    const link = Link.open(engineSchema.parse(cluster.engine), '/');
+    t.teardown(() => link.close());
+    const jobs = join(cluster.runners[0]!.root, 'runner', 'jobs');
+    const { launch, job } = JSON.parse(readFileSync(join(jobs, readdirSync(jobs)[0]!), 'utf8'));
+    await sendStop(link, 'shared', launch);
+    await site.becomes(job.card, 'blocked');
+    site.open('end');
+    const other = ids.find((id) => id !== job.card)!;
+    await site.becomes(other, 'done');
+    t.equal(await log(other), `${other}\n`);
   },
 );
 
