@@ -56,9 +56,10 @@ export const DISPATCH_RENDERERS: Renderers<keyof typeof DISPATCH_VERBS> = {
     const { spawned, skipped, filled, dry_run: isDry } = round;
     const lines = [
       ...(filled > 0 ? [`${isDry ? 'Would add' : 'Added'} ${counted(filled, 'filler card')}`] : []),
-      ...spawned.map(
-        (s) =>
-          `${isDry ? 'Would start' : 'Started'} ${s.assignee} on ${s.task_id} in ${s.workspace}`,
+      ...spawned.map((s) =>
+        s.pool
+          ? `${isDry ? 'Would queue' : 'Queued'} ${s.assignee} on ${s.task_id} for pool ${s.pool}`
+          : `${isDry ? 'Would start' : 'Started'} ${s.assignee} on ${s.task_id} in ${s.workspace}`,
       ),
       ...skipped.map(({ task_id: id, reason }) => `Skipped ${id}: ${reason}`),
     ];

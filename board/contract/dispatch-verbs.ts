@@ -15,7 +15,8 @@ export interface DispatchingJson {
 
 export interface RoundJson {
   /** In a dry run, `workspace` is as the card or the worker names it; else it is the path. */
-  spawned: { task_id: string; assignee: string; workspace: string }[];
+  /** With a `pool`, the job is queued there, and starts when a runner takes it. */
+  spawned: { task_id: string; assignee: string; workspace: string; pool?: string }[];
   skipped: { task_id: string; reason: string }[];
   /** How many filler cards were added. */
   filled: number;

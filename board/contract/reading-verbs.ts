@@ -175,7 +175,7 @@ export interface RunJson {
   machine: string;
   /** The runner that `machine` handed it to. Null for a run on `machine` itself. */
   runner: string | null;
-  /** Given for this home's runs. With no `runner`, the run waits for one. */
+  /** Given for this home's runs. With no `runner`, the run waits for one, or ended before one began it. */
   pool: string | null;
   /** Null where none was reported. */
   cost: number | null;

@@ -302,5 +302,9 @@ export function conclude(context: Context, outcome: AttemptEnd, loss: string | n
     if (work.isForPull === false) finishWithoutPull(context, left);
     else if (draft.board.holdsOffer(left)) offerWork(context, left, work.commit);
   }
-  draft.add(records.attempts.put(attempt.key, null));
+  const { key, startedAt, pool } = attempt;
+  // With no record, a job that no runner began would look like a run on this machine.
+  if (pool !== undefined && !records.hasBegun(attempt))
+    draft.add(records.logs(attempt.board).put(String(attempt.run), { key, startedAt, pool }));
+  draft.add(records.attempts.put(key, null));
 }

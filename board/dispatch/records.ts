@@ -107,6 +107,7 @@ interface LaunchRecord {
   readonly startedAt: number;
   /** The name of the runner that has the worker, if it is not on this machine. */
   readonly runner?: string;
+  /** With no `runner`, the job ended before any began it. */
   readonly pool?: string;
 }
 

@@ -134,8 +134,10 @@ export const dispatch: Handler<'dispatch'> = async (services, caller, { dry_run:
     }
     const started = round ? await round.starts.get(order) : predictStart(services, board, order);
     if (!started) throw new OwnerLeaving();
+    const assignee = order.worker.name;
+    const pool = order.agent === undefined ? order.worker.pool : null;
     if ('reason' in started) answer.skipped.push({ task_id: id, ...started });
-    else answer.spawned.push({ task_id: id, assignee: order.worker.name, ...started });
+    else answer.spawned.push({ task_id: id, assignee, ...started, ...(pool && { pool }) });
   }
   return answer;
 };

@@ -50,8 +50,12 @@ export const log: Handler<'log'> = async (services, caller, input) => {
   const { id } = findCard(viewOf(services, board), input.id);
   const [wanted, from] = input.after === undefined ? [input.run, 0] : readLogPosition(input.after);
   // A run that is only just starting has no log yet, and is the one that a follower wants.
-  const keyOf = (run: number): string | undefined =>
-    records.logs(board.slug).get(String(run))?.key ?? records.attemptOf(run)?.key;
+  const keyOf = (run: number): string | undefined => {
+    const launch = records.logs(board.slug).get(String(run));
+    // A job that no runner began left no log.
+    if (launch?.pool !== undefined && launch.runner === undefined) return undefined;
+    return launch?.key ?? records.attemptOf(run)?.key;
+  };
   const run = board.runs
     .of(id)
     .findLast((each) => each.id === (wanted ?? each.id) && keyOf(each.id));

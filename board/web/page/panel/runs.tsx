@@ -111,9 +111,10 @@ function Why({ id }: { id: string }): JSX.Element {
   );
 }
 
-function placeOf({ runner, pool }: RunJson): string {
+function placeOf({ runner, pool, outcome }: RunJson): string {
   if (runner) return `on ${runner} · `;
-  return pool ? `waits for a runner of ${pool} · ` : '';
+  if (!pool) return '';
+  return outcome === null ? `waits for a runner of ${pool} · ` : `for pool ${pool} · `;
 }
 
 export function Runs({ shown: { task, runs } }: { shown: ShowJson }): JSX.Element | null {
