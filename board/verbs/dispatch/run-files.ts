@@ -43,6 +43,11 @@ function pointToOtherLog(
     warn(`this is an earlier run; ${place}`);
 }
 
+/** A job that no runner began has a record, but no log. */
+function hasLog({ pool, runner }: { pool?: string; runner?: string }): boolean {
+  return pool === undefined || runner !== undefined;
+}
+
 export const log: Handler<'log'> = async (services, caller, input) => {
   const { records, host } = services.dispatcher;
   const board = boardOf(services, caller);
@@ -52,8 +57,7 @@ export const log: Handler<'log'> = async (services, caller, input) => {
   // A run that is only just starting has no log yet, and is the one that a follower wants.
   const keyOf = (run: number): string | undefined => {
     const launch = records.logs(board.slug).get(String(run));
-    // A job that no runner began left no log.
-    if (launch?.pool !== undefined && launch.runner === undefined) return undefined;
+    if (launch && !hasLog(launch)) return undefined;
     return launch?.key ?? records.attemptOf(run)?.key;
   };
   const run = board.runs
@@ -124,7 +128,8 @@ export const gc: Handler<'gc'> = async (services, caller, input) => {
   for (const [, { key }] of old) host.launcher.removeLog(key);
   records.save(...old.map(([run]) => logs.put(run, null)));
   const branches = await sweepBranches(services, board);
-  const swept: Results['gc'] = { logs: old.length, removed: [], kept: [], branches };
+  const removedLogs = old.filter(([, launch]) => hasLog(launch)).length;
+  const swept: Results['gc'] = { logs: removedLogs, removed: [], kept: [], branches };
   await sweepWorkspaces(services, board, swept);
   return swept;
 };
