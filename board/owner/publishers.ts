@@ -133,6 +133,7 @@ export class Publishers implements Service {
         board.refresh();
         return board.obstacleToGit();
       },
+      isMidChange: () => board.isMidChange,
       merge: (base, ours, theirs) => inSlices(board.merging({ base, ours, theirs })),
       takeIn: (base, incoming) => intake.takeIn(base, incoming),
     };

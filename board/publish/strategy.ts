@@ -163,7 +163,10 @@ export function waitForBoard(board: PublishedBoard): Wait | null {
   const cause = board.obstacle();
   if (cause === null) return null;
   const isOver = (): boolean => board.obstacle() !== cause;
-  return { kind: 'waiting', cause, hint: 'Fix the file and save it.', isBrief: true, isOver };
+  const hint = board.isMidChange()
+    ? 'Publishing goes on by itself when that has ended.'
+    : 'Fix the file and save it.';
+  return { kind: 'waiting', cause, hint, isBrief: true, isOver };
 }
 
 /**

@@ -30,6 +30,8 @@ export interface PublishedBoard extends BoardPlace {
    * (half saved, empty, missing, conflict markers), or null.
    */
   obstacle(): string | null;
+  /** Whether the obstacle is the owner's own long work, which ends by itself. */
+  isMidChange(): boolean;
   /**
    * The pure three-way merge. It gets every file of this board that differs between the three
    * versions, and no other; `base` is empty for unrelated histories. `theirs` is the published side

@@ -109,6 +109,15 @@ t.test('a half-saved or conflicted text is in no commit', async (t) => {
   );
 });
 
+t.test('`sync` asks for a fix only where the files need one', async (t) => {
+  const board = new Board(t, repoWithBoard(t), { timing: { ...ON_DEMAND, patienceMs: 0 } });
+  board.save('# B\n');
+  board.obstacle = 'BOARD.md looks half saved';
+  await t.rejects(board.publisher.sync(), { hint: /^Fix the file/ });
+  Object.assign(board, { obstacle: 'a large write is under way', isMidChange: true });
+  await t.rejects(board.publisher.sync(), { hint: /goes on by itself/ });
+});
+
 t.test('an obstacle that passes with no new save lets the commit follow', async (t) => {
   const repo = repoWithBoard(t);
   const board = new Board(t, repo);

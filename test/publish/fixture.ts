@@ -103,6 +103,7 @@ export class Board {
   committedCursor = -1;
   cursor = 0;
   obstacle: string | null = null;
+  isMidChange = false;
   others: Board[] = [];
   /** Run once each, around the next write of incoming changes. */
   beforeTakeIn: (() => void) | null = null;
@@ -131,6 +132,7 @@ export class Board {
           : path === realPathOf(this.path) || path === this.archive,
       otherBoardOwning: (path) =>
         this.others.find((other) => other.published.owns(path))?.published ?? null,
+      isMidChange: () => this.isMidChange,
       obstacle: () => {
         this.notice();
         return existsSync(anchor) ? this.obstacle : `${name} is missing`;
