@@ -69,14 +69,14 @@ export interface Loss {
 export function factsOf(before: Card | undefined, after: Card | undefined): Fact[] {
   const either = after ?? before;
   if (!either || before === after) return [];
-  const about = { card: either.id, family: either.subtaskOf ?? either.id };
+  const [card, family] = [either.id, either.subtaskOf ?? either.id];
   if (!before || !after) {
-    return [{ ...about, part: WHOLE_CARD, before: before ?? null, after: after ?? null }];
+    return [{ card, family, part: WHOLE_CARD, before: before ?? null, after: after ?? null }];
   }
   const [was, is] = [partsOf(before, after), partsOf(after, before)];
   return differingParts(was, is).map((part) => ({
-    card: about.card,
-    family: about.family,
+    card,
+    family,
     part,
     before: was.get(part) ?? null,
     after: is.get(part) ?? null,

@@ -51,7 +51,8 @@ export function sortedLetters(word: string): string {
 
 /** One short line of a text, for quoting in a message. */
 export function excerpt(text: string, length: number = 60): string {
-  const line = text.slice(0, length * 4).replaceAll(/\s+/g, ' ');
+  // A single space is left alone: V8 would keep the result as a tree of pieces, ten times the size.
+  const line = text.slice(0, length * 4).replaceAll(/\s{2,}|[^\S ]/g, ' ');
   return line.length > length ? `${line.slice(0, length - 1).toWellFormed()}…` : line;
 }
 

@@ -134,8 +134,9 @@ export function* changedSpans(
 ): Iterable<Span> {
   const span = trimmed(old, next, within);
   const size = span.to - span.from + span.newTo - span.newFrom;
+  const isOneSided = (span.from === span.to) !== (span.newFrom === span.newTo);
   const parts = size > FEW_BYTES ? halves(old, next, span) : null;
   if (parts) for (const part of parts) yield* changedSpans(old, next, part);
-  else if (size > MOST_BYTES_BY_LINE) yield span;
+  else if (size > MOST_BYTES_BY_LINE || isOneSided) yield span;
   else yield* byLine(old, next, span);
 }
