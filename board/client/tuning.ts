@@ -1,9 +1,12 @@
 // V8 and malloc settings for the owner. docs/performance.md has the measurements behind each.
 
+const USUAL_HEAP_GROWTH = '--heap-growing-percent=30';
+const TIGHT_HEAP_GROWTH = '--heap-growing-percent=10';
+
 const V8_FLAGS = [
   // By default a busy owner's heap grows to four times its live data before V8 collects. Without
   // this limit, the owner's peak memory is 18% higher.
-  '--heap-growing-percent=30',
+  USUAL_HEAP_GROWTH,
   // These two give the collector and the optimizing compiler less to do while a big board loads.
   // Without them, starting an owner on 10,000 cards takes 30% more CPU time.
   '--semi-space-growth-factor=16',
@@ -16,6 +19,9 @@ const V8_FLAGS = [
 const NEWEST_TESTED_NODE = 24;
 const FIRST_COLLECTION_MS = 3000;
 const ALLOWED_BUFFER_BYTES = 32 * 1024 * 1024;
+const LARGE_HEAP_BYTES = 64 * 1024 * 1024;
+
+let tightenings = 0;
 
 /**
  * Added to the environment of a new owner. By default glibc puts copies of a big document among
@@ -54,6 +60,23 @@ export function freeOldCopies(): void {
   const heap = process.getBuiltinModule('node:v8').getHeapStatistics();
   const allowed = Math.max(heap.used_heap_size, ALLOWED_BUFFER_BYTES);
   if (heap.external_memory > allowed && isTestedNode()) collectGarbage();
+}
+
+/** Call when a board has been let go and another is about to be loaded in its place. */
+export function freeOldBoard(): void {
+  const heap = process.getBuiltinModule('node:v8').getHeapStatistics();
+  if (heap.used_heap_size > LARGE_HEAP_BYTES && isTestedNode()) collectGarbage();
+}
+
+/** Collects more often until the function that it gives is called: long work sets the owner's peak. */
+export function tightenHeap(): () => void {
+  const count = (change: number): void => {
+    tightenings += change;
+    const flag = tightenings > 0 ? TIGHT_HEAP_GROWTH : USUAL_HEAP_GROWTH;
+    if (isTestedNode()) process.getBuiltinModule('node:v8').setFlagsFromString(flag);
+  };
+  count(1);
+  return () => count(-1);
 }
 
 /**

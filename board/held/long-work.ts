@@ -1,6 +1,7 @@
 // Runs a board's long work in time slices, one piece at a time, so that the owner goes on answering.
 import { setImmediate as nextTurn } from 'node:timers/promises';
 import { type Backing, EditedMeanwhile } from '../backings/backing.js';
+import { tightenHeap } from '../client/tuning.js';
 import { counted } from '../model/text.js';
 import type { Progress, Work } from '../model/work.js';
 import { Signal } from './signal.js';
@@ -89,6 +90,7 @@ export class LongWork {
   ): void {
     const report = reporterTo(audience);
     let progress: Progress | undefined;
+    let loosenHeap: (() => void) | undefined;
 
     const slice = (first: () => IteratorResult<Progress | undefined, T>, ms: number): void => {
       let outcome: Parameters<typeof settle>[0];
@@ -104,11 +106,14 @@ export class LongWork {
       }
       this.phase = 'none';
       this.hold = null;
+      loosenHeap?.();
       settle(outcome);
       this.ended.notify();
     };
 
     const pause = (): void => {
+      // A load has no audience. It leaves little garbage, and calls are waiting for it.
+      if (audience) loosenHeap ??= tightenHeap();
       if (this.phase === 'reading' && this.backing.hasStaged()) this.phase = 'changing';
       const { version } = this.backing.cards;
       const resume = (check: () => void, ms: number): void => {

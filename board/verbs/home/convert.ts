@@ -9,6 +9,7 @@ import { datedSuffix, realPathOf, saveFile } from '../../backings/durable.js';
 import { BACKINGS, DEFAULT_BACKING, workflowFileOf } from '../../backings/index.js';
 import { type Rename, labelled } from '../../backings/renames.js';
 import { statOf } from '../../backings/tracked-file.js';
+import { freeOldBoard } from '../../client/tuning.js';
 import type { ConversionJson } from '../../contract/home-verbs.js';
 import type { Parsed } from '../../contract/verbs.js';
 import type { HeldBoard } from '../../held/held-board.js';
@@ -261,6 +262,8 @@ export const convert: Handler<'convert'> = async (services, caller, input) => {
         ? refusal(`${old.path} was changed meanwhile`, 'Run it again.')
         : error;
     });
+  // Later, since this call still refers to the old board.
+  setImmediate(freeOldBoard);
   services.boards.lastSeen(slug).board?.loadInBackground();
   return conversion;
 };
