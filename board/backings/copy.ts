@@ -6,7 +6,7 @@ import { derivedId } from '../model/ids.js';
 import { LANE_KEY, laneField } from '../model/lanes.js';
 import { withOwnField } from '../model/own-fields.js';
 import { counted } from '../model/text.js';
-import { type Work, atOnce, flatMap, map } from '../model/work.js';
+import { type Work, atOnce, chunksOf, flatMap, map } from '../model/work.js';
 import {
   type Backing,
   type History,
@@ -14,7 +14,7 @@ import {
   stepsToPrepare,
   stepsToRefresh,
 } from './backing.js';
-import type { BoardConfig } from './descriptor.js';
+import type { BackingDescriptor, BoardConfig } from './descriptor.js';
 import { BACKINGS, openBacking } from './index.js';
 
 function* loading(backing: Backing): Work {
@@ -109,6 +109,31 @@ function* saving(backing: Backing, history?: History): Work {
   if (pending) yield* stepsToCommit(pending);
 }
 
+/** Stores the families, and describes those that the backing refuses. */
+function* filling(
+  backing: Backing,
+  { normalize: fit = (card): Card => card, familiesPerCommit = Infinity }: BackingDescriptor,
+  families: readonly Family[],
+  history: History,
+): Work<string[]> {
+  const total = families.length;
+  let [fates, done, unsaved] = [[] as string[], 0, history.runs];
+  for (const some of chunksOf(families, familiesPerCommit)) {
+    const fitted = yield* map(some, ([head, ...rest]): Family => [fit(head), ...rest.map(fit)]);
+    fates = fates.concat(yield* stageWhatFits(backing, fitted));
+    done += some.length;
+    if (done === total) break;
+    yield { doing: 'Writing', done, total };
+    // A run is stored with its card, which would otherwise be running for nobody.
+    const runs = unsaved.filter(({ card }) => backing.cards.get(card));
+    unsaved = unsaved.filter(({ card }) => !backing.cards.get(card));
+    yield* saving(backing, { events: [], runs });
+  }
+  yield { doing: `Writing ${counted(total, 'card')}` };
+  yield* saving(backing, { ...history, runs: unsaved });
+  return fates;
+}
+
 /** Writes the families to a new store, loads it again, and lists what did not survive. */
 export function* copyInto(
   config: BoardConfig,
@@ -119,16 +144,9 @@ export function* copyInto(
   const descriptor = BACKINGS[config.backing];
   descriptor.create(config);
   const amount = counted(families.length, 'card');
-  const fit = descriptor.normalize ?? ((card: Card): Card => card);
   const { refused, staged } = yield* usingStore(config, tag, function* (backing) {
     yield { doing: `Converting ${amount}` };
-    const fitted = yield* map(families, ([head, ...subtasks]): Family => [
-      fit(head),
-      ...subtasks.map(fit),
-    ]);
-    const fates = yield* stageWhatFits(backing, fitted);
-    yield { doing: `Writing ${amount}` };
-    yield* saving(backing, history);
+    const fates = yield* filling(backing, descriptor, families, history);
     for (const [name, query] of views) backing.views.stage(name, query);
     yield* saving(backing);
     return { refused: fates, staged: families.filter(([{ id }]) => backing.cards.get(id)) };

@@ -89,6 +89,8 @@ export interface BackingDescriptor {
   /** What its store is called in messages, in the settings file and as a flag. */
   readonly store: string;
   readonly isFolder: boolean;
+  /** Set where a commit cannot pause, so that a new store is filled by many small ones. */
+  readonly familiesPerCommit?: number;
   /** The flags of `init` that only this backing takes, so that giving one chooses it. */
   readonly flags: readonly ('document' | 'layout' | 'cards' | 'folder')[];
   readonly settings?: SettingsFile;

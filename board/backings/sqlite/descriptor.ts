@@ -35,6 +35,7 @@ export const sqlite: BackingDescriptor = {
   store: 'database',
   isFolder: false,
   flags: [],
+  familiesPerCommit: 8192,
   standardPaths(home, slug) {
     const inFolder = join(home.folderOf(slug), 'kanban.db');
     // Hermes keeps the default board's database beside `kanban/`.

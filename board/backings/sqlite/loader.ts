@@ -6,7 +6,7 @@ import { MAX_CARDS } from '../../model/limits.js';
 import type { Problem } from '../../model/problems.js';
 import { STATUSES } from '../../model/status.js';
 import { excerpt } from '../../model/text.js';
-import { type Work } from '../../model/work.js';
+import { type Work, atOnce, forEach } from '../../model/work.js';
 import { type Ranked, byRank } from '../rank.js';
 import {
   type CommentNote,
@@ -203,7 +203,9 @@ export class Loader {
     }
     if (schema.logsChanges) this.read = { schema, cursor: lastChange(connection) };
     if (held && rows.length === changed?.size) return { kind: 'edits', rows };
-    return assemble(this.known.values());
+    const assembled = assembling(this.known.values());
+    // A program that adds cards all the time must not keep the board in long work, and our writes out.
+    return changed ? atOnce(assembled) : yield* assembled;
   }
 
   private *fetchWhole(tables: Tables): Work<Map<string, Known[]>> {
@@ -224,13 +226,13 @@ export class Loader {
   }
 }
 
-function assemble(named: Iterable<readonly Known[]>): WholeBoard {
+function* assembling(named: Iterable<readonly Known[]>): Work<WholeBoard> {
   const problems = new Map<string, RowProblem[]>();
   const note = (id: string, problem: RowProblem): void => {
     if (!problems.get(id)?.push(problem)) problems.set(id, [problem]);
   };
   const byId = new Map<string, StoredCard>();
-  for (const { row } of [...named].flat()) {
+  yield* forEach([...named].flat(), ({ row }) => {
     if (!('card' in row)) note('', row);
     else if (byId.has(row.card.id)) {
       const message = `row ${row.rank.name} of tasks repeats the id ${row.card.id}; change or remove it`;
@@ -239,25 +241,26 @@ function assemble(named: Iterable<readonly Known[]>): WholeBoard {
       byId.set(row.card.id, row);
       for (const problem of row.problems) note(row.card.id, problem);
     }
-  }
+  });
 
   const families = new Map<string, [Card, ...Card[]]>();
   const subtasks: StoredCard[] = [];
   let lastAge = -Infinity;
   const compare = byRank();
-  for (const row of [...byId.values()].sort((a, b) => compare(a.rank, b.rank))) {
+  const sorted = [...byId.values()].sort((a, b) => compare(a.rank, b.rank));
+  yield* forEach(sorted, (row) => {
     const { card } = row;
     if (card.subtaskOf === null) families.set(card.id, [card]);
     else if (byId.get(card.subtaskOf)?.card.subtaskOf === null) {
       subtasks.push(row);
-      continue;
+      return;
     } else {
       const message = `${card.id} was a subtask of ${card.subtaskOf}, which is gone; it now stands alone`;
       note(card.id, { code: 'orphaned_subtask', severity: 'warning', message });
       families.set(card.id, [{ ...card, subtaskOf: null, key: null }]);
     }
     lastAge = row.rank.order;
-  }
+  });
   subtasks.sort((a, b) => (a.details?.position ?? 0) - (b.details?.position ?? 0));
   for (const { card } of subtasks) families.get(card.subtaskOf ?? '')?.push(card);
   return { kind: 'whole', families: [...families.values()], problems, lastAge };
