@@ -116,14 +116,19 @@ export class BoardReader {
     });
   }
 
+  /** As `refreshInSlices`, for a caller that looks again later. Returns whether it has to. */
+  refreshInSlicesAside(): boolean {
+    const paused = this.refreshInSlices();
+    paused?.catch((error: unknown) => this.logFailure(error));
+    return paused !== undefined;
+  }
+
   refreshInBackground(): void {
     if (this.host.long.isMidChange) return this.refreshIn(AFTER_EVENT_MS);
-    const fail = (error: unknown): void =>
-      this.resources.log.failure(`reading board ${this.host.identity.slug}`, error);
     try {
-      this.refreshInSlices()?.catch(fail);
+      this.refreshInSlicesAside();
     } catch (error) {
-      fail(error);
+      this.logFailure(error);
     }
   }
 
@@ -148,6 +153,10 @@ export class BoardReader {
     this.isClosed = true;
     for (const source of [...this.held.values(), this.heldWorkflow]) source.close();
     this.host.backing.close();
+  }
+
+  private logFailure(error: unknown): void {
+    this.resources.log.failure(`reading board ${this.host.identity.slug}`, error);
   }
 
   private hold(source: Source): HeldSource {

@@ -128,7 +128,7 @@ export class HeldBoard {
         long: this.long,
         links: this.links,
         wantsFiles: identity.config.commit,
-        readyToWrite: () => this.readyToWrite(),
+        readyToWrite: (mayPause) => this.readyToWrite(mayPause),
         newDraft: (job): Draft => {
           const { actor, isOwn = false, judgedAs = null } = job;
           const context = { ...this.context(), actor, isOwn, judgedAs, isLong: 'work' in job };
@@ -271,9 +271,9 @@ export class HeldBoard {
         continue;
       }
       settleIntents(this.resources.state);
-      const delayMs = this.readyToWrite();
+      const delayMs = this.readyToWrite(false);
       if (delayMs === 0) return work();
-      await sleep(delayMs);
+      await sleep(delayMs ?? 0);
     }
     const message = `${this.identity.config.path} is being written by another program`;
     throw new WorkflowError('unwritable', message, 'Try again when it has finished.');
@@ -398,10 +398,12 @@ export class HeldBoard {
     return { board, actor: null, now, backingKeepsTimes: backing.keepsTimes, runs };
   }
 
-  private readyToWrite(): number {
+  private readyToWrite(mayPause: boolean): number | null {
     this.identity.recheck();
     if (this.isRetired) throw this.retirement();
-    this.refresh();
+    // A database may have been locked for this write, which must then follow in the same turn.
+    if (!mayPause || !this.saves) this.refresh();
+    else if (this.reader.refreshInSlicesAside()) return null;
     const delayMs = Math.max(this.backing.unsteadyFor(), this.workflowFile.unsteadyFor());
     const outage = this.backing.loadError();
     if (delayMs > 0 || !outage) return Math.min(delayMs, AFTER_EVENT_MS);

@@ -20,6 +20,8 @@ import type { Saves } from './saves/saves.js';
 const MOST_IN_ONE_WRITE = 256;
 /** A file that never stops changing must not keep callers waiting for ever. */
 const LONGEST_WAIT_MS = 20_000;
+const NEVER_STEADY = "another program has been writing the board's files for 20 s";
+const ALWAYS_OVERTAKEN = "the board's files were saved or locked during each try at this write";
 
 export interface JobTerms {
   readonly actor: string;
@@ -47,7 +49,8 @@ export type Job<T> = ShortJob<T> | LongJob<T>;
 
 interface Waiting {
   readonly job: Job<unknown>;
-  since: number;
+  /** When another program first held it up. Time spent on the owner's own work does not start this. */
+  heldUpSince: number | null;
   readonly resolve: (value: unknown) => void;
   readonly reject: (error: unknown) => void;
 }
@@ -68,8 +71,11 @@ interface QueueHost {
   readonly long: LongWork;
   readonly links: LinkProblems;
   readonly wantsFiles: boolean;
-  /** Reads what has changed, and gives the milliseconds to wait. Throws if no write can be made. */
-  readyToWrite(): number;
+  /**
+   * Reads what has changed, and gives the milliseconds to wait. Throws if no write can be made.
+   * Null if the reading, which `mayPause`, has gone on as long work.
+   */
+  readyToWrite(mayPause: boolean): number | null;
   newDraft(job: Job<unknown>): Draft;
   afterWrite(batches: readonly Batch[]): void;
 }
@@ -106,6 +112,8 @@ class PartialWrite extends Error {
 export class WriteQueue {
   private waiting: Waiting[] = [];
   private isScheduled = false;
+  /** Not for every try, or a file that keeps changing would be read for ever and never written. */
+  private mayReadInSlices = false;
 
   constructor(
     private readonly host: QueueHost,
@@ -117,9 +125,10 @@ export class WriteQueue {
 
   add<T>(job: Job<T>): Promise<T> {
     return new Promise((resolve, reject) => {
+      if (this.waiting.length === 0) this.mayReadInSlices = true;
       this.waiting.push({
         job,
-        since: performance.now(),
+        heldUpSince: null,
         resolve: (value) => resolve(value as T),
         reject,
       });
@@ -149,7 +158,10 @@ export class WriteQueue {
     try {
       if (batch.length === 0 || this.host.long.isUnderWay) return 0;
       settleIntents(this.resources.state);
-      const delayMs = this.host.readyToWrite();
+      const mayPause = this.mayReadInSlices;
+      this.mayReadInSlices = false;
+      const delayMs = this.host.readyToWrite(mayPause);
+      if (delayMs === null) return 0;
       if (delayMs > 0) return this.refuseOverdue(delayMs);
       const alone = batch.findIndex(({ job }) => job.alone);
       batch = batch.slice(0, alone < 0 ? MOST_IN_ONE_WRITE : Math.max(alone, 1));
@@ -178,7 +190,7 @@ export class WriteQueue {
     const host = { ...this.resources, backing, saves, long, links };
     long.start(writingLong(host, draft, job.work(draft)), job, (outcome) => {
       // No other program kept them waiting.
-      for (const other of this.waiting) if (other !== waiting) other.since = performance.now();
+      for (const other of this.waiting) if (other !== waiting) other.heldUpSince = null;
       if ('value' in outcome) {
         const answer = (): void => waiting.resolve(outcome.value);
         try {
@@ -187,7 +199,8 @@ export class WriteQueue {
           this.resources.log.failure('finishing a write', error);
         }
       } else if (outcome.error instanceof EditedMeanwhile) {
-        this.refuseOverdue(0);
+        this.mayReadInSlices = waiting.heldUpSince === null;
+        this.refuseOverdue(0, ALWAYS_OVERTAKEN);
       } else {
         this.remove([waiting]);
         waiting.reject(outcome.error);
@@ -199,10 +212,12 @@ export class WriteQueue {
     this.waiting = this.waiting.filter((waiting) => !done.includes(waiting));
   }
 
-  private refuseOverdue(delayMs: number): number {
-    const overdue = this.waiting.filter(({ since }) => performance.now() - since > LONGEST_WAIT_MS);
-    const message =
-      "another program has been writing the board's files for 20 s, so nothing was written";
+  private refuseOverdue(delayMs: number, cause = NEVER_STEADY): number {
+    const now = performance.now();
+    const overdue = this.waiting.filter(
+      (waiting) => now - (waiting.heldUpSince ??= now) > LONGEST_WAIT_MS,
+    );
+    const message = `${cause}, so nothing was written`;
     const error = new WorkflowError('unwritable', message, 'Try again when it has finished.');
     this.remove(overdue);
     for (const { reject } of overdue) reject(error);

@@ -7,6 +7,8 @@ import { parseInput } from '../../board/contract/inputs.js';
 import { VERBS, type VerbName } from '../../board/contract/verbs.js';
 import { settleIntents } from '../../board/held/intents.js';
 import { Database } from '../../board/backings/sqlite/database.js';
+import { sqlite } from '../../board/backings/sqlite/descriptor.js';
+import { Connection } from '../../board/database/connection.js';
 import { type Work, atOnce } from '../../board/model/work.js';
 import { Home } from '../../board/home/paths.js';
 import { createHome } from '../../board/home/trust.js';
@@ -170,6 +172,74 @@ t.test('a save that is made meanwhile is kept', async (t) => {
     );
     t.strictSame([await count('assignee:bo'), await count('title:Saved')], [SIZE, 1], `${step}`);
   }
+});
+
+t.test('a write of over 20 s survives a save, and gives up if each try meets one', async (t) => {
+  const { call, count, document } = await newRig(t);
+  const savingIn = (tries: number) => {
+    let last = '';
+    const progress = (line: string) => {
+      const isNewTry = line.startsWith('Writing') && !last.startsWith('Writing');
+      last = line;
+      if (!isNewTry || (tries -= 1) < 0) return;
+      ahead += 30_000;
+      writeFileSync(document, readFileSync(document, 'utf8').replace('— Card', '— Saved'));
+    };
+    return { progress };
+  };
+  await t.rejects(call('update', UPDATE, savingIn(Infinity)), { message: /during each try/ });
+  t.strictSame([await count('assignee:bo'), await count('title:Saved')], [0, 2]);
+  await call('update', UPDATE, savingIn(1));
+  t.strictSame([await count('assignee:bo'), await count('title:Saved')], [SIZE, 3]);
+});
+
+t.test('a write that finds a large hand edit reads it in slices', async (t) => {
+  const { call, count, document, boards, failures } = await newRig(t);
+  await count('is:open');
+  writeFileSync(document, readFileSync(document, 'utf8').replaceAll('Card', 'Edited'));
+  const written = call('comment', { id: idOf(1), text: 'After' });
+  const board = boards.board('default');
+  const isPaused = () => board.isMidChange;
+  for (const { version } = board; board.version === version && !isPaused();)
+    await new Promise(setImmediate);
+  t.ok(isPaused());
+  await written;
+  t.equal(await count('title:Edited'), SIZE);
+  t.match(readFileSync(document, 'utf8'), /After/);
+  t.strictSame(failures, []);
+});
+
+t.test('a database that is filled by many commits equals one that is filled by one', async (t) => {
+  const { familiesPerCommit: usual } = sqlite;
+  t.teardown(() => void Object.assign(sqlite, { familiesPerCommit: usual }));
+  // Links point both ways, across commits. Every tenth card is a milestone.
+  const card = (_: unknown, at: number) =>
+    [
+      `## ${idOf(at + 1)} — Card ${at + 1}`,
+      `status: ${['todo', 'done', 'todo', 'todo', 'cancelled', 'todo', 'done'][at % 7]}\n`,
+      at % 3 === 0 ? `Blocked by: ${idOf(((at * 7 + 13) % 60) + 1)}` : '',
+      at % 11 === 2 ? `Blocked by: "Card ${60 - at}"` : '',
+      at % 4 === 1 && at % 10 !== 9 ? `Milestone: ${idOf((((at * 3) % 6) + 1) * 10)}` : '',
+    ].join('\n');
+  const rowsWith = async (familiesPerCommit: number) => {
+    Object.assign(sqlite, { familiesPerCommit });
+    const { call, document } = await newRig(t);
+    writeFileSync(document, Array.from({ length: 60 }, card).join('\n\n'));
+    await call('claim', { id: idOf(8) });
+    const { path } = await call('convert', { to: 'sqlite' });
+    const database = new Connection(path, { busyTimeoutMs: 1000 });
+    t.teardown(() => database.close());
+    return [
+      `SELECT id, status, wrote_status, claim_lock, current_run_id, details ->> 'blockers'
+        FROM tasks JOIN supercode_cards ON task_id = id ORDER BY tasks.rowid`,
+      'SELECT * FROM task_links ORDER BY child_id, parent_id',
+      'SELECT task_id, status FROM task_runs',
+      'SELECT task_id, kind FROM task_events ORDER BY task_id',
+    ].map((sql) => database.all(sql));
+  };
+  const whole = await rowsWith(Infinity);
+  t.match(whole, [{ length: 60 }, [{}], { length: 1 }]);
+  for (const size of [1, 7]) t.strictSame(await rowsWith(size), whole, `${size} at a time`);
 });
 
 t.test('a conversion that a save or a hang-up ends leaves no trace', async (t) => {
