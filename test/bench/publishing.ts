@@ -4,7 +4,7 @@ import { compare, exec, report } from './measure.js';
 const QUICK_WRITES = 100;
 const A_HANDFUL = 5;
 
-function committing(board: BenchBoard): (...args: string[]) => string {
+export function committing(board: BenchBoard): (...args: string[]) => string {
   const git = (...args: string[]) => exec(board.root, 'git', ...args);
   git('init', '--initial-branch=main');
   git('config', 'user.name', 'Dana');

@@ -4,9 +4,10 @@ import { readFileSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { promisify } from 'node:util';
 import { BINARY } from '../support/project.js';
-import { BenchBoard } from './boards.js';
+import { BenchBoard, Scratch } from './boards.js';
 import { tableOf } from './importing.js';
-import { median, report } from './measure.js';
+import { exec, median, report } from './measure.js';
+import { committing } from './publishing.js';
 
 const TARGET_SIZE = 100_000;
 const LONGEST_WAIT = 20;
@@ -53,6 +54,25 @@ class Home {
   }
 }
 
+/** Leaves a comment here and a quarter of the cards changed on `remote`, for `sync` to merge. */
+async function diverge(home: Home, remote: Scratch): Promise<void> {
+  const { board } = home;
+  const git = committing(board);
+  const theirs = (...args: string[]) => exec(remote.root, 'git', ...args);
+  git('clone', '--quiet', '.', remote.root);
+  const document = join(remote.root, 'BOARD.md');
+  writeFileSync(document, readFileSync(document, 'utf8').replaceAll('Priority: 3', 'Priority: 4'));
+  theirs('-c', 'user.name=Eli', '-c', 'user.email=eli@example.com', 'commit', '-am', 'Raise');
+  // A branch that is checked out takes no push.
+  theirs('checkout', '--quiet', '--detach');
+  board.call('init', '--commit');
+  board.call('comment', board.idFor(1), 'Ours');
+  board.call('sync');
+  await home.restart();
+  home.takePeak();
+  git('remote', 'add', 'origin', remote.root);
+}
+
 async function stallsOn(size: number, backing: string): Promise<void> {
   using board = new BenchBoard(size, backing);
   const home = new Home(board);
@@ -63,14 +83,19 @@ async function stallsOn(size: number, backing: string): Promise<void> {
   );
 
   /** The work ends with a read, since a board that it has replaced is loaded after its answer. */
-  async function measure(name: string, words: string[], slug = 'default'): Promise<void> {
+  async function measure(
+    name: string,
+    words: string[],
+    slug = 'default',
+    on = home,
+  ): Promise<void> {
     let ms: number | undefined;
     const start = performance.now();
-    const work = home
+    const work = on
       .call(...words, '--board', slug)
-      .then(() => home.call('views', '--board', slug))
+      .then(() => on.call('views', '--board', slug))
       .finally(() => (ms = performance.now() - start));
-    const [times] = await Promise.all([home.probe(() => ms !== undefined), work]);
+    const [times] = await Promise.all([on.probe(() => ms !== undefined), work]);
     const longest = Math.max(...times);
     console.log(`  ${name}, in ${(ms! / 1000).toFixed(1)} s`);
     report(
@@ -96,6 +121,11 @@ async function stallsOn(size: number, backing: string): Promise<void> {
     const text = readFileSync(board.document, 'utf8');
     writeFileSync(board.document, text.replaceAll('Priority: 1', 'Priority: 2'));
     await measure('a hand edit of a quarter', ['views']);
+    reportPeak(home.takePeak());
+    await home.restart();
+    home.takePeak();
+    board.saveOldBuffer(1);
+    await measure('the merge of an old buffer', ['views']);
     reportPeak(home.takePeak());
   }
   const target = backing === 'sqlite' ? 'markdown' : 'sqlite';
@@ -130,6 +160,17 @@ async function stallsOn(size: number, backing: string): Promise<void> {
   await home.restart();
   await measure('import into an empty board', ['import', 'tasks.csv'], 'empty');
   reportPeak(home.takePeak());
+  if (backing !== 'markdown') return;
+
+  await home.call('stop');
+  using remote = new Scratch(size);
+  using shared = new BenchBoard(size);
+  const clone = new Home(shared);
+  await diverge(clone, remote);
+  await measure('a git merge of a quarter', ['sync'], 'default', clone);
+  reportPeak(clone.takePeak());
+  const merged = readFileSync(shared.document, 'utf8');
+  if (!merged.includes('Priority: 4') || !merged.includes('Ours')) throw new Error('not merged');
 }
 
 export async function stalls(sizes = [TARGET_SIZE]): Promise<void> {
