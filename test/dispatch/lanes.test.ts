@@ -1,6 +1,6 @@
 // The dispatcher under a workflow file: a worker for each lane, limits, and rules that stop finished work.
 import t from 'tap';
-import { Site, localOnly, script } from '../support/dispatch.js';
+import { Site, isLocal, script } from '../support/dispatch.js';
 import { fleetOf } from '../support/fleet.js';
 import { newRepo } from '../support/git.js';
 import { matches } from '../support/matches.js';
@@ -166,17 +166,18 @@ t.test('finished work that a rule stops is kept, and is not run again', async (t
   t.strictSame(await site.call('attention'), []);
 });
 
-t.test(
-  'with no workflow file, a worker that gives another name acts as that person',
-  localOnly('the owner, not the request, says who a remote worker is'),
-  async (t) => {
-    const command = script('w complete $SUPERCODE_CARD --as ada --force');
-    const site = await Site.open(t, { approve: 'person', workers: { trusted: { command } } });
-    const id = await site.add('a', { assignee: 'trusted' });
-    await site.call('dispatching', { state: 'on' });
-    matches(t, await site.becomes(id, 'done'), { run: null });
-  },
-);
+// The owner, not the request, says who a remote worker is; see cluster/relay.test.ts.
+if (isLocal())
+  t.test(
+    'with no workflow file, a worker that gives another name acts as that person',
+    async (t) => {
+      const command = script('w complete $SUPERCODE_CARD --as ada --force');
+      const site = await Site.open(t, { approve: 'person', workers: { trusted: { command } } });
+      const id = await site.add('a', { assignee: 'trusted' });
+      await site.call('dispatching', { state: 'on' });
+      matches(t, await site.becomes(id, 'done'), { run: null });
+    },
+  );
 
 t.test('the file reaches the server by git, and a request and its answer cross too', async (t) => {
   const { server, laptop, meet, inReview, settles } = await fleetOf(t, {

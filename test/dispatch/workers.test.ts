@@ -4,7 +4,7 @@ import { existsSync, readFileSync } from 'node:fs';
 import { promisify } from 'node:util';
 import t from 'tap';
 import { BACKINGS } from '../support/backings.js';
-import { Site, localOnly, script } from '../support/dispatch.js';
+import { Site, isLocal, script } from '../support/dispatch.js';
 import { temporaryFolder } from '../support/folders.js';
 import { matches } from '../support/matches.js';
 import { CHECKOUT, isAlive } from '../support/project.js';
@@ -16,9 +16,10 @@ const one = (text: string, more = {}) => ({
 });
 
 for (const [name, { ...flags }] of Object.entries(BACKINGS)) {
+  // A runner never sees the backing, so one is enough there.
+  if (!isLocal() && name !== 'markdown') continue;
   t.test(
     `on ${name}, a worker gets its brief, a reviewer sends it back, and the next card starts`,
-    name === 'markdown' ? {} : localOnly('a runner never sees the backing, so one is enough'),
     async (t) => {
       const init = ['init', ...Object.entries(flags).map(([flag, value]) => `--${flag}=${value}`)];
       const coder = `cat > "$OUT/brief-$SUPERCODE_RUN"; touch made; echo working; note coded
@@ -393,15 +394,13 @@ t.test('the review loop stops at its limit', async (t) => {
   t.equal((await site.outcomes(id)).length, 4);
 });
 
-t.test(
-  'the example in the manual runs to its end',
-  localOnly('it has its own settings'),
-  async (t) => {
+// It has its own settings, which name no runner.
+if (isLocal())
+  t.test('the example in the manual runs to its end', async (t) => {
     const env = { ...process.env, XDG_STATE_HOME: temporaryFolder(t) };
     const { stdout } = await promisify(execFile)('bash', [`${CHECKOUT}/docs/jobs.sh`], { env });
     t.match(stdout, /JOB-4 — Report\nstatus: done[^]*Add them up: 500500/);
-  },
-);
+  });
 
 t.test("a worker does not inherit the owner's own setting for malloc", async (t) => {
   const worker = { command: ['env'], on_success: 'complete' };

@@ -57,7 +57,7 @@ const GUARDS = [
   {
     name: 'the look at the stamp before a read',
     backing: 'markdown',
-    off: [[/async\s+readyToRead\(\s*\)\s*\{/, 'if (this.isUpToDate) return']],
+    off: [[/async\s+readyToRead\(\s*\)\s*\{/, 'if (this.phase === "recorded") return']],
     found: /^stale read/m,
   },
   {

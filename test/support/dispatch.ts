@@ -23,8 +23,8 @@ export interface Placement {
   ready(site: Site): Promise<void>;
 }
 
-/** The options of a test that means nothing, or something else, on a runner. */
-export const localOnly = (why: string) => ({ skip: Site.placeWith ? `local only: ${why}` : false });
+/** False while a file's tests are being run again on runners. */
+export const isLocal = () => !Site.placeWith;
 
 export class Site extends Project {
   /** Set by a file that runs other files' tests again, on another kind of run. */
