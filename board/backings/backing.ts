@@ -31,6 +31,8 @@ export interface Source {
   refresh(suspect: boolean): boolean;
   /** The same in steps, for a source that can take long to read. */
   refreshing?(suspect: boolean): Work<boolean>;
+  /** Whether a save seems to be whole, by a look that costs far less than reading it. */
+  looksSaved?(): boolean;
   /** Called every two seconds, so that the next refresh finds changes that raised no event. */
   patrol?(): void;
 }

@@ -44,6 +44,8 @@ function hasClockTicked({ ctimeNs, mtimeNs }: BigIntStats): boolean {
   return ctimeNs > mtimeNs && mtimeNs % 10_000_000n !== 0n;
 }
 
+const NEARLY_ALL = 0.99;
+
 const scratch = Buffer.allocUnsafeSlow(256 * 1024);
 
 /** Compares without reading the file into memory, since this can run after each write. */
@@ -112,6 +114,13 @@ export class TrackedFile {
   /** Whether these stats are those that the file had when our copy last matched it. */
   hadStats(stats: BigIntStats | undefined): boolean {
     return fullStamp(stats) === this.stamp;
+  }
+
+  /** Whether the file has changed, and is too long to be part way through a usual save. */
+  looksSaved(): boolean {
+    const stats = statOf(this.path);
+    if (!stats || !this.content || this.hadStats(stats)) return false;
+    return Number(stats.size) >= NEARLY_ALL * byteLength(this.content);
   }
 
   /**

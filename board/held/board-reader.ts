@@ -18,6 +18,8 @@ import type { Batch } from './write-queue.js';
 export const AFTER_EVENT_MS = 30;
 /** A big file takes longer to save, and reading half of it costs a reload of the other half. */
 const CARDS_SAVED_PER_MS = 500;
+/** A board this big is read as soon as a save looks whole, so that the next call need not wait. */
+const [SLOW_TO_READ_CARDS, EVENTS_ENDED_MS] = [2000, 8];
 export const LONGEST_READ_WAIT_MS = 2000;
 const LOOK_MS = 5;
 /** A merge that keeps meeting new saves is written regardless before this many tries. */
@@ -43,6 +45,7 @@ export class BoardReader {
   private hasPaused = false;
   private isClosed = false;
   private timer: NodeJS.Timeout | null = null;
+  private earlyTimer: NodeJS.Timeout | undefined;
 
   constructor(
     private readonly host: Host,
@@ -146,6 +149,7 @@ export class BoardReader {
 
   stopTimer(): void {
     if (this.timer) clearTimeout(this.timer);
+    clearTimeout(this.earlyTimer);
   }
 
   close(): void {
@@ -160,9 +164,25 @@ export class BoardReader {
   }
 
   private hold(source: Source): HeldSource {
-    const onStale = (): void =>
-      this.refreshIn(AFTER_EVENT_MS + this.host.backing.cards.size / CARDS_SAVED_PER_MS);
+    const onStale = (): void => {
+      const { size } = this.host.backing.cards;
+      this.refreshIn(AFTER_EVENT_MS + size / CARDS_SAVED_PER_MS);
+      if (source.looksSaved && size >= SLOW_TO_READ_CARDS) this.refreshOnceSaved(source);
+    };
     return new HeldSource(source, this.resources, onStale);
+  }
+
+  /** Each further event puts it off. */
+  private refreshOnceSaved(source: Source): void {
+    const { host } = this;
+    clearTimeout(this.earlyTimer);
+    this.earlyTimer = setTimeout(() => {
+      try {
+        if (!host.isRetired() && source.looksSaved?.()) this.refreshInBackground();
+      } catch (error) {
+        this.resources.log.failure(`reading board ${host.identity.slug}`, error);
+      }
+    }, EVENTS_ENDED_MS).unref();
   }
 
   /** A document that has just gone empty or missing is most likely about to be written. */

@@ -1,4 +1,4 @@
-import { utimesSync, writeFileSync } from 'node:fs';
+import { rmSync, utimesSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
 import t from 'tap';
 import { TrackedFile, contentStamp, statOf } from '../../board/backings/tracked-file.js';
@@ -26,4 +26,19 @@ t.test('our own write is read back unless its stamp must show a later save', asy
   t.ok(isCompared(earlier + 0.1234, 'another'), 'but it was saved before we took its stamp');
   t.ok(isCompared(earlier), 'its times are rounded');
   t.ok(isCompared(earlier + 100.1234), 'the clock has not ticked');
+});
+
+t.test('a file looks saved once it has changed and is about as long as it was', async (t) => {
+  const path = join(t.testdir(), 'BOARD.md');
+  const file = new TrackedFile(path);
+  const looksSavedWith = (length: number) => {
+    writeFileSync(path, 'x'.repeat(length));
+    return file.looksSaved();
+  };
+  t.notOk(looksSavedWith(1000), 'it has never been read');
+  file.refresh();
+  t.notOk(file.looksSaved(), 'it has not changed');
+  t.strictSame([0, 900, 995, 2000].map(looksSavedWith), [false, false, true, true]);
+  rmSync(path);
+  t.notOk(file.looksSaved(), 'it is missing');
 });

@@ -386,6 +386,7 @@ export class MarkdownBacking implements Backing {
         this.needsRelisting ||= changed;
         return changed;
       },
+      looksSaved: () => document.file.looksSaved(),
     };
   }
 
