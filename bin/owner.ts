@@ -8,7 +8,9 @@ if (home === undefined)
 
 forgetMallocSetting();
 const bundle = runBundle(__dirname, 'owner');
-const { start } = bundle.exports as typeof import('./bundles/owner.js');
+const { start, warmUp } = bundle.exports as typeof import('./bundles/owner.js');
 // A process that loses the race for the lock exits inside `start`. It must not write the cache,
 // since it has compiled almost nothing.
-void start(home, __dirname).then(bundle.saveCache).then(tuneForOwning);
+void start(home, __dirname)
+  .then(() => bundle.saveCache(warmUp))
+  .then(tuneForOwning);

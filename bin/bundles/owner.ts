@@ -12,6 +12,13 @@ const DEFAULT_IDLE_S = 15 * 60;
 /** The pipe to the caller that spawned this process. */
 const STARTUP_FD = 3;
 
+let parseWithFlag: (() => unknown) | undefined;
+
+/** Runs yargs, which the calls so far may not have needed, before the compile cache is written. */
+export function warmUp(): void {
+  parseWithFlag?.();
+}
+
 function idling(): { idleMs: number; staysForLeases: boolean } {
   const given = process.env['SUPERCODE_OWNER_IDLE'];
   const seconds = given ? readDuration(given) : DEFAULT_IDLE_S;
@@ -28,6 +35,9 @@ async function becomeOwner(home: Home, installation: Installation): Promise<Star
   await import('../zod-settings.js');
   const { Owner } = await import('../../board/owner/owner.js');
   const { parseCommand } = await import('../../board/cli/command.js');
+  const terminal = { interactive: false, color: false, columns: null };
+  parseWithFlag = (): unknown =>
+    parseCommand({ argv: ['workflow', 'show', 'id', '--json'], terminal }, '');
   await new Owner(home, lock, { ...options, parseCommand }).start();
   return { type: 'listening' };
 }

@@ -82,11 +82,25 @@ function masked(name: string, words: Words): { argv: string[]; texts: string[] }
   return { argv: [wordsOf(name).word, ...positionals, ...flags], texts };
 }
 
+/** A line that has no flag, and one value for each positional, needs no parser. Null for any other. */
+function onlyPositionals(spec: VerbSpec, { flags, positionals }: Words): Arguments | null {
+  if (flags.length > 0 || positionals.length !== spec.positionals.length) return null;
+  const slots = parametersOf(spec).filter(({ isPositional }) => isPositional);
+  return Object.fromEntries(
+    slots.map(({ key, kind }, at) => [
+      key,
+      kind === 'values' ? [positionals[at]] : positionals[at],
+    ]),
+  );
+}
+
 /**
  * The values of a verb's parameters and of the global flags, by key. yargs sees a number in place
  * of each value, because it would take `- item`, `"q"` or a last word `help` for something else.
  */
 export function readArguments(name: string, spec: VerbSpec, words: Words): Arguments {
+  const plain = onlyPositionals(spec, words);
+  if (plain) return plain;
   const { argv, texts } = masked(name, words);
   const shape = `${name} ${argv.join(' ')}`;
   const values = parsedShapes.get(shape) ?? parse(name, spec, argv, words);

@@ -77,11 +77,14 @@ function runSoonOrAtExit(work: () => void): Promise<void> {
   });
 }
 
-/** As `loadBundle`, but a missing cache is written only if the caller calls `saveCache`. */
+/**
+ * As `loadBundle`, but a missing cache is written only if the caller calls `saveCache`.
+ * `warmUp` runs just before that, so that the cache has its code too.
+ */
 export function runBundle(
   dist: string,
   name: string,
-): { exports: unknown; saveCache: () => Promise<void> } {
+): { exports: unknown; saveCache: (warmUp?: () => void) => Promise<void> } {
   const filename = join(dist, 'bundles', `${name}.cjs`);
   const source = Buffer.concat([
     Buffer.from('(function(module,require,__filename){'),
@@ -97,9 +100,12 @@ export function runBundle(
   if (cachedData && !script.cachedDataRejected) {
     return { exports: module.exports, saveCache: () => Promise.resolve() };
   }
-  const save = (): void =>
-    withCacheFile(filename, (path) => writeCache(path, source, script.createCachedData()));
-  return { exports: module.exports, saveCache: () => runSoonOrAtExit(save) };
+  const saveCache = (warmUp?: () => void): Promise<void> =>
+    runSoonOrAtExit(() => {
+      warmUp?.();
+      withCacheFile(filename, (path) => writeCache(path, source, script.createCachedData()));
+    });
+  return { exports: module.exports, saveCache };
 }
 
 /**

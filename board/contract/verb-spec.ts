@@ -159,7 +159,15 @@ export interface Parameter {
   readonly aliases: readonly string[];
 }
 
-export function parametersOf(spec: VerbSpec): Parameter[] {
+const parameters = new WeakMap<VerbSpec, readonly Parameter[]>();
+
+export function parametersOf(spec: VerbSpec): readonly Parameter[] {
+  const known = parameters.get(spec) ?? readParameters(spec);
+  parameters.set(spec, known);
+  return known;
+}
+
+function readParameters(spec: VerbSpec): Parameter[] {
   return Object.entries(spec.input.shape).map(([key, schema]) => {
     const inner = schema instanceof z.ZodOptional ? schema.unwrap() : schema;
     return {

@@ -125,7 +125,7 @@ export class Connection {
 
   rollBack(): void {
     // SQLite rolls back by itself after some errors, such as a full disk.
-    if (this.inTransaction) this.exec('ROLLBACK');
+    if (this.inTransaction) this.run('ROLLBACK');
   }
 
   transaction<T>(work: () => T): T {

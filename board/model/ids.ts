@@ -1,4 +1,4 @@
-import { hash, randomBytes } from 'node:crypto';
+import { hash, randomUUID } from 'node:crypto';
 
 const OWN_ID = /^t(?:\\?_|-)([0-9a-f]+)$/i;
 
@@ -24,7 +24,8 @@ export function isSubtaskKey(text: string): boolean {
 
 export function randomId(isTaken: (id: string) => boolean): string {
   for (;;) {
-    const id = `t_${randomBytes(4).toString('hex')}`;
+    // A UUID starts with eight random digits, and Node draws those of many at once.
+    const id = `t_${randomUUID().slice(0, 8)}`;
     if (!isTaken(id)) return id;
   }
 }

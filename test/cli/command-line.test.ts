@@ -2,11 +2,12 @@ import { execFileSync } from 'node:child_process';
 import { readFileSync } from 'node:fs';
 import { join } from 'node:path';
 import t from 'tap';
+import { readArguments } from '../../board/cli/arguments.js';
 import { parseCommand } from '../../board/cli/command.js';
 import { verbReference } from '../../board/cli/help.js';
 import { flagOf, parametersOf } from '../../board/contract/verb-spec.js';
 import { VERBS, wordsOf } from '../../board/contract/verbs.js';
-import { isSwitch } from '../../board/contract/words.js';
+import { isSwitch, splitWords } from '../../board/contract/words.js';
 import { commandOf, withEachCaller } from '../support/callers.js';
 import { containing, matches } from '../support/matches.js';
 import { CHECKOUT, boardOf, idOf, newProject } from '../support/project.js';
@@ -191,4 +192,16 @@ t.test('the package exports a typed client and nothing more', async (t) => {
     },
   );
   t.equal(printed, 'WorkflowError,connect true not_found One\n');
+});
+
+t.test('a line with no flag gives what the parser gives for it', async (t) => {
+  for (const [name, spec] of Object.entries(VERBS)) {
+    const positionals = spec.positionals.map((_, at) => ['- "one"', '', 'help', '7'][at % 4]!);
+    const words = { ...splitWords(['workflow', name]), positionals };
+    t.strictSame(
+      { ...readArguments(name, spec, words), json: true },
+      readArguments(name, spec, { ...words, flags: [['json', null]] }),
+      name,
+    );
+  }
 });

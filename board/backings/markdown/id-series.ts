@@ -10,7 +10,7 @@ export function prefixOf(id: string): string | undefined {
 
 /** The prefix that a good part of these ids have. */
 export function seriesOf(ids: readonly string[]): string | undefined {
-  const prefixes = ids.flatMap((id) => prefixOf(id) ?? []);
+  const prefixes = ids.map(prefixOf).filter((prefix) => prefix !== undefined);
   if (3 * prefixes.length < ids.length) return undefined;
   return [...grouped(prefixes, String)].toSorted(([, a], [, b]) => b.length - a.length)[0]?.[0];
 }

@@ -287,9 +287,8 @@ export class MarkdownBacking implements Backing {
 
   freeIds(): Iterable<string> {
     const { docs } = this;
-    const prefix = seriesOf(
-      docs.main.parts.slice(-SAMPLED_PARTS).flatMap(({ family }) => family?.[0].id ?? []),
-    );
+    const ids = docs.main.parts.slice(-SAMPLED_PARTS).map(({ family }) => family?.[0].id);
+    const prefix = seriesOf(ids.filter((id) => id !== undefined));
     return prefix === undefined
       ? []
       : freeIds(

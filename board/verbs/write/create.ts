@@ -104,6 +104,12 @@ function findHead(edit: Edit, reference: string, blockers: readonly Card[]): Car
 /** The first release hashed names with their marks, so its hashes may differ for the same request. */
 const HASH_VERSION = '2:';
 
+function hashOf(input: Parsed<'create'>): string {
+  const given = Object.entries(input).filter(([, value]) => value !== undefined && value !== false);
+  const sorted = given.toSorted(([a], [b]) => (a < b ? -1 : 1));
+  return HASH_VERSION + hash('sha256', JSON.stringify(sorted));
+}
+
 /**
  * The card that an earlier request with this key made, if it is still on the board. Where there is no
  * hash to go by, as in another clone, the title has to do.
@@ -153,10 +159,7 @@ function givenValues(input: Parsed<'create'>): GivenValues {
 export function create(edit: Edit, input: Parsed<'create'>): CardJson {
   const { draft } = edit;
   const key = input.idempotency_key ?? null;
-  const given = Object.entries(input).filter(([, value]) => value !== undefined && value !== false);
-  const request =
-    HASH_VERSION + hash('sha256', JSON.stringify(given.toSorted(([a], [b]) => (a < b ? -1 : 1))));
-  const first = key === null ? undefined : cardWithKey(edit, key, input.title, request);
+  const first = key === null ? undefined : cardWithKey(edit, key, input.title, hashOf(input));
   if (first) return presentCard(edit, first);
 
   const blockers = (input.parent ?? []).map((reference) =>
@@ -192,7 +195,7 @@ export function create(edit: Edit, input: Parsed<'create'>): CardJson {
   const place = { status, lane, group, force: input.force };
   draft.apply([admission(edit, [card, ...additions], place, draft.actorOn(undefined))]);
   if (key !== null) {
-    const keyed = { key, card: card.id, hash: request };
+    const keyed = { key, card: card.id, hash: hashOf(input) };
     draft.add({ board: edit.board.slug, type: 'keyed', request: keyed });
   }
   return presentNow(edit, card.id);
