@@ -1,10 +1,11 @@
 // Runs on runners against local ones, and an owner with many runs at once. Needs `temporal`.
 import { spawn } from 'node:child_process';
 import { once } from 'node:events';
-import { existsSync, rmSync, statSync } from 'node:fs';
+import { existsSync, readFileSync, rmSync, statSync } from 'node:fs';
 import { basename, dirname, join, resolve } from 'node:path';
 import { setTimeout } from 'node:timers/promises';
 import type { Client } from '../../board/client/typed-client.js';
+import { membersOf } from '../../board/git/process-tree.js';
 import { processesIn } from '../soak/round-folder.js';
 import { Cluster } from '../support/cluster.js';
 import { BINARY, Project } from '../support/project.js';
@@ -136,6 +137,11 @@ class ClusterBench {
   }
 }
 
+function childrenOf(pid: number): number[] {
+  const list = `/proc/${pid}/task/${pid}/children`;
+  return existsSync(list) ? readFileSync(list, 'utf8').split(' ').filter(Boolean).map(Number) : [];
+}
+
 /** With `PROFILE=FILE`, it saves the owner's CPU profile there, and prints its top. */
 export async function cluster(runs = 200): Promise<void> {
   if (temporalSkip()) return;
@@ -161,10 +167,14 @@ export async function cluster(runs = 200): Promise<void> {
     watched = await bench.compareShows(owner.pid!);
   } finally {
     rmSync(join(board.root, 'stay'), { force: true });
+    const supervisors = runners.runners.flatMap(({ child }) => childrenOf(child.pid!));
     await runners.close();
     await bench.project.stop();
     await left;
-    await until('the workers have left', () => processesIn(board.root).length === 0, PATIENCE_MS);
+    // A supervisor records the ending after its worker has left.
+    const haveLeft = () =>
+      processesIn(board.root).length === 0 && !supervisors.some((pid) => membersOf(pid).length > 0);
+    await until('the workers have left', haveLeft, PATIENCE_MS);
     server.remove();
   }
   if (profile) printProfile(profile, ...watched);
