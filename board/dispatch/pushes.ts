@@ -3,6 +3,7 @@
 import { setTimeout as sleep } from 'node:timers/promises';
 import type { BoardChange, HeldBoard } from '../held/held-board.js';
 import type { Service } from '../held/service.js';
+import { backoffMs } from '../model/backoff.js';
 import { isPutAway } from '../model/card.js';
 import { messageOf } from '../model/errors.js';
 import type { Wait } from '../model/waits.js';
@@ -209,7 +210,7 @@ export class Pushes implements Service {
   private failed(key: string, owed: Owed, error: unknown): void {
     if (this.closing.signal.aborted) return;
     const count = this.retries.get(key)?.count ?? 0;
-    const waitMs = Math.min(FIRST_RETRY_MS * 2 ** count, LONGEST_RETRY_MS);
+    const waitMs = backoffMs(FIRST_RETRY_MS, count, LONGEST_RETRY_MS);
     this.retries.set(key, { count: count + 1, at: performance.now() + waitMs });
     this.pushedDuring.delete(key);
     this.host.deadlines.setNoLaterThan(DEADLINE, Date.now() + waitMs + 5, () => this.request());

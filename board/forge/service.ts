@@ -1,5 +1,6 @@
 // Gives the parts their turns with the forge, one at a time, and backs off while the forge fails.
 import type { BoardChange, HeldBoard } from '../held/held-board.js';
+import { backoffMs } from '../model/backoff.js';
 import { messageOf } from '../model/errors.js';
 import type { ForgeSettings } from '../model/forge-settings.js';
 import type { Wait } from '../model/waits.js';
@@ -196,7 +197,7 @@ export class ForgeService {
     const count = (earlier?.count ?? 0) + 1;
     const firstMs = Math.min(pollOf(settings), FIRST_RETRY_MS);
     const longestMs = Math.min(pollOf(settings) * POLLS_PER_LONGEST_RETRY, LONGEST_RETRY_MS);
-    const waitMs = Math.min(firstMs * 2 ** Math.min(count - 1, 30), longestMs);
+    const waitMs = backoffMs(firstMs, count - 1, longestMs);
     const isLimit = limits.length > 0;
     const retryAt = isLimit ? Math.max(...limits) : now + waitMs;
     const isUrgent = isForced || earlier?.isUrgent === true || failedAs(first, 'bad_token');

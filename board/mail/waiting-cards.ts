@@ -4,6 +4,7 @@ import type { Boards } from '../held/boards.js';
 import type { Deadlines } from '../held/deadlines.js';
 import type { HeldBoard } from '../held/held-board.js';
 import type { Resources } from '../held/resources.js';
+import { backoffMs } from '../model/backoff.js';
 import { type Card, type Comment, type Instant, isOpen, withComment } from '../model/card.js';
 import { kindOfChange } from '../model/events.js';
 import {
@@ -154,7 +155,7 @@ export class WaitingCards {
           this.wakeAt(this.nextExpiry());
         },
         () => {
-          this.wakeAt(Date.now() + Math.min(FIRST_RETRY_MS * 2 ** this.failures, LONGEST_RETRY_MS));
+          this.wakeAt(Date.now() + backoffMs(FIRST_RETRY_MS, this.failures, LONGEST_RETRY_MS));
           this.failures += 1;
         },
       )

@@ -1,3 +1,4 @@
+import { backoffMs } from '../model/backoff.js';
 import { WorkflowError, messageOf } from '../model/errors.js';
 import type { Timing } from './types.js';
 
@@ -96,7 +97,7 @@ export class JobRunner {
     const { retryMs, maxRetryMs } = this.timing;
     if (result.kind === 'waiting') this.poll(result, performance.now() + maxRetryMs);
     if (result.kind === 'failing') {
-      this.after(Math.min(maxRetryMs, retryMs * 2 ** (this.failures - 1)), () => void this.now());
+      this.after(backoffMs(retryMs, this.failures - 1, maxRetryMs), () => void this.now());
     }
     if (this.isWanted) this.request();
     this.job.afterRun?.();

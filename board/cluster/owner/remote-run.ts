@@ -3,6 +3,7 @@
 import type { DispatchHost } from '../../dispatch/host.js';
 import type { AttemptEnd } from '../../dispatch/verdict.js';
 import { Signal } from '../../held/signal.js';
+import { backoffMs } from '../../model/backoff.js';
 import { WorkflowError } from '../../model/errors.js';
 import type { Link, Outcome } from '../link.js';
 import {
@@ -183,7 +184,7 @@ export class RemoteRun {
       const cause = `a runner of pool ${offer.pool} refused it, since it has the wrong key: engine.key_file must hold the same secret on the owner and on every runner`;
       return this.end({ kind: 'refused', cause });
     }
-    const pauseMs = Math.min(25 * 2 ** this.spent.size, LONGEST_PAUSE_MS);
+    const pauseMs = backoffMs(25, this.spent.size, LONGEST_PAUSE_MS);
     await this.pause.wait(offeredAt + pauseMs - performance.now(), signal);
   }
 

@@ -1,5 +1,6 @@
 // Carries out the orders for a card. Every call to the forge can be repeated, and what follows from
 // one is stored in one write with the card.
+import { backoffMs } from '../../model/backoff.js';
 import { type Card, isWaiting } from '../../model/card.js';
 import { change } from '../../model/change.js';
 import { messageOf } from '../../model/errors.js';
@@ -95,7 +96,7 @@ function refused(follower: Follower, card: Card, head: string, message: string):
   const firstMs = Math.max(poll ?? FIRST_MERGE_RETRY_MS, SHORTEST_MERGE_RETRY_MS);
   return follower.write(card, (draft, record) => {
     const count = record.refusal?.head === head ? record.refusal.count + 1 : 0;
-    const retryAt = follower.session.now() + Math.min(firstMs * 2 ** count, LONGEST_MERGE_RETRY_MS);
+    const retryAt = follower.session.now() + backoffMs(firstMs, count, LONGEST_MERGE_RETRY_MS);
     follower.save(draft, { ...record, refusal: { head, message, count, retryAt } });
   });
 }

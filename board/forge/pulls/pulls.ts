@@ -2,6 +2,7 @@
 // each is read, and what happens when one fails.
 import { isDeepStrictEqual } from 'node:util';
 import type { HeldBoard } from '../../held/held-board.js';
+import { backoffMs } from '../../model/backoff.js';
 import type { Card } from '../../model/card.js';
 import { messageOf } from '../../model/errors.js';
 import type { PullSettings } from '../../model/forge-settings.js';
@@ -242,7 +243,7 @@ export class Pulls implements ForgePart {
       watch.follower.pull = null;
       const [message, now, earlier] = [messageOf(error), this.session.now(), watch.failure];
       const count = earlier ? earlier.count + 1 : 0;
-      const retryAt = now + Math.min(FIRST_RETRY_MS * 2 ** count, LONGEST_RETRY_MS);
+      const retryAt = now + backoffMs(FIRST_RETRY_MS, count, LONGEST_RETRY_MS);
       watch.failure = { message, since: earlier?.since ?? now, count, retryAt };
       if (message !== earlier?.message)
         host.log.line(`the pull request of ${watch.follower.id}: ${message}`);

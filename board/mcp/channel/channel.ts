@@ -4,6 +4,7 @@ import { randomBytes } from 'node:crypto';
 import type { CallToolResult } from '@modelcontextprotocol/server';
 import { type AttendJson, type OrderJson, SENDINGS } from '../../contract/channel-verbs.js';
 import type { Launch } from '../../contract/front.js';
+import { backoffMs } from '../../model/backoff.js';
 import { WorkflowError } from '../../model/errors.js';
 import type { Input, ToolVerb } from '../arguments.js';
 import { callTool } from '../calls.js';
@@ -214,7 +215,7 @@ export class Channel {
     this.probeId = newProbeId();
     const firstMs = Math.min(FIRST_PROBE_WAIT_MS, this.news?.ack_timeout_ms ?? Infinity);
     this.outbox.repeat(probeMessage(this.probeId), (sent) =>
-      Math.min(firstMs * 2 ** (sent - 1), LONGEST_PROBE_WAIT_MS),
+      backoffMs(firstMs, sent - 1, LONGEST_PROBE_WAIT_MS),
     );
   }
 
