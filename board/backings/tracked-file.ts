@@ -1,6 +1,6 @@
 // Tells whether a file has changed, by its stamp where that is enough.
 import { type BigIntStats, closeSync, openSync, readFileSync, readSync, statSync } from 'node:fs';
-import { byteLength } from '../model/content.js';
+import { byteLength, sliced } from '../model/content.js';
 import { WorkflowError, messageOf, systemCode } from '../model/errors.js';
 import { MAX_DOCUMENT_BYTES } from '../model/limits.js';
 
@@ -44,22 +44,31 @@ function hasClockTicked({ ctimeNs, mtimeNs }: BigIntStats): boolean {
   return ctimeNs > mtimeNs && mtimeNs % 10_000_000n !== 0n;
 }
 
-const NEARLY_ALL = 0.99;
+/** Enough to hold the last card's id, or a good part of its text. */
+const ENDING_BYTES = 1024;
 
 const scratch = Buffer.allocUnsafeSlow(256 * 1024);
 
 /** Compares without reading the file into memory, since this can run after each write. */
-function holds(path: string, content: readonly Buffer[]): boolean {
+function holds(path: string, content: readonly Buffer[], from: number = 0): boolean {
   const fd = openSync(path, 'r');
+  let position = from;
   try {
     for (const slice of content) {
       for (let at = 0; at < slice.length;) {
-        const read = readSync(fd, scratch, 0, Math.min(scratch.length, slice.length - at), null);
+        const read = readSync(
+          fd,
+          scratch,
+          0,
+          Math.min(scratch.length, slice.length - at),
+          position,
+        );
         if (read === 0 || scratch.compare(slice, at, at + read, 0, read) !== 0) return false;
         at += read;
+        position += read;
       }
     }
-    return readSync(fd, scratch, 0, 1, null) === 0;
+    return readSync(fd, scratch, 0, 1, position) === 0;
   } finally {
     closeSync(fd);
   }
@@ -116,11 +125,21 @@ export class TrackedFile {
     return fullStamp(stats) === this.stamp;
   }
 
-  /** Whether the file has changed, and is too long to be part way through a usual save. */
+  /** Whether the file has changed, and ends as it did. Its length cannot tell, since a save may add text. */
   looksSaved(): boolean {
     const stats = statOf(this.path);
-    if (!stats || !this.content || this.hadStats(stats)) return false;
-    return Number(stats.size) >= NEARLY_ALL * byteLength(this.content);
+    if (!stats?.isFile() || !this.content || this.hadStats(stats)) return false;
+    const length = byteLength(this.content);
+    const from = Number(stats.size) - ENDING_BYTES;
+    try {
+      return (
+        from >= 0 && holds(this.path, sliced(this.content, length - ENDING_BYTES, length), from)
+      );
+    } catch (error) {
+      // An editor that saves by rename has just taken the file away.
+      if (systemCode(error) === 'ENOENT') return false;
+      throw error;
+    }
   }
 
   /**

@@ -28,17 +28,22 @@ t.test('our own write is read back unless its stamp must show a later save', asy
   t.ok(isCompared(earlier + 100.1234), 'the clock has not ticked');
 });
 
-t.test('a file looks saved once it has changed and is about as long as it was', async (t) => {
+t.test('a file looks saved once it has changed and ends as it did', async (t) => {
   const path = join(t.testdir(), 'BOARD.md');
   const file = new TrackedFile(path);
-  const looksSavedWith = (length: number) => {
-    writeFileSync(path, 'x'.repeat(length));
+  const looksSavedWith = (text: string) => {
+    writeFileSync(path, text);
     return file.looksSaved();
   };
-  t.notOk(looksSavedWith(1000), 'it has never been read');
+  const old = Array.from({ length: 1000 }, (_, at) => `## Card ${at}\nstatus: todo\n`).join('');
+  const longer = `${'## New\n'.repeat(100)}${old}`;
+  t.notOk(looksSavedWith(old), 'it has never been read');
   file.refresh();
   t.notOk(file.looksSaved(), 'it has not changed');
-  t.strictSame([0, 900, 995, 2000].map(looksSavedWith), [false, false, true, true]);
+  for (const length of [0, old.length - 1, old.length, longer.length - 25])
+    t.notOk(looksSavedWith(longer.slice(0, length)), `only ${length} bytes are written`);
+  t.ok(looksSavedWith(longer));
+  t.ok(looksSavedWith(old.slice(5000)));
   rmSync(path);
   t.notOk(file.looksSaved(), 'it is missing');
 });
