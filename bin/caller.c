@@ -58,6 +58,8 @@ static struct {
     int socket;
     /* Whether the owner has a whole request whose reply is still unread. */
     bool awaits_reply;
+    /* Whether it has had a whole request, and has not said that it did nothing. */
+    bool may_have_run;
     char *input;
     size_t input_size;
     /* Why the answer could not be printed, and its exit code. */
@@ -142,7 +144,11 @@ static bool describe_call(void)
     if (!out) return false;
     putc('{', out);
     put_member(out, "id", *call.id ? call.id : NULL);
+    put_member(out, "cwd", call.cwd);
+    put_member(out, "root", call.root);
     put_member(out, "home", call.home);
+    fprintf(out, "\"isNamed\":%s,", boolean(call.is_named));
+    fprintf(out, "\"mayHaveRun\":%s,", boolean(call.may_have_run));
     if (call.awaits_reply) fprintf(out, "\"socket\":%d,", call.socket);
     fprintf(out, "\"printErrno\":%d,\"code\":%d}", call.print_errno, call.code);
     bool is_set = fclose(out) == 0 && setenv("SUPERCODE_HAND_OVER", text, 1) == 0;
@@ -165,6 +171,8 @@ static _Noreturn void hand_over(void)
     argv[1] = script;
     memcpy(argv + 2, call.argv, count * sizeof *argv);
     execvp(argv[0], argv);
+    if (call.may_have_run)
+        die(EXIT_FAULT, "Node could not be started, so whether the call took effect is unknown");
     die(errno == ENOENT ? 127 : 126, "this call needs Node, which could not be started");
 }
 
@@ -396,14 +404,16 @@ static void send_request(void)
     size_t size;
     FILE *out = open_memstream(&text, &size);
     require(out != NULL);
-    fprintf(out, "{\"version\":%s,\"namedHome\":%s,", VERSION, boolean(call.is_named));
+    /* An older owner must not exit for this request, since a call such as `--help` starts no other. */
+    fputs("{\"version\":{\"release\":\"0.0.0\",\"built\":0,\"protocol\":0},", out);
+    fprintf(out, "\"namedHome\":%s,", boolean(call.is_named));
     put_member(out, "id", call.id);
     put_member(out, "cwd", call.cwd);
     put_member(out, "run", own_run());
     put_member(out, "board", setting("SUPERCODE_BOARD"));
     put_member(out, "actor", setting("SUPERCODE_ACTOR"));
     put_member(out, "zone", getenv("TZ"));
-    fputs("\"native\":{", out);
+    fprintf(out, "\"native\":{\"version\":%s,", VERSION);
     put_member(out, "home", call.found);
     put_member(out, "root", call.root);
     fputs("\"call\":{\"argv\":[", out);
@@ -420,7 +430,7 @@ static void send_request(void)
     }
     fputs("}}}\n", out);
     require(!ferror(out) && fclose(out) == 0);
-    call.awaits_reply = write_all(call.socket, text, size, PATIENCE_MS);
+    call.may_have_run = call.awaits_reply = write_all(call.socket, text, size, PATIENCE_MS);
     free(text);
     require(call.awaits_reply);
 }
@@ -476,12 +486,21 @@ static size_t parse_count(char **at)
     return strtoul(*at, at, 10);
 }
 
+/* Notes it at once, since the rest of the reply may be for Node. */
+static const char *parse_type(char **at)
+{
+    const char *type = parse_string(at);
+    if (equals(type, "error") || equals(type, "leaving") || equals(type, "need_stdin"))
+        call.may_have_run = false;
+    return type;
+}
+
 static struct reply parse_reply(char *at)
 {
     struct reply reply = {.type = "", .id = "", .code = SIZE_MAX, .up_to = MAX_INPUT_BYTES};
     require(skip(&at, "{"));
     do {
-        if (skip(&at, "\"type\":")) reply.type = parse_string(&at);
+        if (skip(&at, "\"type\":")) reply.type = parse_type(&at);
         else if (skip(&at, "\"id\":")) reply.id = parse_string(&at);
         else if (skip(&at, "\"stderr\":")) reply.errors = parse_string(&at);
         else if (skip(&at, "\"code\":")) reply.code = parse_count(&at);

@@ -7,8 +7,13 @@ const VARIABLE = 'SUPERCODE_HAND_OVER';
 export interface HandOver {
   /** Set once a request may have been sent. Sent again under this id, it takes effect once. */
   readonly id?: string;
+  readonly cwd: string;
+  readonly root?: string;
   /** The real path of the home that it went to. */
   readonly home: string;
+  readonly isNamed: boolean;
+  /** Whether the owner has had the whole request, and has not declined it. */
+  readonly mayHaveRun: boolean;
   /** The descriptor of the connection, if the owner's reply is still to be read from it. */
   readonly socket?: number;
   /** Not 0 if the call is over, but its answer could not be printed. */

@@ -13,7 +13,7 @@ export function installationIn(dist: string): Installation {
 }
 
 /** Accepts the versions in `engines` of package.json. This code must itself run on Node 12. */
-export function requireSupportedPlatform(): void {
+export function requireSupportedPlatform(consequence: string = ''): void {
   if (process.platform === 'win32') {
     const message = 'supercode needs Unix sockets and signals, which Windows lacks';
     throw new WorkflowError('owner_failed', message, 'Run it under WSL.');
@@ -22,7 +22,7 @@ export function requireSupportedPlatform(): void {
   const major = parseInt(node);
   const minor = parseInt(node.slice(node.indexOf('.') + 1));
   if (major > 22 || (major === 22 && minor >= 12) || (major === 20 && minor >= 19)) return;
-  const message = `supercode does not run on Node ${node} (${process.execPath})`;
+  const message = `supercode does not run on Node ${node} (${process.execPath})${consequence}`;
   const hint = 'Use Node 22.12 or later, or Node 20 from 20.19 on.';
   throw new WorkflowError('owner_failed', message, hint);
 }

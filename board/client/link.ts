@@ -28,7 +28,7 @@ import {
 
 const DEFAULT_TIMEOUT_S = 30;
 const NEXT_OWNER_POLL_MS = 250;
-const EFFECT_UNKNOWN = 'so whether the call took effect is unknown';
+export const EFFECT_UNKNOWN = 'so whether the call took effect is unknown';
 
 export interface Answered {
   readonly answer: Answer;

@@ -1,6 +1,8 @@
 // Compiles the native caller, bin/caller.c, and makes it what `supercode` runs.
 import { spawnSync } from 'node:child_process';
 import {
+  accessSync,
+  constants,
   existsSync,
   lstatSync,
   mkdirSync,
@@ -12,7 +14,7 @@ import {
 } from 'node:fs';
 import { delimiter, dirname, join } from 'node:path';
 import type { Installation } from '../contract/protocol.js';
-import { WorkflowError, messageOf } from '../model/errors.js';
+import { WorkflowError, messageOf, systemCode } from '../model/errors.js';
 
 const NODE_CALLER = 'dist/supercode.cjs';
 /** Outside dist/, so that no packed file can hold it. */
@@ -36,7 +38,9 @@ function replace(path: string, make: (temporary: string) => void): void {
 
 /** Throws with the program's own words if it fails. Returns its output. */
 function run([program = '', ...words]: readonly string[]): string {
-  const ran = spawnSync(program, words, { encoding: 'utf8', timeout: COMPILE_TIMEOUT_MS });
+  // The new program's trial must use this Node, which may not be on the PATH.
+  const env = { ...process.env, SUPERCODE_NODE: process.execPath };
+  const ran = spawnSync(program, words, { env, encoding: 'utf8', timeout: COMPILE_TIMEOUT_MS });
   if (ran.status === 0) return ran.stdout;
   const said = ran.error?.message ?? ran.stderr.trim().slice(0, 1000);
   throw new Error(said || `${program} ended with ${ran.signal ?? `code ${ran.status}`}`);
@@ -63,11 +67,16 @@ export function compileNativeCaller(installation: Installation): string {
   const path = nativeCallerOf(installation.dist);
   try {
     mkdirSync(dirname(path), { recursive: true });
+    accessSync(dirname(path), constants.W_OK);
     replace(path, (temporary) => compile(installation, temporary));
     return path;
   } catch (error) {
     const message = `the native caller was not built, so Node makes the calls: ${messageOf(error)}`;
-    throw new WorkflowError('not_built', message, 'It needs a C compiler, as `cc` or in CC.');
+    // Only the file system's errors have a code.
+    const hint = systemCode(error)
+      ? 'Run it as a user who can write to the installation.'
+      : 'It needs a C compiler, as `cc` or in CC.';
+    throw new WorkflowError('not_built', message, hint);
   }
 }
 

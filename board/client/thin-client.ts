@@ -3,7 +3,14 @@ import { closeSync } from 'node:fs';
 import { type Output, errorLine, failure } from '../contract/printing.js';
 import type { CommandRequest, Installation } from '../contract/protocol.js';
 import { VERB_SUMMARY } from '../contract/verb-summary.js';
-import { flagValue, hasFlag, makesHome, runsInCaller, splitWords } from '../contract/words.js';
+import {
+  flagValue,
+  hasFlag,
+  isGuessedRight,
+  makesHome,
+  runsInCaller,
+  splitWords,
+} from '../contract/words.js';
 import { Home, findHome } from '../home/paths.js';
 import {
   EXIT_CODES,
@@ -14,7 +21,7 @@ import {
 } from '../model/errors.js';
 import { describeWriteError, takeHandOver } from './hand-over.js';
 import { requireSupportedPlatform } from './installation.js';
-import { type Answered, OwnerLink, callerIn } from './link.js';
+import { type Answered, EFFECT_UNKNOWN, OwnerLink, callerIn } from './link.js';
 import { page } from './pager.js';
 import { ProgressLine, describeTerminal, readInput, writeFully } from './stdio.js';
 
@@ -94,15 +101,19 @@ function currentFolder(): string {
 }
 
 async function run(argv: readonly string[], installation: Installation): Promise<number> {
-  requireSupportedPlatform();
   const words = splitWords(argv);
   const { env } = process;
   const handed = takeHandOver(env);
+  requireSupportedPlatform(handed?.mayHaveRun ? `, ${EFFECT_UNKNOWN}` : '');
   if (handed?.printErrno)
     return reportUnprinted(describeWriteError(handed.printErrno), { ...handed, stderr: '' });
-  const cwd = currentFolder();
+  // A call that is under way keeps its folder and home. It may itself have removed that folder.
+  const sent = handed?.id && isGuessedRight(words, handed) ? handed : undefined;
+  const cwd = sent?.cwd ?? currentFolder();
   const root = flagValue(words, 'root');
-  const found = findHome({ root, cwd, env }, makesHome(words) ? 'init' : 'use');
+  const found = sent
+    ? { path: sent.home, isNamed: sent.isNamed }
+    : findHome({ root, cwd, env }, makesHome(words) ? 'init' : 'use');
   let link = new OwnerLink(new Home(found.path), installation);
   const request: CommandRequest = {
     ...callerIn({ cwd, env }, found, link.home),
@@ -111,7 +122,7 @@ async function run(argv: readonly string[], installation: Installation): Promise
     call: { argv, terminal: describeTerminal(env) },
   };
   if (handed?.id && handed.socket) {
-    if (handed.home === link.home.path && !runsInCaller(words)) {
+    if (sent) {
       const answered = await withProgress(link, link.takeOver(handed.socket, handed.id));
       if (answered) return printAnswers(link, request, answered);
     } else closeSync(handed.socket);

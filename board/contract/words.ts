@@ -25,6 +25,27 @@ export function runsInCaller(words: Words): boolean {
   );
 }
 
+/** What the native caller, which knows no verb, made of a call. */
+interface NativeGuess {
+  readonly cwd: string;
+  readonly home: string;
+  /** What it took for the value of `--root`. */
+  readonly root?: string;
+}
+
+/** Stands for bytes that are not UTF-8. In a path, they lead Node to another folder than C. */
+const REPLACEMENT = '\uFFFD';
+
+/** Whether the Node caller would have sent these words to the same owner. */
+export function isGuessedRight(words: Words, { cwd, home, root }: NativeGuess): boolean {
+  return (
+    !runsInCaller(words) &&
+    !makesHome(words) &&
+    flagValue(words, 'root') === root &&
+    !(cwd + home).includes(REPLACEMENT)
+  );
+}
+
 const FLAG = /^--([a-zA-Z][\w-]*)(?:=(.*))?$/s;
 
 export interface Words {

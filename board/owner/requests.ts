@@ -70,8 +70,9 @@ class DefaultActors {
   }
 }
 
-const headerSchema = z.object({
-  id: z.string().max(200),
+const idSchema = z.object({ id: z.string().max(200) });
+
+const headerSchema = idSchema.extend({
   version: z.object({ release: z.string(), built: z.number(), protocol: z.number() }),
 });
 
@@ -150,10 +151,10 @@ export class Requests {
     let id: string | undefined;
     let response: Response;
     try {
-      const header = parseFrame(headerSchema, frame);
-      id = header.id;
-      response = this.admits(header.version, replyTo)
-        ? await this.serve(readRequest(unwrapNative(frame as object)), replyTo)
+      ({ id } = parseFrame(idSchema, frame));
+      const request = unwrapNative(frame as object);
+      response = this.admits(parseFrame(headerSchema, request).version, replyTo)
+        ? await this.serve(readRequest(request), replyTo)
         : LEAVING;
     } catch (error) {
       response =

@@ -1,5 +1,5 @@
 // What the native caller leaves to Node, and that a request then still takes effect once.
-import { chmodSync, cpSync, renameSync, writeFileSync } from 'node:fs';
+import { chmodSync, cpSync, renameSync, rmSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
 import t from 'tap';
 import { copyBuildTo } from '../support/builds.js';
@@ -84,6 +84,31 @@ t.test('a wrapper around Node may close the connection', { skip }, async (t) => 
   t.equal(owner.requests[1].id, owner.requests[0].id);
   const lacking = await project.run('list', { cwd: '/', env: { ...env, PATH: '/nonexistent' } });
   matches(t, lacking, { code: 127, stderr: /needs Node/ });
+});
+
+t.test('a call goes on although its folder is removed meanwhile', { skip }, async (t) => {
+  const owner = await fakeOwner(t);
+  const cwd = owner.project.path('tree');
+  owner.project.write('tree/notes', '');
+  owner.expect(({ id }, socket) => {
+    rmSync(cwd, { recursive: true });
+    socket.write(reply(undefined, 'alive', { progress: 'Landing' }) + printed(id, 'done\n'));
+  });
+  t.strictSame(await owner.project.run('complete x', { cwd }), DONE);
+});
+
+t.test('a Node that is missing or too old does not hide a sent request', { skip }, async (t) => {
+  const owner = await fakeOwner(t);
+  const { project } = owner;
+  project.write('old.cjs', `Object.defineProperty(process.versions, 'node', { value: '18.0.0' });`);
+  const missing = { SUPERCODE_NODE: '/nonexistent' };
+  for (const env of [missing, { NODE_OPTIONS: `--require ${project.path('old.cjs')}` }]) {
+    owner.expect((_, socket) => socket.destroy());
+    const lost = await project.run('create x', { env });
+    matches(t, lost, { code: 3, stderr: /Node.*whether the call took effect is unknown/ });
+    owner.expect(({ id }, socket) => socket.write(reply(id, 'error', refusal)));
+    matches(t, await project.run('create x', { env }), { stderr: /^(?!.*unknown).*Node/ });
+  }
 });
 
 t.test('a signal ends a call that waits', { skip }, async (t) => {
