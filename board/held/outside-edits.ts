@@ -22,6 +22,7 @@ import { settleIntents } from './intents.js';
 import { type GitChecks, questionAbout } from './saves/git-checks.js';
 import type { SaveNotice } from './saves/notice.js';
 import { type Outcome, effectsOfOutcome } from './saves/outcome.js';
+import { showsAllWrites } from './saves/overwritten.js';
 
 /** How long the time of a hand edit is remembered. */
 const LONGEST_SETTLE_MS = 3_600_000;
@@ -133,10 +134,13 @@ export class OutsideEdits {
     { board, now }: WriteContext,
     saves: Outcome | undefined,
   ): Work<Effect[]> {
-    // Nobody edits a database in a buffer.
     if (!this.areMerged) {
-      const seen = this.isFirstLoad ? null : changes;
-      return saves ? effectsOfOutcome(saves, seen, this.board, this.state.writes) : [];
+      // Nobody edits a database in a buffer.
+      if (!saves) return [];
+      const { writes } = this.state;
+      if (!this.isFirstLoad) return effectsOfOutcome(saves, changes, this.board, writes);
+      const isIntact = yield* showsAllWrites(board, this.board.backing, writes);
+      return effectsOfOutcome(saves, isIntact ? [] : null, this.board, writes);
     }
     const facts = yield* flatMap(changes, ({ before, after }) => {
       // A new card with no id can pass for another that was typed in its place, so log its title too.

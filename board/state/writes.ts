@@ -6,6 +6,7 @@ import { type Work, map } from '../model/work.js';
 
 const KEPT_FACTS = 5000;
 const FACTS_PER_PAGE = 512;
+const CARDS_PER_PAGE = 128;
 const KEPT_BYTES = 32 * 1024 * 1024;
 
 export interface Write {
@@ -97,7 +98,19 @@ export class Writes {
     return this.connection.all<FactRow>(sql, ...values).map(factOf);
   }
 
-  /** The same, for the writes from this one on. */
+  /** All the current facts, in pages that each have every fact of their cards. */
+  *currentFactPages(board: string): Iterable<LoggedFact[]> {
+    const sql = `SELECT DISTINCT card FROM facts WHERE board = ? AND card > ?
+      ORDER BY card LIMIT ${CARDS_PER_PAGE}`;
+    for (let last: string | undefined = ''; last !== undefined;) {
+      const rows: { card: string }[] = this.connection.all(sql, board, last);
+      const cards = rows.map(({ card }) => card);
+      if (cards.length > 0) yield this.currentFacts(board, cards);
+      last = cards[CARDS_PER_PAGE - 1];
+    }
+  }
+
+  /** As `currentFacts`, for the writes from this one on. */
   currentFactsSince(board: string, write: number): LoggedFact[] {
     const sql = `${SELECT} WHERE board = ? AND stands AND write >= ? ORDER BY rowid DESC`;
     return this.connection.all<FactRow>(sql, board, write).map(factOf);

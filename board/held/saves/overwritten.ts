@@ -4,6 +4,7 @@ import type { Card } from '../../model/card.js';
 import type { CardChange } from '../../model/change.js';
 import { Comparison } from '../../model/comparison.js';
 import type { LoggedFact, Loss } from '../../model/facts.js';
+import { STRIDE, type Work } from '../../model/work.js';
 import type { Writes } from '../../state/writes.js';
 
 export interface Overwritten {
@@ -21,12 +22,31 @@ export interface Saved {
   readonly beforeMerge: ReadonlyMap<string, Card | undefined>;
 }
 
+function isIdWritten({ cards, text }: Backing, card: Card): boolean {
+  return cards.get(card.id) === card && (text?.isIdWritten(card) ?? true);
+}
+
+/** Whether the board shows every write. After a large one, `overwrittenBy` would take long to say so. */
+export function* showsAllWrites(board: string, backing: Backing, writes: Writes): Work<boolean> {
+  for (const facts of writes.currentFactPages(board)) {
+    const now = new Comparison(
+      (id) => backing.cards.get(id),
+      () => undefined,
+      (card) => isIdWritten(backing, card),
+    );
+    if (now.broken(facts).length > 0) return false;
+    if (facts.length >= STRIDE) yield;
+  }
+  return true;
+}
+
 export function overwrittenBy(
   { changes, beforeMerge }: Saved,
   board: string,
-  { cards, text }: Backing,
+  backing: Backing,
   writes: Writes,
 ): Overwritten {
+  const { cards, text } = backing;
   const earlier = new Map(
     changes?.map(({ before, after }) => [(before ?? after)?.id ?? '', before]),
   );
@@ -34,7 +54,7 @@ export function overwrittenBy(
     new Comparison(
       lookUp,
       (id) => earlier.get(id),
-      (card) => cards.get(card.id) === card && (text?.isIdWritten(card) ?? true),
+      (card) => isIdWritten(backing, card),
     );
   const now = comparing((id) => cards.get(id));
   const facts = writes.currentFacts(board, changes ? [...earlier.keys()] : undefined);
