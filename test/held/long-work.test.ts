@@ -174,6 +174,23 @@ t.test('a save that is made meanwhile is kept', async (t) => {
   }
 });
 
+t.test('an import that a save overtakes reads its source again', async (t) => {
+  const { call, count, retitle } = await newRig(t);
+  const answer = await call('import', { path: 'tasks.csv' }, during(/^Writing/, retitle));
+  t.equal(answer.cards.length, SIZE);
+  t.strictSame([await count('title:Task'), await count('title:Saved')], [SIZE, 1]);
+});
+
+t.test('the next owner finds the one card of a large write that a save took back', async (t) => {
+  const rig = await newRig(t);
+  await rig.call('update', UPDATE);
+  const standing = () => rig.state.writes.currentFacts('default').map(({ card }) => card);
+  const text = readFileSync(rig.document, 'utf8');
+  writeFileSync(rig.document, text.replace(/(Card 299\n.*\n)assignee: bo/, '$1assignee: cy'));
+  t.equal(await ownerOf(t, rig.root).count('assignee:bo'), SIZE - 1);
+  t.strictSame([standing().length, standing().includes(idOf(299))], [SIZE - 1, false]);
+});
+
 t.test('a write of over 20 s survives a save, and gives up if each try meets one', async (t) => {
   const { call, count, document } = await newRig(t);
   const savingIn = (tries: number) => {

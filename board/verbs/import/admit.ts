@@ -35,7 +35,8 @@ export interface Terms {
 
 export interface Admission {
   readonly changes: readonly CardChange[];
-  readonly newcomers: ReadonlyMap<string, Newcomer>;
+  /** For each new card's id, the index of its record. It is -1 for a milestone that had to be made. */
+  readonly indexes: ReadonlyMap<string, number>;
   readonly known: number;
   readonly paused: number;
 }
@@ -174,11 +175,13 @@ function holdBack(
 
 export function* admit(
   edit: Edit,
-  arrivals: readonly Arrival[],
+  records: readonly Arrival[],
+  leftOut: ReadonlySet<Arrival>,
   terms: Terms,
   notes: Notes,
 ): Work<Admission> {
   const { cards, board } = edit;
+  const arrivals = records.filter((each) => !leftOut.has(each));
   const identity = new Identity(edit, terms.origin);
   yield* identity.survey(arrivals);
   const ids = new Map<Arrival, string>();
@@ -214,5 +217,11 @@ export function* admit(
   const [heads, subtasks] = [true, false].map((isHead) =>
     changes.filter(({ after }) => (after?.subtaskOf === null) === isHead),
   );
-  return { changes: [...(heads ?? []), ...(subtasks ?? [])], newcomers, known, paused };
+  const indexes = new Map<string, number>();
+  yield* forEach(newcomers.keys(), (id) => indexes.set(id, -1));
+  yield* forEach(records, (arrival, at) => {
+    const id = ids.get(arrival) ?? '';
+    if (newcomers.get(id)?.arrival === arrival) indexes.set(id, at);
+  });
+  return { changes: [...(heads ?? []), ...(subtasks ?? [])], indexes, known, paused };
 }

@@ -36,10 +36,18 @@ const MOST_REFUSED = 20;
 
 interface Read {
   readonly format: string;
-  readonly arrivals: readonly Arrival[];
+  /** Null once the write has let them go. */
+  arrivals: readonly Arrival[] | null;
+  /** A write is seldom tried twice, so the first reading's arrivals need not add to its peak memory. */
+  readonly keepsArrivals: boolean;
   readonly bad: readonly BadRecord[];
   readonly notes: Notes;
 }
+
+type Staged = Omit<Admission, 'changes'> & Pick<Read, 'bad' | 'notes'>;
+
+/** Thrown by another try at a write that has let its arrivals go. */
+class MustReadAgain extends Error {}
 
 /** Thrown to take a staged write back. */
 class Previewed extends Error {
@@ -57,7 +65,12 @@ function open({ cwd }: Caller, { path, text, from }: Parsed<'import'>): Recogniz
   throw new WorkflowError('usage', message, helpHint('import'));
 }
 
-async function read({ leaving }: Services, caller: Caller, input: Parsed<'import'>): Promise<Read> {
+async function read(
+  { leaving }: Services,
+  caller: Caller,
+  input: Parsed<'import'>,
+  keepsArrivals: boolean,
+): Promise<Read> {
   caller.progress(`Reading ${input.path ?? 'standard input'}`);
   const source = open(caller, input);
   const [arrivals, bad, notes] = [[] as Arrival[], [] as BadRecord[], new Notes()];
@@ -80,7 +93,7 @@ async function read({ leaving }: Services, caller: Caller, input: Parsed<'import
     if (leaving.aborted || caller.hungUp.aborted) throw new OwnerLeaving();
     turnBegan = performance.now();
   }
-  return { format: source.format.name, arrivals, bad, notes };
+  return { format: source.format.name, arrivals, keepsArrivals, bad, notes };
 }
 
 function describeBad(bad: readonly BadRecord[]): ImportJson['bad'] {
@@ -108,30 +121,43 @@ function requireAllowed(edit: Edit, { changes }: Admission): Work {
   });
 }
 
+function hasAuthorsIds({ indexes }: Admission): boolean {
+  return [...indexes.keys()].some((id) => idPrefix(id) !== id);
+}
+
+function arrivalsOf({ arrivals }: Read): readonly Arrival[] {
+  if (!arrivals) throw new MustReadAgain();
+  return arrivals;
+}
+
 /** Stages the cards. One that the backing cannot hold is a bad record, and the rest are tried again. */
-function* stage(edit: Edit, given: Read, input: Parsed<'import'>): Work<Admission & Read> {
+function* stage(edit: Edit, given: Read, input: Parsed<'import'>): Work<Staged> {
   const origin = { format: given.format, name: input.source };
-  let { arrivals, bad } = given;
+  let { bad } = given;
+  const leftOut = new Set<Arrival>();
   for (let keepsAuthorsIds = true; ;) {
     const notes = given.notes.copy();
     const terms = { origin, starts: input.start ?? false, keepsAuthorsIds };
-    const admission = yield* admit(edit, arrivals, terms, notes);
+    const admission = yield* admit(edit, arrivalsOf(given), leftOut, terms, notes);
     yield* requireAllowed(edit, admission);
+    const mayLoseIds = keepsAuthorsIds && hasAuthorsIds(admission);
+    if (!given.keepsArrivals && !mayLoseIds) given.arrivals = null;
     try {
       yield* edit.draft.applying([admission]);
-      return { ...given, ...admission, arrivals, bad, notes };
+      const { indexes, known, paused } = admission;
+      return { indexes, known, paused, bad, notes };
     } catch (error) {
       if (!(error instanceof WorkflowError) || error.code !== 'unwritable') throw error;
-      if (keepsAuthorsIds && [...admission.newcomers.keys()].some((id) => idPrefix(id) !== id)) {
+      if (mayLoseIds) {
         keepsAuthorsIds = false;
         continue;
       }
       const id = /^t_\w+/.exec(error.message)?.[0] ?? '';
-      const refused = admission.newcomers.get(id)?.arrival;
-      if (!refused || bad.length >= given.bad.length + MOST_REFUSED) throw error;
+      const refused = arrivalsOf(given)[admission.indexes.get(id) ?? -1];
+      if (!refused || leftOut.size >= MOST_REFUSED) throw error;
       const problem = 'this board cannot hold it as it is written';
       bad = [...bad, { place: refused.place, problem }];
-      arrivals = arrivals.filter((arrival) => arrival !== refused);
+      leftOut.add(refused);
     }
   }
 }
@@ -145,12 +171,13 @@ function* write(
   const { dry_run: isDry = false, skip_bad: skipsBad = false } = input;
   const { cards } = edit;
   edit.draft.showsEffects = false;
-  yield { doing: `Adding ${counted(given.arrivals.length, 'card')}` };
-  const { format, newcomers, known, paused, notes, bad } = yield* stage(edit, given, input);
+  yield { doing: `Adding ${counted(arrivalsOf(given).length, 'card')}` };
+  const { format } = given;
+  const { indexes, known, paused, notes, bad } = yield* stage(edit, given, input);
   const refused = bad.length > 0 && !skipsBad;
   if (refused && !isDry) throw refusal(caller, bad);
-  if (newcomers.size > 0) for (const line of overfullLanes(edit)) caller.warn(line);
-  const added = yield* flatMap(newcomers.keys(), (id) => {
+  if (indexes.size > 0) for (const line of overfullLanes(edit)) caller.warn(line);
+  const added = yield* flatMap(indexes.keys(), (id) => {
     const card = cards.get(id);
     return card ? [presentBriefly(edit, card)] : [];
   });
@@ -169,12 +196,13 @@ function* write(
   return result;
 }
 
-export const importCards: Handler<'import'> = async (services, caller, input) => {
-  const earlier = earlierAnswer<ImportJson>(services, caller);
-  if (earlier) return earlier;
-  // A board that is not there is said before a long read.
-  boardOf(services, caller);
-  const given = await read(services, caller, input);
+async function readAndWrite(
+  services: Services,
+  caller: Caller,
+  input: Parsed<'import'>,
+  keepsArrivals: boolean,
+): Promise<ImportJson> {
+  const given = await read(services, caller, input, keepsArrivals);
   if (given.bad.length > 0 && !input.skip_bad && !input.dry_run) throw refusal(caller, given.bad);
   try {
     const handle = (edit: Edit): Work<ImportJson> => write(edit, caller, given, input);
@@ -183,6 +211,15 @@ export const importCards: Handler<'import'> = async (services, caller, input) =>
     })) as ImportJson;
   } catch (error) {
     if (error instanceof Previewed) return error.result;
+    if (error instanceof MustReadAgain) return readAndWrite(services, caller, input, true);
     throw error;
   }
+}
+
+export const importCards: Handler<'import'> = async (services, caller, input) => {
+  const earlier = earlierAnswer<ImportJson>(services, caller);
+  if (earlier) return earlier;
+  // A board that is not there is said before a long read.
+  boardOf(services, caller);
+  return readAndWrite(services, caller, input, false);
 };

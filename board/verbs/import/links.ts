@@ -14,7 +14,7 @@ import { isMilestone } from '../../model/milestones.js';
 import { bareReference } from '../../model/notation.js';
 import { isClosed } from '../../model/status.js';
 import { fold } from '../../model/text.js';
-import { type Work, forEach } from '../../model/work.js';
+import { type Work, forEach, map } from '../../model/work.js';
 import type { Identity } from './identity.js';
 
 /** A search finds up to 100 cycles. */
@@ -49,7 +49,7 @@ export class Linker {
     yield* this.indexReferences();
     this.linkParents(given);
     yield;
-    this.linkBlockers(given);
+    yield* this.linkBlockers(given);
     yield* forEach(given, (newcomer) => this.linkMilestone(newcomer));
     yield* this.breakCycles();
     this.settleMilestones(new Set(given));
@@ -139,9 +139,11 @@ export class Linker {
     }
   }
 
-  private linkBlockers(given: readonly Newcomer[]): void {
-    const blockers = new Map(given.map(({ card }) => [card.id, new Set<string>()]));
-    for (const newcomer of given) {
+  private *linkBlockers(given: readonly Newcomer[]): Work {
+    const blockers = new Map(
+      yield* map(given, ({ card }) => [card.id, new Set<string>()] as const),
+    );
+    yield* forEach(given, (newcomer) => {
       const missing = newcomer.arrival.blockedBy.filter((reference) => {
         const id = this.find(reference);
         if (id !== undefined) blockers.get(newcomer.card.id)?.add(id);
@@ -149,19 +151,19 @@ export class Linker {
       });
       if (missing.length > 0)
         this.keep(newcomer, 'Missing blockers', missing.join(', '), 'a blocker that is missing');
-    }
-    for (const [{ blocks }, id] of this.ids) {
+    });
+    yield* forEach(this.ids, ([{ blocks }, id]) => {
       const newcomer = this.newcomers.get(id);
       const others = blocks.filter(
         (reference) => !blockers.get(this.find(reference) ?? '')?.add(id),
       );
-      if (!newcomer || others.length === 0) continue;
+      if (!newcomer || others.length === 0) return;
       const note = 'a link that would block a card which this import does not add';
       this.keep(newcomer, 'Blocks', others.join(', '), note);
-    }
-    for (const newcomer of given) {
+    });
+    yield* forEach(given, (newcomer) => {
       const blockedBy = [...(blockers.get(newcomer.card.id) ?? [])];
-      if (blockedBy.length === 0) continue;
+      if (blockedBy.length === 0) return;
       newcomer.card = { ...newcomer.card, blockedBy };
       if (
         !newcomer.arrival.isExact &&
@@ -172,7 +174,7 @@ export class Linker {
           newcomer.arrival.place,
           'a cancelled blocker still blocks here, until `unlink`',
         );
-    }
+    });
   }
 
   private linkMilestone(newcomer: Newcomer): void {
