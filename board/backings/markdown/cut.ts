@@ -127,6 +127,36 @@ function endsWith(scanned: readonly Block[], block: Block): boolean {
   return isSame && last.level === block.level && !scanned.some(affectsLaterBlocks);
 }
 
+function isSameBlock(old: Block | undefined, block: Block): old is Block {
+  const { buffer, start, length, kind, level, isInner } = block;
+  return (
+    old?.length === length &&
+    old.kind === kind &&
+    old.level === level &&
+    old.isInner === isInner &&
+    old.flaws.length + block.flaws.length === 0 &&
+    (old.settings ?? block.settings) === null &&
+    old.buffer.compare(buffer, start, start + length, old.start, old.start + length) === 0
+  );
+}
+
+/** Edits all over a range leave no stretch to skip, but the cards between them need not be read again. */
+function withOldBlocks(scanned: readonly Block[], old: readonly Block[]): Block[] {
+  let [next, changed] = [0, 0];
+  return scanned.map((block) => {
+    // Since the last match, blocks were replaced, or added, or replaced and a few removed.
+    for (const skipped of [changed, 0, changed + 1, changed + 2]) {
+      const same = old[next + skipped];
+      if (!isSameBlock(same, block)) continue;
+      next += skipped + 1;
+      changed = 0;
+      return same;
+    }
+    changed += 1;
+    return block;
+  });
+}
+
 /** The blocks of a new version of a file. Those that an edit left alone are the old objects. */
 export function recutBlocks(
   oldBlocks: readonly Block[],
@@ -151,8 +181,12 @@ export function recutBlocks(
     const bytes = oldBytes.subarray(skipped, oldBytes.length - kept);
     const halves = entangled < 0 && recutHalves(old.slice(head.length, anchorAt + 1), bytes, range);
     const middle = halves || cutBlocks(next, range, layout);
-    if (anchor && endsWith(middle, anchor)) return head.concat(middle.slice(0, -1), anchor, tail);
-    return head.concat(tail.length > 0 ? cutBlocks(next, { ...range, end }, layout) : middle);
+    // The last block may be a pivot, which the half below uses too.
+    const spare = halves ? [] : old.slice(head.length, Math.min(anchorAt, old.length - 1));
+    if (anchor && endsWith(middle, anchor))
+      return head.concat(withOldBlocks(middle.slice(0, -1), spare), anchor, tail);
+    const rest = tail.length > 0 ? cutBlocks(next, { ...range, end }, layout) : middle;
+    return head.concat(withOldBlocks(rest, spare));
   }
 
   /** A card that is moved changes two places, so look for an unchanged block between them. */

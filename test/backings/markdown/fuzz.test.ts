@@ -79,9 +79,25 @@ t.test('cutting only around moved and typed lines gives the blocks of a full sca
       }
       const next = Buffer.from(`${lines.join('\n')}\n`);
       const cut = (bytes: Buffer) => cutBlocks(bytes, { start: 0, end: bytes.length }, layout);
-      assert.deepEqual(shape(recutBlocks(cut(old), old, next, layout)), shape(cut(next)));
+      const blocks = recutBlocks(cut(old), old, next, layout);
+      assert.deepEqual(shape(blocks), shape(cut(next)));
+      assert.equal(new Set(blocks).size, blocks.length);
     }),
     runs(500),
+  );
+  t.end();
+});
+
+t.test('an edit to every other card keeps the blocks of the rest', (t) => {
+  const textWith = (word: string) =>
+    Buffer.from(
+      Array.from({ length: 41 }, (_, at) => `## Card ${at}\n${at % 2 ? 'same' : word}\n`).join(''),
+    );
+  const [old, next] = [textWith('old'), textWith('new')];
+  const before = cutBlocks(old, { start: 0, end: old.length }, 'sections');
+  t.strictSame(
+    recutBlocks(before, old, next, 'sections').map((block, at) => block === before[at]),
+    before.map((_, at) => at % 2 === 1),
   );
   t.end();
 });
