@@ -548,8 +548,8 @@ static int print_answer(const struct reply *reply)
     /* A reader such as `head` may leave early, which is no failure. */
     if (!write_all(STDOUT_FILENO, output, reply->bytes, FOREVER) && errno != EPIPE)
         call.print_errno = errno;
-    if (!write_all(STDERR_FILENO, reply->errors, strlen(reply->errors), FOREVER) && errno != EPIPE)
-        return EXIT_FAILURE;
+    /* A failure here has nowhere to be reported, and the exit code must still be the call's. */
+    write_all(STDERR_FILENO, reply->errors, strlen(reply->errors), FOREVER);
     require(call.print_errno == 0);
     return call.code;
 }

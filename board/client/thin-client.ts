@@ -25,10 +25,19 @@ import { type Answered, EFFECT_UNKNOWN, OwnerLink, callerIn } from './link.js';
 import { page } from './pager.js';
 import { ProgressLine, describeTerminal, readInput, writeFully } from './stdio.js';
 
+/** A failure here has nowhere to be reported, and the exit code must still be the call's. */
+function printErrors(text: string): void {
+  try {
+    writeFully(2, text);
+  } catch (error) {
+    if (systemCode(error) === undefined) throw error;
+  }
+}
+
 function reportUnprinted(cause: string, { code, stderr }: Omit<Output, 'stdout'>): number {
   const message = `the answer could not be printed: ${cause}`;
   const hint = code === 0 ? 'The call itself took effect.' : 'The call failed as well.';
-  writeFully(2, stderr + errorLine({ code: 'disk_failed', message, hint }));
+  printErrors(stderr + errorLine({ code: 'disk_failed', message, hint }));
   return EXIT_CODES.disk_failed;
 }
 
@@ -40,7 +49,7 @@ function print(output: Omit<Output, 'stdout'> & { stdout: string | Buffer }): [n
   } catch (error) {
     return [reportUnprinted(messageOf(error), output), false];
   }
-  writeFully(2, output.stderr);
+  printErrors(output.stderr);
   return [output.code, isRead];
 }
 
@@ -95,8 +104,10 @@ function currentFolder(): string {
   try {
     return process.cwd();
   } catch (error) {
-    if (systemCode(error) !== 'ENOENT') throw error;
-    throw new WorkflowError('usage', 'the current folder has been deleted', 'Change to another.');
+    const code = systemCode(error);
+    if (code !== 'ENOENT' && code !== 'ERANGE') throw error;
+    const fault = code === 'ENOENT' ? 'has been deleted' : 'has too long a path';
+    throw new WorkflowError('usage', `the current folder ${fault}`, 'Change to another.');
   }
 }
 

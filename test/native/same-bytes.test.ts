@@ -57,8 +57,15 @@ const WITH_NODE: Case[] = [
   ['COLUMNS=4e1 s board', { code: 0 }],
   ['mkdir gone && cd gone && rmdir ../gone && s list', { code: 2, stderr: containing('deleted') }],
 ];
-if (existsSync('/dev/full'))
+if (existsSync('/dev/full')) {
   WITH_NODE.push(['s list >/dev/full', { code: 3, stderr: containing('call itself took effect') }]);
+  WITHOUT_NODE.push(['s lsit --json 2>/dev/full', { code: 2, stdout: /^.*\n$/ }]);
+}
+if (process.platform === 'linux') {
+  const descend = 'n=$(printf %0200d 0); for _ in {1..21}; do mkdir $n; cd $n; done';
+  const line = `trap "rm -r $PWD/00*" EXIT; ${descend}; s list`;
+  WITH_NODE.push([line, { code: 2, stderr: containing('too long a path') }]);
+}
 if (hasScript) {
   WITHOUT_NODE.push(
     [onTerminal('stty cols 50 rows 20; $S board'), { code: 0, stdout: containing('\x1b[') }],
