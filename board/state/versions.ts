@@ -116,14 +116,24 @@ export class FileVersions {
   /** Call before the versions up to `last` are dropped, since the whole copy may be among them. */
   outlive(last: number): void {
     const id = this.headId() ?? 0;
-    if (id > last) this.keepCopy(id, this.head());
-    else this.forget();
+    if (id <= last) this.forget();
+    else if (this.copyId() < last) this.keepCopy(id, this.head());
+  }
+
+  /** Makes the head, whose text this is, the whole copy. Then `outlive` need not put it together. */
+  renewCopy(head: Content): void {
+    const id = this.headId() ?? 0;
+    if (this.copyId() < id) this.keepCopy(id, head);
   }
 
   forget(): void {
     for (const table of ['versions', 'copies']) {
       this.connection.run(`DELETE FROM ${table} WHERE ${OF_FILE}`, ...this.key);
     }
+  }
+
+  private copyId(): number {
+    return this.connection.value(`SELECT version FROM copies WHERE ${OF_FILE}`, ...this.key) ?? 0;
   }
 
   private keepCopy(version: number, content: Content): void {

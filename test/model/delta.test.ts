@@ -63,3 +63,15 @@ t.test('a delta is the same when the places of the changes are given', async (t)
   });
   t.doesNotThrow(() => fc.assert(isTheSame, { seed: 1, numRuns: 50 }));
 });
+
+t.test('a delta of many hunks leads both ways too, and fits no other text', async (t) => {
+  const textWith = (word: string) => [
+    Buffer.from(Array.from({ length: 300 }, (_, at) => `Card ${at}\n${word}\n`).join('')),
+  ];
+  const [before, after] = [textWith('é'), textWith('a longer line')];
+  const delta = deltaBetween(before, after)!;
+  t.equal(delta.length, 300);
+  t.equal(joined(applied(before, delta)).toString(), after.toString());
+  t.equal(joined(applied(after, inverted(delta))).toString(), before.toString());
+  t.throws(() => applied(after, delta), { message: /does not fit/ });
+});

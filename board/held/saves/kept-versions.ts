@@ -13,6 +13,8 @@ import type { Save } from './verdict.js';
 type Head = readonly [name: string, content: Content];
 
 const FILES_PER_STEP = 64;
+/** A delta of so many may push the older versions out, in a commit that cannot pause. */
+const MANY_HUNKS = 4096;
 
 export class KeptVersions {
   /** The files whose newest version may have no checksum. */
@@ -39,6 +41,9 @@ export class KeptVersions {
         const delta = before && after && (yield* findingDelta(before, after, places));
         if (before && delta?.length) heads.push([name, before]);
         compared.push({ ...change, delta });
+        if (!before || !delta || delta.length < MANY_HUNKS) continue;
+        yield;
+        this.resources.state.write(() => this.of(name).renewCopy(before));
       }
       yield;
       this.start(heads);

@@ -125,13 +125,33 @@ export function inverted(delta: Delta): Delta {
 /** The delta was made from another text than the one that it is applied to. */
 export class Misfit extends Error {}
 
+function requireFit({ at, removed }: Hunk, found: string): void {
+  if (found !== removed) throw new Misfit(`a kept version does not fit the text at byte ${at}`);
+}
+
+function appliedToCopy(old: Buffer, delta: Delta): Buffer {
+  const growth = delta.reduce((sum, { removed, added }) => sum + added.length - removed.length, 0);
+  for (const hunk of delta)
+    requireFit(hunk, old.toString('latin1', hunk.at, hunk.at + hunk.removed.length));
+  const copy = Buffer.alloc(old.length + growth);
+  let [kept, filled] = [0, 0];
+  for (const { at, removed, added } of delta) {
+    filled += old.copy(copy, filled, Math.min(kept, old.length), at);
+    filled += copy.write(added, filled, 'latin1');
+    kept = at + removed.length;
+  }
+  old.copy(copy, filled, Math.min(kept, old.length));
+  return copy;
+}
+
 export function applied(content: Content, delta: Delta): Content {
+  if (delta.length > MOST_SLICES) return [appliedToCopy(joined(content), delta)];
   const old = content.length > MOST_SLICES ? [joined(content)] : content;
   const pieces: Buffer[][] = [];
   let kept = 0;
-  for (const { at, removed, added } of delta) {
-    const found = joined(sliced(old, at, at + removed.length)).toString('latin1');
-    if (found !== removed) throw new Misfit(`a kept version does not fit the text at byte ${at}`);
+  for (const hunk of delta) {
+    const { at, removed, added } = hunk;
+    requireFit(hunk, joined(sliced(old, at, at + removed.length)).toString('latin1'));
     pieces.push(sliced(old, kept, at), [Buffer.from(added, 'latin1')]);
     kept = at + removed.length;
   }
