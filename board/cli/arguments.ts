@@ -1,11 +1,12 @@
 // Reads a verb's arguments from the words of a command line.
-import yargs, { type Argv, type Options } from 'yargs';
+import type { Argv, Options } from 'yargs';
 import { type VerbSpec, flagOf, parametersOf, synopsisOf } from '../contract/verb-spec.js';
 import { helpHint, wordsOf } from '../contract/verbs.js';
 import { type Words, isSwitch } from '../contract/words.js';
 import { WorkflowError } from '../model/errors.js';
 import { excerpt } from '../model/text.js';
 import { likelyMeant } from '../model/vocabulary.js';
+import loadYargs from './load-yargs.cjs';
 
 export const COMMAND = 'supercode workflow';
 
@@ -40,7 +41,7 @@ export function flagsOf(spec: VerbSpec): Record<string, Options> {
 
 /** A fresh one each time: an instance keeps the state of its last parse. */
 export function newParser(): Argv {
-  return yargs([])
+  return loadYargs()([])
     .scriptName(COMMAND)
     .detectLocale(false)
     .exitProcess(false)

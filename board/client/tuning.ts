@@ -17,6 +17,8 @@ const V8_FLAGS = [
 ];
 /** A later V8 may have dropped a flag, or given it another meaning. */
 const NEWEST_TESTED_NODE = 24;
+/** Long enough to load 10,000 cards, and too short for a heap whose collection in one go would stall. */
+const STARTING_MS = 500;
 const FIRST_COLLECTION_MS = 3000;
 const ALLOWED_BUFFER_BYTES = 32 * 1024 * 1024;
 const LARGE_HEAP_BYTES = 64 * 1024 * 1024;
@@ -85,7 +87,11 @@ export function tightenHeap(): () => void {
  */
 export function tuneForOwning(): void {
   if (!isTestedNode()) return;
-  process.getBuiltinModule('node:v8').setFlagsFromString(V8_FLAGS.join(' '));
+  const { setFlagsFromString } = process.getBuiltinModule('node:v8');
+  setFlagsFromString(V8_FLAGS.join(' '));
+  // V8 would start to mark the heap twice during the first load, which keeps nearly all that it makes.
+  setFlagsFromString('--no-incremental-marking');
+  setTimeout(() => setFlagsFromString('--incremental-marking'), STARTING_MS).unref();
   // The limit on heap growth applies only from the next full collection.
   setTimeout(collectGarbage, FIRST_COLLECTION_MS).unref();
 }

@@ -154,8 +154,10 @@ async function atSize(size: number, backings: string[]): Promise<Figures> {
         report(name, amount, peak / MAX_PEAK_MB, 1);
       else console.log(`  ${name}: ${amount}`);
     }
-    const stop: Step = (board) => board.call('stop');
-    measure(COLD, byNode(show, stop), size > USUAL ? 3 : 9, size, figures);
+    const cold = boards.flatMap((board) =>
+      byEachCaller(board, 'show').map((each) => ({ ...each, before: () => board.call('stop') })),
+    );
+    measure(COLD, cold, size > USUAL ? 3 : 9, size, figures);
   } finally {
     for (const board of boards) board[Symbol.dispose]();
   }

@@ -37,6 +37,8 @@ export interface Block {
   readonly isInner: boolean;
   /** The heading's level; 0 for any other block. */
   readonly level: number;
+  /** Whether it is known, without `headingOf`, to be a heading that starts with one of our ids. */
+  readonly isPlainCard: boolean;
   readonly flaws: Note[];
   /** What its `supercode` comments say, if it has any. */
   settings: LayoutOptions | null;
@@ -65,6 +67,8 @@ export interface Heading {
 
 export const LF = 10;
 export const CR = 13;
+/** The dash between an id and a title, decoded as Latin-1. */
+export const DASH_BYTES = '\xe2\x80\x94';
 
 export function bytesOf({ buffer, start, length }: Block): Buffer {
   return buffer.subarray(start, start + length);
@@ -92,11 +96,17 @@ export function slicesOf(blocks: readonly Block[]): Buffer[] {
   return slicesIn([{ blocks }]);
 }
 
-export function textOf(blocks: readonly Block[]): string {
+/** `skipped` bytes of the first block are left out. */
+export function textOf(blocks: readonly Block[], skipped: number = 0): string {
   let text = '';
+  let from = skipped;
   for (const block of blocks) {
-    const decoded = block.buffer.toString('utf8', block.start, block.start + block.length);
-    text += block.flaws.length === 0 ? decoded : decodeLossless(bytesOf(block));
+    const { buffer, start, length, flaws } = block;
+    text +=
+      flaws.length === 0
+        ? buffer.toString('utf8', start + from, start + length)
+        : decodeLossless(bytesOf(block).subarray(from));
+    from = 0;
   }
   return text;
 }
@@ -143,12 +153,24 @@ export function hasStatusField(blocks: readonly Block[]): boolean {
 }
 
 /** A heading as verbs write it, with nothing to trim, no mark and no block id. */
-const PLAIN_HEADING = /^#{1,6} ((t_[0-9a-f]{6,12}) — \w[ -'*-Z\\_-}]*)(?<![\s#]|DONE|COMPLETED)$/;
+function plainHeadingWith(dash: string): RegExp {
+  return new RegExp(
+    String.raw`^#{1,6} ((t_[0-9a-f]{6,12}) ${dash} \w[ -'*-Z\\_-}]*)(?<![\s#]|DONE|COMPLETED)$`,
+  );
+}
+const PLAIN_HEADING = plainHeadingWith('—');
+const PLAIN_HEADING_BYTES = plainHeadingWith(DASH_BYTES);
+const MAY_BE_MARKED = / - |:[a-z_]+:|\*\*/;
+
+/** For a line that was decoded as Latin-1. */
+export function isPlainHeading(bytes: string): boolean {
+  return PLAIN_HEADING_BYTES.test(bytes) && !MAY_BE_MARKED.test(bytes);
+}
 
 /** Null for any other line. It saves a tenth of a load, and a test holds it to `readHeading`. */
 export function readPlainHeading(line: string): Heading | null {
   const match = PLAIN_HEADING.exec(line);
-  if (!match || / - |:[a-z_]+:|\*\*/.test(line)) return null;
+  if (!match || MAY_BE_MARKED.test(line)) return null;
   const { 1: text = '', 2: id = '' } = match;
   const lead = { id, alias: null, needsPeer: false, shape: null, titleAt: `${id} — `.length };
   return {

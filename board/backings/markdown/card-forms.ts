@@ -2,7 +2,7 @@
 // so this takes a shape's own form off first, and puts it on again.
 import type { Family } from '../../model/card.js';
 import { splitAfterLineEnds } from '../../model/text.js';
-import { type Block, firstLineIn, textOf, wholeLines } from './blocks.js';
+import { type Block, firstLineIn, linesOf, textOf, wholeLines } from './blocks.js';
 import { CardText } from './card-text.js';
 import type { LaneContext } from './lanes.js';
 import { type Part, type Seat, newPart } from './part.js';
@@ -55,9 +55,10 @@ function readInLane(blocks: readonly Block[], seat: Seat, context: LaneContext):
 
 /** `seat` is null in the sections layout. */
 export function cardPart(blocks: readonly Block[], seat: Seat | null, context: LaneContext): Part {
-  const inSections = (text: string): WrittenFamily =>
-    readPlainSection(text, context.defined) ?? readCard(wholeLines(text), null, false, context);
-  const written = seat ? readInLane(blocks, seat, context) : inSections(textOf(blocks));
+  const written = seat
+    ? readInLane(blocks, seat, context)
+    : (readPlainSection(blocks, context.defined) ??
+      readCard(linesOf(blocks), null, false, context));
   return newPart(blocks, written, written.notes, seat);
 }
 

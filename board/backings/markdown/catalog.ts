@@ -152,7 +152,10 @@ export class Catalog {
     const documents = this.docs.all();
     const blocks = documents.map((document) => changed.get(document) ?? document.blocks());
     const { layout, options } = this.docs;
-    for (const own of changed.values()) yield* forEach(own, headingOf);
+    // Ahead and in slices. The sections layout seldom needs the heading of a plain card.
+    const readAhead = (block: Block): unknown =>
+      (layout === 'sections' && block.isPlainCard) || headingOf(block);
+    for (const own of changed.values()) yield* forEach(own, readAhead);
     const { context, settings } = contextFor(blocks, { ...options, layout });
     const regrouping = { blocks, changed, settings };
     // What `draft` means is known only once the cards are read, and seldom changes.

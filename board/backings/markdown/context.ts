@@ -13,6 +13,7 @@ export function authorsIds(documents: readonly (readonly Block[])[]): LeadingId[
   const leads: LeadingId[] = [];
   for (const blocks of documents) {
     for (const block of blocks) {
+      if (block.isPlainCard) continue;
       const { lead } = headingOf(block);
       if (lead?.shape) leads.push(lead);
     }

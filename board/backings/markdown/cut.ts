@@ -2,7 +2,16 @@
 import { isUtf8 } from 'node:buffer';
 import { commonEnds } from '../../model/common-ends.js';
 import { encodeLossless } from '../text-encoding.js';
-import { type Block, type BlockKind, CR, LF, lengthOf, moveBlocks, wholeLines } from './blocks.js';
+import {
+  type Block,
+  type BlockKind,
+  CR,
+  LF,
+  isPlainHeading,
+  lengthOf,
+  moveBlocks,
+  wholeLines,
+} from './blocks.js';
 import { LaneCutter } from './cut-lanes.js';
 import { fault, warning } from './notes.js';
 import { type Mark, headingLevel, scanText } from './scan.js';
@@ -72,6 +81,7 @@ export function cutBlocks(
         kind: kind ?? 'prose',
         isInner: cutter?.isInner ?? false,
         level: kind === 'heading' ? headingLevel(lines, at) : 0,
+        isPlainCard: kind === 'heading' && isPlainHeading(line),
         flaws: [],
         settings: null,
         heading: undefined,

@@ -19,6 +19,7 @@ import { bareLinesIn, unreadLines } from './survey/unread.js';
 export const DEFAULT_CARD_LEVEL = 2;
 
 function startsCard(block: Block, shapes: Shapes): boolean {
+  if (block.isPlainCard) return true;
   const heading = headingOf(block);
   return heading.hasStatus || isAccepted(heading.lead, shapes);
 }

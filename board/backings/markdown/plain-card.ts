@@ -10,6 +10,7 @@ import type { Lane } from '../../model/lanes.js';
 import { remembering } from '../../model/remembering.js';
 import { answerOnLine } from '../../model/typed-answers.js';
 import { lettersOf, stageOf } from '../../model/vocabulary.js';
+import { type Block, DASH_BYTES, textOf } from './blocks.js';
 import { laneNamedBy } from './lane-words.js';
 import type { DocumentLane, LaneContext } from './lanes.js';
 import {
@@ -33,8 +34,11 @@ const REST = String.raw`[^\r\n\\&]*(?<!\s)\n`;
 /** Starts with a letter, so it is no heading, list, fence or rule. */
 const PROSE = String.raw`(?:[A-Za-z][^\r\n\\&:]*(?<!\s)\n+)*`;
 const COMMENT = String.raw`- [\d-]{10}T[\d:]{8}Z \w[\w .-]{0,40}: \w${REST}`;
+/** Matches the bytes before the title. */
+const PLAIN_LEAD = new RegExp(`^#{1,5} (t_[0-9a-f]{6,12}) ${DASH_BYTES} `);
+const MAX_LEAD_BYTES = 25;
 const PLAIN_CARD = new RegExp(
-  String.raw`^#{1,5} (t_[0-9a-f]{6,12}) — (\w${REST})(?<!#\n)` +
+  String.raw`^(\w${REST})(?<!#\n)` +
     String.raw`((?:\n*[A-Za-z][A-Za-z ]{0,20}: (?=\S)${REST})*)\n*(${PROSE})` +
     String.raw`(?:#{2,6} Acceptance\n+((?:- \[[ x]\] \w${REST})+)\n*)?` +
     String.raw`(?:#{2,6} Result\n+(${PROSE}))?` +
@@ -131,14 +135,21 @@ function readPlainFields(
 
 /** Null for a card that is in any other form, or has anything to report. */
 export function readPlainSection(
-  text: string,
+  blocks: readonly Block[],
   defined: readonly Lane[] = [],
 ): WrittenFamily | null {
+  const first = blocks[0];
+  const lead =
+    first &&
+    PLAIN_LEAD.exec(first.buffer.toString('latin1', first.start, first.start + MAX_LEAD_BYTES));
+  if (!lead) return null;
+  // With the dash in it, V8 would keep the text, and all that is cut from it, at two bytes a character.
+  const text = textOf(blocks, lead[0].length);
   const match = text.length <= MAX_CHARACTERS ? PLAIN_CARD.exec(text) : null;
   if (!match) return null;
   // By index, since array destructuring is slow until V8 has optimised the code.
-  const { 1: id = '', 2: title = '', 3: fields = '', 4: body = '' } = match;
-  const { 5: acceptance, 6: result, 7: comments } = match;
+  const { 1: title = '', 2: fields = '', 3: body = '' } = match;
+  const { 4: acceptance, 5: result, 6: comments } = match;
   const card: CardDraft = { ...BLANK_CARD };
   const read = readPlainFields(card, linesIn(fields));
   const word = read?.status ?? '';
@@ -147,7 +158,7 @@ export function readPlainSection(
   if (!read || !stage || (word !== stage && /^(?:draft|ready)$/.test(lettersOf(word)))) return null;
   if (word !== stage && laneNamedBy(defined, word, stage)) return null;
   applyStage(card, stage);
-  card.id = id;
+  card.id = lead[1] ?? '';
   card.title = title.trimEnd();
   card.body = body.trimEnd();
   if (acceptance) card.acceptance = linesIn(acceptance).map(criterionOf);

@@ -67,13 +67,17 @@ class Scanner {
   private readonly absentClosers: string[] = [];
 
   constructor(private readonly lines: readonly string[]) {
-    this.marks = lines.map(() => 'blank');
+    this.marks = Array<Mark>(lines.length).fill('blank');
   }
 
   scan(from: number): void {
     for (let at = from; at < this.lines.length; at += 1) {
       const line = this.lines[at] ?? '';
-      if (this.contentColumn === 0 && line !== '' && isLetterAt(line, 0)) {
+      if (line === '') {
+        this.paragraph = 'none';
+        continue;
+      }
+      if (this.contentColumn === 0 && isLetterAt(line, 0)) {
         // Prose and fields outside a list, which most lines are.
         this.marks[at] = 'text';
         if (this.paragraph !== 'contained')

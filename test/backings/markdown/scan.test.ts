@@ -7,6 +7,8 @@ import t, { type Test } from 'tap';
 import {
   readHeading,
   readPlainHeading,
+  type Block,
+  firstLineIn,
   wholeLines,
 } from '../../../board/backings/markdown/blocks.js';
 import { contextFor } from '../../../board/backings/markdown/context.js';
@@ -164,7 +166,7 @@ function checkShortCut(t: Test, plain: string[], shortCut: Reader, full: Reader)
 t.test('the short cut for plain cards reads what the full reader does', (t) => {
   const full: Reader = (text) =>
     readCard(wholeLines(text), null, false, contextFor([], { layout: 'sections' }).context);
-  checkShortCut(t, PLAIN_LINES, readPlainSection, full);
+  checkShortCut(t, PLAIN_LINES, (text) => readPlainSection(blocksOfText(text, 'sections')), full);
 });
 
 t.test('so does the short cut for plain list items', (t) => {
@@ -174,6 +176,17 @@ t.test('so does the short cut for plain list items', (t) => {
     PLAIN_ITEM_LINES,
     (text) => readPlainItem(text, lane, context),
     (text) => readCard(wholeLines(text), lane, true, context),
+  );
+});
+
+t.test('a block that is cut as a plain card has a heading with one of our ids', (t) => {
+  const blockOf = (text: string) => blocksOfText(`${text}\n`, 'sections')[0]!;
+  const hasOurId = (block: Block) => readHeading(block, firstLineIn(block)).lead?.shape === null;
+  checkShortCut(
+    t,
+    ['## t_1a2b3c4d — Export the invoices', 'status: todo', ''],
+    (text) => blockOf(text).isPlainCard,
+    (text) => hasOurId(blockOf(text)),
   );
 });
 
