@@ -252,7 +252,7 @@ export interface EditableText {
   companionsOf(name: string): string[];
   compare(name: string, before: Buffer, after: Buffer): Difference;
   /** The three-way merge that git sharing uses. */
-  merge(versions: Versions<FileSet>): FileSet;
+  merging(versions: Versions<FileSet>): Work<FileSet>;
   /** As `Store.stage`, for the whole text of these files. */
   stage(files: ReadonlyMap<string, Buffer>): Reload;
   staging(files: ReadonlyMap<string, Buffer>): Work<Reload>;

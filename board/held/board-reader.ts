@@ -242,7 +242,7 @@ export class BoardReader {
       if (this.phase !== 'edited') return;
       const isReadable = !backing.loadError();
       if (isReadable && outsideEdits.isFirstLoad) forgetOtherStore(state, identity);
-      const isSettled = isReadable && (saves?.settle() ?? true);
+      const isSettled = isReadable && (!saves || (yield* saves.settling()));
       if (backing.unsteadyFor() > 0) return this.refreshIn(backing.unsteadyFor() + 1);
       if (!isSettled) return;
       events = yield* outsideEdits.recording(this.host.context(), saves?.outcome);

@@ -97,6 +97,12 @@ export class Intake {
     // The workflow file holds no cards, so its saves are not judged and no versions of it are kept.
     const workflow = all.find(({ file }) => board.workflowFile.owns(file.path));
     const writes = all.filter((write) => write !== workflow);
+    // This is the last pause before the files are replaced, so a merge that is ended has changed none.
+    const { files: changes } = yield* saves.comparing({
+      files: writes.map(({ file, base: before, content }) => {
+        return { name: text.nameOf(file.path), before, after: content };
+      }),
+    });
     if (workflow) {
       const { file, content } = workflow;
       if (!file.matches(statOf(file.path), true)) throw new EditedMeanwhile(file.path);
@@ -106,9 +112,6 @@ export class Intake {
       mkdirSync(folder, { recursive: true });
     }
     if (writes.length > 0) {
-      const changes = writes.map(({ file, base: before, content }) => {
-        return { name: text.nameOf(file.path), before, after: content };
-      });
       saves.commit({ ...text.replacing.prepare(writes), files: changes }, [], false);
     }
     const removed = changed.filter((file) => !merged.has(file.path));

@@ -66,6 +66,19 @@ export function* filter<T>(items: Iterable<T>, test: (item: T) => unknown): Work
   return kept;
 }
 
+/** As `grouped`. */
+export function* grouping<T, Key>(
+  items: Iterable<T>,
+  keyOf: (item: T) => Key,
+): Work<Map<Key, T[]>> {
+  const groups = new Map<Key, T[]>();
+  yield* forEach(items, (item) => {
+    const key = keyOf(item);
+    return groups.get(key)?.push(item) ?? groups.set(key, [item]);
+  });
+  return groups;
+}
+
 export function* chunksOf<T>(items: Iterable<T>, size: number): Iterable<T[]> {
   let chunk: T[] = [];
   for (const item of items) {

@@ -38,7 +38,7 @@ import { CardFolder, type FolderEntry, loadErrorOf } from './card-folder.js';
 import { reordered, sortedEntries } from './entry-order.js';
 import { leftoverKeys } from './family-record.js';
 import { planVersions, prepareFolderWrite } from './folder-write.js';
-import { mergeFolder } from './merge-folder.js';
+import { mergingFolder } from './merge-folder.js';
 
 const RESCUED_SAVE: Omit<Problem, 'path'> = {
   code: 'rescued_save',
@@ -252,7 +252,7 @@ export class FilesBacking implements Backing {
         const cards = changedCards(was?.family ?? [], is?.family ?? []);
         return { cards, inMore: was?.order !== is?.order || was?.suborder !== is?.suborder };
       },
-      merge: mergeFolder,
+      merging: mergingFolder,
       stage: (files) => atOnce(this.stagingText(files)),
       staging: (files) => this.stagingText(files),
       isIdWritten: () => true,

@@ -10,7 +10,7 @@ import { changedTwice, withConflict } from '../../model/merge-card.js';
 import { mergeText } from '../../model/merge-lines.js';
 import { mergeOrder, mergeSet } from '../../model/merge-order.js';
 import { foldKey } from '../../model/own-fields.js';
-import { type Work, atOnce, forEach, map } from '../../model/work.js';
+import { type Work, forEach, map } from '../../model/work.js';
 import { BOARD_FILE } from '../backing.js';
 import { isSameCard, isSameFamily } from '../identity.js';
 import {
@@ -265,10 +265,6 @@ function mergeBoardFile(files: Trio<CardFile>): Buffer {
     return published;
   });
   return Buffer.from(printJson({ ...merged, ...yielded }));
-}
-
-export function mergeFolder(versions: Versions<FileSet>): FileSet {
-  return atOnce(mergingFolder(versions));
 }
 
 export function* mergingFolder(versions: Versions<FileSet>): Work<FileSet> {

@@ -33,7 +33,7 @@ import { freeIds, seriesOf } from './id-series.js';
 import { starterText } from './layout.js';
 import { areInOneList } from './list-edits.js';
 import { compareMarkdown } from './merge/compare-markdown.js';
-import { mergeMarkdown } from './merge/merge-markdown.js';
+import { mergingMarkdown } from './merge/merge-markdown.js';
 import type { Note } from './notes.js';
 import { groupNamedIn } from './placer.js';
 import { rereadingOf } from './rereading.js';
@@ -334,7 +334,8 @@ export class MarkdownBacking implements Backing {
         const file = { path: name, isArchive: name !== docs.main.name, loaded: loaded(name) };
         return compareMarkdown(file, options(), before, after);
       },
-      merge: (versions) => mergeMarkdown({ path: docs.main.path, ...options() }, versions, loaded),
+      merging: (versions) =>
+        mergingMarkdown({ path: docs.main.path, ...options() }, versions, loaded),
       stage: (files) => atOnce(this.stagingText(files)),
       staging: (files) => this.stagingText(files),
       isIdWritten: (card) => catalog.writtenOf(card)?.card.id === card.id,

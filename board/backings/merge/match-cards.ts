@@ -2,6 +2,7 @@
 import type { Card } from '../../model/card.js';
 import { grouped } from '../../model/grouped.js';
 import { type CardWords, PLACE_SCORES, cardWords, likelyPairs } from '../../model/retitled.js';
+import type { Work } from '../../model/work.js';
 import { Pairing, type Trio, type Versions, triosFrom } from './versions.js';
 
 /** One version of a card, with what it can be matched by. */
@@ -153,11 +154,15 @@ function pairAdded<T extends Matchable>(ours: readonly T[], theirs: readonly T[]
 }
 
 /** Groups the cards of the three lists, so that each trio holds the versions of one card. */
-export function triosOf<T extends Matchable>(lists: Versions<readonly T[]>): Trio<T>[] {
+export function* findingTrios<T extends Matchable>(lists: Versions<readonly T[]>): Work<Trio<T>[]> {
   const { base, ours, theirs } = lists;
   const own = { list: ours, pairing: pairWithBase(base, ours) };
+  yield;
   const published = { list: theirs, pairing: pairWithBase(base, theirs) };
+  yield;
   pairEdited(base, published, own);
+  yield;
   pairEdited(base, own, published);
+  yield;
   return triosFrom(base, own.pairing, published.pairing, pairAdded);
 }

@@ -5,7 +5,8 @@ import { waitingPath } from '../../model/graph.js';
 import { nextSubtaskKey } from '../../model/ids.js';
 import { changedTwice, mergeCard, withConflict } from '../../model/merge-card.js';
 import { mergeOrder } from '../../model/merge-order.js';
-import { type Matchable, isDerived, triosOf } from './match-cards.js';
+import { atOnce } from '../../model/work.js';
+import { type Matchable, isDerived, findingTrios } from './match-cards.js';
 import { SIDES, type Side, type Trio, each, pick, sidesOf } from './versions.js';
 
 /** One version of a family. */
@@ -104,7 +105,9 @@ export function mergeFamily(copies: Trio<FamilyVersion>, isEdited: boolean): Slo
   const [head] = mergeSlot(heads, isOnBoth || isEdited);
   if (!head) return null;
   const lists = each(members, (list) => list.slice(1));
-  const slots = triosOf(lists).flatMap((trio) => mergeSlot(trio, !isOnBoth || isSubtaskKept(trio)));
+  const slots = atOnce(findingTrios(lists)).flatMap((trio) =>
+    mergeSlot(trio, !isOnBoth || isSubtaskKept(trio)),
+  );
   const orders = each(lists, (list, name) => {
     const slotOf = new Map(slots.map((slot) => [slot.members[name], slot]));
     return list.flatMap((member) => slotOf.get(member) ?? []);

@@ -1,6 +1,7 @@
 // The three versions of anything that is merged, and how their items are paired up.
 import { grouped } from '../../model/grouped.js';
 import type { Sides } from '../../model/merge-order.js';
+import type { Work } from '../../model/work.js';
 
 export interface Versions<T> {
   readonly base: T;
@@ -28,6 +29,14 @@ export function each<T, U>(
     ours: convert(versions.ours, 'ours'),
     theirs: convert(versions.theirs, 'theirs'),
   };
+}
+
+/** As `each`, for work that can pause. */
+export function* eachInTurn<T, U>(
+  { base, ours, theirs }: Versions<T>,
+  convert: (value: T) => Work<U>,
+): Work<Versions<U>> {
+  return { base: yield* convert(base), ours: yield* convert(ours), theirs: yield* convert(theirs) };
 }
 
 /** The value of the side that changed it; the published one if both did. */

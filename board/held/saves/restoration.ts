@@ -10,6 +10,7 @@ import type { Loss } from '../../model/facts.js';
 import { nextSubtaskKey } from '../../model/ids.js';
 import { mergeCard } from '../../model/merge-card.js';
 import { counted } from '../../model/text.js';
+import { atOnce } from '../../model/work.js';
 import type { LocalState } from '../../state/local-state.js';
 import type { Reversal } from '../../state/overwrites.js';
 import type { Draft } from '../draft.js';
@@ -82,6 +83,6 @@ export function planReversal(
   if (!texts || !current || board.text.isBroken(file)) return null;
   const only = (content: Content): FileSet => new Map([[file, joined(content)]]);
   const sides = { base: only(texts.from), ours: only(texts.to), theirs: only(current) };
-  const reversed = board.text.merge(sides).get(file);
+  const reversed = atOnce(board.text.merging(sides)).get(file);
   return new Map(reversed && !reversed.equals(joined(current)) ? [[file, reversed]] : []);
 }

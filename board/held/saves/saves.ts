@@ -10,7 +10,7 @@ import {
 } from '../../backings/backing.js';
 import type { FileSet } from '../../backings/merge/versions.js';
 import { type Content, isSameContent, joined } from '../../model/content.js';
-import { Misfit, deltaBetween } from '../../model/delta/delta.js';
+import { Misfit, findingDelta } from '../../model/delta/delta.js';
 import { messageOf } from '../../model/errors.js';
 import type { Problem } from '../../model/problems.js';
 import { type Work, atOnce } from '../../model/work.js';
@@ -107,7 +107,7 @@ export class Saves {
   }
 
   /** The write, made ready for `commit` to be quick. */
-  *comparing(pending: PendingWrite): Work<PendingWrite> {
+  *comparing<Write extends Pick<PendingWrite, 'files'>>(pending: Write): Work<Write> {
     if (!pending.files || !this.hasStarted || this.files.size > 0) return pending;
     return { ...pending, files: yield* this.host.versions.comparing(pending.files) };
   }
@@ -157,13 +157,19 @@ export class Saves {
    * Judges the saves and writes what their merges give. Says whether that is all done; if not, git
    * has to answer or a file has to be finished. Throws `EditedMeanwhile` if another save came first.
    */
-  settle(): boolean {
+  *settling(): Work<boolean> {
+    // A file that looks half saved is given some time. A pause would use it up, with the file unread.
+    return this.host.backing.unsteadyFor() > 0 ? atOnce(this.judging()) : yield* this.judging();
+  }
+
+  private *judging(): Work<boolean> {
     const { state } = this.resources;
     if (this.hasStarted && this.files.size + this.late.length === 0) return true;
     settleIntents(state);
     if (!this.hasStarted) this.start();
     let isJudged = true;
-    for (const [name, file] of this.files) isJudged = this.judgeAll(name, file) && isJudged;
+    for (const [name, file] of this.files)
+      isJudged = (yield* this.judgeAll(name, file)) && isJudged;
     if (!isJudged) return false;
     const { text } = this.host;
     const whole = [...this.files].filter(([name]) => !text.isBroken(name));
@@ -217,25 +223,25 @@ export class Saves {
     return file;
   }
 
-  private judgeAll(name: string, file: Unsettled): boolean {
+  private *judgeAll(name: string, file: Unsettled): Work<boolean> {
     const { backing, text } = this.host;
     const content = text.contentOf(name);
     const isNew = !text.isBroken(name) && !isSameContent(content, file.seen);
     const isSteady = backing.unsteadyFor() === 0;
     if (isNew && isSteady) this.enqueue(name, file, content);
     for (let next = file.queue[0]; next; next = file.queue[0]) {
-      if (!this.judge(name, file, next)) return false;
+      if (!(yield* this.judge(name, file, next))) return false;
       file.queue.shift();
     }
     if (!isNew || isSteady) return true;
     // An old buffer lacks the newest cards, and so looks like half a save. Its end shows that it is not.
     if (file.deferred && file.deferred.content === content) return false;
-    const save = this.saveOf(name, file, content, 'editor');
+    const save = yield* this.saveOf(name, file, content, 'editor');
     const verdict = save && !lacksLongEnd(save) ? this.verdictOn(save) : null;
     file.deferred = { content, isStale: verdict?.kind === 'stale' };
     if (!save || verdict?.kind !== 'stale' || !endsLike(save.saved, verdict.baseText ?? []))
       return false;
-    if (!this.judge(name, file, this.enqueue(name, file, content), verdict)) return false;
+    if (!(yield* this.judge(name, file, this.enqueue(name, file, content), verdict))) return false;
     file.queue.shift();
     return true;
   }
@@ -255,14 +261,14 @@ export class Saves {
   }
 
   /** Null if the file has come or gone, or if too much differs to keep. */
-  private saveOf(
+  private *saveOf(
     name: string,
     { head }: Unsettled,
     saved: Content | null,
     origin: Save['origin'],
-  ): Save | null {
-    const toSave = head && saved && deltaBetween(head, saved);
+  ): Work<Save | null> {
     const isInRace = performance.now() - this.lastLateAt < RACE_MS;
+    const toSave = head && saved && (yield* findingDelta(head, saved));
     return toSave && head && saved ? { name, head, saved, toSave, origin, isInRace } : null;
   }
 
@@ -278,11 +284,11 @@ export class Saves {
   }
 
   /** False while git has to answer. */
-  private judge(name: string, file: Unsettled, waiting: Waiting, known?: Verdict): boolean {
+  private *judge(name: string, file: Unsettled, waiting: Waiting, known?: Verdict): Work<boolean> {
     const { versions } = this.host;
     const { content, origin, byGit } = waiting;
     if (byGit === 'asked') return false;
-    const save = this.saveOf(name, file, content, origin);
+    const save = yield* this.saveOf(name, file, content, origin);
     if (save?.toSave.length === 0) return true;
     if (!save) {
       if (file.head) versions.forget(name);
@@ -294,7 +300,7 @@ export class Saves {
       return this.ask(save, waiting, byGit);
     if (verdict?.kind === 'stale') {
       const isIdle = origin === 'late' && isSameContent(save.saved, verdict.baseText);
-      if (!isIdle) this.merge(save, verdict);
+      if (!isIdle) yield* this.merge(save, verdict);
       return true;
     }
     const step = versions.addSave(save, byGit === true || origin === 'verb' ? 'other' : 'save');
@@ -315,7 +321,7 @@ export class Saves {
   }
 
   /** The save is on the side that wins, so where both changed a field, the person's value stands. */
-  private merge(save: Save, { base, baseText, editing }: Stale): void {
+  private *merge(save: Save, { base, baseText, editing }: Stale): Work {
     const { text, versions } = this.host;
     const only = (content: Content | null): FileSet =>
       new Map(content ? [[save.name, joined(content)]] : []);
@@ -325,7 +331,7 @@ export class Saves {
       const content = this.files.get(name)?.head ?? text.contentOf(name);
       if (content) ours.set(name, joined(content));
     }
-    const merged = text.merge({ base: only(baseText), ours, theirs: only(save.saved) });
+    const merged = yield* text.merging({ base: only(baseText), ours, theirs: only(save.saved) });
     const changes = [...ours].flatMap(([name, before]) => {
       const after = merged.get(name);
       return after && !after.equals(before) ? [{ name, before: [before], after: [after] }] : [];

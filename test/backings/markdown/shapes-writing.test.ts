@@ -1,5 +1,6 @@
 import t, { type Test } from 'tap';
-import { mergeMarkdown } from '../../../board/backings/markdown/merge/merge-markdown.js';
+import { mergingMarkdown } from '../../../board/backings/markdown/merge/merge-markdown.js';
+import { atOnce } from '../../../board/model/work.js';
 import type { LayoutOptions } from '../../../board/backings/markdown/settings.js';
 import type { Card } from '../../../board/model/card.js';
 import { type OpenBoard, boardOf, newCard } from './open-board.js';
@@ -242,7 +243,7 @@ t.test('two clones that take the same number keep both cards', (t) => {
       const base = card('APP-1', 'Loft') + card('APP-2', 'Plank');
       const files = (more: string) => new Map([['BOARD.md', Buffer.from(base + more)]]);
       const versions = { base: files(''), ours: files(ours), theirs: files(theirs) };
-      const text = mergeMarkdown({ path: 'BOARD.md' }, versions).get('BOARD.md')!;
+      const text = atOnce(mergingMarkdown({ path: 'BOARD.md' }, versions)).get('BOARD.md')!;
       return boardOf(t, text, {})
         .cards.slice(2)
         .map(({ id, title, blockedBy }) => [id, title, ...blockedBy].join(' '))

@@ -1,17 +1,18 @@
 // Merges the text between cards line by line, and puts it in order with the merged cards and the
 // blank lines that their authors left.
 import { diffArrays } from 'diff';
-import { grouped } from '../../../model/grouped.js';
 import { mergeText } from '../../../model/merge-lines.js';
 import { keyed, mergeOrder } from '../../../model/merge-order.js';
 import { wordsIn } from '../../../model/retitled.js';
 import { splitAfterLineEnds } from '../../../model/text.js';
+import { type Work, flatMap, forEach, grouping } from '../../../model/work.js';
 import {
   Pairing,
   SIDES,
   type Trio,
   type Versions,
   each,
+  eachInTurn,
   pick,
   sidesOf,
 } from '../../merge/versions.js';
@@ -126,6 +127,14 @@ interface Position {
 
 type Positions = Versions<ReadonlyMap<string, Position>>;
 
+function* positionsIn(list: readonly DocumentEntry[]): Work<Map<string, Position>> {
+  const positions = new Map<string, Position>();
+  yield* forEach(list, (entry, at) =>
+    positions.set(entry.key, { entry, previous: list[at - 1], next: list[at + 1] }),
+  );
+  return positions;
+}
+
 function headingKey({ under }: DocumentEntry): string {
   return under?.key ?? '';
 }
@@ -137,7 +146,7 @@ export function byPlace<T extends { readonly entry: DocumentEntry }>(trio: Trio<
   return sides.filter((version) => version !== undefined);
 }
 
-function placedProse(positions: Positions, cards: readonly Placed[]): Placed[] {
+function* placedProse(positions: Positions, cards: readonly Placed[]): Work<Placed[]> {
   const place = (key: string, isNeeded: boolean): Placed[] => {
     const versions = each(positions, (all) => all.get(key));
     const entry = byPlace(versions)[0]?.entry;
@@ -147,7 +156,7 @@ function placedProse(positions: Positions, cards: readonly Placed[]): Placed[] {
     return text === undefined ? [] : [{ entry, text }];
   };
   const keys = new Set([...positions.theirs.keys(), ...positions.ours.keys()]);
-  const prose = [...keys].flatMap((key) => place(key, false));
+  const prose = yield* flatMap(keys, (key) => place(key, false));
   // A heading that one side deleted stays for what the other put under it.
   const needed = new Set([...prose, ...cards].map(({ entry }) => headingKey(entry)));
   for (const { entry } of prose) needed.delete(entry.key);
@@ -162,12 +171,16 @@ function sectionsLast(region: readonly Placed[]): Placed[] {
   return [0, 1].flatMap((wanted) => region.filter((one, at) => rank(one, at) === wanted));
 }
 
-function inOrder(entries: Versions<readonly DocumentEntry[]>, placed: readonly Placed[]): Placed[] {
+function* inOrder(
+  entries: Versions<readonly DocumentEntry[]>,
+  placed: readonly Placed[],
+): Work<Placed[]> {
   const byKey = new Map(placed.map((one) => [one.entry.key, one]));
   const keysOf = (list: readonly DocumentEntry[]): string[] => list.map(({ key }) => key);
   const headings = each(entries, (list) => keysOf(list.filter(startsRegion)));
-  const regions = each(entries, (list) => grouped(list, headingKey));
-  return mergeOrder(sidesOf(headings), (key) => byKey.has(key)).flatMap((heading) => {
+  const regions = yield* eachInTurn(entries, (list) => grouping(list, headingKey));
+  const kept = mergeOrder(sidesOf(headings), (key) => byKey.has(key));
+  return yield* flatMap(kept, (heading) => {
     const lists = each(regions, (all) => keysOf(all.get(heading) ?? []));
     const isHere = (key: string): boolean => byKey.get(key)?.entry.under?.key === heading;
     return sectionsLast(mergeOrder(sidesOf(lists), isHere).flatMap((key) => byKey.get(key) ?? []));
@@ -198,20 +211,17 @@ function gapBetween(
 }
 
 /** The text of one merged file, which holds these cards. It is empty if nothing is left of it. */
-export function assemble(
+export function* assembling(
   entries: Versions<readonly DocumentEntry[]>,
   cards: readonly Placed[],
   eol: string,
-): Buffer[] {
-  const positionsOf = (list: readonly DocumentEntry[]): Map<string, Position> =>
-    new Map(
-      list.map((entry, at) => [entry.key, { entry, previous: list[at - 1], next: list[at + 1] }]),
-    );
-  const positions = each(entries, positionsOf);
-  const order = inOrder(entries, [...placedProse(positions, cards), ...cards]);
+): Work<Buffer[]> {
+  const positions = yield* eachInTurn(entries, positionsIn);
+  const prose = yield* placedProse(positions, cards);
+  const order = yield* inOrder(entries, [...prose, ...cards]);
   if (order.length <= 1) return [];
   const lastGap = pick(each(entries, (list) => (list.length > 1 ? list.at(-1)?.gap : ''))) ?? '';
-  return order.flatMap(({ entry, text }, at) => {
+  return yield* flatMap(order, ({ entry, text }, at) => {
     const below = order[at + 1]?.entry;
     const gap = below ? gapBetween(positions, entry, below, eol) : lastGap;
     return [encodeLossless(text + gap), ...entry.fold];

@@ -4,7 +4,7 @@ import { atOnce } from '../../../model/work.js';
 import type { Difference } from '../../backing.js';
 import { changedCards } from '../../identity.js';
 import type { FixedLayout } from '../settings.js';
-import { type FileToCut, cutFile } from './cut-versions.js';
+import { type FileToCut, cuttingFile } from './cut-versions.js';
 import { isSameVersion } from './merge-card-text.js';
 import { type DocumentEntry, readFiles } from './read-markdown.js';
 
@@ -14,7 +14,9 @@ export function compareMarkdown(
   before: Buffer,
   after: Buffer,
 ): Difference {
-  const cut = cutFile(file, { base: before, ours: before, theirs: after }, options.layout);
+  const cut = atOnce(
+    cuttingFile(file, { base: before, ours: before, theirs: after }, options.layout),
+  );
   const { cards, entries } = atOnce(readFiles([cut], options, true));
   const changed = cards.filter(({ base, theirs }) => !isSameVersion(base, theirs));
   // A card that stays in its lane has to keep its place too.

@@ -1,6 +1,6 @@
 // Cuts the three versions of a file into blocks, so that an unchanged block is one object in all.
 import { joined } from '../../../model/content.js';
-import { grouped } from '../../../model/grouped.js';
+import { type Work, forEach, grouping, map } from '../../../model/work.js';
 import { type Trio, type Versions, each, pick } from '../../merge/versions.js';
 import { type Block, bytesOf, slicesOf } from '../blocks.js';
 import { recutBlocks } from '../cut.js';
@@ -28,18 +28,18 @@ function keyOf(block: Block): string {
 }
 
 /** With many edits, `recutBlocks` rescans unchanged blocks. This restores the shared objects. */
-function sharing(
+function* sharing(
   base: readonly Block[],
   indexes: ReadonlyMap<Block, number>,
   side: readonly Block[],
-): { blocks: Block[]; places: Int32Array } {
+): Work<{ blocks: Block[]; places: Int32Array }> {
   const places = new Int32Array(base.length).fill(GONE);
   const inBase = side.map((block) => indexes.get(block) ?? GONE);
   inBase.forEach((index, at) => index === GONE || (places[index] = at));
   const isFree = (block: Block, index: number): boolean =>
     places[index] === GONE && block.flaws.length === 0;
-  const byText = grouped(base.filter(isFree), keyOf);
-  const blocks = side.map((block, at) => {
+  const byText = yield* grouping(base.filter(isFree), keyOf);
+  const blocks = yield* map(side, (block, at) => {
     const equal = inBase[at] === GONE && block.flaws.length === 0 && byText.get(keyOf(block));
     if (!equal) return block;
     // Among equal blocks, such as one comment on many cards, take the next in order.
@@ -77,19 +77,24 @@ function inOneForm(files: Trio<Buffer>): { form: Form; texts: Versions<Buffer> }
   return { form, texts };
 }
 
-export function cutFile(
+export function* cuttingFile(
   { path, isArchive, loaded = [] }: FileToCut,
   bytes: Trio<Buffer>,
   layout: Layout,
-): CutFile {
+): Work<CutFile> {
   const { form, texts } = inOneForm(bytes);
   const copies = loaded.map((block) => ({ ...block, ledPart: false }));
-  const base = recutBlocks(copies, joined(slicesOf(loaded)), texts.base, layout);
+  const known = joined(slicesOf(loaded));
+  yield;
+  const base = recutBlocks(copies, known, texts.base, layout);
   const indexes = new Map<Block, number>();
-  base.forEach((block, at) => indexes.set(block, at));
-  const cut = (text: Buffer): ReturnType<typeof sharing> =>
-    sharing(base, indexes, recutBlocks(base, texts.base, text, layout));
-  const [ours, theirs] = [cut(texts.ours), cut(texts.theirs)];
+  yield* forEach(base, (block, at) => indexes.set(block, at));
+  function* cut(text: Buffer): ReturnType<typeof sharing> {
+    const side = recutBlocks(base, texts.base, text, layout);
+    yield;
+    return yield* sharing(base, indexes, side);
+  }
+  const [ours, theirs] = [yield* cut(texts.ours), yield* cut(texts.theirs)];
   const blocks = { base, ours: ours.blocks, theirs: theirs.blocks };
   return { path, isArchive, form, blocks, places: { ours: ours.places, theirs: theirs.places } };
 }

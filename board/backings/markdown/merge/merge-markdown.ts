@@ -20,10 +20,11 @@ import type { Block } from '../blocks.js';
 import { inForm } from '../document.js';
 import { detectLayout } from '../layout.js';
 import type { Layout, LayoutOptions } from '../settings.js';
-import { assemble, byPlace, matchProse } from './assemble.js';
-import { type CutFile, cutFile } from './cut-versions.js';
+import { assembling, byPlace, matchProse } from './assemble.js';
+import { type CutFile, cuttingFile } from './cut-versions.js';
 import { type MergedCard, isSameVersion, mergeCardText } from './merge-card-text.js';
 import { type CardVersion, type ParsedVersions, readFiles } from './read-markdown.js';
+import { withPlainEdits } from './plain-edits.js';
 import { renumbered } from './renumber.js';
 
 export const ARCHIVE_SUFFIX: RegExp = /\.archive(?:-[\d-]+)?\.md$/;
@@ -84,10 +85,9 @@ function* mergeCards({ cards }: ParsedVersions, unchanged: () => Family[]): Work
     merges.map(({ slots }) => slots),
     unchanged,
   );
-  const asTheyAre = cards
-    .filter(isUnchanged)
-    .flatMap((trio) => byPlace(trio).slice(0, 1))
-    .map((host) => ({ host, text: host.text }));
+  const asTheyAre = yield* flatMap(cards, (trio) =>
+    (isUnchanged(trio) ? byPlace(trio).slice(0, 1) : []).map((host) => ({ host, text: host.text })),
+  );
   const changed = yield* flatMap(merges, ({ trio, slots }) => {
     const wanted = familyIn(slots);
     return [(wanted && mergeCardText(trio, slots, wanted)) ?? []].flat();
@@ -124,17 +124,19 @@ export function* mergingMarkdown(
     cards: board.cards,
   };
   const cuts = new Map<BoardFile, CutFile>();
-  const read = (chosen: readonly BoardFile[], mayFold: boolean): Work<ParsedVersions> => {
-    const cut = chosen.map((file) => {
+  function* read(chosen: readonly BoardFile[], mayFold: boolean): Work<ParsedVersions> {
+    for (const file of chosen.filter((one) => !cuts.has(one))) {
       const { path, isArchive, bytes } = file;
-      const known =
-        cuts.get(file) ??
-        cutFile({ path, isArchive, loaded: loaded?.(path) }, bytes, options.layout);
-      cuts.set(file, known);
-      return known;
-    });
-    return readFiles(cut, options, mayFold);
-  };
+      const toCut = { path, isArchive, loaded: loaded?.(path) };
+      const cut = yield* cuttingFile(toCut, bytes, options.layout);
+      cuts.set(file, yield* withPlainEdits(cut, options));
+    }
+    return yield* readFiles(
+      chosen.flatMap((file) => cuts.get(file) ?? []),
+      options,
+      mayFold,
+    );
+  }
   let chosen = files.filter(isContested);
   let reading = yield* read(chosen, true);
   if (chosen.length < files.length && reading.cards.some(mayHaveLeft)) {
@@ -151,14 +153,10 @@ export function* mergingMarkdown(
   for (const [file, entries] of reading.entries) {
     const { path, form } = file;
     const cards = cardsOf.get(file)?.map(({ host, text }) => ({ entry: host.entry, text }));
-    const slices = assemble(entries, cards ?? [], form.habits.eol);
+    const slices = yield* assembling(entries, cards ?? [], form.habits.eol);
     const isWanted = pick(each(versions, (set) => set.has(path)));
     if (slices.length === 0 && !isWanted) merged.delete(path);
     else merged.set(path, joined(inForm([Buffer.concat(slices)], form)));
   }
   return merged;
-}
-
-export function mergeMarkdown(...given: Parameters<typeof mergingMarkdown>): FileSet {
-  return atOnce(mergingMarkdown(...given));
 }

@@ -4,9 +4,9 @@ import type { Family } from '../../../model/card.js';
 import { splitAfterLineEnds } from '../../../model/text.js';
 import { type Work, forEach } from '../../../model/work.js';
 import { IdDeriver } from '../../identity.js';
-import { type Matchable, triosOf } from '../../merge/match-cards.js';
+import { type Matchable, findingTrios } from '../../merge/match-cards.js';
 import type { FamilyVersion } from '../../merge/merge-family.js';
-import { type Trio, type Versions, each } from '../../merge/versions.js';
+import { type Trio, type Versions, each, eachInTurn } from '../../merge/versions.js';
 import { type Block, headingOf, slicesOf, textOf } from '../blocks.js';
 import { type Form, frameAt } from '../card-forms.js';
 import { identify } from '../catalog.js';
@@ -16,65 +16,10 @@ import type { DocumentLane, LaneContext } from '../lanes.js';
 import { sharedShapes } from '../leading-id.js';
 import { type Part, gapOf, seatOf } from '../part.js';
 import { scanText } from '../scan.js';
-import type { FixedLayout, Layout } from '../settings.js';
+import type { FixedLayout } from '../settings.js';
 import { surveyOf } from '../survey/survey.js';
-import { type CutFile, GONE } from './cut-versions.js';
-
-/**
- * A fold is a long run of cards that neither side changed, which the merge copies without parsing.
- * Each is keyed by the block that it follows.
- */
-type Folds = ReadonlyMap<Block, readonly Block[]>;
-
-const SHORTEST_RUN = 16;
-
-/** Runs of blocks that follow each other in all three versions. */
-function sharedRuns({ blocks, places }: CutFile, layout: Layout): Block[][] {
-  // A lane's heading decides how the cards below it are read.
-  const fits = (block: Block): boolean =>
-    layout === 'sections' || (block.kind === 'item' && !block.isInner);
-  const runs: Block[][] = [];
-  let [ourNext, theirNext] = [-1, -1];
-  blocks.base.forEach((block, at) => {
-    const [ourPlace, theirPlace] = [places.ours[at] ?? GONE, places.theirs[at] ?? GONE];
-    if (ourPlace === GONE || theirPlace === GONE || !fits(block)) return void (ourNext = -1);
-    if (ourPlace !== ourNext || theirPlace !== theirNext) runs.push([]);
-    runs.at(-1)?.push(block);
-    ourNext = ourPlace + 1;
-    theirNext = theirPlace + 1;
-  });
-  return runs.filter((run) => run.length >= SHORTEST_RUN);
-}
-
-/** Whole cards stay at both ends of a fold, so the text around it reads as it did. */
-function foldsIn(file: CutFile, layout: Layout): Folds {
-  const startsCard = (block: Block): boolean => {
-    const { hasBox, hasStatus, lead } = headingOf(block);
-    return layout === 'lanes'
-      ? block.kind === 'item' && hasBox
-      : hasStatus || lead?.needsPeer === false;
-  };
-  const folds = new Map<Block, Block[]>();
-  for (const run of sharedRuns(file, layout)) {
-    const first = run.findIndex(startsCard);
-    const start = run.findIndex((block, at) => at > first && startsCard(block));
-    const end = run.findLastIndex(startsCard);
-    const above = run[start - 1];
-    if (above && start < end) folds.set(above, run.slice(start, end));
-  }
-  return folds;
-}
-
-function folded(blocks: Versions<readonly Block[]>, folds: Folds): Versions<Block[]> {
-  return each(blocks, (list) => {
-    const shown: Block[] = [];
-    for (let at = 0, block = list[0]; block; block = list[at]) {
-      shown.push(block);
-      at += 1 + (folds.get(block)?.length ?? 0);
-    }
-    return shown;
-  });
-}
+import type { CutFile } from './cut-versions.js';
+import { type Folds, folded, foldsIn } from './folds.js';
 
 /** `item` and `section` are cards; `hidden` is a whole fence, comment or front matter. */
 export type EntryKind =
@@ -170,25 +115,42 @@ interface ReadFile {
   readonly context: LaneContext;
 }
 
-function versionsIn(files: readonly ReadFile[]): CardVersion[] {
+function* versionsIn(files: readonly ReadFile[]): Work<CardVersion[]> {
   const written = files.flatMap(({ entries }) =>
     entries.flatMap(({ part }) => part?.written?.members ?? []),
   );
   const stored = new Set(written.map(({ card }) => card.id));
   const deriver = new IdDeriver((id) => stored.has(id));
-  return files.flatMap(({ file, entries, context }) =>
-    entries.flatMap((entry): CardVersion[] => {
+  const versions: CardVersion[] = [];
+  for (const { file, entries, context } of files) {
+    yield* forEach(entries, (entry) => {
       const { part, lane, text } = entry;
-      if (!part?.written) return [];
+      if (!part?.written) return;
       const family: Family = identify(part.written, file.isArchive, deriver, null);
       const named = part.written.members.map(({ card }) => card.id !== '');
       const [card, ...subtasks] = family;
       const form = { seat: seatOf(part), frame: frameAt(part.blocks[0]) };
       const place = `${file.isArchive} ${lane?.stage} ${lane?.isPlaced}${form.frame}${part.table?.key ?? ''}`;
-      const matchable = { card, subtasks, isNamed: named[0] ?? false, text, place };
-      return [{ ...matchable, origin: part.blocks[0], family, named, file, entry, context, form }];
-    }),
-  );
+      const [isNamed = false] = named;
+      const [origin] = part.blocks;
+      // A spread would make each of these several times larger.
+      versions.push({
+        card,
+        subtasks,
+        isNamed,
+        text,
+        place,
+        origin,
+        family,
+        named,
+        file,
+        entry,
+        context,
+        form,
+      });
+    });
+  }
+  return versions;
 }
 
 /** Whether each fold starts after a whole card. A checklist inside a heading card would not. */
@@ -210,6 +172,9 @@ export function* readFiles(
   });
   const listsIn = (all: readonly { blocks: Versions<readonly Block[]> }[]): (readonly Block[])[] =>
     all.flatMap(({ blocks }) => [blocks.base, blocks.ours, blocks.theirs]);
+  // The steps below cannot pause, and are quick once the headings are cached.
+  for (const { blocks } of files) yield* forEach(blocks.base, headingOf);
+  for (const blocks of listsIn(views)) yield* forEach(blocks, headingOf);
   const leads = authorsIds(listsIn(views));
   const needsPeer = leads.some((lead) => lead.needsPeer);
   const shapes = sharedShapes(needsPeer ? authorsIds(listsIn(files)) : leads);
@@ -249,5 +214,8 @@ export function* readFiles(
   const entries = files.map(
     (file, at) => [file, each(versions, (list) => list[at]?.entries ?? [])] as const,
   );
-  return { entries: new Map(entries), cards: triosOf(each(versions, versionsIn)) };
+  return {
+    entries: new Map(entries),
+    cards: yield* findingTrios(yield* eachInTurn(versions, versionsIn)),
+  };
 }
