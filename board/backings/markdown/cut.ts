@@ -167,6 +167,21 @@ function withOldBlocks(scanned: readonly Block[], old: readonly Block[]): Block[
   });
 }
 
+/**
+ * The index of a block near the middle, or -1. One whose text also stands further up, as the same
+ * comment on many cards does, would be found there, and all cards in between would be read again.
+ */
+function pivotIn(blocks: readonly Block[], bytes: Buffer): number {
+  const middle = blocks.length >> 1;
+  let end = lengthOf(blocks.slice(0, middle + 1));
+  for (let at = middle; at > 0 && at > middle - FEW_BLOCKS; at -= 1) {
+    const start = end - (blocks[at]?.length ?? 0);
+    if (bytes.indexOf(bytes.subarray(start, end)) === start) return at;
+    end = start;
+  }
+  return -1;
+}
+
 /** The blocks of a new version of a file. Those that an edit left alone are the old objects. */
 export function recutBlocks(
   oldBlocks: readonly Block[],
@@ -201,9 +216,9 @@ export function recutBlocks(
 
   /** A card that is moved changes two places, so look for an unchanged block between them. */
   function recutHalves(old: readonly Block[], oldBytes: Buffer, range: Range): Block[] | null {
-    const at = old.length >> 1;
+    const at = old.length > FEW_BLOCKS ? pivotIn(old, oldBytes) : -1;
     const pivot = old[at];
-    if (!pivot || old.length <= FEW_BLOCKS || !standsAlone(old, at)) return null;
+    if (!pivot || !standsAlone(old, at)) return null;
     const from = lengthOf(old.slice(0, at));
     const to = from + pivot.length;
     const found = next.subarray(range.start, range.end).indexOf(oldBytes.subarray(from, to));
