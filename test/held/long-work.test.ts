@@ -1,11 +1,12 @@
 // Long work, in this process and on a clock that makes it pause wherever it can. Each test acts in a
 // pause that the work's progress names, so none depends on timing.
-import { readFileSync, readdirSync, writeFileSync } from 'node:fs';
+import { readFileSync, readdirSync, realpathSync, writeFileSync } from 'node:fs';
 import { dirname, join } from 'node:path';
 import t, { type Test } from 'tap';
 import { parseInput } from '../../board/contract/inputs.js';
 import { VERBS, type VerbName } from '../../board/contract/verbs.js';
 import { settleIntents } from '../../board/held/intents.js';
+import { Intake } from '../../board/held/take-in.js';
 import { Database } from '../../board/backings/sqlite/database.js';
 import { sqlite } from '../../board/backings/sqlite/descriptor.js';
 import { Connection } from '../../board/database/connection.js';
@@ -225,6 +226,64 @@ t.test('a write that finds a large hand edit reads it in slices', async (t) => {
   t.match(readFileSync(document, 'utf8'), /After/);
   t.strictSame(failures, []);
 });
+
+/** Runs `act` so many turns of the event loop into the work. Gives how many turns that took. */
+async function actingAt(turn: number, work: Promise<unknown>, act: () => unknown): Promise<number> {
+  let isOver = false;
+  let acted: unknown;
+  let turns = 0;
+  const ended = work.finally(() => (isOver = true));
+  for (const goesOn = () => !isOver || turns <= turn; goesOn(); turns += 1) {
+    if (turns === turn) acted = act();
+    await new Promise(setImmediate);
+  }
+  await Promise.all([ended, acted]);
+  return turns;
+}
+
+for (const kind of ['a pull', 'an old buffer']) {
+  t.test(`the merge of ${kind} shows none or all, and loses no save or write`, async (t) => {
+    const { call, count, document, boards, failures } = await newRig(t);
+    const board = boards.board('default');
+    const read = () => readFileSync(document, 'utf8');
+    const ROUNDS = 8;
+    const assigned = (text: string, to: string) =>
+      text.replaceAll(/(?<=[02468]\nstatus: done\n)(assignee: .*\n)?/g, `assignee: ${to}\n`);
+    const filesOf = (text: string) => new Map([[realpathSync(document), Buffer.from(text)]]);
+    let pauses = 0;
+    for (let round = 0; round < ROUNDS; round += 1) {
+      const base = read();
+      const theirs = assigned(base, `dev${round}`);
+      await call('comment', { id: idOf(101), text: `Before ${round}.` });
+      if (kind === 'an old buffer') writeFileSync(document, theirs);
+      const merging =
+        kind === 'a pull'
+          ? new Intake(board).takeIn(filesOf(base), filesOf(theirs))
+          : count('is:open');
+      const meanwhile = async () => {
+        writeFileSync(document, read().replace(`Card ${201 + round}\n`, `Saved ${201 + round}\n`));
+        const [saved, seen] = await Promise.all([
+          count('title:Saved'),
+          count(`assignee:dev${round}`),
+          call('comment', { id: idOf(103), text: `Meanwhile ${round}.` }),
+        ]);
+        t.equal(saved, round + 1, 'a read sees the save');
+        t.ok(seen === SIZE / 2 || (seen === 0 && kind === 'a pull'), `${seen} cards are merged`);
+      };
+      // The first round counts the pauses, and the others act in pauses that are spread over them.
+      if (round > 0) await actingAt(Math.floor((pauses * round) / ROUNDS), merging, meanwhile);
+      else {
+        pauses = await actingAt(0, merging, () => {});
+        await meanwhile();
+      }
+      t.equal(await count(`assignee:dev${round}`), SIZE / 2);
+      const kept = read().match(/(Before|Meanwhile) \d\.|Saved/g);
+      t.equal(kept?.length, 3 * (round + 1));
+    }
+    t.ok(pauses > 50, `${pauses} pauses`);
+    t.strictSame(failures, []);
+  });
+}
 
 t.test('a database that is filled by many commits equals one that is filled by one', async (t) => {
   const { familiesPerCommit: usual } = sqlite;

@@ -25,7 +25,7 @@ t.test('cards that one side edited are not read, whichever side it was', async (
   const options = { layout: 'sections' } as const;
   const cut = atOnce(cuttingFile({ path: DOCUMENT, isArchive: false }, bytes, options.layout));
   const file = atOnce(withPlainEdits(cut, options));
-  t.equal(atOnce(readFiles([file], options, true)).cards.length, 2, 'the first and the last');
+  t.equal(atOnce(readFiles([file], options, true)).cards.length, 3, 'those at the two ends');
 });
 
 t.test('a card that both sides edited is still merged', async (t) => {
