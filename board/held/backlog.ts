@@ -5,6 +5,8 @@ import type { Effect, LocalState } from '../state/local-state.js';
 /** A write with more effects than this has a backlog, in parts of this size. */
 export const EFFECTS_PER_PART = 256;
 const FACTS_PER_PART = 256;
+/** Cards' ids are scattered over each index, so a small commit writes a page for nearly every row. */
+const PARTS_PER_COMMIT = 4;
 
 /** Only the board's own verbs act on these, and they wait until the backlog is applied. */
 export function isHistory({ type }: Effect): boolean {
@@ -41,8 +43,12 @@ export function* storingBacklog(
 }
 
 export function* applyingBacklog(state: LocalState, board: string): Work {
-  while (state.backlog.isDue(board)) {
-    state.write(() => state.applyAll(state.backlog.take(board) as Effect[]));
+  const { backlog } = state;
+  while (backlog.isDue(board)) {
+    state.write(() => {
+      for (let part = 0; part < PARTS_PER_COMMIT && backlog.isDue(board); part += 1)
+        state.applyAll(backlog.take(board) as Effect[]);
+    });
     yield { doing: 'Recording the history' };
   }
 }

@@ -42,11 +42,11 @@ export function forgetOtherStore(state: LocalState, store: NamedStore): void {
 }
 
 export function eventsIn(effects: readonly Effect[]): CardEvent[] {
-  return effects.flatMap((effect) => (effect.type === 'event' ? [effect.event] : []));
+  return effects.filter((effect) => effect.type === 'event').map(({ event }) => event);
 }
 
 export function runsIn(effects: readonly Effect[]): Run[] {
-  return effects.flatMap((effect) => (effect.type === 'run' ? [effect.run] : []));
+  return effects.filter((effect) => effect.type === 'run').map(({ run }) => run);
 }
 
 /** What a backing with a ledger stores of a write. */
