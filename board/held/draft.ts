@@ -147,8 +147,7 @@ export class Draft {
   *placing(placements: readonly Placement[]): Work {
     // A card that this write has changed already is named once in its summary.
     const changes = placements.map((each) => reordering(each, this.originals.has(each.card.id)));
-    const families = placements.map((each) => placedFamily(each, this.cards));
-    if (changes.length > 0) yield* this.staging(changes, families);
+    yield* this.making(changes, () => placements.map((each) => placedFamily(each, this.cards)));
   }
 
   /** Gathers the edits and moves of `work`, and makes none. They show only in the board that it gets. */
@@ -171,8 +170,8 @@ export class Draft {
     atOnce(this.stagingPlanned(planned));
   }
 
-  *stagingPlanned(planned: PlannedBoard): Work {
-    if (planned.changes.length > 0) yield* this.staging(planned.changes, planned.familyChanges());
+  stagingPlanned(planned: PlannedBoard): Work {
+    return this.making(planned.changes, () => planned.familyChanges());
   }
 
   /** For `undo` and `restore`, which return cards to an earlier state and so skip the rules. */
@@ -220,10 +219,17 @@ export class Draft {
     const all = withConsequences(this.board, effective, this.context.actor);
     const changes = yield* map(all, (change) => this.withTimes(change));
     if (this.planned) this.planned.add(changes);
-    else if (changes.length > 0) yield* this.staging(changes, familyChanges(changes, this.cards));
+    else yield* this.making(changes, () => familyChanges(changes, this.cards));
   }
 
-  private *staging(changes: readonly CardChange[], families: readonly FamilyChange[]): Work {
+  /** Only the staging holds the families, so that they are freed before the history adds to the heap. */
+  private *making(changes: readonly CardChange[], families: () => readonly FamilyChange[]): Work {
+    if (changes.length === 0) return;
+    yield* this.staging(changes, families);
+    yield* forEach(changes, (change) => this.noteMade(change), 'Logging');
+  }
+
+  private *staging(changes: readonly CardChange[], families: () => readonly FamilyChange[]): Work {
     const added = changes.filter(({ before }) => !before).length;
     if (added > 0 && this.cards.size + added > MAX_CARDS) {
       const message = 'the board is at its limit of 200,000 cards';
@@ -235,9 +241,8 @@ export class Draft {
       if (!originals.has(id) && !this.originals.has(id))
         originals.set(id, originalOf(this.backing, before));
     });
-    yield* this.formerPlaces.around(changes, this.backing.staging(families));
+    yield* this.formerPlaces.around(changes, this.backing.staging(families()));
     for (const [id, original] of originals) this.originals.set(id, original);
-    yield* forEach(changes, (change) => this.noteMade(change), 'Logging');
   }
 
   private noteMade(change: CardChange): void {

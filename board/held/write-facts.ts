@@ -10,9 +10,12 @@ export interface Original {
   readonly isPinned: boolean;
 }
 
+const ABSENT: Original = { card: undefined, lane: null, isPinned: true };
+
 export function originalOf(backing: Backing, card: Card | undefined): Original {
-  const isPinned = !card || (backing.text?.isIdWritten(card) ?? true);
-  return { card, lane: card ? placeNameOf(backing, card) : null, isPinned };
+  if (!card) return ABSENT;
+  const isPinned = backing.text?.isIdWritten(card) ?? true;
+  return { card, lane: placeNameOf(backing, card), isPinned };
 }
 
 export function factsSince(backing: Backing, card: string, original: Original): Fact[] {
