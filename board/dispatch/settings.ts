@@ -215,6 +215,8 @@ export function makesOffers(settings: Settings): boolean {
 export const DEFAULT_SETTINGS: Settings = settingsSchema.parse({});
 
 export function readSettings(yaml: string): { settings: Settings } | Fault {
+  // Most homes have no such file, and then need no YAML parser.
+  if (yaml === '') return { settings: { ...DEFAULT_SETTINGS } };
   const reading = readYaml(yaml, settingsSchema, ['env']);
   return 'problem' in reading ? reading : { settings: reading.value };
 }

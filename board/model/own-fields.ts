@@ -1,9 +1,14 @@
 // A card's `fields`: `Key: value` pairs that are kept as they were written.
 import { BLANK_CARD, type Card } from './card.js';
-import { remembering } from './remembering.js';
+import { onFirstUse, remembering } from './remembering.js';
 
 /** The shape of a key: up to 40 letters, digits, spaces, `-` and `_`, led by a letter. */
 export const KEY_PATTERN: string = String.raw`\p{L}(?:[\p{L}\p{M}\p{N} \u00a0_-]{0,38}[\p{L}\p{M}\p{N}])?`;
+const keyPattern = onFirstUse(() => new RegExp(`^${KEY_PATTERN}$`, 'u'));
+
+export function hasKeyShape(text: string): boolean {
+  return keyPattern().test(text);
+}
 
 /** Case, spaces, `-` and `_` make no difference in a key. */
 export const foldKey: (key: string) => string = remembering((key) =>

@@ -12,3 +12,9 @@ export function remembering<T>(work: (text: string) => T): (text: string) => T {
     return result;
   };
 }
+
+/** For a value that is slow to make and that most starts do not need, such as a pattern with `\p`. */
+export function onFirstUse<T>(make: () => T): () => T {
+  let made: T | undefined;
+  return () => (made ??= make());
+}

@@ -1,5 +1,6 @@
 // The status that a heading or a table's cell names: a status phrase with decoration, and never a
 // sentence that only holds one.
+import { onFirstUse } from './remembering.js';
 import {
   AMBIGUOUS_WORDS,
   FILLER_WORDS,
@@ -24,13 +25,13 @@ export interface StatusName {
 const MAX_NAME_LENGTH = 200;
 const MOST_HINTING_WORDS = 3;
 /** A hyphenated word is one word, so `open-source` is not `open`, and `to-do` is `todo`. */
-const WORD = /[\p{L}\p{N}]+(?:[-‐'’][\p{L}\p{N}]+)*/gu;
+const wordPattern = onFirstUse(() => /[\p{L}\p{N}]+(?:[-‐'’][\p{L}\p{N}]+)*/gu);
 const ASIDE = /\([^)]*\)|（[^）]*）/g;
 /** What follows one of these is decoration, as in `Done: March` or `Done ✓ shipped in 2.0`. */
-const BREAK = /[:：—–|·,✓]| [-/] |\p{Extended_Pictographic}/u;
+const breakPattern = onFirstUse(() => /[:：—–|·,✓]| [-/] |\p{Extended_Pictographic}/u);
 const NUMBER = /^v?\d/;
 /** Scripts in which a filler or a negation is joined to its word. */
-const UNSPACED = /[\p{sc=Han}\p{sc=Katakana}\p{sc=Hangul}]/u;
+const unspacedPattern = onFirstUse(() => /[\p{sc=Han}\p{sc=Katakana}\p{sc=Hangul}]/u);
 
 interface Lexicon {
   readonly names: ReadonlyMap<string, StatusName>;
@@ -57,13 +58,15 @@ function lexicon(): Lexicon {
 }
 
 function wordsOf(text: string): string[] {
-  return (fold(text).match(WORD) ?? []).filter((word) => !NUMBER.test(word)).map(lettersOf);
+  return (fold(text).match(wordPattern()) ?? [])
+    .filter((word) => !NUMBER.test(word))
+    .map(lettersOf);
 }
 
 function withoutFillers(words: readonly string[]): string {
   const { fillers } = lexicon();
   const rest = words.filter((word) => !fillers.includes(word)).join('');
-  const joined = fillers.find((filler) => UNSPACED.test(filler) && rest.endsWith(filler));
+  const joined = fillers.find((filler) => unspacedPattern().test(filler) && rest.endsWith(filler));
   return joined ? rest.slice(0, -joined.length) : rest;
 }
 
@@ -76,7 +79,7 @@ function lookUp(words: readonly string[]): StatusName | undefined {
 function negated(words: readonly string[]): StatusName | undefined {
   const [first = '', ...others] = words.filter((word) => !lexicon().yet.includes(word));
   const not = lexicon().negations.find((each) =>
-    UNSPACED.test(each) ? first.startsWith(each) : first === each,
+    unspacedPattern().test(each) ? first.startsWith(each) : first === each,
   );
   if (not === undefined) return undefined;
   const name = lookUp([first.slice(not.length), ...others]);
@@ -88,7 +91,7 @@ function negated(words: readonly string[]): StatusName | undefined {
 
 export function statusNamedBy(text: string): StatusName | null {
   const whole = text.slice(0, MAX_NAME_LENGTH);
-  const pieces = whole.replaceAll(ASIDE, ' ').split(BREAK).map(wordsOf);
+  const pieces = whole.replaceAll(ASIDE, ' ').split(breakPattern()).map(wordsOf);
   const words = pieces.find(({ length }) => length > 0) ?? wordsOf(whole);
   return lookUp(words) ?? negated(words) ?? null;
 }

@@ -4,6 +4,7 @@ import type { ViewJson } from '../contract/query-verbs.js';
 import type { SavedView } from '../held/saved-views.js';
 import { WorkflowError, attempt } from '../model/errors.js';
 import { type Problem, describeLocation } from '../model/problems.js';
+import { onFirstUse } from '../model/remembering.js';
 import { excerpt } from '../model/text.js';
 import { type CompiledQuery, compileQuery } from '../workflow/query/compile.js';
 import { parseQuery } from '../workflow/query/syntax.js';
@@ -12,7 +13,7 @@ import type { Edit, Handlers, View } from './context.js';
 import { topLevel } from './read/stats.js';
 import { warnOf } from './where.js';
 
-const VIEW_NAME = /^[\p{L}\p{N}][\p{L}\p{M}\p{N}_-]{0,39}$/u;
+const namePattern = onFirstUse(() => /^[\p{L}\p{N}][\p{L}\p{M}\p{N}_-]{0,39}$/u);
 
 function compiled(view: View, { name, query }: Pick<SavedView, 'name' | 'query'>): CompiledQuery {
   return compileQuery(parseQuery(query, name), view);
@@ -60,7 +61,7 @@ export const VIEW_HANDLERS = {
   },
   'save-view'(edit, input) {
     const name = viewKey(input.view);
-    if (!VIEW_NAME.test(name)) {
+    if (!namePattern().test(name)) {
       const hint = 'Use up to 40 letters, digits, - and _.';
       throw new WorkflowError('usage', `"${excerpt(input.view)}" cannot name a view`, hint);
     }

@@ -3,7 +3,7 @@ import { BLANK_CARD, type Card, type CardTimes } from '../../model/card.js';
 import { fieldNamed, misspelledKey } from '../../model/field-keys.js';
 import { readWorkspace } from '../../model/field-types.js';
 import { isProperty } from '../../model/fields.js';
-import { KEY_PATTERN } from '../../model/own-fields.js';
+import { hasKeyShape } from '../../model/own-fields.js';
 import type { Stage } from '../../model/status.js';
 import { type Json, type JsonObject, isList } from '../json-text.js';
 import * as codecs from './codecs.js';
@@ -105,13 +105,11 @@ function noteStrayKey(key: string, json: Json | undefined, notes: Notes): void {
   notes.add('misspelled_field', `"${key}" is not a field; did you mean "${meant}"?`);
 }
 
-const OWN_KEY = new RegExp(`^${KEY_PATTERN}$`, 'u');
-
 /** Keys of the author's that stand beside ours, rather than in "fields". They are own fields too. */
 function looseFields(record: JsonObject, written: WrittenCard): [string, string][] {
   return Object.keys(record)
     .filter((key) => !CARD.knows(key) && !Object.hasOwn(written.fields, key))
-    .filter((key) => record[key] !== null && key !== 'subtask_of' && OWN_KEY.test(key))
+    .filter((key) => record[key] !== null && key !== 'subtask_of' && hasKeyShape(key))
     .map((key) => [key, codecs.textOf(record[key] ?? null)]);
 }
 

@@ -30,8 +30,8 @@ function prosePart(block: Block, cardLevel: number, isFirst: boolean): Part {
   const notes = looseCheckboxes({ lines, marks }, { start: 0, end: lines.length }).concat(
     unreadLines(lines, isFirst),
   );
-  if (isFirst && block.level === 1 && asLane(block).name?.stage === 'todo')
-    notes.push(...bareLinesIn(block));
+  const bare = isFirst && block.level === 1 ? bareLinesIn(block) : [];
+  if (bare.length > 0 && asLane(block).name?.stage === 'todo') notes.push(...bare);
   if (block.level === cardLevel) {
     const message = `the heading "${excerpt(headingOf(block).text)}" is not a card; to make it one, put "status: todo" under it`;
     notes.unshift(warning('plain_heading', message));

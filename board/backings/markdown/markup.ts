@@ -1,4 +1,5 @@
 // What Prettier and `markdownlint --fix` would change in a line of text.
+import { onFirstUse } from '../../model/remembering.js';
 
 const ALPHANUMERIC = String.raw`[\p{L}\p{N}]`;
 /** With none of the characters that make a formatter rewrite a link's target. */
@@ -26,14 +27,16 @@ const UNSTABLE = [
   String.raw`(?<=\])\(|\)(?=\[)`,
 ];
 
-const MARKUP = new RegExp(`(${STABLE.join('|')})|${UNSTABLE.join('|')}`, 'gu');
+const markupPattern = onFirstUse(
+  () => new RegExp(`(${STABLE.join('|')})|${UNSTABLE.join('|')}`, 'gu'),
+);
 
 /** Replaces each character that a formatter would change, or that would make it change others. */
 export function hideMarkup(line: string, reference: (character: string) => string): string {
   // A backslash would escape the start of stable markup, or of a reference.
   return line
     .replaceAll(/\\(?=[`<[])/g, reference)
-    .replaceAll(MARKUP, (found, stable?: string) => stable ?? reference(found))
+    .replaceAll(markupPattern(), (found, stable?: string) => stable ?? reference(found))
     .replaceAll(/\\(?=&#\d)/g, reference);
 }
 

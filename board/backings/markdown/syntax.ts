@@ -1,7 +1,7 @@
 // Single lines of markdown. No pattern here may backtrack over a long line.
 import { fieldNamed, isKnownKey, misspelledKey } from '../../model/field-keys.js';
 import { type PropertyField, isProperty } from '../../model/fields.js';
-import { remembering } from '../../model/remembering.js';
+import { onFirstUse, remembering } from '../../model/remembering.js';
 import { KEY_PATTERN } from '../../model/own-fields.js';
 
 export interface Range {
@@ -178,9 +178,12 @@ export interface FieldLine {
   readonly bulleted: boolean;
 }
 
-const FIELD_START = new RegExp(
-  String.raw`^([ \t\u00a0]{0,3}([-*+][ \t\u00a0]{1,4})?(\*\*|__)?)(${KEY_PATTERN})(\*\*|__)?[ \u00a0]?:(\*\*|__)?`,
-  'u',
+const fieldStart = onFirstUse(
+  () =>
+    new RegExp(
+      String.raw`^([ \t\u00a0]{0,3}([-*+][ \t\u00a0]{1,4})?(\*\*|__)?)(${KEY_PATTERN})(\*\*|__)?[ \u00a0]?:(\*\*|__)?`,
+      'u',
+    ),
 );
 
 /** Past the longest key with its indentation, bullet and emphasis. */
@@ -195,7 +198,7 @@ export function readFieldLine(line: string): FieldLine | null {
 }
 
 function parseFieldLine(line: string): FieldLine | null {
-  const match = FIELD_START.exec(line);
+  const match = fieldStart().exec(line);
   if (!match) return null;
   const [start, lead = '', bullet, bold, key = '', closedBefore, closedAfter] = match;
   // Without bold before the key, `**` after the colon starts the value.

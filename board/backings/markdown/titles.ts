@@ -2,6 +2,7 @@
 // tags before or after the title.
 import type { Card } from '../../model/card.js';
 import { canonicalId } from '../../model/ids.js';
+import { onFirstUse } from '../../model/remembering.js';
 import { decodeInline, encodeInline, reference } from './escape.js';
 import { type Shapes, isAccepted, readLeadingId } from './leading-id.js';
 import { HEADING_END, hideMarkup } from './markup.js';
@@ -161,11 +162,13 @@ export function writeTitle(
 
 const MAX_TAG_LENGTH = 200;
 /** As in Obsidian, a tag needs more than digits, so that `#42` stays text. */
-const TAG =
-  /^(?:#(?!\d+$)[\p{L}\p{N}_][\p{L}\p{M}\p{N}_/-]*|@[\p{L}\p{N}_](?:[\p{L}\p{M}\p{N}_.-]*[\p{L}\p{M}\p{N}_])?)$/u;
+const tagPattern = onFirstUse(
+  () =>
+    /^(?:#(?!\d+$)[\p{L}\p{N}_][\p{L}\p{M}\p{N}_/-]*|@[\p{L}\p{N}_](?:[\p{L}\p{M}\p{N}_.-]*[\p{L}\p{M}\p{N}_])?)$/u,
+);
 
 function isTag(word: string): boolean {
-  return word.length <= MAX_TAG_LENGTH && TAG.test(word);
+  return word.length <= MAX_TAG_LENGTH && tagPattern().test(word);
 }
 
 /** A tag has no escapes, so a name that needs one goes in a field. */

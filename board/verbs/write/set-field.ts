@@ -10,7 +10,7 @@ import { DERIVED_KEYS, fieldAskedFor, misspelledKey } from '../../model/field-ke
 import { isNothing } from '../../model/field-types.js';
 import { FIELDS, type FieldName, isProperty, withValue } from '../../model/fields.js';
 import { LANE_KEY } from '../../model/lanes.js';
-import { KEY_PATTERN, foldKey, ownKey, withOwnField } from '../../model/own-fields.js';
+import { foldKey, hasKeyShape, ownKey, withOwnField } from '../../model/own-fields.js';
 import { excerpt } from '../../model/text.js';
 import type { Target } from '../../workflow/workflow.js';
 import type { Edit } from '../context.js';
@@ -18,8 +18,6 @@ import { readPlace } from '../find.js';
 import { planAssignment, planRewording } from './edit.js';
 import { keepLinksTo, withGivenValues } from './field-rules.js';
 import { onCard } from './targets.js';
-
-const KEY = new RegExp(`^${KEY_PATTERN}$`, 'u');
 
 function read<T>(kind: z.ZodType<T>, field: string, value: string): T {
   return parseInput(kind, value, () => field, 'Give another value, or `none` to clear it.');
@@ -48,7 +46,7 @@ function withOtherField(card: Card, key: string, text: string): Card {
   }
   const meant = misspelledKey(key);
   if (meant !== undefined) throw refusal(`Did you mean "${meant}"?`);
-  if (!KEY.test(ownKey(card, key) ?? key))
+  if (!hasKeyShape(ownKey(card, key) ?? key))
     throw refusal('A key has up to 40 letters, digits, spaces, - and _.');
   return withOwnField(card, key, read(line, key, text));
 }

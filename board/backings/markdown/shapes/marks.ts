@@ -1,5 +1,6 @@
 // A task with no checkbox says how it stands by a mark: it is struck through, or has an emoji or a
 // status word at its start or its end.
+import { onFirstUse } from '../../../model/remembering.js';
 import type { Stage } from '../../../model/status.js';
 import { stageOf } from '../../../model/vocabulary.js';
 
@@ -30,17 +31,22 @@ const DATE = String.raw`(?: \(?[\d./-]{4,10}\)?)?`;
 const [BOLD, UNBOLD] = [String.raw`(?<bold>\*\*|)`, String.raw`\k<bold>`];
 const TAGS = String.raw`(?: [#@]\S{1,200}){0,20}`;
 
-const LEAD = new RegExp(
-  String.raw`^(?:(${SIGN})|\[(${PHRASE})\]|(DONE|WIP):?(?= )|\*\*(${PHRASE})(?::\*\*|\*\*:)(?= )|X(?= \p{Lu})) *`,
-  'u',
+const leadPattern = onFirstUse(
+  () =>
+    new RegExp(
+      String.raw`^(?:(${SIGN})|\[(${PHRASE})\]|(DONE|WIP):?(?= )|\*\*(${PHRASE})(?::\*\*|\*\*:)(?= )|X(?= \p{Lu})) *`,
+      'u',
+    ),
 );
-const TRAILS = [
-  String.raw`(?: [-–—])? *(?<sign>${SIGN})(?: *${BOLD}\(?(?<word>${PHRASE})\)?${UNBOLD})?`,
-  String.raw` +${BOLD}[(\[](?<word>${PHRASE})[)\]]${UNBOLD}`,
-  String.raw` [-–—] ${BOLD}(?<word>${PHRASE})${UNBOLD}`,
-  String.raw` +\((?<word>\p{L}{4,12}) (?:in|on|IN|ON) [^()]{1,30}\)`,
-  String.raw`(?<! (?:as|be|is|not|to|when|AS|BE|IS|NOT|TO|WHEN)) ${BOLD}(?<word>DONE|COMPLETED)${UNBOLD}`,
-].map((trail) => new RegExp(String.raw`${trail}${DATE}(?=(?:\*\*)?${TAGS}$)`, 'u'));
+const trailPatterns = onFirstUse(() =>
+  [
+    String.raw`(?: [-–—])? *(?<sign>${SIGN})(?: *${BOLD}\(?(?<word>${PHRASE})\)?${UNBOLD})?`,
+    String.raw` +${BOLD}[(\[](?<word>${PHRASE})[)\]]${UNBOLD}`,
+    String.raw` [-–—] ${BOLD}(?<word>${PHRASE})${UNBOLD}`,
+    String.raw` +\((?<word>\p{L}{4,12}) (?:in|on|IN|ON) [^()]{1,30}\)`,
+    String.raw`(?<! (?:as|be|is|not|to|when|AS|BE|IS|NOT|TO|WHEN)) ${BOLD}(?<word>DONE|COMPLETED)${UNBOLD}`,
+  ].map((trail) => new RegExp(String.raw`${trail}${DATE}(?=(?:\*\*)?${TAGS}$)`, 'u')),
+);
 /** Marks are short, and so only this much of a long line is searched for them. */
 const END_LENGTH = 300;
 
@@ -57,7 +63,7 @@ function stageOfWord(word: string): Stage | undefined {
 }
 
 function readLead(text: string): Pick<Marks, 'stage' | 'lead'> | null {
-  const [lead, sign, bracketed, capitals, label] = LEAD.exec(text) ?? [];
+  const [lead, sign, bracketed, capitals, label] = leadPattern().exec(text) ?? [];
   if (lead === undefined || lead.length === text.length) return null;
   if (bracketed && text[lead.length] === '(') return null;
   const stage = sign ? stageOfEmoji(sign) : stageOfWord(bracketed ?? capitals ?? label ?? 'done');
@@ -66,7 +72,7 @@ function readLead(text: string): Pick<Marks, 'stage' | 'lead'> | null {
 
 function readTrail(text: string): { stage: Stage; trail: string; at: number } | null {
   const skipped = Math.max(0, text.length - END_LENGTH);
-  for (const pattern of TRAILS) {
+  for (const pattern of trailPatterns()) {
     const match = pattern.exec(text.slice(skipped));
     const { sign, word } = match?.groups ?? {};
     if (!match || skipped + match.index === 0 || (sign && word && !stageOf(word))) continue;

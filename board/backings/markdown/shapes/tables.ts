@@ -1,7 +1,8 @@
 // A table of tasks: which of its columns hold the id, the title, the status and the other fields.
 import { fieldNamed } from '../../../model/field-keys.js';
 import { laneKey } from '../../../model/lanes.js';
-import { KEY_PATTERN } from '../../../model/own-fields.js';
+import { hasKeyShape } from '../../../model/own-fields.js';
+import { onFirstUse } from '../../../model/remembering.js';
 import { statusNamedBy } from '../../../model/status-names.js';
 import type { Stage } from '../../../model/status.js';
 import { lettersOf, stageOf } from '../../../model/vocabulary.js';
@@ -25,21 +26,23 @@ export interface Table {
   readonly statusCells: () => readonly string[];
 }
 
-function names(words: string): ReadonlySet<string> {
-  return new Set(words.split(', ').map(lettersOf));
+/** Gives a test of whether a column's head is one of these words. */
+function names(words: string): (head: string) => boolean {
+  const known = onFirstUse(() => new Set(words.split(', ').map(lettersOf)));
+  return (head) => known().has(lettersOf(head));
 }
 
-const STATUS = names(
+const namesStatus = names(
   'status, state, done, estado, statut, état, stato, статус, 状态, 狀態, 状態, ステータス, 상태',
 );
-const TITLE = names(
+const namesTitle = names(
   'task, tasks, title, feature, item, story, user story, issue, bug, ticket, todo, action, name, summary, ' +
     'tarefa, tarea, título, tâche, aufgabe, задача, 任务, 功能, タスク, 작업',
 );
-const BODY = names(
+const namesBody = names(
   'description, details, descrição, descripción, beschreibung, описание, 描述, 説明, 설명',
 );
-const ASSIGNEE = names(
+const namesAssignee = names(
   'owner, assigned, assigned to, who, responsible, responsável, responsable, исполнитель, 负责人, 担当',
 );
 const FIELDS: readonly ColumnField[] = [
@@ -50,7 +53,6 @@ const FIELDS: readonly ColumnField[] = [
   'blockedBy',
   'branch',
 ];
-const OWN_KEY = new RegExp(`^${KEY_PATTERN}$`, 'u');
 const ID =
   /^(?:t_[0-9a-f]{6,64}|#\d{1,12}|[a-z][a-z\d]{0,15}[-_]?\d{1,12}(?:[.-]\d{1,6}){0,6}[a-z]?)$/i;
 /** A column is judged by so many of its cells. */
@@ -111,11 +113,11 @@ function holdsFor(cells: readonly string[], test: (cell: string) => unknown): bo
 }
 
 function otherColumn(head: string): Column {
-  const name = ASSIGNEE.has(lettersOf(head)) ? 'assignee' : fieldNamed(head);
+  const name = namesAssignee(head) ? 'assignee' : fieldNamed(head);
   const field = FIELDS.find((each) => each === name);
   if (field) return { role: 'field', name: field };
-  if (BODY.has(lettersOf(head))) return { role: 'body' };
-  return name === undefined && OWN_KEY.test(head) ? { role: 'own', key: head } : { role: 'none' };
+  if (namesBody(head)) return { role: 'body' };
+  return name === undefined && hasKeyShape(head) ? { role: 'own', key: head } : { role: 'none' };
 }
 
 export interface Columns {
@@ -136,8 +138,7 @@ export function columnsOf(
   const isBlankColumn = (at: number): boolean => under(at).every((cell) => cell === '');
   const isStatus = (cell: string): unknown => mapping?.get(laneKey(cell)) ?? stageInCell(cell);
   const status = heads.findIndex(
-    (head, at) =>
-      STATUS.has(lettersOf(head)) && (isBlankColumn(at) || holdsFor(under(at), isStatus)),
+    (head, at) => namesStatus(head) && (isBlankColumn(at) || holdsFor(under(at), isStatus)),
   );
   const isIdColumn = (head: string, at: number): boolean =>
     at < 2 &&
@@ -148,7 +149,7 @@ export function columnsOf(
   const hasWords = (at: number): boolean => holdsFor(under(at), (cell) => /\p{L}{2}/u.test(cell));
   const named = free.find(
     (at) =>
-      TITLE.has(lettersOf(heads[at] ?? '')) &&
+      namesTitle(heads[at] ?? '') &&
       (isBlankColumn(at) || holdsFor(under(at), (cell) => /\p{L}/u.test(cell))),
   );
   const title =
