@@ -45,12 +45,18 @@ function reporterTo(audience: Audience | undefined): (progress: Progress | undef
 
 /** For work that changes no board, and that a change to one does not disturb. */
 export async function inSlices<T>(work: Work<T>): Promise<T> {
-  for (let until = performance.now() + SLICE_MS; ;) {
-    const step = work.next();
-    if (step.done) return step.value;
-    if (performance.now() < until) continue;
-    await nextTurn();
-    until = performance.now() + SLICE_MS;
+  let loosenHeap: (() => void) | undefined;
+  try {
+    for (let until = performance.now() + SLICE_MS; ;) {
+      const step = work.next();
+      if (step.done) return step.value;
+      if (performance.now() < until) continue;
+      loosenHeap ??= tightenHeap();
+      await nextTurn();
+      until = performance.now() + SLICE_MS;
+    }
+  } finally {
+    loosenHeap?.();
   }
 }
 
@@ -112,8 +118,8 @@ export class LongWork {
     };
 
     const pause = (): void => {
-      // A load has no audience. It leaves little garbage, and calls are waiting for it.
-      if (audience) loosenHeap ??= tightenHeap();
+      // A load is `changing` from its start. It leaves little garbage, and calls are waiting for it.
+      if (audience || phase === 'reading') loosenHeap ??= tightenHeap();
       if (this.phase === 'reading' && this.backing.hasStaged()) this.phase = 'changing';
       const { version } = this.backing.cards;
       const resume = (check: () => void, ms: number): void => {

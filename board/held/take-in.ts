@@ -42,11 +42,13 @@ export class Intake {
     const { board } = this;
     const before = board.cards.all();
     const claimed = new Set(board.runs.open().map(({ card }) => card));
-    yield* this.writing(base, incoming);
+    const changed = yield* this.writing(base, incoming);
+    if (changed.length > 0) yield* board.readingMerged(changed);
     return renumberings(before, claimed, board.cards);
   }
 
-  private *writing(base: FileSet, incoming: FileSet): Work {
+  /** Gives the names of the files that it changed. Its copies of them are let go before they are read. */
+  private *writing(base: FileSet, incoming: FileSet): Work<string[]> {
     const { board } = this;
     const {
       saves,
@@ -118,6 +120,6 @@ export class Intake {
     // One that has been edited since it was read stays: an edit beats a deletion.
     for (const file of removed) if (file.matches(statOf(file.path), true)) rmSync(file.path);
     for (const folder of new Set(removed.map(({ path }) => dirname(path)))) syncFolder(folder);
-    if (changed.length > 0) yield* board.readingMerged(changed.map(({ path }) => basename(path)));
+    return changed.map(({ path }) => basename(path));
   }
 }

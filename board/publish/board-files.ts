@@ -8,6 +8,7 @@ import { realPathOf, syncFolder } from '../backings/durable.js';
 import type { FileSet } from '../backings/merge/versions.js';
 import { statOf } from '../backings/tracked-file.js';
 import { fieldsOf, inputOf } from '../git/git.js';
+import { joined } from '../model/content.js';
 import { WorkflowError } from '../model/errors.js';
 import {
   type FileDiff,
@@ -98,7 +99,7 @@ async function hashFiles(
   if (files.length <= MOST_PIPED) {
     const blobs: string[] = [];
     for (const [name, content] of files) {
-      const call = { input: Buffer.concat(content), config };
+      const call = { input: joined(content), config };
       blobs.push(await repository.git.run([...args, '--stdin', `--path=${name}`], call));
     }
     return blobs;
@@ -111,9 +112,7 @@ async function hashFiles(
       const source = repository.pathOf(attributes);
       if (statOf(source)) await copyFile(source, join(scratch, attributes));
     }
-    await inBatches(files, ([name, content]) =>
-      writeFile(join(scratch, name), Buffer.concat(content)),
-    );
+    await inBatches(files, ([name, content]) => writeFile(join(scratch, name), joined(content)));
     const quoted = files.map(([name]) => JSON.stringify(name));
     const env = { GIT_DIR: repository.folder.path, GIT_WORK_TREE: scratch };
     const call = { input: inputOf(quoted, '\n'), config, env };

@@ -1,6 +1,7 @@
 // Splits a file into blocks. For a new version, it reuses the blocks that an edit left alone.
 import { isUtf8 } from 'node:buffer';
 import { commonEnds } from '../../model/common-ends.js';
+import { STRIDE, type Work } from '../../model/work.js';
 import { encodeLossless } from '../text-encoding.js';
 import {
   type Block,
@@ -183,14 +184,14 @@ function pivotIn(blocks: readonly Block[], bytes: Buffer): number {
 }
 
 /** The blocks of a new version of a file. Those that an edit left alone are the old objects. */
-export function recutBlocks(
+export function* recuttingBlocks(
   oldBlocks: readonly Block[],
   oldFile: Buffer,
   next: Buffer,
   layout: Layout,
-): Block[] {
+): Work<Block[]> {
   /** The blocks for a range of the new text, which replaces the `old` blocks and their bytes. */
-  function recut(old: readonly Block[], oldBytes: Buffer, { start, end }: Range): Block[] {
+  function* recut(old: readonly Block[], oldBytes: Buffer, { start, end }: Range): Work<Block[]> {
     const { prefix, suffix } = commonEnds(oldBytes, next.subarray(start, end));
     const entangled = old.findIndex(affectsLaterBlocks);
     // An edit to a heading joins its lines to the block before, so start one block early.
@@ -204,7 +205,8 @@ export function recutBlocks(
     const [skipped, kept] = [lengthOf(head), lengthOf(tail)];
     const range = { start: start + skipped, end: end - kept };
     const bytes = oldBytes.subarray(skipped, oldBytes.length - kept);
-    const halves = entangled < 0 && recutHalves(old.slice(head.length, anchorAt + 1), bytes, range);
+    const halves =
+      entangled < 0 && (yield* recutHalves(old.slice(head.length, anchorAt + 1), bytes, range));
     const middle = halves || cutBlocks(next, range, layout);
     // The last block may be a pivot, which the half below uses too.
     const spare = halves ? [] : old.slice(head.length, Math.min(anchorAt, old.length - 1));
@@ -215,7 +217,11 @@ export function recutBlocks(
   }
 
   /** A card that is moved changes two places, so look for an unchanged block between them. */
-  function recutHalves(old: readonly Block[], oldBytes: Buffer, range: Range): Block[] | null {
+  function* recutHalves(
+    old: readonly Block[],
+    oldBytes: Buffer,
+    range: Range,
+  ): Work<Block[] | null> {
     const at = old.length > FEW_BLOCKS ? pivotIn(old, oldBytes) : -1;
     const pivot = old[at];
     if (!pivot || !standsAlone(old, at)) return null;
@@ -225,13 +231,14 @@ export function recutBlocks(
     const start = range.start + found;
     if (found <= 0 || (next[start - 1] !== LF && next[start - 1] !== CR)) return null;
     const end = start + pivot.length;
-    const above = recut(old.slice(0, at + 1), oldBytes.subarray(0, to), { ...range, end });
+    const above = yield* recut(old.slice(0, at + 1), oldBytes.subarray(0, to), { ...range, end });
     if (!endsWith(above, pivot)) return null;
-    const below = recut(old.slice(at), oldBytes.subarray(from), { ...range, start });
+    if (old.length > STRIDE) yield;
+    const below = yield* recut(old.slice(at), oldBytes.subarray(from), { ...range, start });
     return above.slice(0, -1).concat(below);
   }
 
-  const blocks = recut(oldBlocks, oldFile, { start: 0, end: next.length });
+  const blocks = yield* recut(oldBlocks, oldFile, { start: 0, end: next.length });
   moveBlocks(blocks, next);
   return blocks;
 }

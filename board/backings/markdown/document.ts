@@ -3,6 +3,7 @@ import { type Content, byteLength, joined } from '../../model/content.js';
 import { type Span, unsharedSpans } from '../../model/delta/changed-spans.js';
 import type { Problem } from '../../model/problems.js';
 import { isBlank, splitLines } from '../../model/text.js';
+import { type Work, atOnce } from '../../model/work.js';
 import { type Encoding, fromUtf8, looksBinary, toUtf8 } from '../text-encoding.js';
 import { TrackedFile } from '../tracked-file.js';
 import {
@@ -18,7 +19,7 @@ import {
   textOf,
 } from './blocks.js';
 import { type Habits, habitsOf } from './card-text.js';
-import { blocksOfText, recutBlocks } from './cut.js';
+import { blocksOfText, recuttingBlocks } from './cut.js';
 import { type LaneMap, NO_LANES } from './lanes.js';
 import { type Part, closedGap, gapOf, setGap, newPart } from './part.js';
 import { type Layout, SETTINGS_COMMENT } from './settings.js';
@@ -166,6 +167,10 @@ export class Document {
 
   /** Cuts a file's content into blocks. */
   recut(content: readonly Buffer[] | null): Recut {
+    return atOnce(this.recutting(content));
+  }
+
+  *recutting(content: readonly Buffer[] | null): Work<Recut> {
     const { base, form: oldForm } = this;
     const wasAsInFile = !this.isStaged && oldForm.encoding === 'utf-8' && oldForm.hasLastLineEnd;
     this.base = content;
@@ -179,7 +184,8 @@ export class Document {
       next.length < oldBytes.length && utf8.compare(oldBytes, 0, utf8.length) === 0;
     this.isStaged = false;
     const before = wasAsInFile && base && byteLength(base) === oldBytes.length ? [oldBytes] : base;
-    return { blocks: recutBlocks(old, oldBytes, next, this.docs.layout), isTruncated, before };
+    const blocks = yield* recuttingBlocks(old, oldBytes, next, this.docs.layout);
+    return { blocks, isTruncated, before };
   }
 
   /** Cuts a text that the file is to get into blocks. */

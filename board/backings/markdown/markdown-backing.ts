@@ -175,7 +175,7 @@ export class MarkdownBacking implements Backing {
       // A document that is empty or missing is a problem, not the deletion of every card.
       if (document.loadError()) continue;
       yield;
-      const { blocks, isTruncated, before } = document.recut(document.file.content);
+      const { blocks, isTruncated, before } = yield* document.recutting(document.file.content);
       files.push({ name: document.name, before, after: document.file.content });
       changed.set(document, blocks);
       this.unpublished.add(document);

@@ -2,7 +2,8 @@ import assert from 'node:assert/strict';
 import fc from 'fast-check';
 import t from 'tap';
 import type { Block } from '../../../board/backings/markdown/blocks.js';
-import { cutBlocks, recutBlocks } from '../../../board/backings/markdown/cut.js';
+import { cutBlocks, recuttingBlocks } from '../../../board/backings/markdown/cut.js';
+import { atOnce } from '../../../board/model/work.js';
 import { starterText } from '../../../board/backings/markdown/layout.js';
 import type { Card, Family } from '../../../board/model/card.js';
 import { WorkflowError } from '../../../board/model/errors.js';
@@ -79,7 +80,7 @@ t.test('cutting only around moved and typed lines gives the blocks of a full sca
       }
       const next = Buffer.from(`${lines.join('\n')}\n`);
       const cut = (bytes: Buffer) => cutBlocks(bytes, { start: 0, end: bytes.length }, layout);
-      const blocks = recutBlocks(cut(old), old, next, layout);
+      const blocks = atOnce(recuttingBlocks(cut(old), old, next, layout));
       assert.deepEqual(shape(blocks), shape(cut(next)));
       assert.equal(new Set(blocks).size, blocks.length);
     }),
@@ -96,7 +97,7 @@ t.test('an edit to every other card keeps the blocks of the rest', (t) => {
   const [old, next] = [textWith('old'), textWith('new')];
   const before = cutBlocks(old, { start: 0, end: old.length }, 'sections');
   t.strictSame(
-    recutBlocks(before, old, next, 'sections').map((block, at) => block === before[at]),
+    atOnce(recuttingBlocks(before, old, next, 'sections')).map((block, at) => block === before[at]),
     before.map((_, at) => at % 2 === 1),
   );
   t.end();

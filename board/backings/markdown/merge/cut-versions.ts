@@ -3,7 +3,7 @@ import { joined } from '../../../model/content.js';
 import { type Work, forEach, grouping, map } from '../../../model/work.js';
 import { type Trio, type Versions, each, pick } from '../../merge/versions.js';
 import { type Block, bytesOf, slicesOf } from '../blocks.js';
-import { recutBlocks } from '../cut.js';
+import { recuttingBlocks } from '../cut.js';
 import { type Form, readForm } from '../document.js';
 import type { Layout } from '../settings.js';
 
@@ -27,7 +27,7 @@ function keyOf(block: Block): string {
   return block.kind + bytesOf(block).toString('latin1');
 }
 
-/** With many edits, `recutBlocks` rescans unchanged blocks. This restores the shared objects. */
+/** With many edits, `recuttingBlocks` rescans unchanged blocks. This restores the shared objects. */
 function* sharing(
   base: readonly Block[],
   indexes: ReadonlyMap<Block, number>,
@@ -86,11 +86,11 @@ export function* cuttingFile(
   const copies = loaded.map((block) => ({ ...block, ledPart: false }));
   const known = joined(slicesOf(loaded));
   yield;
-  const base = recutBlocks(copies, known, texts.base, layout);
+  const base = yield* recuttingBlocks(copies, known, texts.base, layout);
   const indexes = new Map<Block, number>();
   yield* forEach(base, (block, at) => indexes.set(block, at));
   function* cut(text: Buffer): ReturnType<typeof sharing> {
-    const side = recutBlocks(base, texts.base, text, layout);
+    const side = yield* recuttingBlocks(base, texts.base, text, layout);
     yield;
     return yield* sharing(base, indexes, side);
   }
