@@ -84,7 +84,7 @@ function runSoonOrAtExit(work: () => void): Promise<void> {
 export function runBundle(
   dist: string,
   name: string,
-): { exports: unknown; saveCache: (warmUp?: () => void) => Promise<void> } {
+): { exports: unknown; isCached: boolean; saveCache: (warmUp?: () => void) => Promise<void> } {
   const filename = join(dist, 'bundles', `${name}.cjs`);
   const source = Buffer.concat([
     Buffer.from('(function(module,require,__filename){'),
@@ -98,14 +98,14 @@ export function runBundle(
   const require = process.getBuiltinModule('node:module').createRequire(filename);
   script.runInThisContext()(module, require, filename);
   if (cachedData && !script.cachedDataRejected) {
-    return { exports: module.exports, saveCache: () => Promise.resolve() };
+    return { exports: module.exports, isCached: true, saveCache: () => Promise.resolve() };
   }
   const saveCache = (warmUp?: () => void): Promise<void> =>
     runSoonOrAtExit(() => {
       warmUp?.();
       withCacheFile(filename, (path) => writeCache(path, source, script.createCachedData()));
     });
-  return { exports: module.exports, saveCache };
+  return { exports: module.exports, isCached: false, saveCache };
 }
 
 /**

@@ -2,6 +2,7 @@
 
 const USUAL_HEAP_GROWTH = '--heap-growing-percent=30';
 const TIGHT_HEAP_GROWTH = '--heap-growing-percent=10';
+const QUICK_YOUNG_GROWTH = '--semi-space-growth-factor=16';
 
 const V8_FLAGS = [
   // By default a busy owner's heap grows to four times its live data before V8 collects. Without
@@ -9,11 +10,21 @@ const V8_FLAGS = [
   USUAL_HEAP_GROWTH,
   // These two give the collector and the optimizing compiler less to do while a big board loads.
   // Without them, starting an owner on 10,000 cards takes 30% more CPU time.
-  '--semi-space-growth-factor=16',
+  QUICK_YOUNG_GROWTH,
   '--no-turbo-inlining',
   // By default V8 gives a function its inline caches only after several runs, and most owners serve
   // few calls. Without this, a new owner's `show` takes a quarter more CPU time, and `create` a tenth.
   '--no-lazy-feedback-allocation',
+];
+/** Those that every owner loads. Once a flag has changed, Node compiles them from source. */
+const NODE_MODULES = [
+  'child_process',
+  'crypto',
+  'fs/promises',
+  'net',
+  'os',
+  'perf_hooks',
+  'timers/promises',
 ];
 /** A later V8 may have dropped a flag, or given it another meaning. */
 const NEWEST_TESTED_NODE = 24;
@@ -79,6 +90,16 @@ export function tightenHeap(): () => void {
   };
   count(1);
   return () => count(-1);
+}
+
+/**
+ * Spares the owner half a dozen collections while it sets up its modules. Call it only if no
+ * compile cache is to be written: see `tuneForOwning`.
+ */
+export function tuneForStarting(): void {
+  if (!isTestedNode()) return;
+  for (const name of NODE_MODULES) process.getBuiltinModule(name);
+  process.getBuiltinModule('node:v8').setFlagsFromString(QUICK_YOUNG_GROWTH);
 }
 
 /**
