@@ -9,7 +9,7 @@ import { type Fact, NOTES, aboutWrite } from '../model/facts.js';
 import { MAX_CARDS } from '../model/limits.js';
 import { isSameName } from '../model/notation.js';
 import type { Placement } from '../model/placement.js';
-import { type Work, atOnce, filter, flatMap, forEach, map } from '../model/work.js';
+import { type Work, atOnce, draining, filter, flatMap, forEach, map } from '../model/work.js';
 import type { Effect } from '../state/local-state.js';
 import { withConsequences } from '../workflow/consequences.js';
 import { workflowRefusal } from '../workflow/enforcement.js';
@@ -139,6 +139,12 @@ export class Draft {
       if ('warning' in move && move.warning) this.warnings.push(move.warning);
   }
 
+  /** Adds cards that the rules have passed. It empties the list, so that each is freed once it is logged. */
+  *adding(wanted: CardChange[]): Work {
+    const changes = yield* this.completing(wanted.splice(0));
+    yield* this.making(changes, () => familyChanges(changes, this.cards));
+  }
+
   /** Puts cards beside others, in order: top-level cards, or one subtask. It changes nothing else. */
   place(placements: readonly Placement[]): void {
     atOnce(this.placing(placements));
@@ -171,7 +177,7 @@ export class Draft {
   }
 
   stagingPlanned(planned: PlannedBoard): Work {
-    return this.making(planned.changes, () => planned.familyChanges());
+    return this.making([...planned.changes], () => planned.familyChanges());
   }
 
   /** For `undo` and `restore`, which return cards to an earlier state and so skip the rules. */
@@ -215,18 +221,22 @@ export class Draft {
 
   /** Makes all of these changes, or throws and makes none. Those that change nothing are skipped. */
   private *putting(wanted: readonly CardChange[]): Work {
-    const effective = yield* filter(wanted, (change) => this.makesADifference(change));
-    const all = withConsequences(this.board, effective, this.context.actor);
-    const changes = yield* map(all, (change) => this.withTimes(change));
+    const changes = yield* this.completing(wanted);
     if (this.planned) this.planned.add(changes);
     else yield* this.making(changes, () => familyChanges(changes, this.cards));
   }
 
-  /** Only the staging holds the families, so that they are freed before the history adds to the heap. */
-  private *making(changes: readonly CardChange[], families: () => readonly FamilyChange[]): Work {
+  private *completing(wanted: readonly CardChange[]): Work<CardChange[]> {
+    const effective = yield* filter(wanted, (change) => this.makesADifference(change));
+    const all = withConsequences(this.board, effective, this.context.actor);
+    return yield* map(all, (change) => this.withTimes(change));
+  }
+
+  /** The families and then the changes, whose list it empties, are freed as the history grows. */
+  private *making(changes: CardChange[], families: () => readonly FamilyChange[]): Work {
     if (changes.length === 0) return;
     yield* this.staging(changes, families);
-    yield* forEach(changes, (change) => this.noteMade(change), 'Logging');
+    yield* draining(changes, (change) => this.noteMade(change), 'Logging');
   }
 
   private *staging(changes: readonly CardChange[], families: () => readonly FamilyChange[]): Work {

@@ -40,7 +40,8 @@ export function familyChanges(changes: readonly CardChange[], cards: CardSet): F
       const subtasks = members.slice(1).filter((subtask) => subtask !== undefined);
       return {
         before,
-        after: head ? [head, ...subtasks] : null,
+        // A list that is built by a spread has room for 16 more.
+        after: !head ? null : subtasks.length > 0 ? [head, ...subtasks] : [head],
         lane,
         group,
         rewrite,

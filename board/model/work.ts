@@ -37,6 +37,16 @@ export function* forEach<T>(
   }
 }
 
+/** As `forEach`, and it empties the list as it goes, so that the items that are done can be freed. */
+export function* draining<T>(items: T[], step: (item: T) => unknown, doing: string): Work {
+  const total = items.length;
+  items.reverse();
+  for (let done = 1; done <= total; done += 1) {
+    step(items.pop() as T);
+    if (done % STRIDE === 0) yield { doing, done, total };
+  }
+}
+
 export function* map<T, U>(
   items: Iterable<T>,
   step: (item: T, at: number) => U,

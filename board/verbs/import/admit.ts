@@ -34,7 +34,7 @@ export interface Terms {
 }
 
 export interface Admission {
-  readonly changes: readonly CardChange[];
+  readonly changes: CardChange[];
   /** For each new card's id, the index of its record. It is -1 for a milestone that had to be made. */
   readonly indexes: ReadonlyMap<string, number>;
   readonly known: number;

@@ -143,7 +143,7 @@ function* stage(edit: Edit, given: Read, input: Parsed<'import'>): Work<Staged> 
     const mayLoseIds = keepsAuthorsIds && hasAuthorsIds(admission);
     if (!given.keepsArrivals && !mayLoseIds) given.arrivals = null;
     try {
-      yield* edit.draft.applying([admission]);
+      yield* edit.draft.adding(admission.changes);
       const { indexes, known, paused } = admission;
       return { indexes, known, paused, bad, notes };
     } catch (error) {
