@@ -152,7 +152,8 @@ function isSameBlock(old: Block | undefined, block: Block): old is Block {
 }
 
 /** Edits all over a range leave no stretch to skip, but the cards between them need not be read again. */
-function withOldBlocks(scanned: readonly Block[], old: readonly Block[]): Block[] {
+function withOldBlocks(scanned: readonly Block[], old: readonly Block[]): readonly Block[] {
+  if (old.length === 0) return scanned;
   let [next, changed] = [0, 0];
   return scanned.map((block) => {
     // Since the last match, blocks were replaced, or added, or replaced and a few removed.
