@@ -1,6 +1,6 @@
 import type { Family } from '../../model/card.js';
 import { splitAfterLineEnds } from '../../model/text.js';
-import { type Block, CR, LF, bytesOf } from './blocks.js';
+import { type Block, CR, LF, bytesOf, moveBlocks, slicesOf } from './blocks.js';
 import type { DocumentGroup, DocumentLane } from './lanes.js';
 import type { Note } from './notes.js';
 import type { WrittenFamily } from './read-card.js';
@@ -121,10 +121,12 @@ export function setGap(part: Part, gap: Gap, old: Gap = gapOf(part)): void {
   const block = part.blocks.at(-1);
   if (!block || old.join('') === gap.join('')) return;
   const text = bytesOf(block).subarray(0, block.length - Buffer.byteLength(old.join('')));
-  const buffer = Buffer.concat([text, Buffer.from(gap.join(''))]);
+  const end = Buffer.from(gap.join(''));
   const lineCount = block.lineCount - old.length + gap.length;
-  const resized = { ...block, buffer, start: 0, length: buffer.length, lineCount };
-  part.blocks = part.blocks.with(-1, resized);
+  // All the blocks move. Small buffers share pools, so a few that stayed would keep them all alive.
+  const buffer = Buffer.concat([...slicesOf(part.blocks.slice(0, -1)), text, end]);
+  part.blocks = part.blocks.with(-1, { ...block, length: text.length + end.length, lineCount });
+  moveBlocks(part.blocks, buffer);
 }
 
 /** The gap left after removing a part, such that adding and removing a card restores the text. */
