@@ -111,6 +111,8 @@ export function blocksOfText(text: string, layout: Layout): Block[] {
 
 /** With fewer blocks between two edits, scanning them is as quick as looking for them. */
 const FEW_BLOCKS = 4;
+/** A scan cannot pause, so with more blocks than this, a pivot that has changed is passed over. */
+const MANY_BLOCKS = 2048;
 
 /** An unclosed fence or a conflict marker changes how the blocks after it are read. */
 function affectsLaterBlocks(block: Block): boolean {
@@ -173,12 +175,15 @@ function withOldBlocks(scanned: readonly Block[], old: readonly Block[]): readon
  * The index of a block near the middle, or -1. One whose text also stands further up, as the same
  * comment on many cards does, would be found there, and all cards in between would be read again.
  */
-function pivotIn(blocks: readonly Block[], bytes: Buffer): number {
+function* pivotIn(blocks: readonly Block[], bytes: Buffer, next: Buffer): Work<number> {
   const middle = blocks.length >> 1;
+  const isLong = blocks.length > MANY_BLOCKS;
   let end = lengthOf(blocks.slice(0, middle + 1));
-  for (let at = middle; at > 0 && at > middle - FEW_BLOCKS; at -= 1) {
+  for (let at = middle; at > 0 && at > middle - (isLong ? 2 : 1) * FEW_BLOCKS; at -= 1) {
     const start = end - (blocks[at]?.length ?? 0);
-    if (bytes.indexOf(bytes.subarray(start, end)) === start) return at;
+    const text = bytes.subarray(start, end);
+    if (bytes.indexOf(text) === start && (!isLong || next.includes(text))) return at;
+    if (isLong) yield;
     end = start;
   }
   return -1;
@@ -223,12 +228,13 @@ export function* recuttingBlocks(
     oldBytes: Buffer,
     range: Range,
   ): Work<Block[] | null> {
-    const at = old.length > FEW_BLOCKS ? pivotIn(old, oldBytes) : -1;
+    const bytes = next.subarray(range.start, range.end);
+    const at = old.length > FEW_BLOCKS ? yield* pivotIn(old, oldBytes, bytes) : -1;
     const pivot = old[at];
     if (!pivot || !standsAlone(old, at)) return null;
     const from = lengthOf(old.slice(0, at));
     const to = from + pivot.length;
-    const found = next.subarray(range.start, range.end).indexOf(oldBytes.subarray(from, to));
+    const found = bytes.indexOf(oldBytes.subarray(from, to));
     const start = range.start + found;
     if (found <= 0 || (next[start - 1] !== LF && next[start - 1] !== CR)) return null;
     const end = start + pivot.length;

@@ -171,6 +171,13 @@ export class Document {
   }
 
   *recutting(content: readonly Buffer[] | null): Work<Recut> {
+    const { cutting, ...rest } = this.beginRecut(content);
+    return { ...rest, blocks: yield* cutting };
+  }
+
+  private beginRecut(
+    content: readonly Buffer[] | null,
+  ): Omit<Recut, 'blocks'> & { cutting: Work<Block[]> } {
     const { base, form: oldForm } = this;
     const wasAsInFile = !this.isStaged && oldForm.encoding === 'utf-8' && oldForm.hasLastLineEnd;
     this.base = content;
@@ -184,17 +191,17 @@ export class Document {
       next.length < oldBytes.length && utf8.compare(oldBytes, 0, utf8.length) === 0;
     this.isStaged = false;
     const before = wasAsInFile && base && byteLength(base) === oldBytes.length ? [oldBytes] : base;
-    const blocks = yield* recuttingBlocks(old, oldBytes, next, this.docs.layout);
-    return { blocks, isTruncated, before };
+    const cutting = recuttingBlocks(old, oldBytes, next, this.docs.layout);
+    return { cutting, isTruncated, before };
   }
 
   /** Cuts a text that the file is to get into blocks. */
-  stageText(bytes: Buffer): Block[] {
+  *stagingText(bytes: Buffer): Work<Block[]> {
     const { base } = this;
-    const { blocks } = this.recut([bytes]);
+    const { cutting } = this.beginRecut([bytes]);
     this.base = base;
     this.isStaged = true;
-    return blocks;
+    return yield* cutting;
   }
 
   setParts(parts: Part[]): void {

@@ -359,7 +359,7 @@ export class MarkdownBacking implements Backing {
     for (const document of this.docs.all()) {
       const bytes = files.get(document.name);
       if (!bytes) continue;
-      changed.set(document, document.stageText(bytes));
+      changed.set(document, yield* document.stagingText(bytes));
       this.unpublished.add(document);
       yield;
       if (!document.isArchive || !files.has(this.docs.main.name)) continue;

@@ -89,13 +89,16 @@ t.test('cutting only around moved and typed lines gives the blocks of a full sca
   t.end();
 });
 
-t.test('an edit to every other card keeps the blocks of the rest', (t) => {
+t.test('an edit to every other card keeps the blocks of the rest, and can pause', (t) => {
   const textWith = (word: string) =>
     Buffer.from(
-      Array.from({ length: 41 }, (_, at) => `## Card ${at}\n${at % 2 ? 'same' : word}\n`).join(''),
+      Array.from({ length: 4201 }, (_, at) => `## Card ${at}\n${at % 2 ? 'same' : word}\n`).join(
+        '',
+      ),
     );
   const [old, next] = [textWith('old'), textWith('new')];
   const before = cutBlocks(old, { start: 0, end: old.length }, 'sections');
+  t.notOk(recuttingBlocks(before, old, next, 'sections').next().done);
   t.strictSame(
     atOnce(recuttingBlocks(before, old, next, 'sections')).map((block, at) => block === before[at]),
     before.map((_, at) => at % 2 === 1),
