@@ -81,10 +81,10 @@ function changesAuthorsIds({ from, part }: Rewrite): boolean {
 
 /** Whether the guesses about the whole document could now come out otherwise. */
 function bearsOnSurvey({ before, family, from, to, isInPlace, part }: Rewrite): boolean {
+  if (!to.survey) return from?.part.written?.readiness !== part.written?.readiness;
   const [was, is] = [from?.part.blocks[0], part.blocks[0]].map(
     (block) => block && headingOf(block),
   );
-  if (!to.survey) return from?.part.written?.readiness !== part.written?.readiness;
   if (to.survey.isFirm) return !is?.hasBox || part.blocks[0]?.isInner === true;
   const isAlike = was?.hasBlockId && was.hasBox === is?.hasBox && was.marked === is.marked;
   const keepsOutline =
