@@ -32,7 +32,6 @@ const NEWEST_TESTED_NODE = 24;
 const STARTING_MS = 500;
 const FIRST_COLLECTION_MS = 3000;
 const ALLOWED_BUFFER_BYTES = 32 * 1024 * 1024;
-const LIKELY_GARBAGE_BYTES = 40 * 1024 * 1024;
 const LARGE_HEAP_BYTES = 64 * 1024 * 1024;
 
 let tightenings = 0;
@@ -72,8 +71,7 @@ function collectGarbage(): void {
  */
 export function freeOldCopies(): void {
   const heap = process.getBuiltinModule('node:v8').getHeapStatistics();
-  // The heap's size includes garbage. Without this margin, merges raise the peak by a fifth.
-  const allowed = Math.max(heap.used_heap_size - LIKELY_GARBAGE_BYTES, ALLOWED_BUFFER_BYTES);
+  const allowed = Math.max(heap.used_heap_size, ALLOWED_BUFFER_BYTES);
   if (heap.external_memory > allowed && isTestedNode()) collectGarbage();
 }
 

@@ -8,6 +8,8 @@ import { Signal } from './signal.js';
 
 /** Another call needs a few turns of the event loop, and waits for one slice in each. */
 const SLICE_MS = 4;
+/** Most work ends within this. A pause would only slow it, and keep its garbage alive for longer. */
+export const firstSlice: { ms: number } = { ms: 100 };
 const REPORT_EVERY_MS = 100;
 
 /** The call that waits for the work. */
@@ -148,7 +150,7 @@ export class LongWork {
     };
 
     this.phase = phase;
-    slice(() => work.next(), SLICE_MS);
+    slice(() => work.next(), firstSlice.ms);
   }
 
   run<T>(work: Work<T>, audience?: Audience): Promise<T> {

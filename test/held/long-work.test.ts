@@ -6,6 +6,7 @@ import t, { type Test } from 'tap';
 import { parseInput } from '../../board/contract/inputs.js';
 import { VERBS, type VerbName } from '../../board/contract/verbs.js';
 import { settleIntents } from '../../board/held/intents.js';
+import { firstSlice } from '../../board/held/long-work.js';
 import { Intake } from '../../board/held/take-in.js';
 import { Database } from '../../board/backings/sqlite/database.js';
 import { sqlite } from '../../board/backings/sqlite/descriptor.js';
@@ -27,6 +28,7 @@ const UPDATE = { where: 'status:done', assignee: 'bo' };
 const realNow = performance.now.bind(performance);
 let ahead = 0;
 performance.now = () => realNow() + (ahead += 4);
+firstSlice.ms = 4;
 
 function ownerOf(t: Test, root: string) {
   const failures: unknown[] = [];
