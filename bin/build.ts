@@ -1,5 +1,5 @@
 // `npm run build`: bundles the entry points beside this file into dist/, with every package but
-// the SQLite driver. Bundled packages belong in `devDependencies`; see docs/install.md.
+// the SQLite driver. Bundled packages belong in `devDependencies`; see docs/reference/install.md.
 import { copyFileSync, mkdirSync, readFileSync, readdirSync, rmSync, writeFileSync } from 'node:fs';
 import { resolve } from 'node:path';
 import { type BuildOptions, type Plugin, build } from 'esbuild';

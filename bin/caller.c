@@ -3,7 +3,7 @@
  *
  * It knows no verb. In any case but the plain one, it replaces itself with the Node caller, which
  * takes over the connection too. A reply stays on the socket until it is known to be a plain one,
- * so the Node caller reads what this program did not understand. See docs/native-caller.md.
+ * so the Node caller reads what this program did not understand. See docs/reference/native-caller.md.
  *
  * The build defines BUILT and VERSION as string literals; see board/client/native.ts.
  */

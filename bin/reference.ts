@@ -2,4 +2,4 @@
 import { writeFileSync } from 'node:fs';
 import { verbReference } from '../board/cli/help.js';
 
-writeFileSync('docs/verbs.md', verbReference());
+writeFileSync('docs/reference/verbs.md', verbReference());

@@ -5,7 +5,9 @@ import { remark } from 'remark';
 import t from 'tap';
 
 const CHECKOUT = join(import.meta.dirname, '..');
-const manual = readdirSync(join(CHECKOUT, 'docs')).filter((name) => name.endsWith('.md'));
+const manual = readdirSync(join(CHECKOUT, 'docs'), { recursive: true, encoding: 'utf8' }).filter(
+  (name) => name.endsWith('.md'),
+);
 const PAGES = ['README.md', 'overview.md', ...manual.map((name) => `docs/${name}`)];
 
 function within(node: Nodes): Nodes[] {
@@ -45,8 +47,11 @@ t.test('relative links and their anchors resolve', async (t) => {
   }
 });
 
-t.test('the README links to every page', async (t) => {
-  const linked = new Set(['README.md', ...linksOf('README.md').map(({ file }) => file)]);
+t.test('the README or the index links to every page', async (t) => {
+  const linked = new Set([
+    'README.md',
+    ...['README.md', 'docs/README.md'].flatMap(linksOf).map(({ file }) => file),
+  ]);
   t.strictSame(
     PAGES.filter((page) => !linked.has(page)),
     [],

@@ -30,7 +30,7 @@ function socketFolder(): string {
 /** The sandboxes of coding agents refuse a Unix socket, or the making of its folder. */
 export function keptFromSockets(cause: unknown): WorkflowError {
   const message = `a sandbox seems to keep this command from the owner's socket (${messageOf(cause)})`;
-  const hint = `Allow Unix sockets in ${socketFolder()} in the sandbox's settings, or use the MCP server, \`supercode workflow mcp\`, which the agent's host starts outside the sandbox. docs/agents.md has each host's setting.`;
+  const hint = `Allow Unix sockets in ${socketFolder()} in the sandbox's settings, or use the MCP server, \`supercode workflow mcp\`, which the agent's host starts outside the sandbox. docs/reference/agents.md has each host's setting.`;
   return new WorkflowError('owner_failed', message, hint);
 }
 

@@ -66,7 +66,7 @@ t.test(
       [],
     );
     t.equal(
-      readFileSync(join(CHECKOUT, 'docs/verbs.md'), 'utf8'),
+      readFileSync(join(CHECKOUT, 'docs/reference/verbs.md'), 'utf8'),
       verbReference(),
       'run `npm run docs`',
     );

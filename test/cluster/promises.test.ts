@@ -161,7 +161,7 @@ t.test("the engine's history and database hold no card's text", { skip }, async 
 });
 
 const demo = (env: NodeJS.ProcessEnv) =>
-  promisify(execFile)('/bin/bash', [`${CHECKOUT}/docs/cluster.sh`], { env });
+  promisify(execFile)('/bin/bash', [`${CHECKOUT}/docs/demos/cluster.sh`], { env });
 
 t.test('the demo runs to its end on both runners, and leaves nothing', { skip }, async (t) => {
   const folder = temporaryFolder(t);

@@ -398,7 +398,9 @@ t.test('the review loop stops at its limit', async (t) => {
 if (isLocal())
   t.test('the example in the manual runs to its end', async (t) => {
     const env = { ...process.env, XDG_STATE_HOME: temporaryFolder(t) };
-    const { stdout } = await promisify(execFile)('bash', [`${CHECKOUT}/docs/jobs.sh`], { env });
+    const { stdout } = await promisify(execFile)('bash', [`${CHECKOUT}/docs/demos/jobs.sh`], {
+      env,
+    });
     t.match(stdout, /JOB-4 — Report\nstatus: done[^]*Add them up: 500500/);
   });
 

@@ -1,5 +1,5 @@
 // One attempt on a pool, as the owner follows it: offered until a runner is granted it, and then
-// watched until its worker is surely gone. "One live worker" in docs/runners.md has the argument.
+// watched until its worker is surely gone. "One live worker" in docs/reference/runners.md has the argument.
 import type { DispatchHost } from '../../dispatch/host.js';
 import type { AttemptEnd } from '../../dispatch/verdict.js';
 import { Signal } from '../../held/signal.js';

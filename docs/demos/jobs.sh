@@ -1,7 +1,7 @@
 #!/usr/bin/env bash
 # `npm run demo:jobs`: a graph of shell jobs, written by hand and run by the dispatcher.
 set -euo pipefail
-binary="$(cd "$(dirname "$0")/.." && pwd)/dist/supercode.cjs"
+binary="$(cd "$(dirname "$0")/../.." && pwd)/dist/supercode.cjs"
 scratch="$(mktemp -d)"
 export SUPERCODE_HOME="$scratch/home" DATA="$scratch"
 unset SUPERCODE_BOARD SUPERCODE_RUN

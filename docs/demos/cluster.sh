@@ -9,7 +9,7 @@ if ! hash temporal 2>/dev/null; then
     '  a download from https://github.com/temporalio/cli/releases'
   exit 1
 fi
-binary="$(cd "$(dirname "$0")/.." && pwd)/dist/supercode.cjs"
+binary="$(cd "$(dirname "$0")/../.." && pwd)/dist/supercode.cjs"
 scratch="$(mktemp -d "${TMPDIR:-/tmp}/supercode-demo-XXXXXX")"
 export SUPERCODE_HOME="$scratch/home"
 unset SUPERCODE_BOARD SUPERCODE_RUN

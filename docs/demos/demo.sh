@@ -1,7 +1,7 @@
 #!/usr/bin/env bash
 # `npm run demo`: a board in a scratch repository, changed by verbs and by hand, landing in git.
 set -euo pipefail
-binary="$(cd "$(dirname "$0")/.." && pwd)/dist/supercode.cjs"
+binary="$(cd "$(dirname "$0")/../.." && pwd)/dist/supercode.cjs"
 scratch="$(mktemp -d)"
 unset SUPERCODE_HOME SUPERCODE_BOARD
 
