@@ -18,6 +18,7 @@ import { renderListing } from './render-columns.js';
 import { renderDiff } from './render-diff.js';
 import { COST_RENDERERS } from './render-cost.js';
 import { DISPATCH_RENDERERS } from './render-dispatch.js';
+import { renderDoctor } from './render-doctor.js';
 import { renderForge } from './render-forge.js';
 import { HISTORY_RENDERERS } from './render-history.js';
 import { HOME_RENDERERS, countsLine } from './render-home.js';
@@ -74,6 +75,7 @@ const RENDERERS: Renderers<Exclude<VerbName, VerbsWith<{ answer: { kind: 'card' 
   ...MAIL_RENDERERS,
   ...QUERY_RENDERERS,
   diff: renderDiff,
+  doctor: renderDoctor,
   forge: renderForge,
   attention: renderAttention,
   update: renderUpdate,

@@ -11,7 +11,7 @@ import { excerpt } from '../model/text.js';
 import { type Credentials, checkCertificate, readCredentials } from './credentials.js';
 import { Sealer } from './seal.js';
 
-const LEAST_SERVER = '1.31';
+export const LEAST_SERVER = '1.31';
 const REQUEST_MS = 10_000;
 /** The server answers an idle poll a little before its deadline. */
 const POLL_MS = 40_000;
@@ -297,7 +297,8 @@ export class Link {
     this.failure = failure;
   }
 
-  private explain(error: unknown): string {
+  /** A request's failure, as one line for a person. */
+  explain(error: unknown): string {
     const isRefusal = isGrpcServiceError(error) && !UNREACHED.has(error.code);
     const cause = isGrpcServiceError(error) ? error.details : messageOf(error);
     const how = isRefusal ? 'refuses requests' : 'is down or unreachable';

@@ -6,7 +6,9 @@ import type { Link } from './link.js';
 
 const QUEUE = 'supercode-runners';
 /** The engine notes a poller's time only as a poll starts and ends. */
-export const ANNOUNCE_MS = 3000;
+const ANNOUNCE_MS = 3000;
+/** A runner that has missed a few announcements is taken to be lost. */
+export const LOST_MS = 4 * ANNOUNCE_MS;
 /** Changes within this time are announced together. */
 const SETTLE_MS = 250;
 const LISTING_MS = 5000;

@@ -74,6 +74,8 @@ interface Traits {
   readonly usesPager?: true;
   /** Its `-` stands for a whole file, whose text goes to this key and may be large. */
   readonly pipesFileTo?: string;
+  /** An `either` verb that begins in the caller's process, so that it outlasts an owner's failure. */
+  readonly startsInCaller?: true;
   /** It makes the home if there is none: always, or with this first argument. */
   readonly makesHome?: true | string;
 }

@@ -15,7 +15,7 @@ export const VERB_SUMMARY = {
   commands: Object.keys(VERB_GROUPS) as readonly CommandName[],
   /** The flags that take no value. */
   switches: [...new Set([...SWITCHES, 'help', 'json', 'version'])],
-  inCaller: namesWhere(({ place }) => place === 'caller'),
+  inCaller: namesWhere(({ place, startsInCaller }) => place === 'caller' || startsInCaller),
   startNoOwner: namesWhere(({ place }) => place === 'either'),
   redrawn: namesWhere(({ redraws }) => redraws),
   /** The words that a call which makes the home starts with. */

@@ -7,6 +7,7 @@ import { ATTENTION_VERBS } from './attention-verbs.js';
 import { CHANNEL_VERBS } from './channel-verbs.js';
 import { COST_VERBS } from './cost-verbs.js';
 import { DISPATCH_VERBS } from './dispatch-verbs.js';
+import { DOCTOR_VERBS } from './doctor-verbs.js';
 import { EDITING_VERBS } from './editing-verbs.js';
 import { FORGE_VERBS } from './forge-verbs.js';
 import { FRONT_VERBS } from './front-verbs.js';
@@ -42,6 +43,7 @@ export const VERBS = {
   ...HISTORY_VERBS,
   ...INTERCHANGE_VERBS,
   ...HOME_VERBS,
+  ...DOCTOR_VERBS,
   ...FRONT_VERBS,
   ...MAIL_VERBS,
   ...CHANNEL_VERBS,
@@ -66,7 +68,7 @@ export const VERB_GROUPS: Readonly<Record<CommandName, VerbsByHeading>> = {
     'Follow and take back changes': HISTORY_VERBS,
     'Bring cards in or out': INTERCHANGE_VERBS,
     'Use it from a browser, an agent or a shell': FRONT_VERBS,
-    'Set up and run': HOME_VERBS,
+    'Set up and run': { ...HOME_VERBS, ...DOCTOR_VERBS },
   },
   message: { 'Send and read mail': MAIL_VERBS },
 };

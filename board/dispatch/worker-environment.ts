@@ -9,6 +9,9 @@ import { LANDER } from '../workflow/finish.js';
 import type { Home } from '../home/paths.js';
 import type { Job } from './engine.js';
 
+/** For an owner that was started with no PATH. */
+export const USUAL_PATH = '/usr/local/bin:/usr/bin:/bin';
+
 /** Writes a `supercode` script that runs this installation, and returns its folder. */
 export function installCommand(home: Home, script: string): string {
   const path = join(home.workerBin, 'supercode');
@@ -46,7 +49,7 @@ export function workerEnvironment(
   const inherited = { ...own, ...added };
   return {
     ...inherited,
-    PATH: [commands, inherited.PATH ?? '/usr/local/bin:/usr/bin:/bin'].join(delimiter),
+    PATH: [commands, inherited.PATH ?? USUAL_PATH].join(delimiter),
     PWD: workspace,
     SUPERCODE_HOME: home,
     SUPERCODE_BOARD: job.board,

@@ -171,11 +171,20 @@ export interface Contact {
  * retried, and a write that fails as `down` may have happened. On GitHub, reading again what has
  * not changed is free. On Gitea every request counts, so go by the lists.
  */
+/** What the token's account can do in the repository. The token's own scopes may allow less. */
+export interface Rights {
+  /** Null if the forge does not say. */
+  mayWrite: boolean | null;
+  isArchived: boolean;
+  hasIssues: boolean;
+}
+
 export interface Forge {
   readonly kind: ForgeKind;
   /** Makes no request. */
   contact(): Contact;
   defaultBranch(): Promise<string>;
+  rights(): Promise<Rights>;
   /** Remembered for a minute. */
   canWrite(login: string): Promise<boolean>;
 

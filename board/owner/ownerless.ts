@@ -23,7 +23,7 @@ import { currentSlug } from '../held/boards.js';
 import { ownerEnvironment } from '../home/environment.js';
 import { type Home, readSlug } from '../home/paths.js';
 import { createHome, requireTrusted } from '../home/trust.js';
-import { WorkflowError } from '../model/errors.js';
+import { type ErrorJson, WorkflowError, toWorkflowError } from '../model/errors.js';
 import { planInit, previewInit } from '../verbs/home/init.js';
 import { mergeDriver } from '../verbs/home/merge-driver.js';
 import { statusWithoutOwner } from '../verbs/home/status.js';
@@ -108,6 +108,29 @@ async function runFront(call: VerbCall): Promise<unknown> {
   });
 }
 
+/** Asks the owner, starting one if need be. If that fails, it checks what it can from here. */
+async function doctor({ request, home, installation }: VerbCall): Promise<Results['doctor']> {
+  let ownerFailure: ErrorJson | null = null;
+  if (home.isInUse()) {
+    const link = new OwnerLink(home, installation);
+    try {
+      const call = { verb: 'doctor', input: {} };
+      const { answer } = await link.send({ ...request, id: undefined, call });
+      if (answer.type === 'result') return answer.value as Results['doctor'];
+      throw answer.type === 'error'
+        ? WorkflowError.fromJSON(answer.error)
+        : new Error(`the owner answered with ${answer.type}`);
+    } catch (error) {
+      if (home.isRelayed()) throw error;
+      ownerFailure = toWorkflowError(error).toJSON();
+    } finally {
+      link.close();
+    }
+  }
+  const { doctorWithoutOwner } = await import('../verbs/doctor/doctor.js');
+  return doctorWithoutOwner({ home, cwd: request.cwd, program: request.caller, ownerFailure });
+}
+
 function slugOf({ home, board }: VerbCall): string {
   return board === undefined ? currentSlug(new TrackedFile(home.current)) : readSlug(board);
 }
@@ -119,6 +142,7 @@ const HANDLERS: Readonly<Record<VerbsWith<{ place: 'caller' | 'either' }>, Handl
     (input as Parsed<'status'>).fresh && home.isInUse()
       ? NEEDS_OWNER
       : statusWithoutOwner(home, request.caller),
+  doctor,
   stop,
   serve,
   ui: runFront,

@@ -126,6 +126,14 @@ export class Publisher {
     return `the board has ${state} for ${ageOf(since)}: ${cause}. ${hint}`;
   }
 
+  /** The worst thing that delays publishing: a failure, else a wait that matters, else any wait. */
+  worstDelay(): Exclude<JobResult, { kind: 'done' }> | undefined {
+    const results = [this.commits.result ?? DONE, this.pushes.result ?? DONE];
+    const delays = results.filter((result) => result.kind !== 'done');
+    const failure = delays.find((delay) => delay.kind === 'failing');
+    return failure ?? delays.find((delay) => !isHarmless(delay)) ?? delays[0];
+  }
+
   /** One line for a reader, if the last fetch was long ago. */
   staleNotice(): string | null {
     const { lastAt } = this.fetches;
@@ -251,14 +259,6 @@ export class Publisher {
   private endBurst(): void {
     clearTimeout(this.burst?.timer);
     this.burst = null;
-  }
-
-  /** The worst thing that delays publishing: a failure, else a wait that matters, else any wait. */
-  private worstDelay(): Exclude<JobResult, { kind: 'done' }> | undefined {
-    const results = [this.commits.result ?? DONE, this.pushes.result ?? DONE];
-    const delays = results.filter((result) => result.kind !== 'done');
-    const failure = delays.find((delay) => delay.kind === 'failing');
-    return failure ?? delays.find((delay) => !isHarmless(delay)) ?? delays[0];
   }
 
   private progress(): PublishJson['state'] {

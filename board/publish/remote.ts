@@ -158,13 +158,24 @@ export class Remote {
     });
   }
 
+  /**
+   * Rejects if the remote lets this user push nothing. A dry run sends nothing, so it meets no hook or
+   * branch rule. It names a ref that nobody has, which cannot be behind.
+   */
+  async rehearsePush(commit: string): Promise<void> {
+    await this.send(`${commit}:refs/supercode/dry-run`, '--dry-run');
+  }
+
   /** Pushes exactly this commit, even if the branch has moved on, with no tags or submodules. */
   async push(commit: string): Promise<void> {
-    const { remote, branch } = this.destination;
-    const flags = ['--no-follow-tags', '--recurse-submodules=no', '--signed=no'];
+    await this.send(`${commit}:refs/heads/${this.destination.branch}`);
+  }
+
+  private async send(refspec: string, ...more: string[]): Promise<void> {
+    const flags = ['--no-follow-tags', '--recurse-submodules=no', '--signed=no', ...more];
     const { pathspec } = await import('simple-git');
     // `pathspec` keeps these behind `--`, after the flags that simple-git appends.
-    const args = [...flags, pathspec(remote, `${commit}:refs/heads/${branch}`)];
+    const args = [...flags, pathspec(this.destination.remote, refspec)];
     await this.repository.git.use((git) => git.push(args), this.overNetwork);
   }
 }

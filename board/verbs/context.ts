@@ -18,6 +18,7 @@ import type { SharedHistory } from '../history/shared-history.js';
 import type { Home } from '../home/paths.js';
 import type { Mail } from '../mail/mail.js';
 import { type Work } from '../model/work.js';
+import type { JobResult } from '../publish/job-runner.js';
 import type { LocalState } from '../state/local-state.js';
 import type { BoardState } from '../workflow/workflow.js';
 
@@ -49,6 +50,7 @@ export interface Caller {
 export interface Publishing {
   reading(): PublishJson;
   warning(): string | null;
+  worstDelay(): Exclude<JobResult, { kind: 'done' }> | undefined;
   staleNotice(): string | null;
   sync(): Promise<PublishJson>;
   fetch(): Promise<void>;

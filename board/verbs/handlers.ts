@@ -88,6 +88,7 @@ export const HANDLERS: Required<Omit<Handlers, VerbsWith<{ place: 'caller' }>>> 
   forge: async (...given) => (await import('./forge.js')).forge(...given),
   sync,
   status,
+  doctor: async (services, caller) => (await import('./doctor/doctor.js')).doctor(services, caller),
   stop,
   ...REGISTRY,
   ...SENDING,

@@ -12,10 +12,8 @@ import type { Wait } from '../../model/waits.js';
 import type { Hold } from '../../workflow/start.js';
 import { readCredentials } from '../credentials.js';
 import { Link } from '../link.js';
-import { ANNOUNCE_MS, type Sighting, sightRunners } from '../presence.js';
+import { LOST_MS, type Sighting, sightRunners } from '../presence.js';
 
-/** A runner that has missed a few announcements is taken to be lost. */
-const LOST_MS = 4 * ANNOUNCE_MS;
 /** How long after the sending of a request a verb still waits for its answer. The first connects. */
 const PATIENCE_MS = { first: 1500, later: 500 };
 const WAIT_FOR_ENGINE =

@@ -1,6 +1,14 @@
 // What is the same on both forges, since Gitea's API follows GitHub's.
 import * as z from 'zod';
-import type { Blocker, Check, CloseReason, Contact, Issue, IssueComment } from '../forge.js';
+import type {
+  Blocker,
+  Check,
+  CloseReason,
+  Contact,
+  Issue,
+  IssueComment,
+  Rights,
+} from '../forge.js';
 import type { IssueFilter, NewPull, Pull, PullSummary, Review, ReviewComment } from '../forge.js';
 import { ForgeError } from '../forge.js';
 import type { Client } from './client.js';
@@ -71,6 +79,15 @@ export abstract class Adapter<Route extends string> {
 
   async defaultBranch(): Promise<string> {
     return (await this.client.get('GET ', {}, shapes.repository)).default_branch;
+  }
+
+  async rights(): Promise<Rights> {
+    const { permissions, archived, has_issues } = await this.client.get('GET ', {}, shapes.rights);
+    return {
+      mayWrite: permissions?.push ?? null,
+      isArchived: archived ?? false,
+      hasIssues: has_issues ?? true,
+    };
   }
 
   async canWrite(login: string): Promise<boolean> {

@@ -35,6 +35,12 @@ export const anything = z.unknown();
 
 export const repository = z.object({ default_branch: z.string() });
 
+export const rights = repository.extend({
+  permissions: z.object({ push: z.boolean() }).nullish(),
+  archived: z.boolean().nullish(),
+  has_issues: z.boolean().nullish(),
+});
+
 export const permission = z.object({ permission: z.string() });
 
 export const pull = z.object({

@@ -34,7 +34,7 @@ import {
 import { findCard } from '../find.js';
 import { withPool } from './runners.js';
 
-function dispatchState({ dispatcher }: Services, slug: string): DispatchingJson {
+export function dispatchState({ dispatcher }: Services, slug: string): DispatchingJson {
   const { records, notices } = dispatcher;
   return {
     board: slug,
