@@ -196,7 +196,8 @@ export const HOME_VERBS = {
   sync: boardVerb(
     {
       summary: 'Commit, fetch, merge and push now, and wait',
-      details: 'Exits 0 only when the board is published.',
+      details:
+        "Exits 0 only when the board is published. It also waits up to 10 s for pushes of cards' work.",
       example: 'sync',
       servedBy: ['web'],
       answer: answerOf<PublishJson>(),

@@ -1,5 +1,5 @@
 import { execFileSync, spawnSync } from 'node:child_process';
-import { readFileSync, rmSync } from 'node:fs';
+import { readFileSync, rmSync, writeFileSync } from 'node:fs';
 import t from 'tap';
 import { script } from '../support/dispatch.js';
 import { commitTo, fleetOf } from '../support/fleet.js';
@@ -186,4 +186,15 @@ t.test('a diff is bounded, applies, and is paged on a terminal only', async (t) 
   const env = { ...process.env, TERM: 'xterm', GIT_PAGER: undefined };
   const onTerminal = spawnSync('script', ['-qec', command, '/dev/null'], { cwd: laptop.root, env });
   t.match(String(onTerminal.stdout), 'paged:4 files changed', 'on a terminal', { skip });
+});
+
+t.test('sync returns only once a slow push of work has ended', async (t) => {
+  const fleet = await fleetOf(t, { push_work: true, workers: coder(commitTo('a.txt')) });
+  const { remote, server } = fleet;
+  const hook = '#!/bin/sh\ncase "$1" in refs/heads/wt/*) sleep 2;; esac\n';
+  writeFileSync(remote.path('hooks/update'), hook, { mode: 0o755 });
+  const id = await server.add('Write');
+  await server.call('wait', { id, query: 'status:review' });
+  await server.call('sync');
+  t.not(tipOf(remote, `wt/${id}`), '');
 });

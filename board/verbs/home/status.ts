@@ -15,7 +15,12 @@ import { topLevel } from '../read/stats.js';
 
 export async function sync(services: Services, caller: Caller): Promise<PublishJson> {
   const publishing = await exchange(services, caller, 'sync');
-  if (publishing) return publishing.reading();
+  if (publishing) {
+    const reading = publishing.reading();
+    // A reviewer who gets the card needs its work too.
+    await services.pushes.settled();
+    return reading;
+  }
   const message = `board ${services.boards.slugFor(caller.board)} is not published through git`;
   throw new WorkflowError('cannot_publish', message, 'Turn that on with `init --commit`.');
 }
