@@ -1,11 +1,13 @@
 // The verbs that follow changes and take them back, and their answers.
-import { count, flag, line, seconds, where } from './inputs.js';
+import { count, flag, id, line, query, seconds, where } from './inputs.js';
 import type { CardJson } from './results.js';
 import {
   FRESH,
   PAST_LIMIT,
   answerOf,
+  boardVerb,
   homeVerb,
+  oneCard,
   optional,
   streamOf,
   writeVerb,
@@ -122,6 +124,22 @@ export const HISTORY_VERBS = {
       where,
       ...FOLLOW_FLAGS,
       ...FRESH,
+    },
+  ),
+  wait: boardVerb(
+    {
+      summary: 'Wait until a card matches a query',
+      details: 'It returns at once if the card matches already.',
+      example: 'wait t_1a2b status:done --timeout 10m',
+      servedBy: [],
+      answer: oneCard('Matched'),
+      isReadOnly: true,
+      waits: true,
+    },
+    {
+      id,
+      query: query.describe('what --where takes, such as status:review or is:closed'),
+      timeout: optional(seconds, 'fail after this long: seconds, or like 10m'),
     },
   ),
   events: homeVerb(

@@ -47,6 +47,7 @@ export const EXIT_CODES = {
   no_forge: REFUSED,
   not_built: REFUSED,
   owner_running: REFUSED,
+  timed_out: REFUSED,
   usage: BAD_USAGE,
   over_limit: BAD_USAGE,
   disk_failed: FAILED,

@@ -26,6 +26,7 @@ import { search } from './read/search.js';
 import { runs, show } from './read/show.js';
 import { stats } from './read/stats.js';
 import { VIEW_HANDLERS } from './views.js';
+import { wait } from './wait.js';
 import { answer } from './write/answer.js';
 import { CLAIMING } from './write/claims.js';
 import { create } from './write/create.js';
@@ -80,6 +81,7 @@ export const HANDLERS: Required<Omit<Handlers, VerbsWith<{ place: 'caller' }>>> 
   runners,
   events,
   watch,
+  wait,
   init,
   boards: manageBoards,
   convert,
