@@ -57,3 +57,9 @@ t.test('the README or the index links to every page', async (t) => {
     [],
   );
 });
+
+t.test('the tutorial and the guides stay under 7,000 words', async (t) => {
+  const pages = PAGES.filter((page) => /^docs\/(tutorial\.md|guides\/)/.test(page));
+  const words = pages.flatMap((page) => readFileSync(join(CHECKOUT, page), 'utf8').match(/\S+/g));
+  t.ok(words.length < 7000, `${words.length} words`);
+});
