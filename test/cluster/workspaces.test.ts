@@ -34,7 +34,9 @@ t.test('a worktree follows the owner, and loses no work on the way', async (t) =
   };
 
   const orders = ['a', 'b', 'c', 'd'].map((card) => orderOf(`${card}1`, card, base));
+  const warnings = t.capture(process, 'emitWarning');
   const [a, b, c, d] = await Promise.all(orders.map((order) => workspaces.prepare(order)));
+  t.strictSame(warnings.args(), [], "setting up a repository prints nothing in the runner's log");
   const here = new Repo(a!.path);
   t.strictSame([here.git('branch', '--show-current'), here.tip('main')], ['wt/a', base]);
   const first = commitIn(here.root, 'first.txt');

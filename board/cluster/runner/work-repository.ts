@@ -66,7 +66,10 @@ export class WorkRepository {
     const git = this.git.in(staged);
     await git.run(['init', '--quiet', '--bare']);
     await git.run(['remote', 'add', '--', 'origin', this.address]);
-    for (const setting of Object.entries(SETTINGS)) await git.run(['config', ...setting]);
+    // simple-git warns of a key that is written but is not among the call's own settings.
+    const config = Object.entries(SETTINGS).map((setting) => setting.join('='));
+    for (const setting of Object.entries(SETTINGS))
+      await git.run(['config', ...setting], { config });
     await rename(staged, this.path);
   }
 
