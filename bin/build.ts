@@ -8,7 +8,7 @@ import { jsonSchemaText } from '../board/backings/yaml/values.js';
 import { compileNativeCaller } from '../board/client/native.js';
 import { PROTOCOL } from '../board/contract/protocol.js';
 import { VERB_SUMMARY } from '../board/contract/verb-summary.js';
-import { settingsSchemaText } from '../board/dispatch/settings-schema.js';
+import { settingsSchema } from '../board/dispatch/settings.js';
 import { attempt } from '../board/model/errors.js';
 import { buildAddOns } from './build/add-ons.js';
 import { asciiOnly } from './build/ascii.js';
@@ -122,7 +122,7 @@ writeFileSync(NOTICES, noticesFor(outputs));
 
 mkdirSync('dist/schemas', { recursive: true });
 writeFileSync('dist/schemas/workflow.schema.json', jsonSchemaText(workflowSchema()));
-writeFileSync('dist/schemas/dispatch.schema.json', settingsSchemaText());
+writeFileSync('dist/schemas/dispatch.schema.json', jsonSchemaText(settingsSchema));
 
 // A native caller that was compiled for another build than this file names hands every call to Node.
 const NATIVE_FILES = ['dist/built', 'dist/caller.c'] as const;

@@ -1,5 +1,5 @@
 // `npm run docs`.
 import { writeFileSync } from 'node:fs';
-import { verbReference } from '../board/cli/help.js';
+import { generatedPages } from './reference/pages.js';
 
-writeFileSync('docs/reference/verbs.md', verbReference());
+for (const [path, text] of generatedPages()) writeFileSync(path, text);

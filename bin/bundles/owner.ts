@@ -37,7 +37,7 @@ async function becomeOwner(home: Home, installation: Installation): Promise<Star
   const { parseCommand } = await import('../../board/cli/command.js');
   const terminal = { interactive: false, color: false, columns: null };
   parseWithFlag = (): unknown =>
-    parseCommand({ argv: ['workflow', 'show', 'id', '--json'], terminal }, '');
+    parseCommand({ argv: ['workflow', 'show', 'id', '--json'], terminal }, options);
   await new Owner(home, lock, { ...options, parseCommand }).start();
   return { type: 'listening' };
 }

@@ -19,16 +19,40 @@ import { TrackedFile, statOf } from './tracked-file.js';
 export const FORMAT_VERSION = 1;
 
 /** The keys that every settings file may have. */
-const commonSchema = z.object({
-  format: z.int().positive().default(FORMAT_VERSION),
-  commit: z.boolean().default(false),
-  checkout: filled.nullable().default(null),
-  branch: filled.nullable().default(null),
-  pull: choice('board', 'always').default('board'),
+export const commonSchema = z.object({
+  format: z.int().positive().default(FORMAT_VERSION).describe("The version of this file's format."),
+  commit: z
+    .boolean()
+    .default(false)
+    .describe(
+      'Whether changes are committed and [shared through git](git.md). `init --commit` sets it.',
+    ),
+  checkout: filled
+    .nullable()
+    .default(null)
+    .describe(
+      'The branch that was checked out when commits were turned on. The board is committed there, unless it has a `branch`.',
+    ),
+  branch: filled
+    .nullable()
+    .default(null)
+    .describe("The board's own branch, if it has one. `init --branch` sets it."),
+  pull: choice('board', 'always')
+    .default('board')
+    .describe(
+      'Which incoming commits are pulled unasked: only those that change nothing but boards, or all of them.',
+    ),
+  // Unchecked, since a fault in a view is no reason to set the other settings aside.
+  views: z
+    .unknown()
+    .optional()
+    .meta({
+      title: 'mapping',
+      description: '[Saved queries](queries.md) for this home only, by name.',
+    }),
 });
 const KNOWN_KEYS: readonly string[] = [
   ...Object.keys(commonSchema.shape),
-  'views',
   ...ALL_BACKINGS.flatMap(({ settings }) => Object.keys(settings?.schema ?? {})),
 ];
 
@@ -135,14 +159,12 @@ export class ConfigSource {
 
   configFrom(backing: BackingDescriptor, settings: Settings): BoardConfig {
     const file = this.settingsPathOf(backing) ?? this.folder;
-    const { format: _format, ...common } = parsed(commonSchema, settings, file);
+    const { format: _format, views: value, ...common } = parsed(commonSchema, settings, file);
     const ownSchema = z.object(backing.settings?.schema ?? {});
     const { [backing.store]: written, ...own } = parsed(ownSchema, settings, file);
     const stores = [...this.presentStores, ...this.standardStores];
     const path = written ?? stores.find((store) => store.backing === backing)?.path;
     if (typeof path !== 'string') throw new Error(`a ${backing.name} board has no place`);
-    // Unchecked, since a fault in a view is no reason to set the other settings aside.
-    const value = settings['views'];
     const views = value === undefined ? {} : { views: { value, path: file, line: null } };
     return { backing: backing.name, path: resolve(this.folder, path), ...common, ...own, ...views };
   }

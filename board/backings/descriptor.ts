@@ -40,7 +40,12 @@ export const filled: z.ZodString = z.string().trim().min(1);
 
 /** A setting that is one of these words, in any case. */
 export function choice<const T extends string>(...words: [T, ...T[]]): z.ZodType<T, string> {
-  return z.string().trim().toLowerCase().pipe(z.enum(words));
+  return z
+    .string()
+    .trim()
+    .toLowerCase()
+    .pipe(z.enum(words))
+    .register(z.globalRegistry, { enum: words });
 }
 
 /** What `init` or `convert` asks of a store. Paths are written as the settings file has them. */

@@ -1,10 +1,11 @@
 // The command line front end: words in, text or JSON out.
 import { isUtf8 } from 'node:buffer';
+import { join } from 'node:path';
 import { toUtf8 } from '../backings/text-encoding.js';
 import type { Command } from '../contract/front.js';
 import { parseInput } from '../contract/inputs.js';
 import { type Output, errorLine, failure } from '../contract/printing.js';
-import { type CommandLine, MAX_INPUT_BYTES } from '../contract/protocol.js';
+import { type CommandLine, type Installation, MAX_INPUT_BYTES } from '../contract/protocol.js';
 import { flagOf } from '../contract/verb-spec.js';
 import { VERB_SUMMARY } from '../contract/verb-summary.js';
 import {
@@ -102,8 +103,12 @@ function invocationOf(name: VerbName, words: Words, call: CommandLine): Command 
   };
 }
 
-async function interpret(words: Words, call: CommandLine, release: string): Promise<Command> {
-  if (hasFlag(words, 'version')) return answered(`${release}\n`);
+async function interpret(
+  words: Words,
+  call: CommandLine,
+  { version, dist }: Installation,
+): Promise<Command> {
+  if (hasFlag(words, 'version')) return answered(`${version.release}\n`);
   const { group, verb, positionals } = words;
   const asksForHelp = verb === 'help' || group === 'help' || hasFlag(words, 'help');
   const typed = [group, verb, positionals[0]].filter((each, at) => at > 1 || each !== 'help');
@@ -122,17 +127,20 @@ async function interpret(words: Words, call: CommandLine, release: string): Prom
     const name = verbNamed(command === 'message' ? `message ${word}` : word);
     return asksForHelp ? answered(await verbHelp(name)) : invocationOf(name, words, call);
   }
-  const help = await generalHelp(command);
+  const help = generalHelp(command, hasFlag(words, 'all'), join(dist, '../docs/README.md'));
   if (asksForHelp) return answered(help);
   const missing = new WorkflowError('usage', 'no verb was given', 'Choose one of those above.');
   const output = failure(missing.toJSON(), hasFlag(words, 'json'));
   return { kind: 'answered', output: { ...output, stderr: `${help}\n${output.stderr}` } };
 }
 
-export async function parseCommand(call: CommandLine, release: string): Promise<Command> {
+export async function parseCommand(
+  call: CommandLine,
+  installation: Installation,
+): Promise<Command> {
   const words = splitWords(call.argv);
   try {
-    return await interpret(words, call, release);
+    return await interpret(words, call, installation);
   } catch (error) {
     if (!(error instanceof WorkflowError)) throw error;
     return { kind: 'answered', output: failure(error.toJSON(), hasFlag(words, 'json')) };

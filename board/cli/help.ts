@@ -1,17 +1,15 @@
-// Describes the verbs from their table: as `--help`, and as the reference in docs/.
-import { type VerbSpec, flagOf, parametersOf, synopsisOf } from '../contract/verb-spec.js';
+// Describes the verbs from their table, as `--help`.
+import { type VerbSpec, parametersOf, synopsisOf } from '../contract/verb-spec.js';
 import { type CommandName, VERBS, VERB_GROUPS, type VerbName, wordsOf } from '../contract/verbs.js';
-import { EXIT_CODES } from '../model/errors.js';
-import { grouped } from '../model/grouped.js';
 import { GLOBAL_FLAGS, flagsOf, newParser } from './arguments.js';
 
 const WIDTH = 100;
-const WHOLE_LINE = new RegExp(`(?=.{${WIDTH + 1}})(.{1,${WIDTH}}) `, 'g');
 
 const INTRODUCTIONS: Record<CommandName, { about: string; examples: string[] }> = {
   workflow: {
-    about: 'A task board that lives in files. For its mail, run `supercode message --help`.',
-    examples: ['init --commit', 'create "Export invoices"'],
+    about:
+      'A task board that lives in files, for people and coding agents.\nFor mail between them, run `supercode message --help`.',
+    examples: ['init', 'create "Export invoices"', 'board'],
   },
   message: {
     about: 'Mail between workers and people. For the board, run `supercode workflow --help`.',
@@ -19,24 +17,60 @@ const INTRODUCTIONS: Record<CommandName, { about: string; examples: string[] }> 
   },
 };
 
+function wrapped(text: string, width: number): string {
+  return text.replaceAll(new RegExp(`(?=.{${width + 1}})(.{1,${width}}) `, 'g'), '$1\n');
+}
+
 function columns(rows: readonly (readonly [string, string])[]): string {
   return rows.map(([left, right]) => `  ${left.padEnd(17)}${right}`).join('\n');
 }
 
-export async function generalHelp(command: CommandName): Promise<string> {
+type Verbs = readonly (readonly [string, VerbSpec])[];
+
+function summaries(heading: string, verbs: Verbs): string {
+  return `${heading}:\n${columns(verbs.map(([name, { summary }]) => [wordsOf(name).word, summary]))}`;
+}
+
+/** The everyday verbs with their summaries, then only the names of the others. */
+function shortList(groups: readonly (readonly [string, Verbs])[]): string[] {
+  const everyday = groups
+    .flatMap(([, verbs]) => verbs)
+    .filter(([, { everyday: place }]) => place !== undefined)
+    .toSorted(([, one], [, other]) => (one.everyday ?? 0) - (other.everyday ?? 0));
+  const indent = Math.max(...groups.map(([heading]) => heading.length)) + 4;
+  const others = groups.map(([heading, verbs]) => {
+    const names = verbs.flatMap(([name, spec]) => (spec.everyday ? [] : name));
+    const lines = wrapped(names.join(', '), WIDTH - indent);
+    return `  ${heading}`.padEnd(indent) + lines.replaceAll('\n', `\n${' '.repeat(indent)}`);
+  });
+  return [
+    summaries('Everyday verbs', everyday),
+    `More verbs (\`--help --all\` says what each does):\n${others.join('\n')}`,
+  ];
+}
+
+/** `manual` is the path of the manual's index. */
+export function generalHelp(command: CommandName, isFull: boolean, manual: string): string {
   const { about, examples } = INTRODUCTIONS[command];
   const groups = Object.entries(VERB_GROUPS[command]).map(
-    ([heading, verbs]) =>
-      `${heading}:\n${columns(Object.entries(verbs).map(([name, { summary }]) => [wordsOf(name).word, summary]))}`,
+    ([heading, verbs]) => [heading, Object.entries(verbs)] as const,
   );
-  const opening = [`supercode ${command} <verb> [flags]`, about, ...groups];
-  const help = await newParser()
-    .options(GLOBAL_FLAGS)
-    .example(examples.map((example) => [`supercode ${command} ${example}`, '']))
-    .epilogue(`Run \`supercode ${command} <verb> --help\` for a verb's flags and an example.`)
-    .wrap(WIDTH)
-    .getHelp();
-  return `${opening.join('\n\n')}\n\n${help}\n`;
+  const list =
+    isFull || groups.length === 1
+      ? groups.map(([heading, verbs]) => summaries(heading, verbs))
+      : shortList(groups);
+  const flags = Object.entries(GLOBAL_FLAGS).map(
+    ([flag, { describe }]) => [`--${flag}`, describe] as const,
+  );
+  const blocks = [
+    `supercode ${command} <verb> [flags]`,
+    about,
+    ...list,
+    `Options:\n${columns(flags)}`,
+    ['Examples:', ...examples.map((example) => `  supercode ${command} ${example}`)].join('\n'),
+    `Run \`supercode ${command} <verb> --help\` for a verb's flags and an example.\nThe manual starts at ${manual}`,
+  ];
+  return `${blocks.join('\n\n')}\n`;
 }
 
 export async function verbHelp(name: VerbName): Promise<string> {
@@ -46,10 +80,12 @@ export async function verbHelp(name: VerbName): Promise<string> {
   const slots = parametersOf(spec).filter(({ isPositional }) => isPositional);
   const opening = [
     `supercode ${command} ${synopsisOf(word, spec)}`,
-    [`${spec.summary}.`, spec.details, spec.aliases && `Also: ${spec.aliases.join(', ')}.`]
-      .filter(Boolean)
-      .join(' ')
-      .replaceAll(WHOLE_LINE, '$1\n'),
+    wrapped(
+      [`${spec.summary}.`, spec.details, spec.aliases && `Also: ${spec.aliases.join(', ')}.`]
+        .filter(Boolean)
+        .join(' '),
+      WIDTH,
+    ),
     slots.length > 0 &&
       `Arguments:\n${columns(slots.map(({ key, description }) => [key, description]))}`,
   ];
@@ -61,46 +97,4 @@ export async function verbHelp(name: VerbName): Promise<string> {
     .getHelp();
   const example = `Example:\n  supercode ${command} ${spec.example}`;
   return `${[...opening.filter(Boolean), help, example].join('\n\n')}\n`;
-}
-
-const REFERENCE_OPENING = `# Verbs
-
-<!-- Made by \`npm run docs\` from board/contract/. -->
-
-Each verb follows \`supercode workflow\`, apart from those of \`supercode message\`.
-[Calling](calling.md) has the flags that they all take, the exit codes and the JSON.`;
-
-function referenceEntry(name: string, spec: VerbSpec): string {
-  const rows = parametersOf(spec).map(({ key, kind, description, isPositional, aliases }) => {
-    const flags = [flagOf(key), ...aliases].map(
-      (flag) => `\`--${flag}${kind === 'flag' ? '' : ' …'}\``,
-    );
-    return `- ${isPositional ? `\`${key}\`` : flags.join(', ')}: ${description.replace('<card>:c2', '`$&`')}`;
-  });
-  const also = spec.aliases && `Also \`${spec.aliases.join('`, `')}\`.`;
-  return [
-    `### \`${synopsisOf(name, spec)}\``,
-    [`${spec.summary}.`, spec.details, also].filter(Boolean).join(' '),
-    rows.join('\n'),
-    `\`\`\`sh\nsupercode ${wordsOf(name).command} ${spec.example}\n\`\`\``,
-  ]
-    .filter(Boolean)
-    .join('\n\n');
-}
-
-function errorCodes(): string {
-  const byExit = grouped(Object.entries(EXIT_CODES), ([, exit]) => String(exit));
-  const rows = [...byExit].map(
-    ([exit, codes]) => `- Exit ${exit}: ${codes.map(([code]) => `\`${code}\``).join(', ')}`,
-  );
-  return `## Error codes\n\nLater releases may add more.\n\n${rows.join('\n')}`;
-}
-
-export function verbReference(): string {
-  const headed = Object.values(VERB_GROUPS).flatMap((each) => Object.entries(each));
-  const groups = headed.flatMap(([heading, verbs]) => [
-    `## ${heading}`,
-    ...Object.entries(verbs).map(([name, spec]) => referenceEntry(name, spec)),
-  ]);
-  return `${[REFERENCE_OPENING, ...groups, errorCodes()].join('\n\n')}\n`;
 }

@@ -45,6 +45,7 @@ export const ATTENTION_VERBS = {
   attention: boardVerb(
     {
       summary: 'List what needs a person, most urgent first',
+      everyday: 11,
       details:
         'Requested moves, questions, reviews, failures, conflicts, late cards, a spent budget, findings, and a dispatcher that has gone quiet. Each comes with the command that deals with it.',
       example: 'attention --mine',

@@ -20,6 +20,7 @@ export const EDITING_VERBS = {
   create: writeVerb(
     {
       summary: 'Add a card',
+      everyday: 2,
       details: 'Lists under Acceptance and Tasks headings in the body become those sub-sections.',
       example: 'create "Export invoices" --assignee coder --priority high',
       servedBy: ['mcp', 'web'],
@@ -50,6 +51,7 @@ export const EDITING_VERBS = {
   edit: cardVerb(
     {
       summary: "Change a card's title, body or priority",
+      everyday: 6,
       details:
         'An Acceptance list in the new body replaces the old one; a Tasks list adds the subtasks that are new.',
       example: 'edit t_1a2b --title "Export invoices as CSV"',
@@ -121,6 +123,7 @@ export const EDITING_VERBS = {
   comment: cardVerb(
     {
       summary: 'Add a comment',
+      everyday: 7,
       example: 'comment t_1a2b "Keep the tax column."',
       servedBy: ['mcp', 'web'],
       answer: oneCard('Commented on'),

@@ -7,6 +7,7 @@ export const FRONT_VERBS = {
   ui: callerVerb(
     {
       summary: 'Serve the live web board on this machine, and print its address',
+      everyday: 12,
       details: 'It runs until it is interrupted. Whoever has the address can change the board.',
       example: 'ui --port 8080 --no-open',
       servedBy: [],

@@ -22,7 +22,7 @@ export type Command =
       failed(error: unknown, warnings: readonly string[]): Output;
     };
 
-export type ParseCommand = (call: CommandLine, release: string) => Promise<Command>;
+export type ParseCommand = (call: CommandLine, installation: Installation) => Promise<Command>;
 
 /** A call that is answered in the caller's own process. It crosses bundles, so it is plain data. */
 export interface LocalCall {

@@ -80,6 +80,7 @@ export const HISTORY_VERBS = {
   undo: writeVerb(
     {
       summary: 'Take back your last write, and show what that changed',
+      everyday: 10,
       details: 'It refuses if what you changed has changed since. Repeat it to go further back.',
       example: 'undo',
       servedBy: ['web'],

@@ -147,6 +147,7 @@ export const HOME_VERBS = {
   init: boardVerb(
     {
       summary: 'Make a board, or adopt a document, folder or database unchanged',
+      everyday: 1,
       details: 'Repeating it changes only the settings given.',
       example: 'init --commit',
       servedBy: [],

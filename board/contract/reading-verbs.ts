@@ -82,6 +82,7 @@ export const VIEWING_VERBS = {
   board: boardVerb(
     {
       summary: 'Show the lanes side by side',
+      everyday: 3,
       details:
         'It marks the card that `claim` would take, what is blocked and by what, the progress of subtasks, and who is running.',
       example: 'board --watch',
@@ -277,6 +278,7 @@ export const READING_VERBS = {
   list: readVerb(
     {
       summary: 'List cards in the order of work: by queue, priority and place',
+      everyday: 4,
       details: 'Plain output has one line per top-level card; JSON has subtasks too.',
       example: 'list --status ready',
       aliases: ['ls'],
@@ -311,6 +313,7 @@ export const READING_VERBS = {
   show: readVerb(
     {
       summary: 'Show a card with its links and history',
+      everyday: 5,
       example: 'show t_1a2b',
       servedBy: ['mcp', 'web'],
       answer: answerOf<ShowJson>(),

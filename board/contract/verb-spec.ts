@@ -42,6 +42,8 @@ export function streamOf<T>(): AnswerSpec<T, 'stream'> {
 
 /** Optional properties that change how a verb is run or shown. */
 interface Traits {
+  /** Its place, from 1, among the dozen verbs that `--help` shows first. */
+  readonly everyday?: number;
   /** It changes nothing. A `read` verb need not say so. */
   readonly isReadOnly?: true;
   /** Only our own programs call it, so it is never suggested. */

@@ -67,7 +67,7 @@ export const VERB_GROUPS: Readonly<Record<CommandName, VerbsByHeading>> = {
     'Account for work': COST_VERBS,
     'Follow and take back changes': HISTORY_VERBS,
     'Bring cards in or out': INTERCHANGE_VERBS,
-    'Use it from a browser, an agent or a shell': FRONT_VERBS,
+    'Connect other programs': FRONT_VERBS,
     'Set up and run': { ...HOME_VERBS, ...DOCTOR_VERBS },
   },
   message: { 'Send and read mail': MAIL_VERBS },

@@ -10,6 +10,7 @@ export const WORKING_VERBS = {
   claim: cardVerb(
     {
       summary: 'Take a ready card and start a run on it',
+      everyday: 8,
       details:
         'With no id it takes the first ready card that is unassigned or yours. The run lasts 900 s unless heartbeats extend it; then the card returns to todo. A claim made at a terminal expires only with --ttl.',
       example: 'claim --as coder --ttl 600',
@@ -71,6 +72,7 @@ export const WORKING_VERBS = {
   complete: cardVerb(
     {
       summary: 'Mark cards done',
+      everyday: 9,
       details:
         "Refused while a blocker, a subtask or an acceptance item is open, or another's claim is live.",
       example: 'complete t_1a2b --result "Shipped in 2.4"',

@@ -11,10 +11,10 @@ const address = z
 
 const tlsFiles = exactly(
   {
-    ca_file: or(name, null),
-    cert_file: or(name, null),
-    key_file: or(name, null),
-    server_name: or(name, null),
+    ca_file: or(name, null, "The certificate authority that signed the server's certificate."),
+    cert_file: or(name, null, 'The client certificate. It needs `key_file`.'),
+    key_file: or(name, null, "The client certificate's private key."),
+    server_name: or(name, null, "The name to expect in the server's certificate."),
   },
   'expected true, or any of ca_file, cert_file, key_file and server_name',
 ).refine(
@@ -30,14 +30,23 @@ const tls = z
 
 export const engineSchema = exactly(
   {
-    temporal: address,
-    namespace: or(name, 'default'),
-    key_file: z.string('expected the path of the shared key; `runner --new-key FILE` makes one'),
-    tls,
-    api_key_file: or(name, null),
+    temporal: address.describe("The server's `HOST:PORT`."),
+    namespace: or(name, 'default', 'The Temporal namespace.'),
+    key_file: z
+      .string('expected the path of the shared key; `runner --new-key FILE` makes one')
+      .describe(
+        'A file with the secret that the owner and its runners share, of at least 32 bytes. White space around a text is ignored.',
+      ),
+    tls: tls.describe('`true` turns TLS on, and so does any key under it.'),
+    api_key_file: or(
+      name,
+      null,
+      "A file with the server's API key. Set `tls` too, or the key is sent in the clear.",
+    ),
     lease: or(
       someTime.refine((ms) => ms >= 1000, 'expected at least 1s'),
       20_000,
+      'How long a worker lives on once its runner has lost the engine. It is at least `1s`, and only the value in `dispatch.yaml` counts.',
     ),
   },
   'expected keys, as in { temporal: "HOST:7233", key_file: FILE }',

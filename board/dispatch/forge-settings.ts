@@ -29,15 +29,27 @@ const checks = z
     (given) => CHECKS_MEANT.get(String(given).toLowerCase()) ?? given,
     word('required', 'none'),
   )
-  .meta({ type: ['string', 'boolean'], enum: ['required', 'none', 'no', 'off', true, false] });
+  .meta({
+    title: '`required` or `none`',
+    type: ['string', 'boolean'],
+    enum: ['required', 'none', 'no', 'off', true, false],
+  });
 
 /** The key alone turns pull requests on, as `true` and `{}` do. */
 const pullRequests = z
   .preprocess(
     (given) => (given === null || given === true ? {} : given === false ? undefined : given),
     exactly({
-      merge: or(word('squash', 'merge', 'rebase'), null),
-      checks: or(checks, 'required' as const),
+      merge: or(
+        word('squash', 'merge', 'rebase'),
+        null,
+        'How supercode merges a pull request. If it is not set, a person merges.',
+      ),
+      checks: or(
+        checks,
+        'required' as const,
+        'With `none` or `false`, a commit that has no checks may be merged.',
+      ),
     }).optional(),
   )
   .meta({ type: ['object', 'boolean', 'null'] })
@@ -46,20 +58,36 @@ const pullRequests = z
 
 const issues = exactly(
   {
-    label: scalar.refine((given) => given.trim() !== '', 'expected a label'),
-    board: or(name, null),
+    label: scalar
+      .refine((given) => given.trim() !== '', 'expected a label')
+      .describe('Each open issue with this label becomes a card.'),
+    board: or(
+      name,
+      null,
+      'The board that gets new cards. If it is not set, `default` if the home has it, and otherwise the current board.',
+    ),
   },
   'expected a label, as in { label: agents }',
 );
 
 export const forgeSchema: z.ZodType<ForgeSettings> = exactly({
-  kind: word('github', 'gitea'),
-  url: or(address, null),
-  repo: repository,
-  token: command,
-  poll: or(someTime, null),
-  pull_requests: pullRequests,
-  issues: or(issues, null),
+  kind: word('github', 'gitea').describe('Which forge it is.'),
+  url: or(
+    address,
+    null,
+    "The forge's address. Gitea needs it. For GitHub it is `https://github.com` if it is not set.",
+  ),
+  repo: repository.describe('The repository, as `owner/name`.'),
+  token: command.describe('A command that prints the access token.'),
+  poll: or(
+    someTime,
+    null,
+    'The time between two requests for changes. It replaces the usual intervals.',
+  ),
+  pull_requests: pullRequests.describe(
+    'Opens a [pull request](pull-requests.md) for each finished card. `true` or `{}` turns that on with the defaults. It cannot be set together with `land`.',
+  ),
+  issues: or(issues, null, 'Makes cards from [issues](forge.md). Leave it out to turn that off.'),
 })
   .refine(({ kind, url }) => kind === 'github' || url !== null, {
     message: 'expected the address of the Gitea server',

@@ -7,7 +7,7 @@ export const milliseconds = z
   .transform((given) => readDuration(String(given).replaceAll(' ', '').toLowerCase()))
   .pipe(z.number('expected a time like 90s or 2h'))
   .transform((seconds) => seconds * 1000)
-  .meta({ pattern: String.raw`^\s*\d` });
+  .meta({ title: 'time', pattern: String.raw`^\s*\d` });
 export const someTime = milliseconds.refine((ms) => ms > 0, 'expected a time above 0');
 
 /** What is read as text, however YAML would take it. */
@@ -20,6 +20,6 @@ export const command = z
       .array(z.string(AS_A_LIST).meta(ANY_SCALAR), AS_A_LIST)
       .refine(([program]) => program, AS_A_LIST),
   )
-  .meta({ type: ['array', 'string'], minItems: 1, pattern: String.raw`^\S+$` });
+  .meta({ title: 'command', type: ['array', 'string'], minItems: 1, pattern: String.raw`^\S+$` });
 
 export const variables = z.record(z.string(), z.string('expected text').meta(ANY_SCALAR));

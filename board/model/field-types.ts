@@ -22,6 +22,8 @@ export type Decode = (text: string) => string;
 export type Encode = (text: string, special?: RegExp) => string;
 
 export interface FieldType<T, Given = T> {
+  /** How a value is written, for the manual. */
+  readonly takes: string;
   parse(text: string, decode: Decode): Reading<T>;
   format(value: T, encode: Encode): string;
   /** What the value is sorted and filtered by. A list has one key for each item. */
@@ -52,15 +54,17 @@ function literal(value: string, encode: Encode, bare: string = value, special?: 
 }
 
 export const text: FieldType<string> = {
+  takes: 'text',
   parse: (written, decode) => ({ value: decode(written) }),
   format: (value, encode) => literal(value, encode),
   keysOf: (value) => [fold(value)],
 };
 
 /** Text that `check` must accept, and that is kept as it was written. */
-function checked(check: (text: string) => Reading<unknown>): FieldType<string> {
+function checked(takes: string, check: (text: string) => Reading<unknown>): FieldType<string> {
   return {
     ...text,
+    takes,
     parse(written, decode): Reading<string> {
       const value = decode(written);
       return mapReading(check(value), () => value);
@@ -69,18 +73,21 @@ function checked(check: (text: string) => Reading<unknown>): FieldType<string> {
 }
 
 export const name: FieldType<string> = {
+  takes: 'a name, with or without `@`',
   parse: (written, decode) => ({ value: decode(bareName(written)) }),
   format: (value, encode) => literal(value, encode, bareName(value)),
   keysOf: (value) => [nameKey(value)],
 };
 
 export const flag: FieldType<boolean> = {
+  takes: '`yes` or `no`',
   parse: (written) => ({ value: !/^(?:no|false)$/i.test(written) }),
   format: (value) => (value ? 'yes' : 'no'),
   keysOf: (value) => [Number(value)],
 };
 
 export const stage: FieldType<Stage> = {
+  takes: 'a [status word](markdown.md)',
   parse(written): Reading<Stage> {
     const value = stageOf(written);
     if (value) return { value };
@@ -109,12 +116,14 @@ export function readPriority(written: string): Reading<number> {
 }
 
 export const priority: FieldType<number> = {
+  takes: 'an integer, or `urgent` (3), `high` (2), `medium` (1), `normal` (0) or `low` (-1)',
   parse: (written, decode) => readPriority(decode(written)),
   format: String,
   keysOf: (value) => [value],
 };
 
 export const labels: FieldType<readonly string[]> = {
+  takes: '`a, b`, `#a #b` or `[a, b]`',
   parse: (written, decode) => ({
     value: [...new Set(splitLabels(written).map(({ value }) => decode(value)))],
   }),
@@ -126,6 +135,7 @@ export const labels: FieldType<readonly string[]> = {
 };
 
 export const references: FieldType<readonly string[]> = {
+  takes: 'card or message ids, split by commas or spaces, or a `"unique title"`',
   parse: (written) => ({ value: [...new Set(splitReferences(written).map(({ value }) => value))] }),
   format: (values) => values.join(', '),
   keysOf: (values) => values.map((each) => bareReference(each).toLowerCase()),
@@ -134,6 +144,7 @@ export const references: FieldType<readonly string[]> = {
 
 export const time: FieldType<string, Moment> = {
   ...text,
+  takes: 'a [date](time.md)',
   parse: (written, decode) => readDate(decode(written)),
   keysOf: (value) => [instantOf(value)],
   dateOf: (value) => value,
@@ -155,6 +166,7 @@ function readStartBy<Time>(
 }
 
 export const startBy: FieldType<StartBy, StartBy<Moment>> = {
+  takes: 'a [date](time.md), which `firm` may follow',
   parse: (written) => readStartBy(written, readDate),
   format: (value) => (value.isFirm ? `${value.time} firm` : value.time),
   keysOf: (value) => [instantOf(value.time)],
@@ -167,7 +179,7 @@ export const startBy: FieldType<StartBy, StartBy<Moment>> = {
 };
 
 export const period: FieldType<string> = {
-  ...checked(readPeriod),
+  ...checked('a [period or rule](time.md), such as `1w` or `weekdays`', readPeriod),
   keysOf: (value) => [valueIn(readPeriod(value))?.seconds ?? 0],
 };
 
@@ -175,6 +187,7 @@ const PAUSE_SEPARATOR = /\s[—–](?:\s|$)|\s--?\s/;
 
 /** `yes`, a reason, or `who — reason`. */
 export const pause: FieldType<Pause | null> = {
+  takes: '`who — reason`, a reason, or `yes`',
   parse(written, decode): Reading<Pause | null> {
     if (/^(?:no|false)$/i.test(written)) return { value: null };
     if (/^(?:yes|true)$/i.test(written)) return { value: { by: null, reason: null } };
@@ -210,7 +223,10 @@ export function readWorkspace(written: string): Reading<Workspace> {
   return { problem: `"${excerpt(written)}" is not scratch, dir:PATH, worktree or worktree:REPO` };
 }
 
-export const workspace: FieldType<string> = checked(readWorkspace);
+export const workspace: FieldType<string> = checked(
+  '`scratch`, `dir:PATH`, `worktree` or `worktree:REPO`',
+  readWorkspace,
+);
 
 export function readMetadata(written: string): Reading<string> {
   try {
@@ -222,7 +238,7 @@ export function readMetadata(written: string): Reading<string> {
   }
 }
 
-export const json: FieldType<string> = checked(readMetadata);
+export const json: FieldType<string> = checked('JSON on one line', readMetadata);
 
 export interface MemberCount {
   readonly all: number;
@@ -231,6 +247,7 @@ export interface MemberCount {
 
 /** `5`, or `5, 2 open`. */
 export const memberCount: FieldType<MemberCount> = {
+  takes: 'a count, as in `5` or `5, 2 open`',
   parse(written): Reading<MemberCount> {
     const [all, open = 0] = written.match(/\d+/g)?.map(Number) ?? [];
     return all === undefined

@@ -9,9 +9,11 @@ import { readPeriod } from './period.js';
 interface Field<T, Given, Json, Flag> {
   /** The key that we write. */
   readonly key: string;
+  /** What it means, for the manual. */
+  readonly about: string;
   /** Other keys that mean the same. */
   readonly spellings?: readonly string[];
-  /** Its key in JSON, where that differs. `set` takes it too. */
+  /** Its key in JSON, where that differs or `json` does not give it. `set` takes it too. */
   readonly alias?: string;
   readonly type: FieldType<T, Given>;
   /** The flag of `create` that sets it. */
@@ -38,45 +40,62 @@ function secondsOf(time: string | null | undefined): Instant | null {
  * new field needs only an entry here, and its key in `CardJson`.
  */
 export const FIELDS = {
-  status: field({ key: 'status', alias: 'workflow_status', type: types.stage }),
+  status: field({
+    key: 'status',
+    about: 'Where the card stands. Without it, the card is todo.',
+    alias: 'workflow_status',
+    type: types.stage,
+  }),
   assignee: field({
     key: 'assignee',
+    about: 'Who should do the card.',
     type: types.name,
     flag: { key: 'assignee', help: 'who should do it' },
     json: (assignee) => ({ assignee }),
   }),
   blockedBy: field({
     key: 'Blocked by',
+    about: 'The cards and messages that the card waits for.',
     spellings: ['Depends on', 'Waiting on'],
     alias: 'parents',
     type: types.references,
   }),
   priority: field({
     key: 'Priority',
+    about: 'Cards with a higher priority are [taken first](order.md).',
     type: types.priority,
     json: (priority) => ({ priority: priority ?? 0 }),
   }),
   labels: field({
     key: 'Labels',
+    about: 'Labels of your choice.',
     spellings: ['Label'],
     type: types.labels,
     json: (labels) => ({ labels: labels ?? [] }),
   }),
   due: field({
     key: 'Due',
+    about: 'Past this date, the card is marked overdue.',
     type: types.time,
     flag: { key: 'due', help: `when it should be done: ${TIME}` },
     json: (due) => ({ due: secondsOf(due) }),
   }),
   notBefore: field({
     key: 'Not before',
+    about: 'The card is `scheduled` until this date, and does not start.',
     type: types.time,
     flag: { key: 'not_before', help: `start it no earlier: ${TIME}` },
     json: (time) => ({ not_before: secondsOf(time) }),
   }),
-  paused: field({ key: 'Paused', type: types.pause, json: (paused) => ({ paused }) }),
+  paused: field({
+    key: 'Paused',
+    about: 'The card does not start until the pause is lifted.',
+    type: types.pause,
+    json: (paused) => ({ paused }),
+  }),
   workspace: field({
     key: 'Workspace',
+    about: 'Where a [worker](dispatch.md) does the card.',
     type: types.workspace,
     flag: { key: 'workspace', help: 'scratch, dir:PATH, worktree or worktree:REPO' },
     json(text) {
@@ -86,6 +105,7 @@ export const FIELDS = {
   }),
   branch: field({
     key: 'Branch',
+    about: "The git branch for the card's work.",
     alias: 'branch_name',
     type: types.text,
     flag: { key: 'branch', help: 'the git branch for the work' },
@@ -93,34 +113,64 @@ export const FIELDS = {
   }),
   machine: field({
     key: 'Machine',
+    about: 'The one home whose dispatcher may run the card.',
     type: types.name,
     flag: { key: 'machine', help: 'the machine that should run it' },
     json: (machine) => ({ machine }),
   }),
-  name: field({ key: 'Name', alias: 'readable_id', type: types.text }),
+  name: field({
+    key: 'Name',
+    about: 'A readable id, which every verb accepts.',
+    alias: 'readable_id',
+    type: types.text,
+  }),
   idempotencyKey: field({
     key: 'Idempotency key',
+    about: 'A `create` that repeats this key gives this card, and makes no second one.',
     type: types.text,
     json: (key) => ({ idempotency_key: key }),
   }),
-  implementer: field({ key: 'Implementer', type: types.name }),
-  pr: field({ key: 'PR', type: types.text, json: (pr) => ({ pr }) }),
-  prHead: field({ key: 'PR head', type: types.text, json: (head) => ({ pr_head: head }) }),
+  implementer: field({
+    key: 'Implementer',
+    about: 'Who did the work, and gets the card back if a reviewer asks for changes.',
+    type: types.name,
+  }),
+  pr: field({
+    key: 'PR',
+    about: "The card's [pull request](pull-requests.md).",
+    type: types.text,
+    json: (pr) => ({ pr }),
+  }),
+  prHead: field({
+    key: 'PR head',
+    about: "The commit at the head of the card's pull request.",
+    type: types.text,
+    json: (head) => ({ pr_head: head }),
+  }),
   /** A `PullState`. */
-  prState: field({ key: 'PR state', type: types.text, json: (state) => ({ pr_state: state }) }),
+  prState: field({
+    key: 'PR state',
+    about: 'How the [pull request](pull-requests.md) stands. Supercode writes it.',
+    type: types.text,
+    json: (state) => ({ pr_state: state }),
+  }),
   metadata: field({
     key: 'Metadata',
+    about: 'Data for your own programs.',
     type: types.json,
     json: (text) => ({ metadata: JSON.parse(text ?? 'null') as unknown }),
   }),
   startBy: field({
     key: 'Start by',
+    about:
+      'If the card has not started by then, a [finding](findings.md) is raised. With `firm`, it then never starts.',
     type: types.startBy,
     flag: { key: 'start_by', help: `a finding is raised if it has not started by then: ${TIME}` },
     json: (startBy) => ({ start_by: secondsOf(startBy?.time), firm: startBy?.isFirm ?? false }),
   }),
   every: field({
     key: 'Every',
+    about: 'Completing the card schedules its next turn.',
     type: types.period,
     flag: {
       key: 'every',
@@ -131,35 +181,77 @@ export const FIELDS = {
       every_rule: text,
     }),
   }),
-  /** Such as `Due 31`, while a short month has moved a monthly date. */
-  usualDay: field({ key: 'Usual day of month', type: types.text }),
+  usualDay: field({
+    key: 'Usual day of month',
+    about:
+      'The day that a monthly date returns to after a short month has moved it, such as `Due 31`. Supercode writes it.',
+    type: types.text,
+  }),
   queue: field({
     key: 'Queue',
+    about: 'The [queue](time.md), which outranks priority. Without it, the card is in `normal`.',
     type: types.name,
     flag: { key: 'queue', help: 'urgent, normal, idle or a queue of your own' },
     json: (queue) => ({ queue: queue?.toLowerCase() ?? 'normal' }),
   }),
   milestone: field({
     key: 'Milestone',
+    alias: 'milestone',
+    about: 'The id of the [milestone](time.md) that the card is a member of.',
     type: types.text,
     flag: { key: 'milestone', help: 'make it a member of the milestone that this card stands for' },
   }),
-  /** Makes a card a milestone while it has no members yet. */
-  isMilestone: field({ key: 'Is milestone', type: types.flag }),
-  /** The members that a milestone had when it was completed. */
-  reviewedMembers: field({ key: 'Reviewed members', type: types.memberCount }),
-  /** The home and run that work on a card, where several homes dispatch one board. */
-  claimedBy: field({ key: 'Claimed by', type: types.text }),
+  isMilestone: field({
+    key: 'Is milestone',
+    about: 'Makes the card a milestone while it has no members yet.',
+    type: types.flag,
+  }),
+  reviewedMembers: field({
+    key: 'Reviewed members',
+    about: 'The members that a milestone had when it was completed. Supercode writes it.',
+    type: types.memberCount,
+  }),
+  claimedBy: field({
+    key: 'Claimed by',
+    about:
+      'The home and run that work on the card, where several homes dispatch one board. Supercode writes it.',
+    type: types.text,
+  }),
   /** These two are an `Offer`, and the token of the one that was approved. */
-  landsFrom: field({ key: 'Lands from', type: types.text }),
-  approvedToLand: field({ key: 'Approved to land', type: types.text }),
+  landsFrom: field({
+    key: 'Lands from',
+    about:
+      'The finished work that an approval would [land](landing.md), and the home that has it. Supercode writes it.',
+    type: types.text,
+  }),
+  approvedToLand: field({
+    key: 'Approved to land',
+    about: 'Which `Lands from` was approved. Supercode writes it.',
+    type: types.text,
+  }),
   /** These two are a `MoveRequest`. */
-  moveRequested: field({ key: 'Move requested', type: types.text }),
-  moveRequestedBy: field({ key: 'Move requested by', type: types.name }),
-  /** The lane whose work is under way or to be done again, where lanes name workers. */
-  workStep: field({ key: 'Work step', type: types.text }),
-  /** Marks each `Answer:` that was on the card before its question, and so does not answer it. */
-  earlierAnswers: field({ key: 'Earlier answers', type: types.text }),
+  moveRequested: field({
+    key: 'Move requested',
+    about: 'The move that an open [request](rules.md) asks for.',
+    type: types.text,
+  }),
+  moveRequestedBy: field({
+    key: 'Move requested by',
+    about: 'Who made that request.',
+    type: types.name,
+  }),
+  workStep: field({
+    key: 'Work step',
+    about:
+      'The lane whose work is under way or is to be done again, where lanes name workers. Supercode writes it.',
+    type: types.text,
+  }),
+  earlierAnswers: field({
+    key: 'Earlier answers',
+    about:
+      'Marks each `Answer:` that was on the card before its question, and so does not answer it. Supercode writes it.',
+    type: types.text,
+  }),
 };
 
 /** For merges, which work on a card's stored text. */

@@ -187,7 +187,7 @@ async function invoke(call: VerbCall): Promise<unknown> {
 
 /** Null when the call has to go to an owner after all. */
 export async function answerWithoutOwner(call: OwnerlessCall): Promise<Output | null> {
-  const command = await call.parseCommand(call.request.call, call.installation.version.release);
+  const command = await call.parseCommand(call.request.call, call.installation);
   if (command.kind === 'answered') return command.output;
   if (command.kind === 'need_stdin') {
     return call.home.isInUse()

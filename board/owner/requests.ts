@@ -185,7 +185,7 @@ export class Requests {
       const value = await this.invoke(request, invocation, warnings, replyTo);
       return { reply: { type: 'result', value, warnings } };
     }
-    const command = await this.host.parseCommand(call, this.host.version.release);
+    const command = await this.host.parseCommand(call, this.host);
     if (command.kind === 'need_stdin') return { reply: { type: 'need_stdin', upTo: command.upTo } };
     if (command.kind === 'answered') return printed(command.output);
     try {

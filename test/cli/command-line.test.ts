@@ -1,19 +1,17 @@
 import { execFileSync } from 'node:child_process';
-import { readFileSync } from 'node:fs';
-import { join } from 'node:path';
 import t from 'tap';
 import { readArguments } from '../../board/cli/arguments.js';
 import { parseCommand } from '../../board/cli/command.js';
-import { verbReference } from '../../board/cli/help.js';
 import { flagOf, parametersOf } from '../../board/contract/verb-spec.js';
-import { VERBS, wordsOf } from '../../board/contract/verbs.js';
+import { VERBS, VERB_GROUPS, wordsOf } from '../../board/contract/verbs.js';
 import { isSwitch, splitWords } from '../../board/contract/words.js';
 import { commandOf, withEachCaller } from '../support/callers.js';
+import { INSTALLATION } from '../support/installation.js';
 import { containing, matches } from '../support/matches.js';
 import { CHECKOUT, boardOf, idOf, newProject } from '../support/project.js';
 
 const terminal = { interactive: false, color: false, columns: null };
-const supercode = (...argv: string[]) => parseCommand({ argv, terminal }, '1.0.0');
+const supercode = (...argv: string[]) => parseCommand({ argv, terminal }, INSTALLATION);
 const parse = (...words: string[]) => supercode('workflow', ...words);
 
 t.test('each verb has help with an example, and the example is a valid call', async (t) => {
@@ -26,6 +24,26 @@ t.test('each verb has help with an example, and the example is a valid call', as
     matches(t, await supercode(command, ...words), { kind: 'invoke', invocation: { name } });
   }
 });
+
+t.test(
+  'help shows a dozen verbs first, names each other verb once, and ends with the manual',
+  async (t) => {
+    const helpOf = async (...flags: string[]) => {
+      const command = await parse('--help', ...flags);
+      return command.kind === 'answered' ? command.output.stdout : '';
+    };
+    const withSummaries = (text: string) => text.match(/(?<=^ {2})[a-z-]+(?= {2,}[A-Z])/gm) ?? [];
+    const all = Object.values(VERB_GROUPS.workflow).flatMap((verbs) => Object.keys(verbs));
+    const help = await helpOf();
+    const everyday = withSummaries(help);
+    t.strictSame([everyday.length, ...everyday.slice(0, 3)], [12, 'init', 'create', 'board']);
+    const rest = help.split(/^More verbs.*\n/m)[1]!.split('\n\n')[0]!;
+    const others = rest.replaceAll(/^ {2}\S.*? {2}/gm, '').match(/[a-z-]+/g)!;
+    t.strictSame([...everyday, ...others].toSorted(), all.toSorted());
+    t.match(help, /manual starts at \/opt\/supercode\/docs\/README.md\n$/);
+    t.strictSame(withSummaries(await helpOf('--all')), all);
+  },
+);
 
 t.test('each command has its own help, and a typo is pointed to the nearest verb', async (t) => {
   const helps: [string, RegExp][] = [
@@ -56,22 +74,14 @@ t.test('each command has its own help, and a typo is pointed to the nearest verb
   }
 });
 
-t.test(
-  'no flag is a switch in one verb and a value in another, and the reference is current',
-  async (t) => {
-    const parameters = Object.values(VERBS).flatMap((spec) => parametersOf(spec));
-    const flags = parameters.filter(({ isPositional }) => !isPositional);
-    t.strictSame(
-      flags.filter(({ key, kind }) => isSwitch(flagOf(key)) !== (kind === 'flag')),
-      [],
-    );
-    t.equal(
-      readFileSync(join(CHECKOUT, 'docs/reference/verbs.md'), 'utf8'),
-      verbReference(),
-      'run `npm run docs`',
-    );
-  },
-);
+t.test('no flag is a switch in one verb and a value in another', async (t) => {
+  const parameters = Object.values(VERBS).flatMap((spec) => parametersOf(spec));
+  const flags = parameters.filter(({ isPositional }) => !isPositional);
+  t.strictSame(
+    flags.filter(({ key, kind }) => isSwitch(flagOf(key)) !== (kind === 'flag')),
+    [],
+  );
+});
 
 t.test('flags go before or after the verb, under any of their names', async (t) => {
   matches(

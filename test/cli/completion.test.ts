@@ -7,6 +7,7 @@ import { parseCommand } from '../../board/cli/command.js';
 import { complete } from '../../board/cli/completion.js';
 import { installationIn } from '../../board/client/installation.js';
 import { temporaryFolder } from '../support/folders.js';
+import { INSTALLATION } from '../support/installation.js';
 import { containing, matches } from '../support/matches.js';
 import { BINARY, CHECKOUT, Project, boardOf, idOf, newProject } from '../support/project.js';
 
@@ -176,8 +177,12 @@ t.test('a mistyped choice is pointed to the nearest', async (t) => {
     LIST: '`list`',
   };
   for (const [words, meant] of Object.entries(mistakes)) {
-    matches(t, await parseCommand({ argv: ['workflow', ...words.split(' ')], terminal }, '1.0.0'), {
-      output: { code: 2, stderr: containing(`Did you mean ${meant}?`) },
-    });
+    matches(
+      t,
+      await parseCommand({ argv: ['workflow', ...words.split(' ')], terminal }, INSTALLATION),
+      {
+        output: { code: 2, stderr: containing(`Did you mean ${meant}?`) },
+      },
+    );
   }
 });

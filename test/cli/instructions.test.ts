@@ -1,6 +1,7 @@
 import t from 'tap';
 import { parseCommand } from '../../board/cli/command.js';
 import { temporaryFolder } from '../support/folders.js';
+import { INSTALLATION } from '../support/installation.js';
 import { matches } from '../support/matches.js';
 import { Project, boardOf, idOf } from '../support/project.js';
 
@@ -28,7 +29,7 @@ t.test('the guide needs no board, and each of its commands works on one', async 
       .map((word) => stands[word] ?? word.replaceAll('"', ''));
     // Parsed here and sent on one connection, which spares a process for each.
     const terminal = { interactive: false, color: false, columns: null };
-    const command = await parseCommand({ argv, terminal }, '1.0.0');
+    const command = await parseCommand({ argv, terminal }, INSTALLATION);
     if (command.kind !== 'invoke') throw new Error(`${argv.join(' ')} is not a call`);
     const { name, input } = command.invocation;
     const value: any = await ada.call(name as never, input as never, { actor: 'coder' });

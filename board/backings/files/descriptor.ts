@@ -15,7 +15,11 @@ export const files: BackingDescriptor = {
   flags: ['folder'],
   settings: {
     name: 'files.json',
-    schema: { folder: filled.default(DEFAULT_FOLDER) },
+    schema: {
+      folder: filled
+        .default(DEFAULT_FOLDER)
+        .describe("The folder with the cards, relative to this file's folder."),
+    },
     plan: ({ path, before }) => ({ folder: path ?? before['folder'] ?? DEFAULT_FOLDER }),
   },
   standardPaths: (home, slug) => [join(home.folderOf(slug), DEFAULT_FOLDER)],

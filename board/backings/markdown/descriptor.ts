@@ -107,11 +107,27 @@ export const markdown: BackingDescriptor = {
   settings: {
     name: 'ztrack.json',
     schema: {
-      document: filled,
-      layout: choice('sections', 'lanes').optional(),
-      lanes: z.record(z.string(), statusWord).optional(),
-      cards: choice(...CARD_KINDS).optional(),
-      rules: z.int().optional(),
+      document: filled.describe(
+        "The markdown file with the cards, relative to this file's folder.",
+      ),
+      layout: choice('sections', 'lanes')
+        .optional()
+        .describe(
+          'Whether cards are [sections](markdown.md) or are listed in [lanes](lanes.md). If it is not set, it is detected.',
+        ),
+      lanes: z
+        .record(z.string(), statusWord)
+        .optional()
+        .describe('A status for each heading that needs one, as in `{"Icebox": "triage"}`.'),
+      cards: choice(...CARD_KINDS)
+        .optional()
+        .describe('[What counts as a card](shapes.md). If it is not set, it is guessed.'),
+      rules: z
+        .int()
+        .optional()
+        .describe(
+          'The version of the rules for reading a document, now 2. `init` writes it to [accept them](install.md#boards-that-are-now-read-differently).',
+        ),
     },
     plan: planSettings,
   },

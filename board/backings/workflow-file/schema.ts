@@ -50,15 +50,27 @@ function build(): z.ZodType<WrittenWorkflow> {
       (given) => (typeof given === 'string' || typeof given === 'number' ? [String(given)] : given),
       z.array(name, 'expected a name, or a list of names like [a, b]'),
     )
-    .meta({ type: ['string', 'number', 'array'], items: oneName });
-  const status = word(...WORKFLOW_STATUSES).describe('What the lane means.');
+    .meta({ title: 'name, or list of names', type: ['string', 'number', 'array'], items: oneName });
+  const status = word(...WORKFLOW_STATUSES).describe('The status of the cards in this lane.');
   const lane = exactly(
     {
       status,
-      default: or(yesOrNo, false).describe('Whether a verb that means the status goes here.'),
-      limit: or(count, null).describe('The most cards that the lane takes.'),
-      worker: or(name, null).describe('The worker of dispatch.yaml that takes its cards.'),
-      paused: or(yesOrNo, false).describe('Whether it holds the todo cards that are paused.'),
+      default: or(
+        yesOrNo,
+        false,
+        'Whether a verb that sets this status puts the card here, where several lanes have the status.',
+      ),
+      limit: or(count, null, 'The most cards that the lane takes.'),
+      worker: or(
+        name,
+        null,
+        "The worker of [`dispatch.yaml`](dispatch.md) that takes the lane's cards.",
+      ),
+      paused: or(
+        yesOrNo,
+        false,
+        'With the status `todo`: whether the lane holds the todo cards that are paused.',
+      ),
     },
     'expected a status, or settings like { status: running, limit: 2 }',
   );
@@ -74,13 +86,27 @@ function build(): z.ZodType<WrittenWorkflow> {
     .max(MAX_SAY_LENGTH, `expected at most ${MAX_SAY_LENGTH} characters`);
   const rule = exactly(
     {
-      from: or(names, null).describe('The lanes or statuses that a card leaves; any by default.'),
-      to: or(names, null).describe('The lanes or statuses that it enters; any by default.'),
-      by: or(names, null).describe('The roles or people who may make the move.'),
-      require: or(z.string('expected a query in quotes, like "has:pr"'), null).describe(
-        'A query that the card must match.',
+      from: or(
+        names,
+        null,
+        'The lanes or statuses that the card leaves. If it is not set, the rule covers all of them, and new cards too.',
       ),
-      say: or(say, null).describe('What a refusal prints.'),
+      to: or(
+        names,
+        null,
+        'The lanes or statuses that the card enters. If it is not set, the rule covers all of them.',
+      ),
+      by: or(
+        names,
+        null,
+        'The roles or people who may make the move. `[]` is nobody. If it is not set, anyone may.',
+      ),
+      require: or(
+        z.string('expected a query in quotes, like "has:pr"'),
+        null,
+        'A [query](queries.md) that the card must match.',
+      ),
+      say: or(say, null, 'What a refusal prints. If it is not set, supercode makes up a sentence.'),
     },
     'expected a rule like { to: Done, by: [lead] }',
   );
@@ -88,13 +114,17 @@ function build(): z.ZodType<WrittenWorkflow> {
     .array(rule, 'expected a list, with a dash before each rule')
     .max(MAX_RULES, `expected at most ${MAX_RULES} rules`);
   return strict({
-    lanes: or(byName(statusOrLane, 'expected lines like `Doing: running` under it'), null).describe(
-      'The lanes in order, each with its status.',
+    lanes: or(
+      byName(statusOrLane, 'expected lines like `Doing: running` under it'),
+      null,
+      'The lanes in order, by name. Each has a status, or the keys of a lane.',
     ),
-    roles: or(byName(or(names, []), 'expected lines like `lead: [ada]` under it'), {}).describe(
-      'The people in each role.',
+    roles: or(
+      byName(or(names, []), 'expected lines like `lead: [ada]` under it'),
+      {},
+      'The people in each role, as in `lead: [ada]`.',
     ),
-    rules: or(rules, []).describe('Who may make which move, and what it takes.'),
+    rules: or(rules, [], 'Who may make which move, and what the card must have for it.'),
   });
 }
 

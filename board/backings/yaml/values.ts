@@ -1,10 +1,19 @@
-// The kinds of value that YAML settings share. What `meta` gives goes into the JSON Schemas only.
+// The kinds of value that YAML settings share. What `meta` gives goes into the JSON Schemas and
+// the manual only. A `title` is the name that the manual gives the type.
 import * as z from 'zod';
 import { likelyMeant } from '../../model/vocabulary.js';
 
-/** A key that is given with no value means the same as one that is left out. */
-export function or<T, Fallback>(schema: z.ZodType<T>, fallback: Fallback): z.ZodType<T | Fallback> {
-  return schema.nullish().transform((value) => value ?? fallback);
+/**
+ * A key that may be left out. Giving it with no value means the same. `description` is for editors
+ * and the manual, and costs no copy of the schema, as `describe` does.
+ */
+export function or<T, Fallback>(
+  schema: z.ZodType<T>,
+  fallback: Fallback,
+  description?: string,
+): z.ZodType<T | Fallback> {
+  const optional = schema.nullish().transform((value) => value ?? fallback);
+  return optional.register(z.globalRegistry, { description });
 }
 
 /** Refuses a key that it does not know, and names the nearest that it does. */
@@ -59,8 +68,15 @@ export function word<const T extends string>(...choices: readonly [T, ...T[]]): 
   );
 }
 
-/** The JSON Schema of what a file may hold, in the draft that editors know best. */
+/** Asks for the JSON Schema of what a file may hold, in the draft that editors know best. */
+export const AS_WRITTEN = { io: 'input', target: 'draft-7', unrepresentable: 'any' } as const;
+
+/** Descriptions link to pages of the manual, which an editor cannot open. */
+function withoutLinks(key: string, value: unknown): unknown {
+  const isDescription = key === 'description' && typeof value === 'string';
+  return isDescription ? value.replaceAll(/\[([^\]]+)\]\([^)]+\)/g, '$1') : value;
+}
+
 export function jsonSchemaText(schema: z.ZodType): string {
-  const json = z.toJSONSchema(schema, { io: 'input', target: 'draft-7', unrepresentable: 'any' });
-  return `${JSON.stringify(json, null, 2)}\n`;
+  return `${JSON.stringify(z.toJSONSchema(schema, AS_WRITTEN), withoutLinks, 2)}\n`;
 }

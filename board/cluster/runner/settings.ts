@@ -12,27 +12,33 @@ import { WorkflowError, messageOf } from '../../model/errors.js';
 const policy = z.never("this is policy, so it belongs in the owner's dispatch.yaml").optional();
 
 const workerSchema = strict({
-  command,
-  setup: or(command, null),
-  env: or(variables, {}),
+  command: command.describe('What to run.'),
+  setup: or(command, null, 'A command that is run once in each new workspace.'),
+  env: or(variables, {}, "Environment variables for the worker, in addition to the runner's."),
   workspace: policy,
   on_success: policy,
   timeout: policy,
   stall: policy,
 });
 
-const runnerSchema = strict({
-  engine: engineSchema,
-  pool: poolName,
+export const runnerSchema = strict({
+  engine: engineSchema.describe('The same keys as in `dispatch.yaml`.'),
+  pool: poolName.describe('The pool whose jobs this runner takes.'),
   name: or(
     scalar.refine((given) => /^[^\p{Cc}]{1,64}$/u.test(given), 'expected up to 64 characters'),
     null,
+    'What `runners` and `runs` call this runner. If it is not set, the host name and four digits.',
   ),
-  max_parallel: or(limit, 3),
-  repos: or(z.record(z.string(), name, 'expected `name: address` lines under it'), {}),
+  max_parallel: or(limit, 3, 'The most jobs at once.'),
+  repos: or(
+    z.record(z.string(), name, 'expected `name: address` lines under it'),
+    {},
+    "For worktrees: each repository's address, under its short name.",
+  ),
   workers: z
     .record(z.string(), workerSchema, 'expected workers, as in coder: { command: [my-agent] }')
-    .refine((given) => Object.keys(given).length > 0, 'expected at least one worker'),
+    .refine((given) => Object.keys(given).length > 0, 'expected at least one worker')
+    .describe('The workers, under the names that they have in `dispatch.yaml`.'),
 });
 
 export type RunnerWorker = z.output<typeof workerSchema>;

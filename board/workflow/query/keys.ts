@@ -102,7 +102,7 @@ function recorded(time: 'createdAt' | 'startedAt' | 'completedAt'): KeyMaker {
 }
 
 /** The keys that no field of the registry holds. */
-const DERIVED: Readonly<Record<string, KeyMaker>> = {
+const DERIVED = {
   id: () => ids(({ id }) => [id]),
   title: prose(({ title }) => listed(title)),
   body: prose(({ body }) => listed(body)),
@@ -125,10 +125,12 @@ const DERIVED: Readonly<Record<string, KeyMaker>> = {
     const writtenOn = ownTextReader(name);
     return names((card) => listed(writtenOn(card) ?? timesOf(card).createdBy));
   },
-};
+} satisfies Record<string, KeyMaker>;
+
+export type DerivedKey = keyof typeof DERIVED;
 
 /** Their keys in a card's JSON. */
-const DERIVED_ALIASES = {
+export const DERIVED_ALIASES = {
   created_at: 'created',
   started_at: 'started',
   completed_at: 'completed',
@@ -194,7 +196,7 @@ function dashed(key: string): string {
   return key.toLowerCase().replaceAll(/\s+/g, '-');
 }
 
-function nameOfField(field: FieldName): string {
+export function nameOfField(field: FieldName): string {
   return field === 'labels' ? 'label' : dashed(FIELDS[field].key);
 }
 
@@ -216,7 +218,7 @@ export function keyNamed(board: QueryContext, word: string): Key {
   }
   const name = DERIVED_NAMES.get(foldKey(word));
   if (name === undefined) return { name: word, ...own(board, word.replace(OWN_PREFIX, '')) };
-  return { name, ...(DERIVED[name] as KeyMaker)(board, name) };
+  return { name, ...DERIVED[name as DerivedKey](board, name) };
 }
 
 /** The keys of the user's own that some card has, as a query spells them. */

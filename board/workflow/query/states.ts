@@ -13,6 +13,7 @@ import type { QueryContext } from './keys.js';
 export type Test = (card: Card) => boolean;
 
 interface State {
+  /** For suggestions and the manual. */
   readonly about: string;
   testOn(board: QueryContext): Test;
 }

@@ -113,10 +113,10 @@ t.test('the JSON Schema of a workflow agrees with the reader', async (t) => {
 t.test('the JSON Schema of dispatch.yaml agrees with its reader', async (t) => {
   const isValid = validator('dispatch');
   const path = join(import.meta.dirname, '../../../dist/schemas/dispatch.schema.json');
-  t.match(
-    readFileSync(path, 'utf8'),
-    /"command": \{\s*"description"[^]*"stall": \{\s*"description"/,
-  );
+  const { workers, land } = JSON.parse(readFileSync(path, 'utf8')).properties;
+  const { command, stall } = workers.anyOf[0].additionalProperties.properties;
+  t.match([command.description, stall.description], [/^What to run/, /no heartbeat/]);
+  t.match(land.description, /^The command that lands finished work/, 'without its links');
   const good = [
     '',
     'workers:\n  a: { channel: true }',

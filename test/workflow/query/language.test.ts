@@ -312,11 +312,13 @@ t.test('completion offers keys, and the values that the board has', async (t) =>
 });
 
 t.test('the manual has every key and every state', async (t) => {
-  const page = readFileSync(new URL('../../../docs/reference/queries.md', import.meta.url), 'utf8');
+  const page = readFileSync(
+    new URL('../../../docs/reference/query-keys.md', import.meta.url),
+    'utf8',
+  );
   const firstColumn = (heading: string) => {
     const table = page.split(`\n## ${heading}\n`)[1]!.split('\n## ')[0]!;
-    const cells = [...table.matchAll(/^\| ([^|]*)/gm)].map(([, cell]) => cell).join();
-    return [...cells.matchAll(/`([^`]+)`/g)].map(([, name]) => name!).toSorted();
+    return [...table.matchAll(/^\| `([^`]+)`/gm)].map(([, name]) => name!).toSorted();
   };
   t.strictSame(firstColumn('Keys'), KEY_NAMES.toSorted());
   t.strictSame(

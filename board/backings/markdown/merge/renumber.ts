@@ -31,7 +31,7 @@ export function renumbered(
   );
   const ids = taken.join('|');
   const mention = new RegExp(String.raw`(?<![a-zA-Z\d])(?:${ids})(?![a-zA-Z\d])`, 'g');
-  // A link may be in any letter case, but `docs/app-3.md` is a file's name.
+  // A link may be in any letter case, but `notes/app-3.md` is a file's name.
   const link = new RegExp(String.raw`(?<![\w/-])(?:${ids})(?![\w/-]|\.\w)`, 'gi');
   const numberFor = (id: string): string => numbers.get(id.toLowerCase()) ?? id;
   const rewritten = [...versions.ours].map(([path, bytes]): [string, Buffer] => {
