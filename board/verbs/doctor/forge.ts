@@ -38,9 +38,8 @@ async function* checksOn(forge: Forge, settings: ForgeSettings): AsyncGenerator<
     );
     return;
   }
-  // A token's scopes show only in what it is refused. It does not matter whether this issue exists.
-  const { unlessGone } = await import('../../forge/forge.js');
-  await unlessGone(forge.comments(1));
+  // A token's scopes show only in what it is refused. This list is empty, or nearly.
+  await forge.issues({ state: 'open', since: Date.now() });
   yield ok('issues', 'the token may read issues');
 }
 
