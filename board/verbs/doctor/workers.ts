@@ -93,10 +93,13 @@ function checkCommands({ home, boards }: Setup, settings: Settings): Check[] {
 }
 
 /** Settings whose `reviewer` or `default_worker` names no worker are invalid, so only lanes are left. */
-function checkDispatching(owner: RunningOwner, settings: Settings): Check[] {
+async function checkDispatching(owner: RunningOwner, settings: Settings): Promise<Check[]> {
   const { services } = owner;
-  return services.boards.all().flatMap(({ slug, board }) => {
-    if (!board) return [];
+  const boards = services.boards.all().flatMap(({ board }) => board ?? []);
+  // This reads the last save of each workflow file. The home's checks report a board that fails.
+  await Promise.allSettled(boards.map((board) => board.readyToRead()));
+  return boards.flatMap((board) => {
+    const { slug } = board;
     const lanes = board.workflow.lanes.flatMap(({ name, worker }) => {
       if (!worker || workerNamed(settings, worker)) return [];
       const message = `lane "${excerpt(name)}" of board ${slug} names "${excerpt(worker)}", which is no worker here`;
@@ -118,7 +121,7 @@ function checkDispatching(owner: RunningOwner, settings: Settings): Check[] {
   });
 }
 
-export function checkWorkers(setup: Setup): Check[] {
+export async function checkWorkers(setup: Setup): Promise<Check[]> {
   const { home, settings, owner } = setup;
   if (!settings) return [UNCHECKED];
   const checks = checkCommands(setup, settings);
@@ -128,5 +131,5 @@ export function checkWorkers(setup: Setup): Check[] {
   // In a clone that runs no workers, the workers that lanes name are another machine's.
   if (Object.keys(settings.workers).length === 0)
     return [notSetUp('command', 'dispatch.yaml names no worker'), ...checks];
-  return [...checks, ...(owner ? checkDispatching(owner, settings) : [])];
+  return [...checks, ...(owner ? await checkDispatching(owner, settings) : [])];
 }
