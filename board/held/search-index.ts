@@ -9,25 +9,29 @@ import { inSlices } from './long-work.js';
 const BOOSTS = { title: 4, names: 3, body: 1, comments: 1 };
 /** A word inside a longer one counts for so much of one that stands alone. */
 const PART_WEIGHT = 0.2;
+/** What the start of a word and a typo count for. */
+const WEIGHTS = { prefix: 0.375, fuzzy: 0.45 };
 
-interface IndexedCard {
-  readonly id: number;
-  readonly card: Card;
+/** A card is its own id in the index. */
+function fieldOf(card: Card, field: string): string | Card {
+  return field === 'id' ? card : SEARCHED_TEXTS[field as keyof typeof BOOSTS](card).join('\n');
 }
 
-function textOf({ id, card }: IndexedCard, field: string): string | number {
-  return field === 'id' ? id : SEARCHED_TEXTS[field as keyof typeof BOOSTS](card).join('\n');
+/** Matches the words that start with this one, and the word itself in the singular or plural. */
+function wholeWordQueries(word: string): Query[] {
+  const started = { queries: [word], prefix: word.length > 1 };
+  // Only a whole word is a singular: `cors` is not the start of `core`.
+  if (stemOf(word) !== word) return [started, stemOf(word)];
+  // The same scores as two queries give, each of which would hold a result for every match.
+  return [{ ...started, boostTerm: () => 2, weights: { ...WEIGHTS, prefix: WEIGHTS.prefix / 2 } }];
 }
 
 /** Matches the word with up to `slips` typos, or one of the long words that it is a part of. */
 function queryFor(word: string, slips: number, longWords: ReadonlySet<string>): Query {
-  const started = { queries: [word], prefix: word.length > 1 };
-  // Only a whole word is a singular: `cors` is not the start of `core`.
-  const whole = [started, stemOf(word)];
   const isPartOf = partTest(word);
   const holders = [...longWords].filter((long) => isPartOf(long) && !long.startsWith(word));
   const inside = { queries: holders, boostTerm: (): number => PART_WEIGHT };
-  const asTyped: Query = { combineWith: 'OR', queries: [...whole, inside] };
+  const asTyped: Query = { combineWith: 'OR', queries: [...wholeWordQueries(word), inside] };
   // Numbers are never typos of each other, and short words are too like others.
   if (slips === 0 || word.length < 4 || /\d/.test(word)) return asTyped;
   const letters = Array.from(word);
@@ -42,22 +46,19 @@ function queryFor(word: string, slips: number, longWords: ReadonlySet<string>): 
 }
 
 export class SearchIndex {
-  private readonly ids = new Map<Card, number>();
-  private readonly indexed = new Map<number, Card>();
-  private lastId = 0;
   /** The cards that have come or gone since they were last indexed. */
   private readonly changed: Set<Card>;
   private updating: Promise<void> | null = null;
 
   private constructor(
     private readonly cards: CardSet,
-    private readonly index: MiniSearch<IndexedCard>,
+    private readonly index: MiniSearch<Card>,
     /** The index finds words by their start only. One that has since gone finds nothing there. */
     private readonly longWords: ReadonlySet<string>,
   ) {
     this.changed = new Set(cards.all());
     cards.onDelta(({ removed, added }) => {
-      for (const card of removed.flat()) this.changed[this.ids.has(card) ? 'add' : 'delete'](card);
+      for (const card of removed.flat()) this.changed[index.has(card) ? 'add' : 'delete'](card);
       for (const card of added.flat()) this.changed.add(card);
     });
   }
@@ -65,9 +66,9 @@ export class SearchIndex {
   static async of(cards: CardSet): Promise<SearchIndex> {
     const { default: Index } = await import('minisearch');
     const longWords = new Set<string>();
-    const index = new Index<IndexedCard>({
+    const index = new Index<Card>({
       fields: Object.keys(BOOSTS),
-      extractField: textOf,
+      extractField: fieldOf,
       tokenize: wordsOf,
       processTerm(word): string[] {
         if (isLongWord(word)) longWords.add(word);
@@ -88,28 +89,19 @@ export class SearchIndex {
       const queries = wanted.map((word) => queryFor(word, slips, this.longWords));
       const found = this.index.search(
         { combineWith: 'AND', queries },
-        { boost: BOOSTS, processTerm: (word) => word },
+        { boost: BOOSTS, weights: WEIGHTS, processTerm: (word) => word },
       );
-      if (found.length > 0) return found.flatMap(({ id }) => this.indexed.get(id as number) ?? []);
+      if (found.length > 0) return found.map(({ id }) => id as Card);
     }
     return [];
   }
 
   private update(): Work {
-    const { cards, changed, ids, indexed, index } = this;
+    const { cards, changed, index } = this;
     return forEach(changed, (card) => {
       changed.delete(card);
-      const id = ids.get(card);
-      if (id === undefined) {
-        this.lastId += 1;
-        index.add({ id: this.lastId, card });
-        ids.set(card, this.lastId);
-        indexed.set(this.lastId, card);
-      } else if (!cards.has(card)) {
-        index.remove({ id, card });
-        ids.delete(card);
-        indexed.delete(id);
-      }
+      if (!index.has(card)) index.add(card);
+      else if (!cards.has(card)) index.remove(card);
     });
   }
 }
