@@ -171,11 +171,11 @@ export class Findings implements Service {
     ];
     if (board.isMidChange) return null;
     try {
-      if (!board.isUpToDate) board.refresh();
+      if (!board.isUpToDate) board.beginRefresh();
     } catch (error) {
       return problem(toWorkflowError(error).message);
     }
-    if (backing.unsteadyFor() > 0) return null;
+    if (board.isMidChange || backing.unsteadyFor() > 0) return null;
     const outage = backing.loadError();
     if (outage) return problem(describeProblem(outage));
     return board.sources().flatMap((held): Wait[] => {

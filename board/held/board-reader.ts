@@ -6,7 +6,7 @@ import type { CardEvent } from '../model/events.js';
 import { MAX_CARDS } from '../model/limits.js';
 import { type Work, atOnce } from '../model/work.js';
 import { HeldSource } from './held-source.js';
-import { type NamedStore, type WriteContext, forgetOtherStore } from './history.js';
+import { type NamedStore, type WriteContext, forgettingOtherStore } from './history.js';
 import type { LongWork } from './long-work.js';
 import type { OutsideEdits } from './outside-edits.js';
 import type { Resources } from './resources.js';
@@ -109,14 +109,21 @@ export class BoardReader {
     }
     const work = this.refreshing();
     if (work.next().done) return undefined;
-    return new Promise((resolve, reject) => {
-      long.start(work, { phase: 'changing' }, (outcome) => {
-        this.hasPaused = false;
-        if ('error' in outcome) reject(outcome.error);
-        else resolve();
-      });
-      this.hasPaused = long.isMidChange;
-    });
+    return new Promise((resolve, reject) => this.start(work, resolve, reject));
+  }
+
+  /** As `refresh`, errors too, unless it takes long. Then it is left to go on in time slices. */
+  beginRefresh(): void {
+    if (this.host.long.isUnderWay) return this.refresh();
+    const failures: unknown[] = [];
+    let onFailure = (error: unknown): void => void failures.push(error);
+    this.start(
+      this.refreshing(),
+      () => {},
+      (error) => onFailure(error),
+    );
+    if (failures.length > 0) throw failures[0];
+    onFailure = (error): void => this.logFailure(error);
   }
 
   /** As `refreshInSlices`, for a caller that looks again later. Returns whether it has to. */
@@ -157,6 +164,16 @@ export class BoardReader {
     this.isClosed = true;
     for (const source of [...this.held.values(), this.heldWorkflow]) source.close();
     this.host.backing.close();
+  }
+
+  private start(work: Work, onDone: () => void, onFailure: (error: unknown) => void): void {
+    const { long } = this.host;
+    long.start(work, { phase: 'changing' }, (outcome) => {
+      this.hasPaused = false;
+      if ('error' in outcome) onFailure(outcome.error);
+      else onDone();
+    });
+    this.hasPaused = long.isMidChange;
   }
 
   private logFailure(error: unknown): void {
@@ -241,7 +258,7 @@ export class BoardReader {
       if (saves?.collectLate()) this.phase = 'edited';
       if (this.phase !== 'edited') return;
       const isReadable = !backing.loadError();
-      if (isReadable && outsideEdits.isFirstLoad) forgetOtherStore(state, identity);
+      if (isReadable && outsideEdits.isFirstLoad) yield* forgettingOtherStore(state, identity);
       const isSettled = isReadable && (!saves || (yield* saves.settling()));
       if (backing.unsteadyFor() > 0) return this.refreshIn(backing.unsteadyFor() + 1);
       if (!isSettled) return;

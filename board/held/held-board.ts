@@ -289,6 +289,11 @@ export class HeldBoard {
     this.reader.refresh();
   }
 
+  /** As `refresh`, for background work. If it takes long, the board `isMidChange` on return. */
+  beginRefresh(): void {
+    this.reader.beginRefresh();
+  }
+
   /** Reads files that a merge has just replaced, without waiting for the watch to tell of them. It ends a piece of long work. */
   *readingMerged(names: readonly string[]): Work {
     this.long.phase = 'changing';

@@ -8,6 +8,7 @@ import { type CardEvent, summarize } from '../model/events.js';
 import { hasImportedTimes, importedTimesOf } from '../model/imported-times.js';
 import { type Run, holds } from '../model/run.js';
 import { earlierMoves, phasesEntered } from '../model/timeline.js';
+import type { Work } from '../model/work.js';
 import type { Effect, LocalState } from '../state/local-state.js';
 import { RecordSet } from '../state/records.js';
 import type { BoardRuns } from './board-runs.js';
@@ -37,8 +38,11 @@ export function forgetStore(state: LocalState, store: NamedStore): void {
   state.write(() => state.apply(effect));
 }
 
-export function forgetOtherStore(state: LocalState, store: NamedStore): void {
-  if (state.counter(`store:${store.slug}`) !== numberOf(state, store)) forgetStore(state, store);
+export function* forgettingOtherStore(state: LocalState, store: NamedStore): Work {
+  if (state.counter(`store:${store.slug}`) === numberOf(state, store)) return;
+  // The writes are the part that can be large.
+  yield* state.writingInSteps(state.writes.forgetting(store.slug));
+  forgetStore(state, store);
 }
 
 export function eventsIn(effects: readonly Effect[]): CardEvent[] {

@@ -5,8 +5,10 @@ import { sleep } from '../client/reach.js';
 import { isDamage } from '../database/connection.js';
 import type { HomeLock } from '../held/home-lock.js';
 import { settleIntents } from '../held/intents.js';
+import { inSlices } from '../held/long-work.js';
 import type { Home } from '../home/paths.js';
 import { closePrivateFiles } from '../home/privacy.js';
+import type { Work } from '../model/work.js';
 import { Listener, type ReplyChannel, type Response } from '../socket/listener.js';
 import { setAside } from '../state/schema.js';
 import { StateFiles } from './home-files.js';
@@ -131,10 +133,20 @@ export class Owner {
       if (!this.listener.isReachable()) this.rebind();
       this.parts.deadlines.wakeDue();
       if (this.ticks % TICKS_PER_PATROL === 1) this.lifeCycle.patrol();
-      if (this.ticks % TICKS_PER_PRUNE === TICKS_PER_PATROL)
-        this.parts.state.prune(Date.now() / 1000);
+      if (this.ticks % TICKS_PER_PRUNE === TICKS_PER_PATROL) this.prune();
       this.leaveIfIdle();
     });
+  }
+
+  private prune(): void {
+    inSlices(this.untilLeaving(this.parts.state.pruning(Date.now() / 1000))).catch(
+      (error: unknown) => this.fail('pruning local state', error),
+    );
+  }
+
+  /** Local state is closed when the owner leaves, and the next owner does the rest. */
+  private *untilLeaving(work: Work): Work {
+    while (!this.isLeaving && !work.next().done) yield;
   }
 
   /** `git clean` or `rm -r` takes a moment to delete a home, and fails if a file comes back meanwhile. */

@@ -3,7 +3,9 @@ import type { Connection } from '../database/connection.js';
 import { type CardTimes, type Instant, NO_TIMES } from '../model/card.js';
 import type { CardEvent } from '../model/events.js';
 import type { Run } from '../model/run.js';
+import type { Work } from '../model/work.js';
 import type { UnsharedChunks } from './chunks.js';
+import { deleting } from './pages.js';
 
 const SELECT_RUNS = `SELECT id, card, actor, started_at AS startedAt, ttl, expires_at AS expiresAt,
   heartbeat_at AS heartbeatAt, assigned, ended_at AS endedAt, outcome, summary, metadata,
@@ -113,9 +115,9 @@ export class Events {
     this.connection.run(sql, board, card, kind, actor, summary, payload, run, at);
   }
 
-  prune(): void {
-    const sql = 'DELETE FROM events WHERE sequence <= ?';
-    this.connection.run(sql, this.lastSequence() - KEPT_EVENTS);
+  pruning(): Work {
+    const values = [this.lastSequence() - KEPT_EVENTS];
+    return deleting(this.connection, { table: 'events', where: 'sequence <= ?', values });
   }
 }
 

@@ -8,6 +8,7 @@ import type { CardEvent } from '../model/events.js';
 import type { Delivery } from '../model/mail.js';
 import type { Run } from '../model/run.js';
 import type { Move } from '../model/timeline.js';
+import type { Work } from '../model/work.js';
 import { Backlog } from './backlog.js';
 import { UnsharedChunks } from './chunks.js';
 import { Costs } from './costs.js';
@@ -150,6 +151,11 @@ export class LocalState {
     });
   }
 
+  /** Each step of `work` is a transaction of its own. */
+  *writingInSteps(work: Work): Work {
+    while (!this.write(() => work.next()).done) yield;
+  }
+
   /** As `write`, and fsynced. */
   writeDurably<T>(work: () => T): T {
     this.connection.exec('PRAGMA synchronous = FULL');
@@ -268,13 +274,11 @@ export class LocalState {
     this.connection.run('DELETE FROM intents WHERE id = ?', intent.id);
   }
 
-  prune(now: Instant): void {
-    this.write(() => {
-      this.requests.prune(now);
-      this.events.prune();
-      this.writes.prune();
-      this.feed.prune();
-    });
+  *pruning(now: Instant): Work {
+    yield* this.writingInSteps(this.requests.pruning(now));
+    yield* this.writingInSteps(this.events.pruning());
+    yield* this.writingInSteps(this.writes.pruning());
+    this.write(() => this.feed.prune());
   }
 
   close(): void {

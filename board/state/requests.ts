@@ -2,10 +2,14 @@
 import type { Connection } from '../database/connection.js';
 import type { Instant } from '../model/card.js';
 import { KEYED_REQUEST } from '../model/ids.js';
+import type { Work } from '../model/work.js';
+import { deleting } from './pages.js';
 
 /** Far longer than a client keeps retrying. */
 const KEEP_ANSWERS_S = 600;
 const KEEP_KEYED_ANSWERS_S = 7 * 86_400;
+/** A large write's answers have many megabytes, which SQLite reads through to get to `at`. */
+const ANSWERS_PER_PAGE = 32;
 
 export interface KeyedRequest {
   readonly key: string;
@@ -57,8 +61,12 @@ export class Requests {
     this.connection.run(sql, board, key, card, hash);
   }
 
-  prune(now: Instant): void {
-    const sql = 'DELETE FROM answers WHERE at < ? AND (at < ? OR request NOT LIKE ?)';
-    this.connection.run(sql, now - KEEP_ANSWERS_S, now - KEEP_KEYED_ANSWERS_S, `${KEYED_REQUEST}%`);
+  pruning(now: Instant): Work {
+    return deleting(this.connection, {
+      table: 'answers',
+      where: 'at < ? AND (at < ? OR request NOT LIKE ?)',
+      values: [now - KEEP_ANSWERS_S, now - KEEP_KEYED_ANSWERS_S, `${KEYED_REQUEST}%`],
+      perPage: ANSWERS_PER_PAGE,
+    });
   }
 }

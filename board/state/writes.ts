@@ -1,8 +1,9 @@
 // The recent writes to each board, for `undo` and for telling what a save took back.
-import type { Connection } from '../database/connection.js';
+import type { Connection, Value } from '../database/connection.js';
 import type { Instant } from '../model/card.js';
 import { type Fact, LANE, type LoggedFact, isAboutCard } from '../model/facts.js';
 import { type Work, map } from '../model/work.js';
+import { IN_PAGE, deleting, pagesOf, updating } from './pages.js';
 
 const KEPT_FACTS = 5000;
 const FACTS_PER_PAGE = 512;
@@ -69,8 +70,8 @@ export class Writes {
     if (!write) return undefined;
     const facts = yield* map(this.rowsOf(write.id), factOf);
     // If it was pruned during a pause, these are only some of its facts.
-    const isKept = this.connection.get('SELECT 1 FROM writes WHERE id = ?', write.id);
-    return isKept ? { ...write, facts } : undefined;
+    const kept = 'SELECT 1 FROM writes WHERE id = ? AND undoer IS NOT NULL';
+    return this.connection.get(kept, write.id) ? { ...write, facts } : undefined;
   }
 
   /** They are read in pages, so that no statement is open while the reader pauses. */
@@ -121,17 +122,49 @@ export class Writes {
     this.connection.run(sql, board, card, part);
   }
 
-  prune(): void {
-    const sql = `SELECT max(write) FROM (
-      SELECT write, sum(card != '') OVER newer AS facts, sum(octet_length(change)) OVER newer AS bytes
-      FROM facts WINDOW newer AS (ORDER BY write DESC RANGE BETWEEN UNBOUNDED PRECEDING AND 1 PRECEDING)
-    ) WHERE facts >= ? OR bytes >= ?`;
-    const last = this.connection.value<number>(sql, KEPT_FACTS, KEPT_BYTES);
-    if (!last) return;
+  *pruning(): Work {
+    const last = yield* this.findingLastToPrune();
+    if (last === undefined) return;
     // A large write to one board must not take away another board's `undo`.
-    const old =
-      'SELECT id FROM writes WHERE id <= ? EXCEPT SELECT max(id) FROM writes GROUP BY board';
-    this.connection.run(`DELETE FROM facts WHERE write IN (${old})`, last);
-    this.connection.run(`DELETE FROM writes WHERE id IN (${old})`, last);
+    const newest = this.connection.column('SELECT max(id) FROM writes GROUP BY board');
+    const isOld = (id: string): string =>
+      `${id} <= ? AND ${id} NOT IN (SELECT value FROM json_each(?))`;
+    yield* this.dropping(isOld, last, JSON.stringify(newest));
+  }
+
+  forgetting(board: string): Work {
+    return this.dropping(() => 'board = ?', board);
+  }
+
+  /** The newest write that is followed by as many facts, or bytes, as are kept. */
+  private *findingLastToPrune(): Work<number | undefined> {
+    type Size = { write: number; facts: number; bytes: number };
+    const sql = `SELECT write, sum(card != '') AS facts, sum(octet_length(change)) AS bytes
+      FROM facts WHERE ${IN_PAGE} GROUP BY write`;
+    const sizes: Size[] = [];
+    for (const page of pagesOf(this.connection, 'facts')) {
+      sizes.push(...this.connection.all<Size>(sql, ...page));
+      yield;
+    }
+    const newer = { write: Infinity, facts: 0, bytes: 0 };
+    for (const { write, facts, bytes } of sizes.sort((a, b) => b.write - a.write)) {
+      const isFull = newer.facts >= KEPT_FACTS || newer.bytes >= KEPT_BYTES;
+      // A write's facts can lie on several pages.
+      if (isFull && write < newer.write) return write;
+      newer.write = write;
+      newer.facts += facts;
+      newer.bytes += bytes;
+    }
+    return undefined;
+  }
+
+  /** `where` is given the name of the column that has the write's id. */
+  private *dropping(where: (id: string) => string, ...values: Value[]): Work {
+    const { connection } = this;
+    const writes = { table: 'writes', where: where('id'), values };
+    // First, so that a write which has lost some of its facts is never undone.
+    yield* updating(connection, writes, 'undoer = NULL');
+    yield* deleting(connection, { table: 'facts', where: where('write'), values });
+    yield* deleting(connection, writes);
   }
 }

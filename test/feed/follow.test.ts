@@ -3,6 +3,7 @@ import fc from 'fast-check';
 import t, { type Test } from 'tap';
 import type { Client } from '../../board/client/typed-client.js';
 import type { EventFrame, Frame } from '../../board/contract/history-verbs.js';
+import { atOnce } from '../../board/model/work.js';
 import { LocalState } from '../../board/state/local-state.js';
 import { BACKINGS, removeOutside, retitleOutside } from '../support/backings.js';
 import { temporaryFolder } from '../support/folders.js';
@@ -162,7 +163,7 @@ t.test('the history is bounded by count and by size', async (t) => {
   t.teardown(() => state.close());
   const keptAfter = (count: number, content: string) => {
     state.write(() => Array.from({ length: count }, () => state.feed.add('default', content)));
-    state.prune(0);
+    atOnce(state.pruning(0));
     return state.feed.after(0, -1).length;
   };
   t.equal(keptAfter(20_500, '{}'), 20_000);

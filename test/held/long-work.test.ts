@@ -15,6 +15,7 @@ import { type Work, atOnce } from '../../board/model/work.js';
 import { Home } from '../../board/home/paths.js';
 import { createHome } from '../../board/home/trust.js';
 import { LifeCycle, assemble } from '../../board/owner/parts.js';
+import type { LocalState } from '../../board/state/local-state.js';
 import { type Caller, OwnerLeaving, type Services } from '../../board/verbs/context.js';
 import { jsonPieces } from '../../board/verbs/large-answer.js';
 import { runVerb } from '../../board/verbs/run-verb.js';
@@ -449,20 +450,45 @@ t.test('an owner that is about to leave reads a last save to its end', async (t)
   t.strictSame([board.isMidChange, board.cards.get(idOf(7))?.title], [false, 'Saved']);
 });
 
+t.test('a check for findings that is the first to read a converted board pauses', async (t) => {
+  const { call, count, boards, findings, failures } = await newRig(t);
+  await call('convert', { to: 'sqlite' });
+  findings.list(false);
+  t.ok(boards.board('default').isMidChange);
+  t.equal(await count('status:done'), SIZE);
+  t.strictSame(failures, []);
+});
+
+function addWrite(state: LocalState, undoer: string, length: number): void {
+  const facts = Array.from({ length }, (_, at) => {
+    return { card: idOf(at), family: idOf(at), part: 'title', before: 'a', after: 'b' };
+  });
+  const write = { undoer, author: undoer, summary: 'Retitle', at: 0, facts };
+  state.write(() => state.writes.add('default', write as never));
+}
+
+t.test('pruning goes by pages, and a write that has lost a page cannot be undone', async (t) => {
+  const { state } = await newRig(t);
+  addWrite(state, 'ada', 3000);
+  addWrite(state, 'bo', 3000);
+  addWrite(state, 'cy', 3000);
+  const counts = new Set<number>();
+  for (const _ of state.pruning(0)) {
+    const count = state.writes.currentFacts('default').length;
+    counts.add(count);
+    if (count < 9000) t.notOk(atOnce(state.writes.findingLastBy('default', 'ada')));
+  }
+  t.strictSame([...counts], [9000, 9000 - 2048, 6000]);
+  t.equal(atOnce(state.writes.findingLastBy('default', 'bo'))?.facts.length, 3000);
+});
+
 t.test('a write that is pruned while `undo` reads it is not found in part', async (t) => {
   const { state } = await newRig(t);
-  const add = (undoer: string, length: number) => {
-    const facts = Array.from({ length }, (_, at) => {
-      return { card: idOf(at), family: idOf(at), part: 'title', before: 'a', after: 'b' };
-    });
-    const write = { undoer, author: undoer, summary: 'Retitle', at: 0, facts };
-    state.write(() => state.writes.add('default', write as never));
-  };
-  add('ada', 600);
-  add('bo', 5000);
+  addWrite(state, 'ada', 600);
+  addWrite(state, 'bo', 5000);
   const finding = state.writes.findingLastBy('default', 'ada');
   finding.next();
-  state.prune(0);
+  atOnce(state.pruning(0));
   t.equal(atOnce(finding)?.facts.length, undefined);
 });
 

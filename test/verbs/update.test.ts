@@ -2,6 +2,7 @@ import fc from 'fast-check';
 import t from 'tap';
 import type { CardJson } from '../../board/contract/results.js';
 import type { UpdateJson } from '../../board/contract/update-verbs.js';
+import { atOnce } from '../../board/model/work.js';
 import { LocalState } from '../../board/state/local-state.js';
 import { BACKINGS } from '../support/backings.js';
 import { Site, script } from '../support/dispatch.js';
@@ -181,7 +182,7 @@ t.test(
     t.equal((await client.call('update', { where: 'is:open', ...change })).length, titles.length);
     await project.stop();
     const state = new LocalState(project.path('.supercode/local-state.db'), () => {});
-    state.prune(Date.now() / 1000);
+    atOnce(state.pruning(Date.now() / 1000));
     state.close();
     await client.call('undo');
     t.equal(project.read(), text);
