@@ -64,9 +64,9 @@ export class SearchIndex {
   }
 
   static async of(cards: CardSet): Promise<SearchIndex> {
-    const { default: Index } = await import('minisearch');
+    const { CompactIndex } = await import('./compact-index.js');
     const longWords = new Set<string>();
-    const index = new Index<Card>({
+    const index = new CompactIndex<Card>({
       fields: Object.keys(BOOSTS),
       extractField: fieldOf,
       tokenize: wordsOf,
