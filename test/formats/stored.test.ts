@@ -1,7 +1,7 @@
 // What a release has stored opens whole in every later one. Never change a `version-*` folder.
 import { cpSync, readFileSync, readdirSync } from 'node:fs';
 import { join } from 'node:path';
-import t, { type Test } from 'tap';
+import t from 'tap';
 import { Root } from '../../board/cluster/runner/root.js';
 import { Sealer, secretIn } from '../../board/cluster/seal.js';
 import { contextFor } from '../../board/backings/markdown/context.js';
@@ -11,18 +11,9 @@ import { Cluster, Runner, temporalSkip } from '../support/cluster.js';
 import { temporaryFolder } from '../support/folders.js';
 import { Hermes } from '../support/hermes.js';
 import { matches } from '../support/matches.js';
-import { Project } from '../support/project.js';
 import { until } from '../support/until.js';
 import { standings } from '../support/workflow.js';
-
-/** A folder is named for the version of its local state, or of its boards if it has none. */
-function copyOfFixture(t: Test, version: number | string = 1): Project {
-  const fixture = join(import.meta.dirname, `version-${version}`);
-  const project = new Project(t, temporaryFolder(t));
-  cpSync(fixture, project.root, { recursive: true, filter: (path) => !path.endsWith('/home') });
-  cpSync(join(fixture, 'home'), project.path('.supercode'), { recursive: true });
-  return project;
-}
+import { copyOfFixture } from './fixtures.js';
 
 t.test('boards and local state of version 1 open whole, and take writes', async (t) => {
   const project = copyOfFixture(t);

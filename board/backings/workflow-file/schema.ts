@@ -3,6 +3,8 @@ import * as z from 'zod';
 import { WORKFLOW_STATUSES, type WorkflowStatus } from '../../model/status.js';
 import { count, exactly, name, or, strict, word, yesOrNo } from '../yaml/values.js';
 
+/** A file that names no format has this one. */
+const FORMAT = 1;
 export const MAX_WORKFLOW_BYTES = 64 * 1024;
 export const MAX_LANES = 100;
 const MAX_RULES = 200;
@@ -114,6 +116,11 @@ function build(): z.ZodType<WrittenWorkflow> {
     .array(rule, 'expected a list, with a dash before each rule')
     .max(MAX_RULES, `expected at most ${MAX_RULES} rules`);
   return strict({
+    format: or(
+      z.literal(FORMAT, `this supercode reads only format ${FORMAT}, so upgrade it`),
+      FORMAT,
+      'The version of this format.',
+    ),
     lanes: or(
       byName(statusOrLane, 'expected lines like `Doing: running` under it'),
       null,

@@ -89,9 +89,12 @@ export function readYaml<T>(
     const keysAt = (path: Path): string[] => keyNodesAt(path).map(({ value }) => String(value));
     return { value: parsed.data, lineOf, keysAt, faultAt };
   }
-  // A misspelled key also shows as a missing one, so the misspelling is reported first.
+  // The cause is reported first: a later format has unknown keys, and a misspelled key leaves one missing.
   const { issues } = parsed.error;
-  const issue = issues.find(({ code }) => code === 'unrecognized_keys') ?? issues[0];
+  const issue =
+    issues.find(({ path }) => path[0] === 'format') ??
+    issues.find(({ code }) => code === 'unrecognized_keys') ??
+    issues[0];
   const unknownKey = issue && 'keys' in issue ? issue.keys.slice(0, 1) : [];
   return faultAt([...(issue?.path ?? []), ...unknownKey], issue?.message ?? '');
 }
