@@ -115,6 +115,21 @@ t.test(
   },
 );
 
+t.test('T2: quotes and SQL stay text in a database', async (t) => {
+  const project = await newProject(t, undefined, 'init --backing sqlite');
+  const texts = ["' || 'joined", "it's", "'); DROP TABLE tasks; --", '?1 :name %_'];
+  for (const text of texts) {
+    const { id } = await project.json(['create', text, '--body', text]);
+    await project.json(['comment', id, text]);
+  }
+  await project.stop();
+  for (const [at, { id }] of (await project.json('list --sort board')).entries()) {
+    const { task, comments } = await project.json(['show', id]);
+    t.strictSame([task.title, task.body, comments[0].body], Array(3).fill(texts[at]));
+  }
+  t.equal((await project.json('list')).length, texts.length);
+});
+
 t.test('T4: a broken card is reported with its line and kept, and the rest work', async (t) => {
   const broken = '## t_00000002 — Two\nstatus: dnoe\nBlokced by: t_00000001\n';
   const project = await newProject(t, `${boardOf('One')}\n${broken}`);
