@@ -132,8 +132,9 @@ t.test('E5: an older board that git brings back is the board', async (t) => {
   repo.commit('BOARD.md', boardOf('One'));
   const project = new Project(t, repo.root);
   await project.json('init');
-  await project.json('create Two');
-  await project.json(['claim', idOf(1)]);
+  // An editor's save could take back the person's own writes too, but not an agent's.
+  await project.json('create Two --as agent');
+  await project.json(['claim', idOf(1), '--as', 'agent']);
   repo.git('checkout', '--', 'BOARD.md');
   const listing = async () =>
     (await project.json('list')).map((card) => [card.title, card.status, card.run]);
