@@ -10,6 +10,8 @@ export interface Guard {
   readonly off: string;
   /** A file under `test/`, and part of the title at each level of nesting. */
   readonly test: readonly [file: string, title: string, ...nested: string[]];
+  /** Where a loop makes several tests of that title, the start of the one to run. */
+  readonly variant?: string;
 }
 
 export const GUARDS: readonly Guard[] = [
@@ -75,6 +77,7 @@ export const GUARDS: readonly Guard[] = [
     on: 'earlierTry() ?? run(draft)',
     off: 'run(draft)',
     test: ['faults/crash.test.ts', 'is there once, whichever step the owner dies at'],
+    variant: 'markdown: comment',
   },
   {
     name: '4 refusal',
@@ -89,6 +92,7 @@ export const GUARDS: readonly Guard[] = [
     on: 'this.waiting.push({',
     off: 'for (const each of this.waiting.splice(0)) each.resolve({ warnings: [], landings: [], answer: {} }); this.waiting.push({',
     test: ['held/writes.test.ts', 'parallel writers queue, and none is lost'],
+    variant: 'O2, sqlite',
   },
   {
     name: '5 saves',
@@ -96,6 +100,7 @@ export const GUARDS: readonly Guard[] = [
     on: 'if (contentStamp(stats) === read) {',
     off: 'if (true) {',
     test: ['held/saves/late-saves.test.ts', 'a save in the last moment is merged'],
+    variant: 'markdown',
   },
   {
     name: '6 lock',
@@ -145,6 +150,7 @@ export const GUARDS: readonly Guard[] = [
     on: "if (opensRun && !isAwaited && card.status === 'running' && !card.archived) {",
     off: "if (card.status === 'running') return null; if (false) {",
     test: ['held/writes.test.ts', 'parallel writers queue, and none is lost'],
+    variant: 'O2, sqlite',
   },
   {
     name: '8 processes',
@@ -229,6 +235,7 @@ export const GUARDS: readonly Guard[] = [
     on: 'const isWriters = await forge.canWrite(issue.author);',
     off: 'const isWriters = true;',
     test: ['forge/issues.test.ts', "an outsider's text needs a writer's word"],
+    variant: 'github',
   },
   {
     name: '10 engine',

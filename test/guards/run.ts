@@ -23,7 +23,7 @@ function build(copy: string): void {
 }
 
 /** A test that was skipped, or never reached, has neither passed nor failed. */
-function runTest(copy: string, { test: [file, ...titles] }: Guard) {
+function runTest(copy: string, { test: [file, ...titles], variant = '' }: Guard) {
   const patterns = titles.map((title) => title.replaceAll(/[^\w ]/g, '.'));
   const { stdout, stderr } = spawnSync(
     process.execPath,
@@ -32,7 +32,7 @@ function runTest(copy: string, { test: [file, ...titles] }: Guard) {
       cwd: copy,
       encoding: 'utf8',
       maxBuffer: Infinity,
-      env: { ...process.env, TAP_GREP: patterns.join('\n'), TAP_TIMEOUT: '120' },
+      env: { ...process.env, TAP_GREP: `${variant}.*${patterns.join('\n')}`, TAP_TIMEOUT: '120' },
     },
   );
   const lines = `${stdout}${stderr}`.split('\n');
