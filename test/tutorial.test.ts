@@ -1,13 +1,15 @@
 // Runs docs/tutorial.md as a reader would, and compares what it prints with what the page shows.
 import { execFileSync, spawnSync } from 'node:child_process';
-import { mkdirSync, readFileSync, symlinkSync, writeFileSync } from 'node:fs';
+import { cpSync, existsSync, mkdirSync, readFileSync, symlinkSync } from 'node:fs';
 import { join } from 'node:path';
 import { remark } from 'remark';
 import t from 'tap';
-import { commandOf, usualCaller } from './support/callers.js';
+import { nativeCallerOf } from '../board/client/native.js';
+import { copyBuildTo } from './support/builds.js';
+import { usualCaller } from './support/callers.js';
 import { temporaryFolder } from './support/folders.js';
 import { Repo } from './support/git.js';
-import { CHECKOUT, Project } from './support/project.js';
+import { CHECKOUT, NATIVE, Project } from './support/project.js';
 
 const PROGRAMS = ['bash', 'sh', 'git', 'cat', 'grep', 'tail', 'tr'];
 const SHOWN_FOLDER = '/tmp/tutorial';
@@ -30,15 +32,27 @@ function withoutIdsAndTimes(output: string): string {
     .replaceAll(/process \d+/g, 'process PID');
 }
 
+/** `supercode` is a copy of the build, so that each of its processes has this folder in its command. */
 function installPrograms(bin: string): void {
   for (const name of PROGRAMS) {
     const path = execFileSync('sh', ['-c', `command -v ${name}`], { encoding: 'utf8' });
     symlinkSync(path.trim(), join(bin, name));
   }
-  const words = commandOf(usualCaller()).map((word) => `'${word}'`);
-  writeFileSync(join(bin, 'supercode'), `#!/bin/sh\nexec ${words.join(' ')} "$@"\n`, {
-    mode: 0o755,
-  });
+  const dist = copyBuildTo(bin);
+  const isNative = usualCaller() === 'native';
+  if (isNative) cpSync(NATIVE, nativeCallerOf(dist));
+  symlinkSync(
+    isNative ? nativeCallerOf(dist) : join(dist, 'supercode.cjs'),
+    join(bin, 'supercode'),
+  );
+  symlinkSync(process.execPath, join(bin, 'node'));
+}
+
+function isAnyProcessIn(folder: string): boolean {
+  const commands = existsSync('/proc/self')
+    ? spawnSync('sh', ['-c', 'cat /proc/[0-9]*/cmdline'])
+    : spawnSync('ps', ['-A', '-ww', '-o', 'args=']);
+  return commands.stdout.includes(folder);
 }
 
 t.test('the tutorial runs as written, and prints what it shows', async (t) => {
@@ -66,6 +80,6 @@ t.test('the tutorial runs as written, and prints what it shows', async (t) => {
   t.equal(new Repo(join(folder, 'origin.git')).git('show', 'main:prices.txt'), 'Coffee: 3 EUR');
   for (const clone of clones) {
     t.match(clone.read(), /Write a price list\nstatus: done\n/, 'the card is done');
-    t.strictSame(clone.liveOwners(), [], 'no owner is left');
   }
+  t.notOk(isAnyProcessIn(scratch), 'no process is left');
 });
