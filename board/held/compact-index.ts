@@ -53,7 +53,7 @@ class Counts {
 export class CompactIndex<T> extends MiniSearch<T> {
   constructor(options: Options<T>) {
     super(options);
-    // It replaces the private method in which the library makes those Maps.
+    // It replaces the private method that makes those Maps, so the version is pinned.
     const addTerm = (field: number, document: number, term: string): void => {
       const fields = this._index.fetch(term, () => new Map()) as Map<number, unknown>;
       const counts = fields.get(field) as Counts | undefined;
