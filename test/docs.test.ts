@@ -9,7 +9,7 @@ import { settingRows } from '../bin/reference/setting-rows.js';
 import { GLOBAL_FLAGS, flagsOf } from '../board/cli/arguments.js';
 import { specOf, verbNamed } from '../board/contract/verbs.js';
 import { splitWords } from '../board/contract/words.js';
-import { VARIABLES } from '../board/home/environment.js';
+import { VARIABLES } from '../board/home/variables.js';
 import { attempt } from '../board/model/errors.js';
 
 const CHECKOUT = join(import.meta.dirname, '..');

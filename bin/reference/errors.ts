@@ -1,4 +1,5 @@
-import { ERROR_MEANINGS, EXIT_CODES, type ErrorCode } from '../../board/model/errors.js';
+import { ERROR_MEANINGS } from '../../board/model/error-meanings.js';
+import { EXIT_CODES, type ErrorCode } from '../../board/model/errors.js';
 import { code, fenced, page, table } from './markdown.js';
 
 const EXIT_MEANINGS: Record<0 | (typeof EXIT_CODES)[ErrorCode], string> = {
@@ -10,7 +11,7 @@ const EXIT_MEANINGS: Record<0 | (typeof EXIT_CODES)[ErrorCode], string> = {
 
 export function errorsPage(): string {
   const names = Object.keys(EXIT_CODES) as ErrorCode[];
-  return page('Errors', 'board/model/errors.ts', [
+  return page('Errors', 'board/model/error-meanings.ts', [
     'A call that fails prints the cause and the next step on standard error. With `--json` it also prints an\nerror with a code, which scripts can rely on.',
     fenced('json', '{ "error": { "code": "not_found", "message": "…", "hint": "…" } }'),
     '## Exit statuses',

@@ -4,7 +4,7 @@ import { ALL_BACKINGS } from '../../board/backings/index.js';
 import { workflowSchema } from '../../board/backings/workflow-file/schema.js';
 import { runnerSchema } from '../../board/cluster/runner/settings.js';
 import { settingsSchema } from '../../board/dispatch/settings.js';
-import { VARIABLES } from '../../board/home/environment.js';
+import { VARIABLES } from '../../board/home/variables.js';
 import { code, fenced, page, table } from './markdown.js';
 import { type SettingRow, settingRows } from './setting-rows.js';
 

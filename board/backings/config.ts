@@ -43,13 +43,10 @@ export const commonSchema = z.object({
       'Which incoming commits are pulled unasked: only those that change nothing but boards, or all of them.',
     ),
   // Unchecked, since a fault in a view is no reason to set the other settings aside.
-  views: z
-    .unknown()
-    .optional()
-    .meta({
-      title: 'mapping',
-      description: '[Saved queries](queries.md) for this home only, by name.',
-    }),
+  views: z.unknown().optional().meta({
+    title: 'mapping',
+    description: '[Saved queries](queries.md) for this home only, by name.',
+  }),
 });
 const KNOWN_KEYS: readonly string[] = [
   ...Object.keys(commonSchema.shape),
