@@ -4,7 +4,7 @@ import type { BoardConfig } from '../backings/descriptor.js';
 import { mergingFiles, openBacking, workflowFileOf } from '../backings/index.js';
 import type { FileSet, Versions } from '../backings/merge/versions.js';
 import type { CardSet } from '../model/card-set.js';
-import { type Card, type CardTimes, type Instant, NO_TIMES } from '../model/card.js';
+import type { Card, CardTimes, Instant } from '../model/card.js';
 import { WorkflowError } from '../model/errors.js';
 import { LinkProblems, placeLinkProblem } from '../model/link-problems.js';
 import { type Problem, describeLocation } from '../model/problems.js';
@@ -15,14 +15,13 @@ import { BoardBudget } from './board-budget.js';
 import { BoardHistory } from './board-history.js';
 import { AFTER_EVENT_MS, BoardReader, LONGEST_READ_WAIT_MS } from './board-reader.js';
 import { BoardRuns } from './board-runs.js';
+import { BoardStates } from './board-state.js';
 import { Draft } from './draft.js';
 import type { HeldSource } from './held-source.js';
 import { type WriteContext } from './history.js';
 import { settleIntents } from './intents.js';
-import { LaneCounts } from './lane-counts.js';
 import { type Audience, LongWork } from './long-work.js';
 import { OutsideEdits } from './outside-edits.js';
-import { type Places, placesIn } from './places.js';
 import type { Resources } from './resources.js';
 import { type SavedViews, readViews } from './saved-views.js';
 import { GitChecks } from './saves/git-checks.js';
@@ -34,9 +33,6 @@ import { Signal } from './signal.js';
 import { UpgradeHold } from './upgrade-hold.js';
 import { WorkflowFile } from './workflow-file.js';
 import { type Batch, type Job, WriteQueue } from './write-queue.js';
-
-/** Past this many cards, or this share of a board, one query for all times is quicker than one for each. */
-const [FEW_CARDS, SMALL_SHARE] = [200, 0.1];
 
 /** A change that is on disk: by a write of this owner's, or by an edit from outside. */
 export interface BoardChange {
@@ -80,8 +76,7 @@ export class HeldBoard {
   private readonly queue: WriteQueue;
   private readonly outsideEdits: OutsideEdits;
   private readonly links: LinkProblems;
-  private readonly places: Places;
-  private readonly laneCounts: LaneCounts;
+  private readonly states: BoardStates;
 
   constructor(
     readonly identity: Identity,
@@ -91,8 +86,7 @@ export class HeldBoard {
     const backing = (this.backing = openBacking(identity.config, identity.tag));
     this.cards = backing.cards;
     this.long = new LongWork(backing);
-    this.places = placesIn(backing);
-    this.laneCounts = new LaneCounts(this.cards);
+    this.states = new BoardStates(this, resources);
     this.links = new LinkProblems(this.cards);
     this.runs = new BoardRuns(this.slug, backing, resources.state);
     this.history = new BoardHistory(this.slug, this.runs, resources);
@@ -183,28 +177,7 @@ export class HeldBoard {
 
   /** The board as the rules see it. */
   stateAt(now: Instant): BoardState {
-    const { workflow, cards, runs, slug } = this;
-    let queries: Map<string, string> | undefined;
-    return {
-      workflow,
-      cards,
-      now,
-      ...this.places,
-      countIn: (lane) => this.laneCounts.countIn({ workflow, cards, ...this.places }, lane),
-      timesOf: this.timesReader(),
-      views: () =>
-        (queries ??= new Map(
-          [...this.savedViews().views].map(([name, { query }]) => [name, query]),
-        )),
-      runsOf: ({ id }) => runs.of(id),
-      runOn: (card) => runs.holding(card),
-      nextRunId: () => runs.nextId(),
-      isStale: ({ id }) => this.saves?.isInDoubt(id) ?? false,
-      isUnaccepted: ({ id }) => this.upgradeHold.held().has(id),
-      hasWorkspace: (card) => this.resources.workers.hasWorkspace(slug, card),
-      newOffer: (card) => this.resources.workers.newOffer(slug, card),
-      holdsOffer: (card) => this.resources.workers.holdsOffer(slug, card),
-    };
+    return this.states.at(now);
   }
 
   savedViews(): SavedViews {
@@ -243,18 +216,6 @@ export class HeldBoard {
 
   timesOf(card: Card): CardTimes {
     return this.backing.keepsTimes ? card.times : this.resources.state.times.of(this.slug, card.id);
-  }
-
-  /** As `timesOf`, for any number of cards at one moment. */
-  private timesReader(): (card: Card) => CardTimes {
-    const few = Math.min(FEW_CARDS, Math.ceil(this.cards.size * SMALL_SHARE));
-    let reads = 0;
-    let all: ReadonlyMap<string, CardTimes> | undefined;
-    return (card) => {
-      reads += 1;
-      if (this.backing.keepsTimes || reads <= few) return this.timesOf(card);
-      return (all ??= this.resources.state.times.all(this.slug)).get(card.id) ?? NO_TIMES;
-    };
   }
 
   write<T>(job: Job<T>): Promise<T> {
@@ -388,7 +349,7 @@ export class HeldBoard {
   private *afterLoad(hasChanged: boolean): Work {
     this.upgradeHold.compare();
     if (!hasChanged) return;
-    this.laneCounts.forget();
+    this.states.forgetCounts();
     yield* this.links.checking();
   }
 
