@@ -18,7 +18,8 @@ import { groupInLanes, groupSections } from './grouping.js';
 import type { LaneContext } from './lanes.js';
 import { outlineSection } from './outline.js';
 import type { Part } from './part.js';
-import { DRAFT, type WrittenCard, type WrittenFamily } from './read-card.js';
+import type { WrittenCard, WrittenFamily } from './read-card.js';
+import { DRAFT } from './read-status.js';
 import type { LayoutOptions } from './settings.js';
 import { surveyOf } from './survey/survey.js';
 

@@ -5,7 +5,7 @@ import { lackingFrom, without } from './defined-lanes.js';
 import { type LaneContext, mappingOf } from './lanes.js';
 import { type LeadingId, sharedShapes } from './leading-id.js';
 import type { Part } from './part.js';
-import { DRAFT } from './read-card.js';
+import { DRAFT } from './read-status.js';
 import { type LayoutOptions, overridden } from './settings.js';
 import { isObsidian } from './shapes/obsidian.js';
 

@@ -18,7 +18,7 @@ import {
 } from './lanes.js';
 import { namesakeOf } from './namesake.js';
 import type { Part, Seat } from './part.js';
-import { stageInLane } from './read-card.js';
+import { stageInLane } from './read-status.js';
 import { isOwnId } from './titles.js';
 import { stageMatches } from './write-status.js';
 

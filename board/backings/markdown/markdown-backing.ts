@@ -1,4 +1,4 @@
-import { basename, dirname, join } from 'node:path';
+import { dirname } from 'node:path';
 import type { CardSet } from '../../model/card-set.js';
 import { byteLength, joined } from '../../model/content.js';
 import type { Locate, Problem } from '../../model/problems.js';
@@ -24,69 +24,31 @@ import { realPathOf } from '../durable.js';
 import { LateSaves } from '../late-saves.js';
 import type { StoredViews } from '../views.js';
 import { type Block, slicesOf } from './blocks.js';
+import { CardHints } from './card-hints.js';
 import { requireCardLimit } from './card-limit.js';
 import { Catalog } from './catalog.js';
-import { headingOver } from './defined-lanes.js';
-import { type Diagnostics, DocumentSet, diagnose, placeNote } from './document-set.js';
-import { type Document, authorsProse } from './document.js';
+import { type Diagnostics, diagnose, placeNote } from './diagnostics.js';
+import { DocumentSet } from './document-set.js';
+import type { Document } from './document.js';
+import { editableText } from './editable-text.js';
 import { freeIds, seriesOf } from './id-series.js';
-import { starterText } from './layout.js';
-import { areInOneList } from './list-edits.js';
-import { compareMarkdown } from './merge/compare-markdown.js';
-import { mergingMarkdown } from './merge/merge-markdown.js';
-import type { Note } from './notes.js';
-import { groupNamedIn } from './placer.js';
 import { rereadingOf } from './rereading.js';
-import type { FixedLayout, LayoutOptions } from './settings.js';
+import type { LayoutOptions } from './settings.js';
 import { Stager } from './stager.js';
 import { PROSE_LIST } from './survey/unread.js';
 import { viewsIn, writeView } from './views.js';
+import { writtenGroups, writtenLanes } from './written-places.js';
 
 /** So many of the last parts show which ids a document uses. */
 const SAMPLED_PARTS = 200;
-
-const meantAsCard = ({ code }: Note): boolean =>
-  ['plain_heading', 'loose_checkbox', 'unread_task'].includes(code);
 
 /** A board in a markdown document and its archives. */
 export class MarkdownBacking implements Backing {
   readonly keepsTimes: boolean = false;
   readonly cards: CardSet;
   readonly locate: Locate = (card, part) => this.catalog.locate(card, part);
-  readonly lanes: WrittenLanes = {
-    isChecklist: () => this.docs.layout === 'lanes' && this.docs.main.laneMap.lanes.length === 0,
-    all: () =>
-      this.docs.main.laneMap.lanes.map(({ name, stage, heading }) =>
-        heading === undefined ? { name, stage } : { name, stage, heading },
-      ),
-    topics: () =>
-      this.docs.main.laneMap.groups.flatMap(({ name, lane }) =>
-        lane?.level === 0 ? { name, stage: 'todo' } : [],
-      ),
-    laneOf: (card) =>
-      headingOver(this.catalog.placeOf(this.cards.familyOf(card)).part, this.docs.options),
-    define: (defined, former) => {
-      this.docs.options = { ...this.docs.options, defined, former };
-      this.needsRebuilding = true;
-    },
-  };
-  readonly groups: WrittenGroups = {
-    takes: (name) => this.docs.layout === 'lanes' || groupNamedIn(this.docs.main, name) !== null,
-    groupsOf: (card) => {
-      const names: string[] = [];
-      for (
-        let { group } = this.catalog.placeOf(this.cards.familyOf(card)).part;
-        group;
-        group = group.parent
-      )
-        names.push(group.name);
-      return names;
-    },
-    areInOneList: (...cards) => {
-      const [one, other] = cards.map((card) => this.catalog.placeOf(this.cards.familyOf(card)));
-      return !!one && one.document === other?.document && areInOneList(one.part, other.part);
-    },
-  };
+  readonly lanes: WrittenLanes;
+  readonly groups: WrittenGroups;
   readonly git: GitFiles = {
     isFolder: false,
     owns: (realPath) => this.docs.owns(realPath),
@@ -115,6 +77,7 @@ export class MarkdownBacking implements Backing {
   private readonly catalog: Catalog;
   private readonly stager: Stager;
   private readonly lateSaves: LateSaves;
+  private readonly hints: CardHints;
   private readonly sourceOf = new WeakMap<Document, Source>();
   /** Documents whose file was read and not yet cut into parts. */
   private readonly reread = new Set<Document>();
@@ -125,8 +88,6 @@ export class MarkdownBacking implements Backing {
   private diagnosed: Diagnostics | null = null;
   private failure: Problem | null = null;
   private halfSaved: { until: number; cardsBefore: number } | null = null;
-  /** The hints that already applied before the last save, and so are not shown again. */
-  private oldHints: ReadonlySet<string> | null = null;
 
   constructor(path: string, homeTag: string, options: LayoutOptions = {}) {
     this.docs = new DocumentSet(path, options);
@@ -134,7 +95,16 @@ export class MarkdownBacking implements Backing {
     this.cards = this.catalog.cards;
     this.stager = new Stager(this.docs, this.catalog, () => this.diagnostics());
     this.lateSaves = new LateSaves(homeTag);
-    this.text = this.newText();
+    this.hints = new CardHints(this.docs.main, this.cards);
+    this.lanes = writtenLanes(this.docs, this.catalog, () => (this.needsRebuilding = true));
+    this.groups = writtenGroups(this.docs, this.catalog);
+    this.text = editableText(this.docs, this.catalog, {
+      replacing: this.lateSaves,
+      isBroken: () => this.failure !== null,
+      problems: () => this.problems(),
+      staging: (files) => this.stagingText(files),
+      hints: () => this.hints.toShow(),
+    });
     // A missing file reads as unchanged the first time, and must still be reported.
     this.reread.add(this.docs.main);
     for (const folder of [dirname(path), dirname(realPathOf(path))]) {
@@ -161,7 +131,7 @@ export class MarkdownBacking implements Backing {
     const { main } = this.docs;
     const cardsBefore =
       this.unsteadyFor() > 0 ? (this.halfSaved?.cardsBefore ?? 0) : this.cards.size;
-    if (main.parts.length > 0) this.oldHints = new Set(this.wouldBeCards().map((p) => p.message));
+    this.hints.rememberOld();
     const errors = this.docs.all().flatMap((document) => document.loadError() ?? []);
     this.failure = errors[0] ?? null;
     const isReadable = this.reread.has(main) && !main.loadError();
@@ -219,7 +189,7 @@ export class MarkdownBacking implements Backing {
     // The diagnostics stay valid if there were no problems and the new text has none.
     if (this.diagnosed?.problems.length !== 0 || hasNotes || movedInto.size > 0)
       this.diagnosed = null;
-    this.oldHints = null;
+    this.hints.dismiss();
   }
 
   prepare(): PendingWrite | null {
@@ -312,47 +282,6 @@ export class MarkdownBacking implements Backing {
     this.lateSaves.close();
   }
 
-  private newText(): EditableText {
-    const { docs, catalog } = this;
-    const pathOf = (name: string): string => join(dirname(docs.main.path), name);
-    const loaded = (name: string): Block[] | undefined => docs.named(name)?.blocks();
-    const options = (): FixedLayout => ({ ...docs.options, layout: docs.layout });
-    return {
-      hasFilePerCard: false,
-      replacing: this.lateSaves,
-      pathOf,
-      nameOf: (realPath) =>
-        docs.all().find(({ path }) => realPathOf(path) === realPath)?.name ?? basename(realPath),
-      contentOf: (name) => docs.named(name)?.base ?? null,
-      isBroken: () => this.failure !== null,
-      hasConflict: (name) =>
-        this.problems().some(
-          ({ code, path }) => code === 'conflict_marker' && path === pathOf(name),
-        ),
-      companionsOf: (name) => docs.all().flatMap((each) => (each.name === name ? [] : each.name)),
-      compare: (name, before, after) => {
-        const file = { path: name, isArchive: name !== docs.main.name, loaded: loaded(name) };
-        return compareMarkdown(file, options(), before, after);
-      },
-      merging: (versions) =>
-        mergingMarkdown({ path: docs.main.path, ...options() }, versions, loaded),
-      stage: (files) => atOnce(this.stagingText(files)),
-      staging: (files) => this.stagingText(files),
-      isIdWritten: (card) => catalog.writtenOf(card)?.card.id === card.id,
-      acceptanceAsWritten: (card) => catalog.acceptanceOf(card),
-      prose: () => {
-        const starter = starterText(docs.layout);
-        const texts = docs.all().map((document) => authorsProse(document, starter));
-        return texts.filter((text) => text !== '').join('\n');
-      },
-      hints: () => {
-        const { oldHints } = this;
-        if (this.cards.size === 0) return this.wouldBeCards();
-        return oldHints ? this.wouldBeCards().filter(({ message }) => !oldHints.has(message)) : [];
-      },
-    };
-  }
-
   private *stagingText(files: ReadonlyMap<string, Buffer>): Work<Reload> {
     if (this.failure) throw unreadableError(this.failure);
     const changed = new Map<Document, Block[]>();
@@ -410,17 +339,5 @@ export class MarkdownBacking implements Backing {
 
   private diagnostics(): Diagnostics {
     return (this.diagnosed ??= diagnose(this.docs));
-  }
-
-  private wouldBeCards(): Problem[] {
-    const { main } = this.docs;
-    return main.parts
-      .filter((part) => part.notes.length > 0 || part.surveyNote)
-      .flatMap((part) =>
-        part.notes
-          .concat(part.surveyNote ?? [])
-          .filter(meantAsCard)
-          .map((note) => placeNote(main, part, note)),
-      );
   }
 }

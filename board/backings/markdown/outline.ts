@@ -1,4 +1,5 @@
 // Locates the fields, body and sub-sections of one card, for both reading and writing.
+import type { PropertyField } from '../../model/fields.js';
 import { isBlank } from '../../model/text.js';
 import { answerOnLine } from '../../model/typed-answers.js';
 import { type Mark, headingLevel, scanLines } from './scan.js';
@@ -295,4 +296,8 @@ export function groupItems(outline: Outline, name: GroupName): Item[] {
     if (group.name === name) items = items.concat(itemsOfGroup(outline.region, group));
   }
   return items;
+}
+
+export function fieldsNamed(outline: Outline, name: PropertyField): Field[] {
+  return outline.fields.filter((field) => field.name === name);
 }

@@ -19,8 +19,8 @@ import {
   applyStage,
   readKnownField,
   readTitle,
-  stageInLane,
 } from './read-card.js';
+import { stageInLane } from './read-status.js';
 import { readFirstLine } from './shapes/first-line.js';
 import { readTextOrUrl } from './field-values.js';
 import { WORDS_FOR_DAY } from './shapes/inline-fields.js';

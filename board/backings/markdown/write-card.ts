@@ -17,7 +17,8 @@ import {
   regionUnder,
   requireItem,
 } from './outline.js';
-import { firstLineAs, readContent, readFields, saidBy, stageInLane } from './read-card.js';
+import { firstLineAs, readContent, readFields } from './read-card.js';
+import { saidBy, stageInLane } from './read-status.js';
 import type { Layout } from './settings.js';
 import { type FirstLine, writeFirstLine } from './shapes/first-line.js';
 import { planTokens } from './shapes/inline-fields.js';

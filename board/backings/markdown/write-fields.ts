@@ -23,8 +23,8 @@ import {
   writeReference,
   writeTextOrUrl,
 } from './field-values.js';
-import type { Field, Outline } from './outline.js';
-import { fieldsNamed, readKnownField } from './read-card.js';
+import { type Field, type Outline, fieldsNamed } from './outline.js';
+import { readKnownField } from './read-card.js';
 import { leadsFields, readFieldLine, replaceRange } from './syntax.js';
 
 const PROPERTIES = FIELD_NAMES.filter(isProperty);

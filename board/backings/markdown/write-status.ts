@@ -7,17 +7,9 @@ import { bodyHoldsOf, withHolds } from './body-holds.js';
 import { statusWordOf } from './lane-words.js';
 import type { DocumentLane, LaneContext } from './lanes.js';
 import type { Manner } from './manner.js';
-import { type Item, firstLineOf } from './outline.js';
-import {
-  fieldsNamed,
-  laneInStatusLine,
-  readContent,
-  readFields,
-  saidBy,
-  stageInLane,
-  stageOfWord,
-  writtenStage,
-} from './read-card.js';
+import { type Item, fieldsNamed, firstLineOf } from './outline.js';
+import { readContent, readFields } from './read-card.js';
+import { laneInStatusLine, saidBy, stageInLane, stageOfWord, writtenStage } from './read-status.js';
 import { plainLine } from './shapes/first-line.js';
 import { type Marks, NO_MARKS, STRUCK } from './shapes/marks.js';
 import { statusInBody } from './shapes/records.js';

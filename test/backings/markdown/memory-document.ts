@@ -1,11 +1,8 @@
 import type { FamilyChange } from '../../../board/backings/backing.js';
 import { lengthOf, slicesOf } from '../../../board/backings/markdown/blocks.js';
 import { Catalog } from '../../../board/backings/markdown/catalog.js';
-import {
-  type Diagnostics,
-  DocumentSet,
-  diagnose,
-} from '../../../board/backings/markdown/document-set.js';
+import { type Diagnostics, diagnose } from '../../../board/backings/markdown/diagnostics.js';
+import { DocumentSet } from '../../../board/backings/markdown/document-set.js';
 import type { Document } from '../../../board/backings/markdown/document.js';
 import type { Layout, LayoutOptions } from '../../../board/backings/markdown/settings.js';
 import { Stager } from '../../../board/backings/markdown/stager.js';
