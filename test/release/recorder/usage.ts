@@ -21,7 +21,7 @@ const flagsIn = (help = '') =>
 export async function readUsages(project: Project): Promise<Usages> {
   const usages: Usages = new Map();
   for (const command of ['workflow', 'message']) {
-    const [list] = (await project.run([command, '--help'])).stdout.split('Options:');
+    const [list] = (await project.run([command, '--help', '--all'])).stdout.split('Options:');
     for (const [, word] of list!.matchAll(/^ {2}([a-z-]+) /gm)) {
       const { stdout: help } = await project.run([command, word!, '--help']);
       const aliases = /Also:\s(.*)\./.exec(help)?.[1]!.split(', ') ?? [];
