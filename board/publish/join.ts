@@ -1,17 +1,19 @@
 // What `init` does in git for a board that is kept on a branch of its own: finds that branch,
 // checks it, and writes its files.
 import { appendFileSync, mkdirSync, readFileSync } from 'node:fs';
-import { basename, dirname, extname, join } from 'node:path';
+import { basename, dirname, extname, join, relative } from 'node:path';
+import { BOARD_FILE } from '../backings/backing.js';
 import { realPathOf } from '../backings/durable.js';
 import { statOf } from '../backings/tracked-file.js';
 import { realPlaceOf, workflowPathOf } from '../backings/workflow-file/place.js';
 import { WorkflowError, messageOf } from '../model/errors.js';
-import { splitLines } from '../model/text.js';
+import { shellWord, splitLines } from '../model/text.js';
 import { BoardBranches, keptElsewhere } from './board-branch.js';
 import { BoardTree, type OwnedPlace, mainFileOf } from './board-files.js';
 import { escapeGlob } from './entries.js';
 import type { GitConfig } from './git-config.js';
 import type { Reason } from './job-runner.js';
+import { oneLine } from './prepare-commits.js';
 import { Remote, destinationOf } from './remote.js';
 import { GitFolder, Repository } from './repository.js';
 import { BoardRefs } from './strategy.js';
@@ -19,6 +21,10 @@ import type { BoardPlace, OwnBranchRequest } from './types.js';
 
 /** Short, since someone waits for `init`, and the publisher can fetch later. */
 const FETCH_TIMEOUT_MS = 10_000;
+
+const NOT_A_BOARD = /^readme\.|\.archive.*\.md$/i;
+/** A branch with more documents than this holds something else, such as a site. */
+const MOST_BOARDS = 5;
 
 interface JoinResult {
   /** The real paths of the files that came from the branch. */
@@ -121,6 +127,39 @@ async function fetchBranch(refs: BoardRefs): Promise<Record<'commit' | 'warning'
     const warning = `cannot fetch from ${plan.remote}: ${messageOf(error)}. What it has on ${branch} is merged later.`;
     return { commit: await repository.commitAt(remote.trackingRef), warning };
   }
+}
+
+/** The `init` flag for each board on a branch. A branch of the code has none, whatever its files. */
+async function boardsOn(repository: Repository, commit: string, cwd: string): Promise<string[]> {
+  const head = await repository.commitAt('HEAD');
+  if (head !== null && (await repository.mergeBase(head, commit)) !== null) return [];
+  const names = [...(await repository.diffBetween(null, commit)).keys()];
+  const flag = (store: string, name: string): string =>
+    `--${store} ${shellWord(oneLine(relative(cwd, repository.pathOf(name))))}`;
+  return names.flatMap((name) => {
+    if (basename(name) === BOARD_FILE) return flag('folder', dirname(name));
+    const isDocument = /\.(md|markdown)$/i.test(name) && !NOT_A_BOARD.test(basename(name));
+    return isDocument ? flag('document', name) : [];
+  });
+}
+
+/** Throws if the branch has a board, but not this one: a teammate most likely meant to join it. */
+export async function refuseSecondBoard(request: OwnBranchRequest, cwd: string): Promise<void> {
+  const { path, isFolder, branch } = request;
+  const repository = await Repository.holding(path);
+  const refs = new BoardRefs(repository, request, 'own-branch', branch);
+  // `joinOwnBranch` reports a fetch that fails.
+  const { commit } = await fetchBranch(refs);
+  const name = repository.nameOf(mainFileOf(request)) ?? '';
+  if (commit === null || (await repository.entriesIn(commit, [name])).size > 0) return;
+  const boards = await boardsOn(repository, commit, cwd);
+  if (boards.length === 0 || boards.length > MOST_BOARDS) return;
+  const own = `--${isFolder ? 'folder' : 'document'} ${shellWord(relative(cwd, path))}`;
+  const hint =
+    `To join it, run \`supercode workflow init --commit --branch ${shellWord(branch)} ` +
+    `${boards.join('`, or the same with `')}\`. To start a second board, give \`${own}\`.`;
+  const cause = `the branch ${branch} has a board already, which is not ${basename(path)}`;
+  throw new WorkflowError('cannot_publish', cause, hint);
 }
 
 /**

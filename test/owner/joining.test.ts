@@ -56,6 +56,17 @@ t.test('no clone starts a second board', async (t) => {
   t.match(await late.run('sync'), { code: 1, stderr: /team\/ours, and a push would replace it/ });
   t.equal(remote.git('ls-tree', '-r', '--name-only', 'main'), 'docs/guide.md');
 
+  const refusal = {
+    code: 1,
+    stderr: /init --commit --branch team\/ours --document docs\/BOARD.md`/,
+  };
+  t.match(await ci.run('init --branch team/ours'), refusal, 'the branch has it under another name');
+  t.notOk(existsSync(shallow.path('BOARD.md')));
+  const second = new Project(t, early.root);
+  await second.json('init');
+  t.match(await second.run('init --branch team/ours'), refusal, 'also after a plain init');
+  t.match(await second.json('init --branch team/ours --document BOARD.md'), { commit: true });
+
   await ci.json(`init --branch team/ours ${DOCUMENT}`);
   t.match(ci.read('docs/BOARD.md'), /Real/);
 });

@@ -1,5 +1,5 @@
 // `init` plans where a board goes and with which settings, and refuses before anything is written.
-import { mkdirSync } from 'node:fs';
+import { existsSync, mkdirSync } from 'node:fs';
 import { dirname, relative, resolve, sep } from 'node:path';
 import { setTimeout as sleep } from 'node:timers/promises';
 import { isDeepStrictEqual } from 'node:util';
@@ -12,12 +12,17 @@ import type { InitJson } from '../../contract/home-verbs.js';
 import type { Parsed } from '../../contract/verbs.js';
 import type { HeldBoard } from '../../held/held-board.js';
 import { forgetStore } from '../../held/history.js';
-import type { Home } from '../../home/paths.js';
+import { DEFAULT_BOARD, type Home } from '../../home/paths.js';
 import { requireTrusted } from '../../home/trust.js';
 import { WorkflowError, attempt, messageOf } from '../../model/errors.js';
 import { counted, shellWord } from '../../model/text.js';
 import type { Reason } from '../../publish/job-runner.js';
-import { checkOwnBranch, joinOwnBranch, sharedElsewhere } from '../../publish/join.js';
+import {
+  checkOwnBranch,
+  joinOwnBranch,
+  refuseSecondBoard,
+  sharedElsewhere,
+} from '../../publish/join.js';
 import { branchToPublish } from '../../publish/repository.js';
 import type { OwnBranchRequest } from '../../publish/types.js';
 import type { Caller, Handler } from '../context.js';
@@ -216,6 +221,12 @@ async function warnOfSharedBoard(config: BoardConfig, { warn }: Caller): Promise
   }
 }
 
+/** Whether `init` starts to share a home's only board, at a place that the call did not name. */
+function sharesByDefault({ home, slug }: BoardPlace, input: Input, { before }: StorePlan): boolean {
+  const isOnlyBoard = [slug, ...home.slugs()].every((each) => each === DEFAULT_BOARD);
+  return isOnlyBoard && before['commit'] !== true && (input.document ?? input.folder) === undefined;
+}
+
 /** Where a board is and how many cards it has, if it can be read. */
 async function cardsHeldBy(
   board: HeldBoard | null,
@@ -271,7 +282,11 @@ export const init: Handler<'init'> = async (services, caller, input) => {
   if (input.dry_run) return previewInit(place, input);
   let plan = await planInit(place, input);
   const ownBranch = ownBranchOf(plan.config);
+  const earlier = await cardsHeldBy(boards.slot(slug).board);
   if (ownBranch) {
+    const isEmpty = earlier ? earlier.count === 0 : !existsSync(plan.config.path);
+    if (isEmpty && sharesByDefault(place, input, plan))
+      await refuseSecondBoard(ownBranch, realPathOf(caller.cwd));
     const { written, warning } = await joinOwnBranch(ownBranch);
     if (warning !== null) caller.warn(warning);
     // Plan again, to detect the layout of the document that has just arrived.
@@ -282,7 +297,6 @@ export const init: Handler<'init'> = async (services, caller, input) => {
   const { config, settingsPath, after, isNew } = plan;
   const planned = describePlan(place, plan);
   const hasChanged = isNew || planned.changed.length > 0;
-  const earlier = await cardsHeldBy(boards.slot(slug).board);
   mkdirSync(home.folderOf(slug), { recursive: true, mode: 0o700 });
   const started = BACKINGS[config.backing].create(config);
   if (settingsPath !== null && hasChanged) saveFile(settingsPath, settingsText(after));
