@@ -1,10 +1,11 @@
 // Fills a new store with a board's cards, and checks that it holds them.
 import { differingParts, labelOf, partsOf, textOf } from '../model/card-parts.js';
-import { type Card, type Family, hasSameRevision } from '../model/card.js';
+import type { Card, Family } from '../model/card.js';
 import { WorkflowError } from '../model/errors.js';
 import { derivedId } from '../model/ids.js';
 import { LANE_KEY, laneField } from '../model/lanes.js';
 import { withOwnField } from '../model/own-fields.js';
+import { hasSameRevision } from '../model/revision.js';
 import { counted } from '../model/text.js';
 import { type Work, atOnce, chunksOf, flatMap, map } from '../model/work.js';
 import {

@@ -1,8 +1,9 @@
 // What every backing must agree on: the ids and keys of cards that have none written, and when two
 // cards are the same.
-import { type Card, type Family, hasSameRevision } from '../model/card.js';
+import type { Card, Family } from '../model/card.js';
 import { kindOfChange } from '../model/events.js';
 import { derivedId } from '../model/ids.js';
+import { hasSameRevision } from '../model/revision.js';
 import type { Difference } from './backing.js';
 
 const derivations = new WeakMap<Card, { parentId: string | null; place: number; id: string }>();

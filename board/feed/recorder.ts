@@ -1,9 +1,10 @@
 // Writes the feed: an entry for each event, and one for each card that changed without an event.
 import type { EventFrame, FeedCard } from '../contract/history-verbs.js';
 import type { HeldBoard } from '../held/held-board.js';
-import { type Card, revisionOf } from '../model/card.js';
+import type { Card } from '../model/card.js';
 import { isoOrNull, isoTime } from '../model/dates.js';
 import type { CardEvent } from '../model/events.js';
+import { revisionOf } from '../model/revision.js';
 import type { LocalState } from '../state/local-state.js';
 import type { View } from '../verbs/context.js';
 import { presentCards, progressOf } from '../verbs/present.js';

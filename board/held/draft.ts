@@ -2,13 +2,14 @@ import { type Backing, type FamilyChange, placeNameOf } from '../backings/backin
 import { changedCards } from '../backings/identity.js';
 import type { FileSet } from '../backings/merge/versions.js';
 import type { CardSet } from '../model/card-set.js';
-import { type Card, type CardTimes, advanceTimes, hasSameRevision } from '../model/card.js';
+import { type Card, type CardTimes, advanceTimes } from '../model/card.js';
 import { type CardChange, reordering } from '../model/change.js';
 import { WorkflowError } from '../model/errors.js';
 import { type Fact, NOTES, aboutWrite } from '../model/facts.js';
 import { MAX_CARDS } from '../model/limits.js';
 import { isSameName } from '../model/notation.js';
 import type { Placement } from '../model/placement.js';
+import { hasSameRevision } from '../model/revision.js';
 import { type Work, atOnce, draining, filter, flatMap, forEach, map } from '../model/work.js';
 import type { Effect } from '../state/local-state.js';
 import { withConsequences } from '../workflow/consequences.js';

@@ -1,11 +1,12 @@
 // Compares logged facts with the cards as a save has left them. A chain is the facts of one part of
 // one card. Facts are always newest first.
 import { isComment, isSameValue, labelOf, partsOf, textOf, withParts } from './card-parts.js';
-import { type Card, type Comment, revisionOf } from './card.js';
+import type { Card, Comment } from './card.js';
 import { type LoggedFact, type Loss, PINNED, WHOLE_CARD } from './facts.js';
 import { grouped } from './grouped.js';
 import { changedTwice } from './merge-card.js';
 import { wordsIn } from './retitled.js';
+import { revisionOf } from './revision.js';
 
 type CardLookup = (id: string) => Card | undefined;
 type Chain = readonly LoggedFact[];

@@ -1,4 +1,5 @@
-import { type Card, type Instant, isWaiting, hasSameRevision } from './card.js';
+import { type Card, type Instant, isWaiting } from './card.js';
+import { hasSameRevision } from './revision.js';
 import { isClosed } from './status.js';
 import { excerpt } from './text.js';
 

@@ -1,10 +1,11 @@
 // Finds the card, message or lane that a verb's words name.
-import { type Card, revisionOf } from '../model/card.js';
+import type { Card } from '../model/card.js';
 import { WorkflowError } from '../model/errors.js';
 import { isSubtaskKey } from '../model/ids.js';
 import { laneIn } from '../model/lanes.js';
 import type { Message } from '../model/mail.js';
 import { describeLocation, inFileOrder } from '../model/problems.js';
+import { revisionOf } from '../model/revision.js';
 import type { Stage } from '../model/status.js';
 import { excerpt, fold } from '../model/text.js';
 import { likelyMeant, nearestStatusWord, stageOf } from '../model/vocabulary.js';

@@ -1,8 +1,9 @@
 // `watch --where`: keeps the events whose card matched just after the change, or just before its removal.
 import type { FeedCard, Frame } from '../contract/history-verbs.js';
 import type { CardSet } from '../model/card-set.js';
-import { BLANK_CARD, type Card, revisionOf } from '../model/card.js';
+import { BLANK_CARD, type Card } from '../model/card.js';
 import { instantOf } from '../model/dates.js';
+import { revisionOf } from '../model/revision.js';
 import { laneHeadingOf } from '../workflow/lanes.js';
 import type { View } from './context.js';
 import { whereFilter } from './where.js';

@@ -1,7 +1,8 @@
 // Sees to it that a write changes how no other card is read, here or in a clone that has only the file.
-import { type Card, revisionOf } from '../../model/card.js';
+import type { Card } from '../../model/card.js';
 import { joined } from '../../model/content.js';
 import { WorkflowError } from '../../model/errors.js';
+import { revisionOf } from '../../model/revision.js';
 import { type Work, atOnce, forEach } from '../../model/work.js';
 import { type Block, headingOf, settingsIn } from './blocks.js';
 import type { Catalog } from './catalog.js';

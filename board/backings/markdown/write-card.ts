@@ -1,6 +1,7 @@
 // Edits a card's text, changing only the lines that must change.
 import { isDeepStrictEqual } from 'node:util';
-import { BLANK_CARD, type Card, type Family, revisionOf } from '../../model/card.js';
+import { BLANK_CARD, type Card, type Family } from '../../model/card.js';
+import { revisionOf } from '../../model/revision.js';
 import { isBlank } from '../../model/text.js';
 import type { FamilyChange } from '../backing.js';
 import { CardText } from './card-text.js';

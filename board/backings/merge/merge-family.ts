@@ -1,10 +1,11 @@
 // The three-way merge of cards, their subtasks and their links, whatever they are stored in.
 import { CardSet } from '../../model/card-set.js';
-import { type Card, type Family, revisionOf } from '../../model/card.js';
+import type { Card, Family } from '../../model/card.js';
 import { waitingPath } from '../../model/graph.js';
 import { nextSubtaskKey } from '../../model/ids.js';
 import { changedTwice, mergeCard, withConflict } from '../../model/merge-card.js';
 import { mergeOrder } from '../../model/merge-order.js';
+import { revisionOf } from '../../model/revision.js';
 import { atOnce } from '../../model/work.js';
 import { type Matchable, isDerived, findingTrios } from './match-cards.js';
 import { SIDES, type Side, type Trio, each, pick, sidesOf } from './versions.js';

@@ -1,10 +1,11 @@
 // One card and its pull request: what is known of both, and the means to write to the card.
 import type { Draft } from '../../held/draft.js';
 import type { HeldBoard } from '../../held/held-board.js';
-import { type Card, hasSameRevision, withComment } from '../../model/card.js';
+import { type Card, withComment } from '../../model/card.js';
 import { change } from '../../model/change.js';
 import type { PullSettings } from '../../model/forge-settings.js';
 import { issueAddress, issueNumberOf } from '../../model/issue-link.js';
+import { hasSameRevision } from '../../model/revision.js';
 import type { RecordSet } from '../../state/records.js';
 import type { Issue, Pull, PullSummary } from '../forge.js';
 import { markerIn } from '../markers.js';

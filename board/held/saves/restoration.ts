@@ -2,13 +2,14 @@
 import type { EditableText } from '../../backings/backing.js';
 import type { FileSet } from '../../backings/merge/versions.js';
 import type { CardSet } from '../../model/card-set.js';
-import { type Card, revisionOf } from '../../model/card.js';
+import type { Card } from '../../model/card.js';
 import type { CardChange } from '../../model/change.js';
 import { type Content, joined } from '../../model/content.js';
 import { kindOfChange } from '../../model/events.js';
 import type { Loss } from '../../model/facts.js';
 import { nextSubtaskKey } from '../../model/ids.js';
 import { mergeCard } from '../../model/merge-card.js';
+import { revisionOf } from '../../model/revision.js';
 import { counted } from '../../model/text.js';
 import { atOnce } from '../../model/work.js';
 import type { LocalState } from '../../state/local-state.js';

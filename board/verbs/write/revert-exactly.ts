@@ -1,9 +1,9 @@
 // Undoes a write whose files have not changed since, by giving them their earlier text.
 import { placeNameOf } from '../../backings/backing.js';
 import { textsBefore } from '../../held/saves/earlier-texts.js';
-import { hasSameRevision } from '../../model/card.js';
 import { type CardChange, reordering } from '../../model/change.js';
 import { type Fact, type FormerPlace, PINNED } from '../../model/facts.js';
+import { hasSameRevision } from '../../model/revision.js';
 import { type Work, map } from '../../model/work.js';
 import type { Edit } from '../context.js';
 

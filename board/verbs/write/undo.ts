@@ -2,7 +2,7 @@ import { placeNameOf } from '../../backings/backing.js';
 import type { ReversalJson } from '../../contract/history-verbs.js';
 import type { Parsed, Results } from '../../contract/verbs.js';
 import { isSameValue, labelOf, partsOf, textOf, withParts } from '../../model/card-parts.js';
-import { type Card, revisionOf } from '../../model/card.js';
+import type { Card } from '../../model/card.js';
 import type { CardChange } from '../../model/change.js';
 import { WorkflowError } from '../../model/errors.js';
 import {
@@ -20,6 +20,7 @@ import { waitingPath } from '../../model/graph.js';
 import { grouped } from '../../model/grouped.js';
 import { LANE_KEY, laneField } from '../../model/lanes.js';
 import { isSameName } from '../../model/notation.js';
+import { revisionOf } from '../../model/revision.js';
 import { excerpt } from '../../model/text.js';
 import { lettersOf } from '../../model/vocabulary.js';
 import { type Work, STRIDE, map } from '../../model/work.js';

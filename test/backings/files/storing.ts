@@ -3,7 +3,8 @@ import assert from 'node:assert/strict';
 import fc from 'fast-check';
 import type { Test } from 'tap';
 import type { Backing, FamilyChange, Reload } from '../../../board/backings/backing.js';
-import { type Card, type Family, revisionOf } from '../../../board/model/card.js';
+import type { Card, Family } from '../../../board/model/card.js';
+import { revisionOf } from '../../../board/model/revision.js';
 import { runs } from '../markdown/hostile-text.js';
 import { IDS, anyFamily, plain } from './any-card.js';
 
