@@ -1,4 +1,5 @@
 // A board's saved queries: the `views` of its settings, which every store carries in its own way.
+import { viewKey } from '../model/notation.js';
 import type { Location } from '../model/problems.js';
 import { type JsonObject, isObject } from './json-text.js';
 
@@ -12,11 +13,6 @@ export interface StoredViews {
   settings(): readonly ViewsSetting[];
   /** As `Store.stage`, in a write that changes no card. Null removes the view. */
   stage(name: string, query: string | null): void;
-}
-
-/** Two names are the same if their keys are. */
-export function viewKey(name: string): string {
-  return name.normalize().toLowerCase();
 }
 
 export function hasView({ views }: JsonObject, name: string): boolean {

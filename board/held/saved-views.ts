@@ -1,6 +1,7 @@
 // A board's views: those that its store carries to every clone, and those of this home's settings.
 import { isObject } from '../backings/json-text.js';
-import { type ViewsSetting, viewKey } from '../backings/views.js';
+import type { ViewsSetting } from '../backings/views.js';
+import { viewKey } from '../model/notation.js';
 import type { Location, Problem } from '../model/problems.js';
 import { excerpt } from '../model/text.js';
 

@@ -5,9 +5,9 @@ import { type Reading, instantOf, mapReading, readDate, valueIn } from './dates.
 import type { Clock } from './local-time.js';
 import {
   bareName,
-  bareReference,
   labelKey,
   nameKey,
+  referenceKey,
   splitLabels,
   splitReferences,
 } from './notation.js';
@@ -138,7 +138,7 @@ export const references: FieldType<readonly string[]> = {
   takes: 'card or message ids, split by commas or spaces, or a `"unique title"`',
   parse: (written) => ({ value: [...new Set(splitReferences(written).map(({ value }) => value))] }),
   format: (values) => values.join(', '),
-  keysOf: (values) => values.map((each) => bareReference(each).toLowerCase()),
+  keysOf: (values) => values.map((each) => referenceKey(each)),
   merge: 'union',
 };
 

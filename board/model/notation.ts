@@ -49,6 +49,16 @@ export function labelKey(label: string): string {
   return fold(bareLabel(label));
 }
 
+/** Two references are the same if their keys are. Imported ids hash it, so it must not change. */
+export function referenceKey(reference: string): string {
+  return bareReference(reference).toLowerCase();
+}
+
+/** Two names of saved views are the same if their keys are. */
+export function viewKey(name: string): string {
+  return name.normalize().toLowerCase();
+}
+
 /** Of labels that are the same, the first spelling stays. */
 export function distinctLabels(labels: readonly string[]): string[] {
   const seen = new Set<string>();

@@ -1,8 +1,8 @@
 // Lists, saves and removes a board's views.
-import { viewKey } from '../backings/views.js';
 import type { ViewJson } from '../contract/query-verbs.js';
 import type { SavedView } from '../held/saved-views.js';
 import { WorkflowError, attempt } from '../model/errors.js';
+import { viewKey } from '../model/notation.js';
 import { type Problem, describeLocation } from '../model/problems.js';
 import { onFirstUse } from '../model/remembering.js';
 import { excerpt } from '../model/text.js';

@@ -1,6 +1,7 @@
 // Views in a database: a row of `supercode_meta` for each, with the key `view:NAME`.
 import type { Connection } from '../../database/connection.js';
-import { type StoredViews, type ViewsSetting, viewKey } from '../views.js';
+import { viewKey } from '../../model/notation.js';
+import type { StoredViews, ViewsSetting } from '../views.js';
 import type { Database } from './database.js';
 
 const PREFIX = 'view:';

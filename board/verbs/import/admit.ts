@@ -12,7 +12,7 @@ import type { HomeProfile } from '../../model/home-profile.js';
 import { nextSubtaskKey } from '../../model/ids.js';
 import { withImportedTimes } from '../../model/imported-times.js';
 import { type Lane, laneIn } from '../../model/lanes.js';
-import { bareReference, isSameName } from '../../model/notation.js';
+import { isSameName, referenceKey } from '../../model/notation.js';
 import { withOwnField } from '../../model/own-fields.js';
 import { stageOf } from '../../model/vocabulary.js';
 import { type Work, forEach, map } from '../../model/work.js';
@@ -43,9 +43,9 @@ export interface Admission {
 
 /** Gives each card its old id as its name, with `prefix` before it where that is not to be had. */
 function* giveNames(edit: Edit, all: readonly Newcomer[], prefix: string, notes: Notes): Work {
-  const taken = new Set(yield* map(all, ({ card }) => bareReference(card.id).toLowerCase()));
+  const taken = new Set(yield* map(all, ({ card }) => referenceKey(card.id)));
   const take = (card: Card, name: string): boolean => {
-    const key = bareReference(name).toLowerCase();
+    const key = referenceKey(name);
     if (taken.has(key) || otherNamed(edit, { ...card, name })) return false;
     taken.add(key);
     return true;

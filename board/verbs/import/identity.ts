@@ -7,7 +7,7 @@ import type { Card } from '../../model/card.js';
 import { DAY_S } from '../../model/dates.js';
 import { grouped } from '../../model/grouped.js';
 import { idPrefix } from '../../model/ids.js';
-import { bareReference } from '../../model/notation.js';
+import { referenceKey } from '../../model/notation.js';
 import { fold } from '../../model/text.js';
 import { lettersOf } from '../../model/vocabulary.js';
 import { type Work, forEach } from '../../model/work.js';
@@ -20,10 +20,6 @@ const ID_LENGTH = 't_'.length + 12;
 /** Stored boards go by these hashes, so what goes into them must never change. */
 function idFrom(...parts: readonly (string | number | null)[]): string {
   return `t_${hash('sha256', JSON.stringify(parts))}`.slice(0, ID_LENGTH);
-}
-
-function keyOf(oldId: string): string {
-  return bareReference(oldId).toLowerCase();
 }
 
 export interface Origin {
@@ -125,7 +121,7 @@ export class Identity {
 
   private stemIn(series: number, oldId: string): string {
     const { format, name = null } = this.origin;
-    return idFrom(format, name, series, keyOf(oldId)).slice(0, STEM_LENGTH);
+    return idFrom(format, name, series, referenceKey(oldId)).slice(0, STEM_LENGTH);
   }
 
   private idIn(series: number, { oldId = '', card }: Arrival): string {

@@ -11,7 +11,7 @@ import { findCycles } from '../../model/graph.js';
 import { grouped } from '../../model/grouped.js';
 import { idPrefix } from '../../model/ids.js';
 import { isMilestone } from '../../model/milestones.js';
-import { bareReference } from '../../model/notation.js';
+import { bareReference, referenceKey } from '../../model/notation.js';
 import { isClosed } from '../../model/status.js';
 import { fold } from '../../model/text.js';
 import { type Work, forEach, map } from '../../model/work.js';
@@ -57,7 +57,7 @@ export class Linker {
 
   private *indexReferences(): Work {
     const add = (reference: string | undefined, id: string): void => {
-      const key = bareReference(reference ?? '').toLowerCase();
+      const key = referenceKey(reference ?? '');
       if (key !== '' && !this.byReference.has(key)) this.byReference.set(key, id);
     };
     yield* forEach(this.ids, ([{ oldId }, id]) => add(oldId, id));
@@ -78,7 +78,7 @@ export class Linker {
   /** A name on the board does not count, since it may be another source's id. */
   private withId(reference: string): string | undefined {
     return (
-      this.byReference.get(bareReference(reference).toLowerCase()) ??
+      this.byReference.get(referenceKey(reference)) ??
       (this.identity.importedAs(reference) ?? this.board.get(reference))?.id
     );
   }

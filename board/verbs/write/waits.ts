@@ -10,7 +10,7 @@ import { type Card, withComment } from '../../model/card.js';
 import { change } from '../../model/change.js';
 import { WorkflowError } from '../../model/errors.js';
 import { isMessageId } from '../../model/ids.js';
-import { bareReference } from '../../model/notation.js';
+import { referenceKey } from '../../model/notation.js';
 import { excerpt } from '../../model/text.js';
 import { linked } from '../../workflow/links.js';
 import { openBlockers } from '../../workflow/readiness.js';
@@ -61,8 +61,7 @@ function block(edit: Edit, card: Card, input: Parsed<'block'>): void {
 
 /** A blocker that is gone from the board can be named as it is written on the card. */
 function withoutWait(edit: Edit, card: Card, reference: string): Card {
-  const isSame = (own: string): boolean =>
-    bareReference(own).toLowerCase() === bareReference(reference).toLowerCase();
+  const isSame = (own: string): boolean => referenceKey(own) === referenceKey(reference);
   if (card.waitingOn.some(isSame)) {
     return withoutQuestions(card, {
       ...card,

@@ -2,6 +2,7 @@
 import type { CardSet } from '../../model/card-set.js';
 import { type Card, isPutAway } from '../../model/card.js';
 import type { WorkflowError } from '../../model/errors.js';
+import { viewKey } from '../../model/notation.js';
 import { excerpt } from '../../model/text.js';
 import { type Key, type QueryContext, SPECIAL_KEYS, keyNamed, unknownKey } from './keys.js';
 import { STATES, type Test } from './states.js';
@@ -194,7 +195,7 @@ class Compiler implements TermContext {
 
   private view(word: Word): Matcher {
     const views = this.board.views();
-    const name = word.text.normalize().toLowerCase();
+    const name = viewKey(word.text);
     const text = views.get(name);
     if (text === undefined) {
       const hint =
