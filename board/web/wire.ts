@@ -1,6 +1,12 @@
 // What the page and its server agree on, besides the verbs.
 import type { ServedBy } from '../contract/verbs.js';
-import type { EditConflict, ErrorCode, ErrorDetails, ErrorPlace } from '../model/errors.js';
+import type {
+  EditConflict,
+  ErrorCode,
+  ErrorDetails,
+  ErrorJson,
+  ErrorPlace,
+} from '../model/errors.js';
 
 /** Holds a call's warnings, as a percent-encoded JSON array. */
 export const WARNINGS_HEADER = 'supercode-warnings';
@@ -27,5 +33,9 @@ export class CallError extends Error {
     this.place = details.place;
     this.say = details.say;
     this.conflicts = details.conflicts;
+  }
+
+  static from(error: ErrorJson): CallError {
+    return new CallError(error.code, error.message, error.hint, error);
   }
 }

@@ -1,7 +1,7 @@
 // Calls to the server.
 import type { Results, VerbInput } from '../../../contract/verbs.js';
 import { isAboutSave } from '../../../contract/printing.js';
-import { messageOf } from '../../../model/errors.js';
+import { type ErrorJson, messageOf } from '../../../model/errors.js';
 import { REQUEST_KEY_HEADER, type ServedVerb, WARNINGS_HEADER, CallError } from '../../wire.js';
 import { update } from './state.js';
 
@@ -56,10 +56,7 @@ export async function call<Name extends ServedVerb>(
     const hint = 'Run `supercode workflow ui` again, and open the address that it prints.';
     throw new CallError('server_gone', 'the server is gone', hint);
   }
-  if (!response.ok) {
-    const { error } = answer as { error: CallError };
-    throw new CallError(error.code, error.message, error.hint, error);
-  }
+  if (!response.ok) throw CallError.from((answer as { error: ErrorJson }).error);
   if (token !== null) localStorage.setItem('token', token);
   const header = decodeURIComponent(response.headers.get(WARNINGS_HEADER) ?? '[]');
   const warnings = JSON.parse(header) as string[];

@@ -49,7 +49,7 @@ export function showError(error: unknown, action?: Action): void {
 function requireMade(answer: unknown): void {
   const [only, another] = Array.isArray(answer) ? (answer as { error?: ErrorJson }[]) : [];
   if (!only?.error || another) return;
-  throw new CallError(only.error.code, only.error.message, only.error.hint, only.error);
+  throw CallError.from(only.error);
 }
 
 /**

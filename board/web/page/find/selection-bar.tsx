@@ -47,8 +47,7 @@ export function SelectionBar({ state: { selected }, view }: ViewProps): JSX.Elem
     }
     const changed = await write('update', { ids: [...selected], ...changes });
     close();
-    for (const { error } of changed)
-      if (error) showError(new CallError(error.code, error.message, error.hint, error));
+    for (const { error } of changed) if (error) showError(CallError.from(error));
     if (changed[0]) await offerUndo(`Changed ${counted(changed.length, 'card')}`, changed[0].id);
     else showToast({ message: 'They were like that already', isError: false });
   }
