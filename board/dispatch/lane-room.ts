@@ -61,6 +61,9 @@ export class LaneRoom {
     const known = this.coming.get(board);
     if (known) return known;
     const coming = new Map<Lane, number>();
+    this.coming.set(board, coming);
+    // Only a limit reads these counts, and finding them takes a scan of the board.
+    if (!state.workflow.lanes.some(({ limit }) => typeof limit === 'number')) return coming;
     const find = workerFinder(this.view.settings);
     const workers = new Map(
       this.view.attempts.flatMap(({ attempt: { board: slug, role, card, worker } }) =>
@@ -74,7 +77,6 @@ export class LaneRoom {
       const lane = worker && this.laneAtEnd(state, card, worker);
       if (lane) coming.set(lane, (coming.get(lane) ?? 0) + 1);
     }
-    this.coming.set(board, coming);
     return coming;
   }
 }
