@@ -30,7 +30,7 @@ export function identityOf(path: string): string | null {
 }
 
 /** How long a second save can still get the same stamp: a tick of the file system's clock. */
-export function clockTickMs(stats: BigIntStats | undefined): number {
+function clockTickMs(stats: BigIntStats | undefined): number {
   if (!stats) return 0;
   return stats.ctimeNs % 1_000_000_000n === 0n ? 2000 : 20;
 }

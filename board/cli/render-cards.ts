@@ -19,7 +19,7 @@ export function statusCell(card: CardStatus): Cell {
 }
 
 /** Midnight is how a day with no time arrives. */
-export function dayOrTime(instant: number): string {
+function dayOrTime(instant: number): string {
   return localTime(instant).replace(' 00:00', '');
 }
 

@@ -70,7 +70,7 @@ export interface LanesJson {
   labels: string[];
 }
 
-export const CARD_FILTERS = {
+const CARD_FILTERS = {
   where,
   assignee: optional(fieldValue('assignee'), 'only cards of this assignee, or of `none`'),
   mine: optional(flag, 'only cards assigned to you'),

@@ -11,7 +11,7 @@ export const milliseconds = z
 export const someTime = milliseconds.refine((ms) => ms > 0, 'expected a time above 0');
 
 /** What is read as text, however YAML would take it. */
-export const ANY_SCALAR = { type: ['string', 'number', 'boolean', 'null'] };
+const ANY_SCALAR = { type: ['string', 'number', 'boolean', 'null'] };
 export const AS_A_LIST = 'expected a list of words such as [make, test], since no shell splits it';
 export const command = z
   .preprocess(

@@ -4,7 +4,6 @@ import type { Reading } from './dates.js';
 import { excerpt } from './text.js';
 
 const MILLION = 1_000_000;
-export const MOST_MILLIONTHS: number = MILLION * MILLION;
 
 export interface Cost {
   readonly card: string;

@@ -59,7 +59,7 @@ export interface CardPlace {
   readonly card: string;
 }
 
-export const MOST_ATTEMPTS = 5;
+const MOST_ATTEMPTS = 5;
 export const CARD_MAILBOXES = 'card/';
 
 export function mailboxOf(name: string): string {

@@ -53,7 +53,7 @@ export function questionOfMessage({ comments }: Card, id: string): Question {
 }
 
 /** Whether a comment has the whole text of which a pause's reason is the one line. */
-export function repeatsReason({ author, body }: Comment, { by, reason }: Pause): boolean {
+function repeatsReason({ author, body }: Comment, { by, reason }: Pause): boolean {
   if (by === null || reason === null || !isSameName(author, by)) return false;
   const oneLine = (text: string): string => text.replaceAll(/\s+/g, ' ').trim();
   return oneLine(body.slice(0, 4 * reason.length + 100)).startsWith(

@@ -61,7 +61,7 @@ async function packsToReplace(repository: Repository, folder: string): Promise<s
 }
 
 /** Returns whether there was enough to pack. */
-export async function packLooseObjects(repository: Repository): Promise<boolean> {
+async function packLooseObjects(repository: Repository): Promise<boolean> {
   const { git } = repository;
   const { objects } = repository.folder;
   const kibibytes = /^size: (\d+)/m.exec(await git.run(['count-objects', '-v']))?.[1];

@@ -59,7 +59,7 @@ function lineCountOf({ blocks }: Part): number {
 }
 
 /** Finds the line at which a part starts, without walking all parts after each write. */
-export class LineNumbers {
+class LineNumbers {
   /** The parts' line counts, in one array so that summing them is fast. */
   private counts: number[] | null = null;
   private lookups = 0;

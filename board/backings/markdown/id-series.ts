@@ -15,7 +15,7 @@ export function seriesOf(ids: readonly string[]): string | undefined {
   return [...grouped(prefixes, String)].toSorted(([, a], [, b]) => b.length - a.length)[0]?.[0];
 }
 
-export function mentionsOf(prefix: string): RegExp {
+function mentionsOf(prefix: string): RegExp {
   return new RegExp(String.raw`(?<![a-z\d])${prefix}(\d{1,12})`, 'gi');
 }
 

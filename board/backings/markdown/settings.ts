@@ -97,7 +97,7 @@ function isTextList(value: unknown): boolean {
 }
 
 /** The text of a comment's settings, which cannot end the comment. */
-export function settingsText(settings: LayoutOptions | JsonObject): string {
+function settingsText(settings: LayoutOptions | JsonObject): string {
   return `supercode: ${JSON.stringify(settings).replaceAll('-->', '--\\u003e')}`;
 }
 

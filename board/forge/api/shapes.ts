@@ -2,14 +2,14 @@
 import * as z from 'zod';
 
 export const id = z.union([z.number(), z.bigint(), z.string()]).transform(String);
-export const number = z.int().positive();
+const number = z.int().positive();
 export const time = z.string().transform(Date.parse).pipe(z.number());
 export const text = z
   .string()
   .nullish()
   .transform((given) => given ?? '');
 /** It reaches git's command line and the paths of requests. */
-export const commit = z.string().regex(/^\w{1,64}$/);
+const commit = z.string().regex(/^\w{1,64}$/);
 /** It is shown as a link, so it must be no `javascript:`. */
 export const link = text.transform((url) => (/^https?:\/\/[!-~]+$/i.test(url) ? url : ''));
 /** Empty for an account that was deleted. */

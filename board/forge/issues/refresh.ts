@@ -26,7 +26,7 @@ export interface Refresh {
 }
 
 /** Whether the card has changed in a way that takes a fresh look at its issue. */
-export function asksForLook(card: Card, { facts, link }: Tracked): boolean {
+function asksForLook(card: Card, { facts, link }: Tracked): boolean {
   const accepted = issueLine(card, 'acceptedEdit');
   if (facts.fate !== null || !link) return false;
   const hasMoved =

@@ -24,7 +24,7 @@ type Reading = Pick<
   'cards' | 'by_status' | 'unplaced' | 'unread' | 'prose' | 'lanes' | 'groups'
 >;
 
-export const NOTHING_READ: Reading = {
+const NOTHING_READ: Reading = {
   cards: 0,
   by_status: {},
   unplaced: [],

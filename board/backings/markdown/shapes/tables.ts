@@ -80,7 +80,7 @@ export function isDelimiterRow(line: string): boolean {
 }
 
 /** A cell without the emphasis, stroke or code marks around it. */
-export function bareCell(cell: string): string {
+function bareCell(cell: string): string {
   return cell.replaceAll(/^[*`~]+|[*`~]+$/g, '').replace('\\_', '_');
 }
 
