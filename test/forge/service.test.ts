@@ -1,13 +1,10 @@
-import { rmSync } from 'node:fs';
 import t from 'tap';
 import { readSettings } from '../../board/dispatch/settings.js';
-import { copyBuildTo } from '../support/builds.js';
-import { temporaryFolder } from '../support/folders.js';
 import { forgeTest } from '../support/forge.js';
 import type { Call } from '../support/forge-proxy.js';
 import type { GitHubRig } from '../support/github.js';
 import { matches } from '../support/matches.js';
-import { isAlive, newProject } from '../support/project.js';
+import { isAlive } from '../support/project.js';
 import { until } from '../support/until.js';
 import { LABELS, Tracker } from './issues-support.js';
 
@@ -35,17 +32,6 @@ t.test('the settings', async (t) => {
   ];
   for (const [reading, cause] of faults) t.match(reading.problem, cause);
   t.ok(read(`${gitea}  issues: { label: a }`, 'land: [make]\n').settings);
-});
-
-t.test('code that cannot be loaded is an error and a finding', async (t) => {
-  const dist = copyBuildTo(temporaryFolder(t));
-  rmSync(`${dist}/add-ons/forge.cjs`);
-  const project = await newProject(t, undefined, 'init', dist);
-  const forge = '{ kind: gitea, url: "http://127.0.0.1:1", repo: acme/shop, token: [echo, a] }';
-  project.write('.supercode/kanban/dispatch.yaml', `forge: ${forge}`);
-  const message = /could not be loaded: .*forge\.cjs/;
-  await t.rejects(project.json('forge status'), message);
-  matches(t, await project.json('findings'), [{ kind: 'forge_failing', message }]);
 });
 
 forgeTest(

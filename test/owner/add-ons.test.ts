@@ -3,6 +3,7 @@ import { join } from 'node:path';
 import t from 'tap';
 import { copyBuildTo } from '../support/builds.js';
 import { temporaryFolder } from '../support/folders.js';
+import { matches } from '../support/matches.js';
 import { boardOf, idOf, newProject } from '../support/project.js';
 import { until } from '../support/until.js';
 
@@ -20,10 +21,18 @@ t.test('an add-on is read only when it is needed, and only from the same build',
     t.match(await project.run(words, { binary }), { code: 0, stderr: /^(?!.*add-ons)/s }, words[0]);
   t.notMatch(log(), 'add-ons');
 
-  writeFileSync(addOn, `${code}\nexports.built -= 1;`);
   project.write('.supercode/kanban/dispatch.yaml', FORGE);
+  const message = /could not be loaded: .*forge\.cjs/;
+  await t.rejects(project.json('forge status'), message, 'a missing one is an error');
+  matches(t, await project.json('findings'), [{ kind: 'forge_failing', message }]);
+
+  await project.json('stop');
+  const logged = log().length;
+  writeFileSync(addOn, `${code}\nexports.built -= 1;`);
   await project.run(['dispatch', '--dry-run'], { binary });
-  await until('it is refused', () => log().includes('forge.cjs has been replaced or removed'));
+  await until('it is refused', () =>
+    log().includes('forge.cjs has been replaced or removed', logged),
+  );
   t.equal((await project.run(['list'], { binary })).code, 0, 'the board is still served');
 });
 
