@@ -1,6 +1,6 @@
 // What `init` does in git for a board that is kept on a branch of its own: finds that branch,
 // checks it, and writes its files.
-import { appendFileSync, mkdirSync, readFileSync } from 'node:fs';
+import { appendFileSync, mkdirSync, readFileSync, readdirSync } from 'node:fs';
 import { basename, dirname, extname, join, relative } from 'node:path';
 import { BOARD_FILE } from '../backings/backing.js';
 import { realPathOf } from '../backings/durable.js';
@@ -46,6 +46,19 @@ function placeOf({ path, isFolder, companions }: OwnBranchRequest): OwnedPlace {
   return { path, isFolder, owns };
 }
 
+/** A path as the user would type it in the folder `cwd`. */
+function typed(path: string, cwd: string): string {
+  return shellWord(oneLine(relative(realPathOf(cwd), path)));
+}
+
+function storeFlag({ path, isFolder }: BoardPlace, cwd: string): string {
+  return `--${isFolder ? 'folder' : 'document'} ${typed(path, cwd)}`;
+}
+
+function initCommand(branch: string): string {
+  return `supercode workflow init --commit --branch ${shellWord(branch)}`;
+}
+
 async function isBranchName({ git }: Repository, branch: string): Promise<boolean> {
   // These are valid ref names, but git refuses them for a branch.
   if (/^(-|HEAD$|@$)|\0/.test(branch)) return false;
@@ -54,19 +67,34 @@ async function isBranchName({ git }: Repository, branch: string): Promise<boolea
   return (await git.run(args, { mayFindNothing: true })) === ref;
 }
 
-function trackedError(name: string, { isFolder, branch }: OwnBranchRequest): WorkflowError {
-  const extension = isFolder ? '' : extname(name);
-  const moved = `${name.slice(0, name.length - extension.length)}-shared${extension}`;
+/** The board's place and the files beside it that are named after it: its workflow file and archives. */
+function filesToMove(request: OwnBranchRequest): string[] {
+  const { path, isFolder } = request;
+  if (isFolder || !statOf(path)) return [path];
+  const { owns } = placeOf(request);
+  const folder = dirname(path);
+  const beside = readdirSync(folder).filter(
+    (name) => name.startsWith(`${basename(path)}.`) && owns(join(realPathOf(folder), name)),
+  );
+  return [path, ...beside.toSorted().map((name) => join(folder, name))];
+}
+
+function trackedError(name: string, request: OwnBranchRequest, cwd: string): WorkflowError {
+  const { path, isFolder, branch } = request;
+  const extension = isFolder ? '' : extname(path);
+  const moved = `${path.slice(0, path.length - extension.length)}-shared${extension}`;
+  const moves = filesToMove(request).map(
+    (file) => `mv ${typed(file, cwd)} ${typed(moved + file.slice(path.length), cwd)}`,
+  );
   const hint =
     `Older branches would overwrite it, so move it to a path that git never tracked: ` +
-    `\`mv ${name} ${moved}\`${isFolder ? '' : ' (and its archives likewise)'}, commit the removal, ` +
-    `then run \`supercode workflow init --commit --branch ${branch} ` +
-    `--${isFolder ? 'folder' : 'document'} ${moved}\`.`;
+    `\`${moves.join(' && ')}\`, commit the removal, ` +
+    `then run \`${initCommand(branch)} ${storeFlag({ path: moved, isFolder }, cwd)}\`.`;
   return new WorkflowError('cannot_publish', `git tracks ${name} on this branch`, hint);
 }
 
 /** Throws if the board cannot be kept on this branch. It writes nothing. */
-export async function checkOwnBranch(request: OwnBranchRequest): Promise<void> {
+export async function checkOwnBranch(request: OwnBranchRequest, cwd: string): Promise<void> {
   const { path, branch } = request;
   const repository = await Repository.holding(path);
   if (!(await isBranchName(repository, branch))) {
@@ -85,7 +113,7 @@ export async function checkOwnBranch(request: OwnBranchRequest): Promise<void> {
     throw new WorkflowError('cannot_publish', `${path} is the top of the repository`, hint);
   }
   const [tracked] = (await new BoardTree(repository, placeOf(request)).tracked()).keys();
-  if (tracked !== undefined) throw trackedError(request.isFolder ? name : tracked, request);
+  if (tracked !== undefined) throw trackedError(request.isFolder ? name : tracked, request, cwd);
 }
 
 function patternsFor(repository: Repository, request: OwnBranchRequest): string[] {
@@ -134,18 +162,18 @@ async function boardsOn(repository: Repository, commit: string, cwd: string): Pr
   const head = await repository.commitAt('HEAD');
   if (head !== null && (await repository.mergeBase(head, commit)) !== null) return [];
   const names = [...(await repository.diffBetween(null, commit)).keys()];
-  const flag = (store: string, name: string): string =>
-    `--${store} ${shellWord(oneLine(relative(cwd, repository.pathOf(name))))}`;
+  const flag = (name: string, isFolder: boolean): string =>
+    storeFlag({ path: repository.pathOf(name), isFolder }, cwd);
   return names.flatMap((name) => {
-    if (basename(name) === BOARD_FILE) return flag('folder', dirname(name));
+    if (basename(name) === BOARD_FILE) return flag(dirname(name), true);
     const isDocument = /\.(md|markdown)$/i.test(name) && !NOT_A_BOARD.test(basename(name));
-    return isDocument ? flag('document', name) : [];
+    return isDocument ? flag(name, false) : [];
   });
 }
 
 /** Throws if the branch has a board, but not this one: a teammate most likely meant to join it. */
 export async function refuseSecondBoard(request: OwnBranchRequest, cwd: string): Promise<void> {
-  const { path, isFolder, branch } = request;
+  const { path, branch } = request;
   const repository = await Repository.holding(path);
   const refs = new BoardRefs(repository, request, 'own-branch', branch);
   // `joinOwnBranch` reports a fetch that fails.
@@ -154,10 +182,9 @@ export async function refuseSecondBoard(request: OwnBranchRequest, cwd: string):
   if (commit === null || (await repository.entriesIn(commit, [name])).size > 0) return;
   const boards = await boardsOn(repository, commit, cwd);
   if (boards.length === 0 || boards.length > MOST_BOARDS) return;
-  const own = `--${isFolder ? 'folder' : 'document'} ${shellWord(relative(cwd, path))}`;
   const hint =
-    `To join it, run \`supercode workflow init --commit --branch ${shellWord(branch)} ` +
-    `${boards.join('`, or the same with `')}\`. To start a second board, give \`${own}\`.`;
+    `To join it, run \`${initCommand(branch)} ${boards.join('`, or the same with `')}\`. ` +
+    `To start a second board, give \`${storeFlag(request, cwd)}\`.`;
   const cause = `the branch ${branch} has a board already, which is not ${basename(path)}`;
   throw new WorkflowError('cannot_publish', cause, hint);
 }

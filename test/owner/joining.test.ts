@@ -1,4 +1,5 @@
 // Clones as CI and containers make them.
+import { execSync } from 'node:child_process';
 import { existsSync, readdirSync, renameSync } from 'node:fs';
 import t, { type Test } from 'tap';
 import { ownerEnvironment } from '../../board/home/environment.js';
@@ -93,4 +94,28 @@ t.test('settings that come through the environment reach git', async (t) => {
   t.equal(remote.log('%ce').at(-1), 'ci@example.com');
   const inHook = ownerEnvironment({ ...env, GIT_EXEC_PATH: '/usr/lib/git-core' });
   t.notOk('GIT_CONFIG_PARAMETERS' in inHook, "one command's -c flags do not outlive it");
+});
+
+t.test('a tracked board that is moved to be shared keeps its rules and its archive', async (t) => {
+  const repo = newRepo(t);
+  repo.commit('docs/my list.md', '## Todo\n\n- [ ] One\n\n## Done\n\n- [x] Two\n');
+  repo.commit('docs/my list.md.workflow.yaml', 'lanes: { Todo: todo, QA: review, Done: done }\n');
+  const project = new Project(t, repo.root);
+  await project.json(['init', '--document', 'docs/my list.md']);
+  await project.json('archive Two');
+  const { stderr } = await project.run('init --branch board');
+  const [, move = ''] = /`(mv .*?)`/.exec(stderr) ?? [];
+  t.match(stderr, "--branch board --document 'docs/my list-shared.md'`");
+  execSync(`${move} && git commit -qam Move`, { cwd: repo.root });
+  const shared = ['init', '--branch', 'board', '--document', 'docs/my list-shared.md'];
+  t.match(await project.run(shared), { code: 0, stderr: /^$/ });
+  t.match((await project.run('lanes')).stdout, 'QA');
+  t.equal((await project.run('show Two')).code, 0);
+
+  renameSync(repo.path('docs/my list-shared.md'), repo.path('PLAN.md'));
+  const alone = await project.run('init --document PLAN.md');
+  t.match(
+    alone.stderr,
+    /rules in .*shared.md.workflow.yaml no longer apply.*PLAN.md.workflow.yaml`/,
+  );
 });

@@ -132,7 +132,7 @@ t.test('the user may check out, extend, rewind and delete the branch', async (t)
 
 t.test('init refuses a bad name, the checked-out branch and a tracked document', async (t) => {
   const repo = codeRepo(t);
-  const check = (branch: string) => checkOwnBranch(requestFor(repo, 'BOARD.md', branch));
+  const check = (branch: string) => checkOwnBranch(requestFor(repo, 'BOARD.md', branch), repo.root);
   await t.resolves(check('team/board'));
   for (const name of ['--help', 'a b', 'a..b', 'HEAD', '', 'a//b']) {
     await t.rejects(check(name), { code: 'usage' });

@@ -6,7 +6,7 @@ import { isDeepStrictEqual } from 'node:util';
 import { ConfigSource, FORMAT_VERSION, configOf } from '../../backings/config.js';
 import type { BackingDescriptor, BoardConfig, Settings } from '../../backings/descriptor.js';
 import { realPathOf, saveFile } from '../../backings/durable.js';
-import { ALL_BACKINGS, BACKINGS, DEFAULT_BACKING } from '../../backings/index.js';
+import { ALL_BACKINGS, BACKINGS, DEFAULT_BACKING, workflowFileOf } from '../../backings/index.js';
 import { BACKING_WORDS } from '../../contract/backing-names.js';
 import type { InitJson } from '../../contract/home-verbs.js';
 import type { Parsed } from '../../contract/verbs.js';
@@ -158,7 +158,7 @@ export async function planStore(
     requirePublishable(config, place.home);
     const request = ownBranchOf(config);
     if (request) {
-      await checkOwnBranch(request);
+      await checkOwnBranch(request, place.cwd);
     } else {
       const checkedOut = await branchToPublish(config.path);
       after = { ...after, checkout: turnsOn ? checkedOut : (config.checkout ?? checkedOut) };
@@ -249,6 +249,16 @@ function warnOfLeftCards(
   );
 }
 
+/** The workflow file is found by the board's name, so renaming only the board turns its rules off. */
+function warnOfLeftWorkflow(before: BoardConfig, after: BoardConfig, { warn }: Caller): void {
+  const [left, wanted] = [workflowFileOf(before), workflowFileOf(after)];
+  if (!existsSync(left) || existsSync(wanted)) return;
+  warn(
+    `the lanes and rules in ${left} no longer apply. ` +
+      `\`mv ${shellWord(left)} ${shellWord(wanted)}\` keeps them`,
+  );
+}
+
 function describePlan(
   { home, slug }: BoardPlace,
   plan: StorePlan & { isNew: boolean },
@@ -282,11 +292,12 @@ export const init: Handler<'init'> = async (services, caller, input) => {
   if (input.dry_run) return previewInit(place, input);
   let plan = await planInit(place, input);
   const ownBranch = ownBranchOf(plan.config);
+  const former = plan.isNew ? null : attempt(() => configOf(home, slug));
   const earlier = await cardsHeldBy(boards.slot(slug).board);
   if (ownBranch) {
     const isEmpty = earlier ? earlier.count === 0 : !existsSync(plan.config.path);
     if (isEmpty && sharesByDefault(place, input, plan))
-      await refuseSecondBoard(ownBranch, realPathOf(caller.cwd));
+      await refuseSecondBoard(ownBranch, caller.cwd);
     const { written, warning } = await joinOwnBranch(ownBranch);
     if (warning !== null) caller.warn(warning);
     // Plan again, to detect the layout of the document that has just arrived.
@@ -314,5 +325,6 @@ export const init: Handler<'init'> = async (services, caller, input) => {
   const reading = readingOf(board.backing, board.problems());
   if (reading.cards === 0 && earlier?.count && hasChanged)
     warnOfLeftCards(earlier.config, earlier.count, caller);
+  if (former && 'done' in former && former.done) warnOfLeftWorkflow(former.done, config, caller);
   return { ...planned, started, dry_run: false, ...reading };
 };
