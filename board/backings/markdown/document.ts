@@ -4,12 +4,10 @@ import { type Span, unsharedSpans } from '../../model/delta/changed-spans.js';
 import type { Problem } from '../../model/problems.js';
 import { isBlank, splitLines } from '../../model/text.js';
 import { type Work, atOnce } from '../../model/work.js';
-import { type Encoding, fromUtf8, looksBinary, toUtf8 } from '../text-encoding.js';
+import { looksBinary, toUtf8 } from '../text-encoding.js';
 import { TrackedFile } from '../tracked-file.js';
 import {
   type Block,
-  CR,
-  LF,
   bytesOf,
   firstLineIn,
   linesOf,
@@ -20,82 +18,12 @@ import {
 } from './blocks.js';
 import { type Habits, habitsOf } from './card-text.js';
 import { blocksOfText, recuttingBlocks } from './cut.js';
+import { type Form, inForm, readForm } from './file-form.js';
 import { type LaneMap, NO_LANES } from './lanes.js';
+import { LineNumbers } from './line-numbers.js';
 import { type Part, closedGap, gapOf, setGap, newPart } from './part.js';
 import { type Layout, SETTINGS_COMMENT } from './settings.js';
 import type { Survey } from './survey/survey.js';
-
-/** A file's encoding and line ends. Parsing sees only UTF-8 that ends with a line end. */
-export interface Form {
-  readonly encoding: Encoding;
-  readonly habits: Habits;
-  readonly hasLastLineEnd: boolean;
-}
-
-export function readForm(bytes: Buffer = Buffer.alloc(0)): { form: Form; utf8: Buffer } {
-  const { utf8, encoding } = toUtf8(bytes);
-  const hasLastLineEnd = utf8.length === 0 || utf8.at(-1) === LF || utf8.at(-1) === CR;
-  return { form: { encoding, habits: habitsOf(utf8), hasLastLineEnd }, utf8 };
-}
-
-/** `slices` are UTF-8. The last one ends with a whole line end. */
-export function inForm(slices: readonly Buffer[], form: Form): readonly Buffer[] {
-  let text = slices;
-  const last = slices.at(-1);
-  if (last && !form.hasLastLineEnd) {
-    text = slices.with(-1, last.subarray(0, last.at(-1) === LF && last.at(-2) === CR ? -2 : -1));
-  }
-  // An empty file would look like a save in progress.
-  return fromUtf8(byteLength(text) > 0 ? text : [Buffer.from(form.habits.eol)], form.encoding);
-}
-
-/** With more look-ups than this between two changes, numbering every part is quicker. */
-const FEW_LOOKUPS = 16;
-
-function lineCountOf({ blocks }: Part): number {
-  let count = 0;
-  for (const block of blocks) count += block.lineCount;
-  return count;
-}
-
-/** Finds the line at which a part starts, without walking all parts after each write. */
-class LineNumbers {
-  /** The parts' line counts, in one array so that summing them is fast. */
-  private counts: number[] | null = null;
-  private lookups = 0;
-
-  forget(): void {
-    this.counts = null;
-    this.lookups = 0;
-  }
-
-  /** Call after `removed` parts at this index were replaced by `added` new ones. */
-  spliced(parts: readonly Part[], at: number, removed: number, added: number): void {
-    const { counts } = this;
-    if (!counts || added > FEW_LOOKUPS) return this.forget();
-    counts.splice(at, removed, ...Array<number>(added).fill(0));
-    const from = Math.max(0, at - 1);
-    parts
-      .slice(from, at + added + 1)
-      .forEach((part, step) => (counts[from + step] = lineCountOf(part)));
-    this.lookups = 0;
-  }
-
-  of(parts: readonly Part[], part: Part): number {
-    if (this.lookups > FEW_LOOKUPS) return part.line;
-    const counts = (this.counts ??= parts.map(lineCountOf));
-    let line = 1;
-    if ((this.lookups += 1) <= FEW_LOOKUPS) {
-      for (let at = parts.indexOf(part) - 1; at >= 0; at -= 1) line += counts[at] ?? 0;
-      return line;
-    }
-    parts.forEach((each, at) => {
-      each.line = line;
-      line += counts[at] ?? 0;
-    });
-    return part.line;
-  }
-}
 
 const SPACE = 32;
 /** Past this many slices, one copy of the whole text is cheaper than writing them one by one. */

@@ -4,7 +4,7 @@ import { type Work, forEach, grouping, map } from '../../../model/work.js';
 import { type Trio, type Versions, each, pick } from '../../merge/versions.js';
 import { type Block, bytesOf, slicesOf } from '../blocks.js';
 import { recuttingBlocks } from '../cut.js';
-import { type Form, readForm } from '../document.js';
+import { type Form, readForm } from '../file-form.js';
 import type { Layout } from '../settings.js';
 
 export interface FileToCut {

@@ -17,7 +17,7 @@ import {
   pick,
 } from '../../merge/versions.js';
 import type { Block } from '../blocks.js';
-import { inForm } from '../document.js';
+import { inForm } from '../file-form.js';
 import { detectLayout } from '../layout.js';
 import type { Layout, LayoutOptions } from '../settings.js';
 import { assembling, byPlace, matchProse } from './assemble.js';
