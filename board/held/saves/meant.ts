@@ -5,6 +5,7 @@ import type { Card } from '../../model/card.js';
 import { commonEnds } from '../../model/common-ends.js';
 import { type Delta, filledLines } from '../../model/delta/delta.js';
 import { LANE_KEY } from '../../model/lanes.js';
+import { sortedLetters } from '../../model/text.js';
 
 /** What a status word or a lane can set. */
 const STATUS_PARTS: ReadonlySet<string> = new Set(['status', 'paused', 'archived', LANE_KEY]);
@@ -43,10 +44,6 @@ export function deletesPartOf(edit: Delta, other: Delta): boolean {
   const others = new Set(other.flatMap(({ removed }) => filledLines(removed)));
   const lines = edit.flatMap(({ removed }) => filledLines(removed));
   return onlyDeletes(edit) && lines.every((line) => others.has(line));
-}
-
-function sortedLetters(text: string): string {
-  return text.split('').toSorted().join('');
 }
 
 /** A number that differs makes another word, and a letter that differs makes a typo. */
