@@ -32,7 +32,7 @@ import {
   laneInStatusLine,
   withStatusOf,
   markedStage,
-  saidBy,
+  statusSignsOf,
   stageInLane,
   noteOverruledStatus,
   noteOverruledLane,
@@ -277,7 +277,7 @@ export function readCard(
   const holds = readBodyHolds(outline, notes);
   applyHolds(card, holds);
   const first = firstLineAs(line, item, outline, layout);
-  const stage = stageInLane(lane, saidBy(item, first, outline, context));
+  const stage = stageInLane(lane, statusSignsOf(item, first, outline, context));
   applyStage(card, stage);
   card.archived ||= lane?.stage === 'archived';
   if (first.tokens.length > 0 && stage !== 'done') notes.push(...notesOnTokens(first.tokens, 0));

@@ -62,19 +62,19 @@ export function markedStage(item: Item | null, { marks }: FirstLine): Stage | un
 }
 
 /** What a card's own lines say of its status. */
-export interface Said {
+export interface StatusSigns {
   readonly box: string | null;
   /** By its box or its marks. */
   readonly marked: Stage | undefined;
   readonly written: Stage | undefined;
 }
 
-export function saidBy(
+export function statusSignsOf(
   item: Item | null,
   first: FirstLine,
   outline: Outline,
   { mapping }: LaneContext,
-): Said {
+): StatusSigns {
   return {
     box: item?.head.box ?? null,
     marked: markedStage(item, first),
@@ -83,7 +83,10 @@ export function saidBy(
 }
 
 /** `lane` is null in the sections layout. */
-export function stageInLane(lane: DocumentLane | null, { box, marked, written }: Said): Stage {
+export function stageInLane(
+  lane: DocumentLane | null,
+  { box, marked, written }: StatusSigns,
+): Stage {
   if (!lane) return written ?? marked ?? 'todo';
   if (marked === 'done') return marked;
   // Beside a status line, an emoji such as 🔄 is more likely an ornament.

@@ -19,7 +19,7 @@ import {
   requireItem,
 } from './outline.js';
 import { firstLineAs, readContent, readFields } from './read-card.js';
-import { saidBy, stageInLane } from './read-status.js';
+import { statusSignsOf, stageInLane } from './read-status.js';
 import type { Layout } from './settings.js';
 import { type FirstLine, writeFirstLine } from './shapes/first-line.js';
 import { planTokens } from './shapes/inline-fields.js';
@@ -324,7 +324,7 @@ export function writeCard(text: CardText, edit: FamilyEdit): Family {
   } else if (
     !edit.before ||
     !stageMatches(
-      stageInLane(null, saidBy(null, first, target.outline(), context)),
+      stageInLane(null, statusSignsOf(null, first, target.outline(), context)),
       card,
       context.isArchive,
     )

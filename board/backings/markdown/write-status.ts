@@ -9,7 +9,13 @@ import type { DocumentLane, LaneContext } from './lanes.js';
 import type { Manner } from './manner.js';
 import { type Item, fieldsNamed, firstLineOf } from './outline.js';
 import { readContent, readFields } from './read-card.js';
-import { laneInStatusLine, saidBy, stageInLane, stageOfWord, writtenStage } from './read-status.js';
+import {
+  laneInStatusLine,
+  statusSignsOf,
+  stageInLane,
+  stageOfWord,
+  writtenStage,
+} from './read-status.js';
 import { plainLine } from './shapes/first-line.js';
 import { type Marks, NO_MARKS, STRUCK } from './shapes/marks.js';
 import { statusInBody } from './shapes/records.js';
@@ -106,7 +112,10 @@ export interface Standing {
 }
 
 export function stageOf(target: Target, { lane, context, find, marks }: Standing): Stage {
-  return stageInLane(lane, saidBy(find(), { ...plainLine(''), marks }, target.outline(), context));
+  return stageInLane(
+    lane,
+    statusSignsOf(find(), { ...plainLine(''), marks }, target.outline(), context),
+  );
 }
 
 /** Sets the box, and adds a status line for what neither that nor the lane can say. Gives the marks. */

@@ -6,7 +6,10 @@ import { ifPresent, ifReadable } from './client.js';
 import * as shapes from './shapes.js';
 import { id, link, listOf, login, text, time } from './shapes.js';
 
-/** How long a pull request must stay unmergeable before that is taken for a conflict. */
+/**
+ * How long a pull request must stay unmergeable before that is taken for a conflict. It is a guess,
+ * which `pulls/conflicts.ts` replaces wherever the local git can tell.
+ */
 const CONFLICT_AFTER_MS = 3000;
 
 const STATUS = z.object({ id, context: text, status: text, description: text, target_url: link });

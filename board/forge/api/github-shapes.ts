@@ -107,7 +107,8 @@ type Accepts<Shape extends z.ZodType, Sent extends z.input<Shape>> = Sent;
 
 type Runs = { check_runs: Schemas['check-run'][] };
 
-export type Described = [
+/** Only the compiler reads this. It is exported so that it does not count as unused. */
+export type ShapeChecks = [
   Accepts<typeof shared.repository, Schemas['full-repository']>,
   Accepts<typeof shared.permission, Schemas['repository-collaborator-permission']>,
   Accepts<typeof shared.pull, Schemas['pull-request'] | Schemas['pull-request-simple']>,

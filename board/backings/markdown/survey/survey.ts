@@ -55,7 +55,7 @@ export interface Survey extends LaneMap {
 }
 
 /** Where a section's cards are, and what is known there. */
-interface Setting {
+interface Scope {
   readonly lane: DocumentLane;
   readonly group: DocumentGroup | null;
   readonly headingCards: ReadonlySet<Section>;
@@ -101,19 +101,19 @@ class Surveyor {
       [...found.lanes.keys()].some(({ children }) => children.length > 0);
   }
 
-  visit(section: Section, around: Setting): void {
+  visit(section: Section, around: Scope): void {
     const { heading, start } = section;
     const first = this.blocks[start];
     const isCard =
       !this.found.lanes.has(section) &&
       (around.headingCards.has(section) || isWrittenHeading(section));
-    const setting = isCard ? around : this.settingOf(section, around);
-    const seat = { lane: setting.lane, group: setting.group, table: null };
+    const scope = isCard ? around : this.scopeOf(section, around);
+    const seat = { lane: scope.lane, group: scope.group, table: null };
     if (first) this.seats.set(first, seat);
     if (isCard) return this.takeHeading(section);
     for (const list of section.lists) this.readList(list, section, seat);
     for (const table of section.tables) this.readTable(table, seat);
-    for (const child of section.children) this.visit(child, setting);
+    for (const child of section.children) this.visit(child, scope);
     const note = heading && !this.notes.has(heading) && this.noteOn(section);
     if (heading && note) this.notes.set(heading, note);
   }
@@ -132,7 +132,7 @@ class Surveyor {
     return isLane && this.hasLists ? null : noteOnSection(section, this.context.shapes, isLane);
   }
 
-  private settingOf(section: Section, around: Setting): Setting {
+  private scopeOf(section: Section, around: Scope): Scope {
     const { heading } = section;
     const { shapes, cards, isArchive } = this.context;
     const lane = this.found.lanes.get(section);
