@@ -2,7 +2,7 @@
 // A stream is printed one part at a time, each with the cursor from which the next call goes on.
 import { type Output, inert, inertLine, jsonLine } from '../contract/printing.js';
 import type { ProblemJson, StatsJson } from '../contract/reading-verbs.js';
-import type { CardJson, CardResult } from '../contract/results.js';
+import type { CardJson } from '../contract/results.js';
 import {
   type Parsed,
   type Results,
@@ -11,9 +11,8 @@ import {
   specOf,
 } from '../contract/verbs.js';
 import { describeLocation } from '../model/problems.js';
-import { stageOf } from '../model/vocabulary.js';
 import { renderAttention } from './render-attention.js';
-import { renderRuns, renderShow, statusWord } from './render-cards.js';
+import { renderRuns, renderShow } from './render-cards.js';
 import { renderListing } from './render-columns.js';
 import { renderDiff } from './render-diff.js';
 import { COST_RENDERERS } from './render-cost.js';
@@ -29,23 +28,9 @@ import { MAIL_RENDERERS } from './render-mail.js';
 import { QUERY_RENDERERS } from './render-queries.js';
 import { renderUpdate } from './render-update.js';
 import { LANE_RENDERERS } from './render-workflow.js';
+import { renderWritten } from './render-written.js';
 import type { Renderers, Style } from './style.js';
 import { clipped } from './widths.js';
-
-/** The status, and the lane where its name says more. */
-function placeOf(card: CardJson): string {
-  const { lane } = card;
-  const saysMore = lane !== null && stageOf(lane) === undefined;
-  return saysMore ? `${statusWord(card)}, in ${lane}` : statusWord(card);
-}
-
-function renderCards(action: string, answer: CardJson | readonly CardResult[]): string[] {
-  const results = 'id' in answer ? [{ card: answer }] : answer;
-  if (results.length === 0) return ['There was no such card'];
-  return results
-    .flatMap((result) => ('card' in result ? [result.card] : []))
-    .map((card) => inertLine(`${action} ${card.id} (${placeOf(card)}): ${card.title}`));
-}
 
 function renderProblems(problems: readonly ProblemJson[]): string[] {
   const lines = problems.map((problem) => {
@@ -126,7 +111,7 @@ function printPlain({ name, input, value, warnings, json, style }: Completed): P
   const lines =
     action === undefined
       ? RENDERERS[name as keyof typeof RENDERERS](value as never, style, input as never)
-      : renderCards(action, value as CardJson);
+      : renderWritten({ name, action, input }, value as CardJson);
   // Adding the last line end afterwards would copy a long text once more.
   const stdout = lines.concat('').join('\n');
   const usesPager = specOf(name).usesPager && style.terminal.rows !== undefined;

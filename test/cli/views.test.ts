@@ -93,6 +93,7 @@ t.test('a file with lanes shows its own, in its own order', async (t) => {
       ['Done ✓', 'c'],
     ],
   );
+  t.match((await project.run('goto b running --board own')).stdout, '(running, in 🚧 In progress)');
 });
 
 t.test('show has the dependency tree, and graph the same links as Mermaid', async (t) => {

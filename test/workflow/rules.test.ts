@@ -212,7 +212,8 @@ t.test('a claim gives way to the move that its holder asked for, and to no other
   await holder('request-state', { id, state: 'Design', reason: 'Unclear' });
   matches(t, await ship(), { code: 'already_claimed' });
   t.match((await project.run(`goto ${id} Design --board claimed`)).stdout, '(running, in Design)');
-  await holder('request-state', { id, state: 'Shipped', reason: 'Done' });
+  const asking = `request-state ${id} --state Shipped --reason Done --as dee --board claimed`;
+  t.match((await project.run(asking)).stdout, '(running, in Design) to Shipped:');
   t.strictSame(await ship(), {});
   matches(t, await card(id), { lane: 'Shipped', request: null, run: null });
 });
