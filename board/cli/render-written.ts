@@ -21,9 +21,17 @@ function placeOf(card: CardJson, { input }: Call): string {
   return isAskedFor || stageOf(lane) === undefined ? `${status}, in ${lane}` : status;
 }
 
+/** `complete` may leave a card short of done: in review, or with work that has yet to land. */
+function actionOn({ landing, workflow_status: status }: CardJson, { name, action }: Call): string {
+  if (name !== 'complete') return action;
+  if (landing) return status === 'running' ? 'Submitted' : 'Approved';
+  return status === 'review' ? 'Submitted' : action;
+}
+
 function lineOf(card: CardJson, call: Call): string {
   const goal = call.name === 'request-state' && card.request ? ` to ${card.request.state}` : '';
-  return inertLine(`${call.action} ${card.id} (${placeOf(card, call)})${goal}: ${card.title}`);
+  const place = placeOf(card, call);
+  return inertLine(`${actionOn(card, call)} ${card.id} (${place})${goal}: ${card.title}`);
 }
 
 export function renderWritten(call: Call, answer: CardJson | readonly CardResult[]): string[] {
