@@ -262,22 +262,33 @@ export class RemoteSync {
 
   private async fetch({ remote, refs }: SyncContext): Promise<boolean> {
     this.fetches.begin();
-    const hasBranch = await this.explainFailure(remote, remote.fetch(refs.fullName('fetched')));
+    const fetching = remote.fetch(refs.fullName('fetched')).catch((error: unknown) => {
+      // A read waits for the fetch alone, even if there are commits to push.
+      this.fetches.end(failure(remoteFailure(remote, 'fetch', error)));
+      throw error;
+    });
+    const hasBranch = await this.explainFailure(remote, fetching);
     this.fetches.noteFetched();
     return hasBranch;
   }
 
-  private async explainFailure<T>({ destination }: Remote, call: Promise<T>): Promise<T> {
+  private async explainFailure<T>(remote: Remote, call: Promise<T>): Promise<T> {
     try {
       return await call;
     } catch (error) {
-      const { remote, branch } = destination;
-      const [verb, towards] = this.lag.unpushed === 0 ? ['fetch', 'from'] : ['push', 'to'];
-      const cause = `cannot ${verb} ${towards} ${remote}: ${messageOf(error)}`;
-      const hint = `It is tried again by itself; check that \`git ${verb} ${remote} ${branch}\` works with no prompt.`;
-      throw new WorkflowError('not_published', cause, hint, { cause: error });
+      throw remoteFailure(remote, this.lag.unpushed === 0 ? 'fetch' : 'push', error);
     }
   }
+}
+
+function remoteFailure(
+  { destination: { remote, branch } }: Remote,
+  verb: 'fetch' | 'push',
+  error: unknown,
+): WorkflowError {
+  const cause = `cannot ${verb} ${verb === 'fetch' ? 'from' : 'to'} ${remote}: ${messageOf(error)}`;
+  const hint = `It is tried again by itself; check that \`git ${verb} ${remote} ${branch}\` works with no prompt.`;
+  return new WorkflowError('not_published', cause, hint, { cause: error });
 }
 
 /** Finds code among the unpushed commits that the remote once had, and so was removed on purpose. */

@@ -39,12 +39,18 @@ t.test('a read says when the last fetch is old, and --fresh fetches or fails', a
     stdout: /^\[\]/,
     stderr: /^warning: the board was last fetched over 9 hours ago\. Add --fresh.*\n$/,
   });
-  const failed = await here.run('list --fresh --json');
-  t.match(failed, { code: 1, stdout: /not_fetched/, stderr: /not appear to be a git repo/ });
+  await here.json('create Offline');
+  t.match((await here.run('sync')).stderr, 'cannot push to origin');
+  t.match(await here.run('list --fresh --json'), {
+    code: 1,
+    stdout: /not_fetched/,
+    stderr: /cannot fetch from origin: .*not appear to be a git repo/,
+  });
 
   renameSync(here.path('.git/away'), remote.root);
   t.match(await here.run('board --fresh'), { code: 0, stdout: /Overnight/, stderr: /^$/ });
   t.equal((await here.run('list')).stderr, '');
+  await here.json('sync');
 
   remote.write('hooks/pre-receive', '#!/bin/sh\n[ -e "$0.open" ]\n', 0o755);
   remote.write('hooks/pre-receive.open', '');
@@ -52,7 +58,7 @@ t.test('a read says when the last fetch is old, and --fresh fetches or fails', a
   renameSync(remote.path('hooks/pre-receive.open'), remote.path('hooks/closed'));
   const client = await here.connect();
   await client.call('create', { title: 'Mine' });
-  t.equal((await client.call('list', { fresh: true })).length, 3, 'a read needs no right to push');
+  t.equal((await client.call('list', { fresh: true })).length, 4, 'a read needs no right to push');
   await here.stop();
   t.type((await here.json('status --fresh')).owner.pid, 'number');
 });
