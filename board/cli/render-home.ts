@@ -90,8 +90,9 @@ function asideLines({ set_aside: paths }: RemovalJson): string[] {
 }
 
 function publishLine({ state, unpushed, since, error }: PublishJson): string {
+  const words = state === 'unknown' ? 'not checked yet (`sync` checks now)' : state;
   const parts = [
-    since === null ? state : `${state} since ${localTime(since)}`,
+    since === null ? words : `${words} since ${localTime(since)}`,
     unpushed && `${counted(unpushed, 'commit')} to push`,
     error,
   ];
