@@ -13,7 +13,9 @@ function renderDispatching(state: DispatchingJson, style: Style): string[] {
   const { board, dispatching, draining, running, notify_error: error } = state;
   const rows = running.map((each) => [each.board, each.task_id, each.worker, each.role]);
   return [
-    `Dispatching is ${dispatching ? 'on' : 'off'} for board ${board}`,
+    ...(dispatching && draining
+      ? []
+      : [`Dispatching is ${dispatching ? 'on' : 'off'} for board ${board}`]),
     ...(draining ? ['The home is draining: nothing starts until `dispatching on`'] : []),
     ...(rows.length > 0
       ? [`${counted(rows.length, 'run')} under way:`, ...style.table(rows, '  ')]

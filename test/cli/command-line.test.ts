@@ -181,6 +181,8 @@ withEachCaller(t, 'output is plain, whole and fit for pipes', async (t, caller) 
     stdout: /^Completed/,
     stderr: /no card nope/,
   });
+  await project.json('dispatching on');
+  t.match((await project.run('drain --wait')).stdout, /^The home is draining: .*\n$/);
   project.write('.supercode/workflow.yaml', 'states: []\n');
   matches(t, await project.run('check'), { code: 0, stdout: /workflow.yaml: warning: .*not read/ });
 });
