@@ -23,6 +23,7 @@ export const EDITING_VERBS = {
       everyday: 2,
       details: 'Lists under Acceptance and Tasks headings in the body become those sub-sections.',
       example: 'create "Export invoices" --assignee coder --priority high',
+      flagAliases: { parent: ['blocked-by'] },
       servedBy: ['mcp', 'web'],
       answer: oneCard('Created'),
     },

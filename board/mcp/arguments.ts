@@ -21,7 +21,9 @@ const SYNONYMS: ReadonlyMap<string, readonly string[]> = new Map([
 function parameterFor(verb: ToolVerb, given: string): Parameter | undefined {
   const word = given.replaceAll('-', '_').replace(/^(?:task|card|message)_(?=ids?$)/, '');
   const parameters = parametersOf(specOf(verb));
-  const aliased = parameters.find(({ aliases }) => aliases.includes(word))?.key;
+  const aliased = parameters.find(({ aliases }) =>
+    aliases.includes(word.replaceAll('_', '-')),
+  )?.key;
   const spellings = [
     word,
     `${word}s`,

@@ -107,6 +107,9 @@ t.test('flags go before or after the verb, under any of their names', async (t) 
       },
     },
   );
+  matches(t, await parse('create', 'A', '--blocked-by', 'b', '--blocked-by', 'c'), {
+    invocation: { input: { parent: ['b', 'c'] } },
+  });
   matches(t, await parse('specify', '--priority', '-1', '--', '--id'), {
     invocation: { name: 'edit', input: { id: '--id', priority: -1 } },
   });
