@@ -30,7 +30,8 @@ const knownLines = new WeakMap<BriefCardJson, Line>();
 function leadingCells(card: BriefCardJson): Cell[] {
   const { priority } = card;
   const rank: Cell = priority === 0 ? '' : [`p${priority}`, priority > 0 ? 'bold' : 'dim'];
-  return [[card.id, 'dim'], statusCell(card), rank, [card.assignee ?? '', 'blue']];
+  const name = card.readable_id ?? '';
+  return [[card.id, 'dim'], name, statusCell(card), rank, [card.assignee ?? '', 'blue']];
 }
 
 function lineOf(card: BriefCardJson): Line {
@@ -58,7 +59,7 @@ function textOf(
 
 export function renderList(cards: readonly BriefCardJson[], style: Style): string[] {
   const lines = cards.map(lineOf);
-  const widths = [0, 0, 0, 0];
+  const widths = [0, 0, 0, 0, 0];
   for (const line of lines) {
     for (let at = 0; at < widths.length; at += 1)
       widths[at] = Math.max(widths[at] ?? 0, line.widths[at] ?? 0);
