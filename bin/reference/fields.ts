@@ -30,7 +30,7 @@ export function fieldsPage(): string {
       'supercode workflow create "Export invoices" --due friday',
       'supercode workflow set t_1a2b3c4d priority high',
     ),
-    'These are the fields that supercode knows. Any other key is a field of your own. Case, spaces, `-` and `_`\nin a key make no difference, and `none` means no value.',
+    'These are the fields that supercode knows. Any other key is a custom field. Case, spaces, `-` and `_`\nin a key make no difference, and `none` means no value.',
     table(['In markdown', 'In JSON', 'Flag of `create`', 'Value', 'Meaning'], rows),
     '"In JSON" is the key in what `--json` prints; [Calling](calling.md) has the other keys of a card.\n[Files](files.md) and [SQLite](sqlite.md) say how those boards store the fields.',
   ]);

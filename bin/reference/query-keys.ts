@@ -18,7 +18,7 @@ export function queryKeysPage(): string {
     'A query picks cards by terms of the form `key:value` and `is:state`. This page lists the keys and the\nstates, and [Queries](queries.md) has the syntax.',
     fenced('sh', 'supercode workflow list --where "label:api due:<friday is:open"'),
     '## Keys',
-    'Each [field](fields.md) is a key. Its other spellings work too, such as `labels` and `depends-on`. Text is\ncompared as a whole value. Any key that is not on this page is a field of your own.',
+    'Each [field](fields.md) is a key. Its other spellings work too, such as `labels` and `depends-on`. Text is\ncompared as a whole value. Any key that is not on this page is a custom field.',
     table(['Key', 'Takes'], fields),
     'These keys come from the rest of the card, and from the board:',
     table(['Key', 'Takes', 'Looks at'], derived),

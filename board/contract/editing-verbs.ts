@@ -69,7 +69,7 @@ export const EDITING_VERBS = {
   ),
   set: cardVerb(
     {
-      summary: 'Set one field, a known one or your own',
+      summary: 'Set one field, a known or a custom one',
       example: 'set t_1a2b labels "billing, api"',
       servedBy: ['mcp', 'web'],
       answer: oneCard('Edited'),
@@ -77,7 +77,7 @@ export const EDITING_VERBS = {
     },
     {
       id,
-      field: line.describe('such as priority, labels, due, "Not before" or a key of your own'),
+      field: line.describe('such as priority, labels, due, "Not before" or a custom field'),
       value: text.describe('the value; `none` clears it'),
     },
   ),

@@ -48,7 +48,7 @@ export function OwnFields(props: {
     requestAnimationFrame(() => button.previousElementSibling?.querySelector('input')?.focus());
   }
   return (
-    <div class="own-fields wide" role="group" aria-label="Your own fields">
+    <div class="own-fields wide" role="group" aria-label="Custom fields">
       {own.map(([key, value], at) => (
         <div>
           <input
