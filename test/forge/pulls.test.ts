@@ -152,6 +152,7 @@ forgeTest(
     await rig.status(first.head, 'other', 'failure');
     const spent = await team.reaches(id, 'is paused', (card) => card.paused);
     t.match(spent.paused.reason, /asked for 2 times/);
+    t.match((await site.call('why', { id })).reasons[0].reason.match(/failed its/g), { length: 1 });
     t.match(await site.call('complete', { ids: [id] }), [
       { error: { message: /open pull request/ } },
     ]);

@@ -277,7 +277,9 @@ export const why: Handler<'why'> = async (services, caller, { id }) => {
       : { reason: 'it names no single card', fix: 'Correct or remove that blocker.' };
     const stops = card && order?.kind !== 'start' ? stopsAhead(view, card, asker, reason) : [];
     const remarks = card ? remarksOn(board, card, now, depth > 0) : [];
-    const whole = [reason, ...stops, ...remarks].join('; ');
+    // The reason of a pause may quote a remark, as it does a pull request's state at `review_limit`.
+    const news = remarks.filter((remark) => !reason.includes(remark));
+    const whole = [reason, ...stops, ...news].join('; ');
     reasons.push({ task_id: name, title: card?.title ?? null, depth, reason: whole, fix });
     if (!card || ['running', 'done', 'archived'].includes(statusOf(card, cards, now))) return;
     const members = cards.membersOf(card).open.map((member) => member.id);
