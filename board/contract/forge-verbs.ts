@@ -17,6 +17,8 @@ export interface ForgeJson {
   retry_at: number | null;
   /** What is wrong with single issues or pull requests. */
   problems: string[];
+  /** Outsiders' open issues that have no card, since no one with write access put the label on. */
+  ignored_issues: number[];
 }
 
 /** A card's issue, after `push` or `accept`. */

@@ -56,4 +56,6 @@ export interface ForgePart {
   onChange?(board: HeldBoard, change: BoardChange): void;
   /** Its input to the findings. One with a `since` counts only once it has lasted some polls. */
   waits?(): Wait[];
+  /** The numbers of the labelled issues that it makes no card of. */
+  ignored?(): number[];
 }

@@ -49,6 +49,9 @@ function present(service: ForgeService): ForgeJson {
     error: failure?.message ?? null,
     retry_at: seconds(failure && Math.max(failure.retryAt, service.session.now())),
     problems: service.waitsOfParts().map(({ message }) => message),
+    ignored_issues: service.parts
+      .flatMap((part) => part.ignored?.() ?? [])
+      .toSorted((a, b) => a - b),
   };
 }
 

@@ -190,6 +190,7 @@ forgeTest("an outsider's text needs a writer's word", async (t, rig) => {
   const tracker = await Tracker.open(t, rig, { init: 'init --backing sqlite' });
   const { site } = tracker;
   t.equal(await tracker.synced(templated), undefined);
+  t.match((await site.run('forge status')).stdout, new RegExp(`ignored +#${templated}: `));
   matches(t, await tracker.card(swapped), { title: `Issue ${swapped}`, status: 'blocked' });
   t.notMatch(await tracker.brief(swapped), /Evil|Swap|hides/);
   const { id } = await tracker.card(vouched);

@@ -51,7 +51,12 @@ export function versionOf(issue: Issue, label: string): string {
   return hash('sha1', JSON.stringify([issue, label])).slice(0, 16);
 }
 
-function isLabel(one: string, other: string): boolean {
+/** A forge's label as a card spells it. */
+export function cardLabelOf(label: string): string {
+  return bareLabel(cleanLine(label));
+}
+
+export function isLabel(one: string, other: string): boolean {
   return one.toLowerCase() === other.toLowerCase();
 }
 
@@ -117,7 +122,7 @@ export class FactReader {
       labellings: labellings.length,
       text,
       waitingEdit: isTrusted ? null : revisionOfText(offered),
-      labels: distinctLabels(issue.labels.flatMap((each) => bareLabel(cleanLine(each)) || [])),
+      labels: distinctLabels(issue.labels.flatMap((each) => cardLabelOf(each) || [])),
       assignees: issue.assignees.flatMap((each) => bareName(cleanLine(each)) || []),
       comments: posts ? cardCommentsOf(comments) : (earlier?.comments ?? []),
       blockers: isWanted || card ? await this.blockersOf(issue, text ?? card) : [],

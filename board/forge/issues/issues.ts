@@ -11,9 +11,10 @@ import { isLive } from '../../model/offer.js';
 import type { Wait } from '../../model/waits.js';
 import { unlessGone } from '../forge.js';
 import { type ForgePart, type Session, pollOf } from '../part.js';
+import { cardLabelOf, isLabel } from './facts.js';
 import { Ledger } from './ledger.js';
 import { LinkedCards } from './linked-cards.js';
-import { IssueRecords } from './records.js';
+import { IssueRecords, type Tracked } from './records.js';
 import { type Depth, type Refresh, Refresher } from './refresh.js';
 import { type Boards, RefreshStore } from './store.js';
 import { Teller } from './tell.js';
@@ -91,6 +92,17 @@ export class Issues implements ForgePart {
     const message = `the issues of ${repo} cannot be stored: ${cause}`;
     const own = cause === undefined ? [] : [{ subject: `${repo} issues`, message, since }];
     return [...own, ...ofIssues].map((each) => ({ kind: 'forge_failing', ...each }));
+  }
+
+  ignored(): number[] {
+    const label = cardLabelOf(this.settings.label);
+    const isIgnored = ({ facts, link }: Tracked): boolean =>
+      facts.state === 'open' &&
+      facts.fate === null &&
+      !facts.isWanted &&
+      !link &&
+      facts.labels.some((each) => isLabel(each, label));
+    return [...this.records.all].flatMap(([number, each]) => (isIgnored(each) ? number : []));
   }
 
   private nextPoll(): number {
