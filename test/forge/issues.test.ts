@@ -20,7 +20,8 @@ forgeTest('a labelled issue becomes a card, runs, and is closed once', async (t,
     'env > "$OUT/env"; cat > "$OUT/brief"; w complete $SUPERCODE_CARD --force',
   );
   const settings = { default_worker: 'coder', workers: { coder: { command } } };
-  const body = 'As CSV.\r\n\r\n- [ ] has a header\r\n- [x] is named\r\n\r\n<!-- hidden -->';
+  const body =
+    'As CSV.\r\n\r\n## Acceptance\r\n\r\n- [ ] has a header\r\n- [x] is named\r\n\r\n<!-- hidden -->';
   const first = await rig.openIssue('Export', {
     body,
     labels: ['agents', 'api'],

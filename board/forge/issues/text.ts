@@ -1,6 +1,7 @@
 // An issue's text as a card's title, body and acceptance items, and back. It never sets a field.
 import { hash } from 'node:crypto';
 import { scanLines } from '../../backings/markdown/scan.js';
+import { hashLevel } from '../../backings/markdown/syntax.js';
 import { acceptanceIn, bodyOf, joinParts } from '../../interchange/tools/markdown-parts.js';
 import type { AcceptanceItem, Card } from '../../model/card.js';
 import { MAX_LINE_CHARACTERS, MAX_TEXT_BYTES } from '../../model/limits.js';
@@ -29,11 +30,29 @@ export function cleanLine(given: string): string {
   return excerpt(given.replaceAll('\0', '�').trim(), MAX_LINE_CHARACTERS).toWellFormed();
 }
 
+/** Drops each heading that has nothing left under it, now that its tasks are taken out. */
+function withoutEmptied(lines: readonly string[], hadTasks: ReadonlySet<number>): string[] {
+  let next = '';
+  const kept: string[] = [];
+  for (const [at, line] of [...lines.entries()].toReversed()) {
+    const endsSection = next === '' || (hashLevel(next) > 0 && hashLevel(next) <= hashLevel(line));
+    if (hadTasks.has(at) && endsSection) {
+      while (kept.at(-1) === '') kept.pop();
+      continue;
+    }
+    kept.push(line);
+    if (line.trim() !== '') next = line;
+  }
+  return kept.toReversed();
+}
+
 function withoutTasks(text: string): { items: AcceptanceItem[]; rest: string } {
   const lines = splitLines(text);
   const items: AcceptanceItem[] = [];
   const rest: string[] = [];
   const marks = scanLines(lines);
+  const hadTasks = new Set<number>();
+  let heading = -1;
   let isInFence = false;
   for (const [at, line] of lines.entries()) {
     // The scan does not look inside a list item.
@@ -41,10 +60,13 @@ function withoutTasks(text: string): { items: AcceptanceItem[]; rest: string } {
     const isListed = marks[at] === 'item' || (marks[at] === 'nested' && !isInFence);
     const [, tick, words] = (isListed && TASK.exec(line)) || [];
     const isExtraBlank = marks[at] === 'blank' && rest.at(-1) === '';
-    if (words !== undefined) items.push({ text: words, done: tick !== ' ' });
-    else if (!isExtraBlank) rest.push(line);
+    if (marks[at] === 'heading') heading = hashLevel(line) > 0 ? rest.length : -1;
+    if (words !== undefined) {
+      items.push({ text: words, done: tick !== ' ' });
+      hadTasks.add(heading);
+    } else if (!isExtraBlank) rest.push(line);
   }
-  return { items, rest: items.length > 0 ? rest.join('\n') : text };
+  return { items, rest: items.length > 0 ? withoutEmptied(rest, hadTasks).join('\n') : text };
 }
 
 export function textOf({ number, title, body }: Issue): IssueText {
