@@ -9,7 +9,7 @@ import { WorkflowError, messageOf } from '../model/errors.js';
 import type { ForgeSettings } from '../model/forge-settings.js';
 import type { Wait } from '../model/waits.js';
 
-const REMEDY = 'Run `stop`, so that a new owner loads it; see owner.log.';
+const REMEDY = 'It is tried again; if that fails too, run `stop`, so that a new owner loads it.';
 
 export class ForgeLoader implements Service {
   readonly name: string = 'the forge';
@@ -46,13 +46,13 @@ export class ForgeLoader implements Service {
 
   /** The first patrol comes soon after the owner's start, and costs the first call nothing. */
   patrol(): void {
-    this.switchTo(this.readSettings());
+    this.load();
     this.service?.request();
   }
 
   /** The service for the settings as they are now; null if they name no forge. */
   async current(): Promise<ForgeService | null> {
-    this.switchTo(this.readSettings());
+    this.load();
     while (this.switches > 0) await this.switching;
     if (this.settings && !this.service)
       throw new WorkflowError('forge_failed', this.whyNoService(), REMEDY);
@@ -62,7 +62,7 @@ export class ForgeLoader implements Service {
   /** Null while the service is being loaded, so that a restart clears no finding. */
   waits(): Wait[] | null {
     this.switchTo(this.readSettings());
-    if (this.switches > 0) return null;
+    if (this.switches > 0 && this.failure === undefined) return null;
     if (!this.settings || this.service) return this.service?.waits() ?? [];
     const message = `${this.whyNoService()}. ${REMEDY}`;
     return [{ kind: 'forge_failing', subject: this.settings.repo, message }];
@@ -78,13 +78,29 @@ export class ForgeLoader implements Service {
     return `the code for the forge could not be loaded: ${messageOf(this.failure)}`;
   }
 
+  /** Follows the settings, and tries again if the last load failed. */
+  private load(): void {
+    this.switchTo(this.readSettings());
+    if (this.settings && !this.service && this.switches === 0) this.queueSwitch(this.settings);
+  }
+
+  private noteFailure(error: unknown): void {
+    if (messageOf(error) !== messageOf(this.failure)) this.host.log.failure(this.name, error);
+    this.failure = error;
+  }
+
   private switchTo(settings: ForgeSettings | null): void {
     if (this.isClosed || isDeepStrictEqual(settings, this.settings)) return;
     this.settings = settings;
+    this.failure = undefined;
+    this.queueSwitch(settings);
+  }
+
+  private queueSwitch(settings: ForgeSettings | null): void {
     this.switches += 1;
     this.switching = this.switching
       .then(() => this.replaceService(settings))
-      .catch((error: unknown) => this.host.log.failure(this.name, (this.failure = error)))
+      .catch((error: unknown) => this.noteFailure(error))
       .finally(() => (this.switches -= 1));
   }
 

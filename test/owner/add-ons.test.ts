@@ -25,6 +25,8 @@ t.test('an add-on is read only when it is needed, and only from the same build',
   const message = /could not be loaded: .*forge\.cjs/;
   await t.rejects(project.json('forge status'), message, 'a missing one is an error');
   matches(t, await project.json('findings'), [{ kind: 'forge_failing', message }]);
+  writeFileSync(addOn, code);
+  matches(t, await project.json('forge status'), { repo: 'acme/shop' }, 'it is tried again');
 
   await project.json('stop');
   const logged = log().length;
