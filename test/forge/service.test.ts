@@ -60,7 +60,7 @@ forgeTest(
     proxy.before = () => ((isHeld = true), released);
     await until('a request hangs', () => isHeld);
     await site.add('Meanwhile');
-    await site.json('forge status');
+    t.match((await site.json('forge status')).error, /502/, 'the request has not timed out yet');
     const pid = await site.ownerPid();
     await site.json('stop');
     await until('the owner has left', () => !isAlive(pid), 10_000);
