@@ -107,3 +107,16 @@ t.test(
     t.same(await site.outcomes(id), [null]);
   },
 );
+
+t.test('`dispatch` answers while the engine cannot be reached', async (t) => {
+  const out = temporaryFolder(t);
+  const engine = { temporal: `127.0.0.1:${await freePort()}`, key_file: `${out}/key` };
+  writeFileSync(engine.key_file, randomBytes(32));
+  const site = await Site.open(t, { engine, workers: { far: { pool: 'linux' } } }, { out });
+  const id = await site.add('Far', { assignee: 'far' });
+  let isAnswered = false;
+  const round = site.call('dispatch').finally(() => (isAnswered = true));
+  await Promise.race([round, until('it answers', () => isAnswered)]);
+  const { spawned, skipped } = await round;
+  t.match([...spawned, ...skipped], [{ task_id: id }]);
+});

@@ -142,7 +142,7 @@ export const GUARDS: readonly Guard[] = [
     file: 'cluster/owner/remote-engine.ts',
     on: 'context.handedOver(run.fault?.message ?? run.link?.trouble ?? null);',
     off: 'if (run.fault) context.handedOver(run.fault.message);',
-    test: ['cluster/engine-offline.test.ts', 'a card waits and says why, and local work goes on'],
+    test: ['cluster/engine-offline.test.ts', 'answers while the engine cannot be reached'],
   },
   {
     name: '8 claims',
