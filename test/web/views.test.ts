@@ -78,13 +78,14 @@ async function testViews(t: Test): Promise<void> {
 
   await t.test('each need is dealt with in its row', async (t) => {
     const bob = { actor: 'bob' };
+    const DEMO = 'https://example.com/demo?a=1';
     const ids: Record<string, string> = {};
     for (const title of ['Granted', 'Declined', 'Approved', 'Returned', 'Asked'])
       ids[title] = await site.add(title);
     for (const id of [ids.Granted!, ids.Declined!])
       await site.call('request-state', { id, state: 'done', reason: 'QA has passed' }, bob);
     for (const id of [ids.Approved!, ids.Returned!])
-      await site.call('request-review', { id, summary: 'It works', pr_head: 'abc1234' }, bob);
+      await site.call('request-review', { id, summary: `See ${DEMO}.`, pr_head: 'abc1234' }, bob);
     await site.call('block', { id: ids.Asked!, reason: `Is ${MARKUP} safe?` }, bob);
     const failed = await site.add('Retried', { assignee: 'coder' });
     await site.call('dispatching', { state: 'on' });
@@ -93,6 +94,7 @@ async function testViews(t: Test): Promise<void> {
 
     await link('Needs you 6').click();
     t.match(await row('Asked').innerText(), `Is ${MARKUP} safe?`);
+    t.equal(await row('Approved').getByRole('link').getAttribute('href'), DEMO);
     t.strictSame(await accessibilityFaults(page, 'attention'), []);
     await row('Returned').getByRole('button', { name: 'Review' }).click();
     await page.getByText('You can still approve it or send it back').waitFor();

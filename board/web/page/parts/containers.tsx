@@ -6,6 +6,7 @@ import { toCallError } from '../data/api.js';
 import { reworded } from '../data/refusals.js';
 import { update } from '../data/state.js';
 import { actionFor } from '../data/writing.js';
+import { Link } from '../markdown/markdown.js';
 import { IconButton } from './icon.js';
 
 export function Section(props: RenderableProps<{ title: string; note?: string }>): JSX.Element {
@@ -19,12 +20,19 @@ export function Section(props: RenderableProps<{ title: string; note?: string }>
   );
 }
 
+/** A web address, less the punctuation that follows it in a sentence. */
+const ADDRESS = /(https?:\/\/\S*[^\s.,;:!?)])/;
+
+function withLinks(text: string): ComponentChildren {
+  return text.split(ADDRESS).map((part, at) => (at % 2 ? <Link to={part}>{part}</Link> : part));
+}
+
 /** Shows a verb's message, which is in lower case with commands in backticks, as a sentence. */
 export function Sentence({ text }: { text: string }): JSX.Element | null {
   if (text === '') return null;
   const worded = text.replace(/^[a-z]+ /, (word) => word.charAt(0).toUpperCase() + word.slice(1));
   const parts = (/[.?!]$/.test(worded) ? worded : `${worded}.`).split('`');
-  return <>{parts.map((part, at) => (at % 2 === 1 ? <code>{part}</code> : part))} </>;
+  return <>{parts.map((part, at) => (at % 2 === 1 ? <code>{part}</code> : withLinks(part)))} </>;
 }
 
 export function Failure({ error }: { error: CallError }): JSX.Element {
