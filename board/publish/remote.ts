@@ -5,6 +5,7 @@ import { counted } from '../model/text.js';
 import type { GitConfig } from './git-config.js';
 import type { UnpushedCommit } from './history.js';
 import type { Reason } from './job-runner.js';
+import { oneLine } from './prepare-commits.js';
 import type { Repository } from './repository.js';
 import { REFLOG_MARK } from './strategy.js';
 
@@ -61,8 +62,10 @@ export function reasonNotToPush(
   );
   if (others.length === 0 && changed.every(isBoardFile)) return null;
   const count = counted(Math.max(1, others.length), 'unpushed commit');
+  const file = [...others.flatMap(({ files }) => files), ...changed].find((it) => !isBoardFile(it));
+  const example = file === undefined ? '' : `, with a change to ${oneLine(file)}`;
   return {
-    cause: `pushing the board would also push ${count} of yours`,
+    cause: `pushing the board would also push ${count} of yours${example}`,
     hint: `Run \`git push ${remote} ${branch}\` when your work is ready.`,
   };
 }

@@ -56,7 +56,8 @@ t.test("the user's staged work stays staged, and their commit is not pushed", as
   await board.reaches('published');
 
   board.verb('ada', 'Create t_1');
-  t.match(await board.reaches('waiting', /1 unpushed commit of yours/), { unpushed: 1 });
+  const cause = /1 unpushed commit of yours, with a change to code.js/;
+  t.match(await board.reaches('waiting', cause), { unpushed: 1 });
   t.equal(repo.git('show', '--name-only', '--format='), 'BOARD.md');
   t.equal(repo.git('show', ':code.js'), 'one\ntwo');
   t.equal(repo.status(), 'MM code.js');
