@@ -44,15 +44,21 @@ export function rescuePath(target: string): string {
 /** A program that saves this often may leave no gap that is long enough for a write. */
 const [BUSY_REFUSALS, BUSY_MS] = [3, 1000];
 
-function requireWritable(target: string): void {
-  // A rename ignores the file's permissions, and so does root, so check them here.
-  const mode = Number(statOf(target)?.mode ?? 0o200);
+/** A rename ignores the file's permissions, and so does root, so a write checks them itself. */
+export function isReadOnly(target: string): boolean {
+  if ((Number(statOf(target)?.mode ?? 0o200) & 0o222) === 0) return true;
   try {
-    if ((mode & 0o222) !== 0) return fs.accessSync(target, fs.constants.W_OK);
+    fs.accessSync(target, fs.constants.W_OK);
+    return false;
   } catch (error) {
-    if (systemCode(error) === 'ENOENT') return;
-    if (systemCode(error) !== 'EACCES') throw error;
+    if (systemCode(error) === 'ENOENT') return false;
+    if (systemCode(error) === 'EACCES') return true;
+    throw error;
   }
+}
+
+function requireWritable(target: string): void {
+  if (!isReadOnly(target)) return;
   const message = `${target} is read-only, so nothing was written`;
   throw new WorkflowError('disk_failed', message, 'Make it writable and try again.');
 }

@@ -198,10 +198,12 @@ t.test('the board, the workers, the forge and the engine', async (t) => {
     project.write('BOARD.md.workflow.yaml', 'lanes: [');
     project.edit('status: todo', 'status: tood');
     chmodSync(project.path('.supercode'), 0o755);
+    chmodSync(project.path('BOARD.md'), 0o444);
     const report = await examine(project);
     t.match(report.get('home.settings'), { state: 'failure', message: 'no worker "nobody"' });
     t.match(report.get('home.workflow'), { state: 'failure', message: 'BOARD.md.workflow.yaml' });
     t.match(report.get('home.board'), { state: 'failure', message: 'BOARD.md:4' });
+    t.match(report.get('home.writable'), { state: 'failure', fix: 'chmod u+w' }, 'for root too');
     t.match(report.get('home.folder'), { state: 'warning', fix: 'chmod 700' });
   });
 });

@@ -1,5 +1,6 @@
 // Checks each board and its workflow file, by what `status` and `check` know.
 import { constants, existsSync } from 'node:fs';
+import { isReadOnly } from '../../backings/replacement.js';
 import type { BoardStatusJson } from '../../contract/home-verbs.js';
 import type { ProblemJson } from '../../contract/reading-verbs.js';
 import { DEFAULT_BOARD } from '../../home/paths.js';
@@ -46,7 +47,7 @@ async function checkBoard(owner: RunningOwner, described: BoardStatusJson): Prom
   const checks = [summaryOf('board', fine, own, fix)];
   if (ofWorkflow.length > 0 || existsSync(workflow))
     checks.push(summaryOf('workflow', `${workflow} is valid`, ofWorkflow, fix));
-  if (existsSync(store) && !mayAccess(store, constants.W_OK)) {
+  if (existsSync(store) && (!mayAccess(store, constants.W_OK) || isReadOnly(store))) {
     const chmod = `Run \`chmod u+w ${shellWord(store)}\`, or mount its disk for writing.`;
     checks.push(failure('writable', `${store} cannot be written`, chmod));
   }
