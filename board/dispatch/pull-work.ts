@@ -73,8 +73,9 @@ export class PullWork {
     const { settings } = this;
     const move = completionOf(board.stateAt(Math.floor(Date.now() / 1000)), card);
     if ('refusal' in move) {
-      const { code, message: detail } = move.refusal;
-      return { name: code === 'against_rule' ? 'awaiting approval' : 'held', detail };
+      const { code, message, say } = move.refusal;
+      if (code === 'against_rule') return { name: 'awaiting approval', detail: say ?? message };
+      return { name: 'held', detail: message };
     }
     // `request-review --reviewer` can name a person.
     const isAsked = card.implementer !== null && !workerNamed(settings, card.assignee);

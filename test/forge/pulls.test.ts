@@ -125,6 +125,23 @@ forgeTest(
 );
 
 forgeTest(
+  'a rule on who may finish a card holds the merge, in its own words',
+  async (t, rig) => {
+    const team = await teamOf(t, rig, {
+      forge: { pull_requests: { merge: 'squash', checks: false } },
+    });
+    const { site } = team;
+    site.write('BOARD.md.workflow.yaml', 'rules: [{ to: done, by: [ada], say: Only Ada ships. }]');
+    const id = await site.add('Export invoices');
+    const { pr_state } = await team.shows(id, 'awaiting approval');
+    t.equal(pr_state, 'awaiting approval: Only Ada ships.');
+    await site.call('complete', { ids: [id] }, { actor: 'ada' });
+    t.match(await team.shows(id, 'merged'), { status: 'done' });
+  },
+  ['github'],
+);
+
+forgeTest(
   'closing, giving up and cancelling, and what a card cannot make it merge',
   async (t, rig) => {
     const team = await teamOf(t, rig, { settings: { review_limit: 2 } });
