@@ -9,7 +9,9 @@ const NARROWEST_TITLE = 20;
 
 function remarks(card: BriefCardJson): string {
   const { progress, members, status, parents } = card;
-  let text = progress.total > 0 ? ` [${progress.done}/${progress.total}]` : '';
+  // Not a column, since scripts count those.
+  let text = card.readable_id ? ` (${card.readable_id})` : '';
+  if (progress.total > 0) text += ` [${progress.done}/${progress.total}]`;
   if (members) text += ` [milestone ${members.closed}/${members.total}]`;
   if (status === 'scheduled') text += ` (from ${localTime(card.not_before ?? 0)})`;
   for (const label of card.labels) text += ` #${label}`;
@@ -30,8 +32,7 @@ const knownLines = new WeakMap<BriefCardJson, Line>();
 function leadingCells(card: BriefCardJson): Cell[] {
   const { priority } = card;
   const rank: Cell = priority === 0 ? '' : [`p${priority}`, priority > 0 ? 'bold' : 'dim'];
-  const name = card.readable_id ?? '';
-  return [[card.id, 'dim'], name, statusCell(card), rank, [card.assignee ?? '', 'blue']];
+  return [[card.id, 'dim'], statusCell(card), rank, [card.assignee ?? '', 'blue']];
 }
 
 function lineOf(card: BriefCardJson): Line {
@@ -59,7 +60,7 @@ function textOf(
 
 export function renderList(cards: readonly BriefCardJson[], style: Style): string[] {
   const lines = cards.map(lineOf);
-  const widths = [0, 0, 0, 0, 0];
+  const widths = [0, 0, 0, 0];
   for (const line of lines) {
     for (let at = 0; at < widths.length; at += 1)
       widths[at] = Math.max(widths[at] ?? 0, line.widths[at] ?? 0);
