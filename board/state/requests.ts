@@ -44,7 +44,8 @@ export class Requests {
     if (answer === IN_PIECES) {
       for (let at = 0, piece; (piece = stored(pieceKey(request, at))); at += 1) answer += piece;
     }
-    return answer === undefined ? undefined : { value: JSON.parse(answer) };
+    // Pruning goes by pages, and takes an answer's first piece before its other rows.
+    return answer === undefined || answer === IN_PIECES ? undefined : { value: JSON.parse(answer) };
   }
 
   saveAnswer(request: string, answer: string, at: Instant): void {
