@@ -29,6 +29,12 @@ import { renumbered } from './renumber.js';
 
 export const ARCHIVE_SUFFIX: RegExp = /\.archive(?:-[\d-]+)?\.md$/;
 
+interface MergeOptions extends LayoutOptions {
+  readonly path: string;
+  /** False takes the slow way, which a test compares with the usual one. */
+  readonly settlesPlainEdits?: boolean;
+}
+
 interface BoardFile {
   readonly path: string;
   readonly isArchive: boolean;
@@ -100,7 +106,7 @@ function* mergeCards({ cards }: ParsedVersions, unchanged: () => Family[]): Work
  * the blocks of any recent version of a file, which saves scanning what has not changed since.
  */
 export function* mergingMarkdown(
-  board: LayoutOptions & { readonly path: string },
+  board: MergeOptions,
   versions: Versions<FileSet>,
   loaded?: (path: string) => readonly Block[] | undefined,
 ): Work<FileSet> {
@@ -129,7 +135,7 @@ export function* mergingMarkdown(
       const { path, isArchive, bytes } = file;
       const toCut = { path, isArchive, loaded: loaded?.(path) };
       const cut = yield* cuttingFile(toCut, bytes, options.layout);
-      cuts.set(file, yield* withPlainEdits(cut, options));
+      cuts.set(file, board.settlesPlainEdits === false ? cut : yield* withPlainEdits(cut, options));
     }
     return yield* readFiles(
       chosen.flatMap((file) => cuts.get(file) ?? []),
