@@ -23,6 +23,8 @@ export interface RemotePlace {
 /** The dispatcher's side of a job that is starting. */
 export interface JobContext {
   readonly settings: Settings;
+  /** Await it just before `begin`, which cannot pause to read the board or wait for a large write. */
+  boardRead(): Promise<void>;
   /**
    * Call when the workspace is ready, and before the worker starts. Records the start and returns
    * the brief, which names the workspace's branch. Null if the card has been taken away meanwhile.

@@ -40,6 +40,7 @@ export class LocalEngine implements Engine {
     const head = job.commit ? await headOf(workspace) : null;
     if (job.commit && !head?.startsWith(job.commit)) return { kind: 'moved' };
     const launch = await this.launchOf(job, settings, workspace);
+    await context.boardRead();
     const stdin = context.begin(workspace);
     if (stdin === null) return { kind: 'never_started' };
     return this.host.launcher.start({ ...launch, command, stdin });

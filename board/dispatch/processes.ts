@@ -133,7 +133,14 @@ export class Processes {
     return outcome;
   }
 
-  /** The card, if it is still this attempt's to work on. */
+  /** Reads the board in time slices, and waits out a large write. `cardOf` reports any fault. */
+  private async boardRead({ attempt }: Startup): Promise<void> {
+    if (this.isClosed) return;
+    const { board } = this.host.boards.slot(attempt.board);
+    await Promise.allSettled([board?.readyToRead()]);
+  }
+
+  /** The card, if it is still this attempt's to work on. Await `boardRead` first. */
   private cardOf({ attempt, process }: Startup): BoardCard | null {
     if (this.isClosed || process.stoppedFor !== null) return null;
     const board = this.host.boards.board(attempt.board);
@@ -161,11 +168,13 @@ export class Processes {
     const isWon = !isShared || (await this.winsClaim(startup));
     if (!isWon) return { kind: this.records.isDraining ? 'never_started' : 'outbid' };
     process.engine = await this.engines.of(attempt);
+    await this.boardRead(startup);
     const own = this.cardOf(startup);
     if (!own) return { kind: 'never_started' };
     const job = this.jobOf(startup, own);
     return process.engine.start(job, {
       settings,
+      boardRead: () => this.boardRead(startup),
       begin: (workspace, remote) => this.begin(startup, workspace, remote),
       handedOver: (reason) => startup.report(reason ? { reason } : { workspace: job.workspace }),
     });
@@ -211,6 +220,7 @@ export class Processes {
     const mark = claimMark(this.records.homeId(), attempt);
     let isPublished = false;
     for (let waitMs = FIRST_WAIT_MS; ; waitMs = Math.min(waitMs * 2, LONGEST_PUBLISH_WAIT_MS)) {
+      await this.boardRead(startup);
       const { board, card } = this.cardOf(startup) ?? {};
       if (board && !board.identity.config.commit) return true;
       if (!board || !card || valueOf(card, 'claimedBy') !== mark) return false;

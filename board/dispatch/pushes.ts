@@ -46,6 +46,7 @@ export function owePush(state: LocalState, board: string, card: string): Effect 
 export class Pushes implements Service {
   readonly name: string = 'pushing work';
   private readonly owed: RecordSet<Owed>;
+  /** Pushes by `keyOf`, and waits for a board's load by its slug. */
   private readonly underWay = new Map<string, Promise<void>>();
   /** Cards that have changed since their last push began. */
   private readonly changed = new Set<string>();
@@ -139,9 +140,13 @@ export class Pushes implements Service {
     for (const { slug, board } of this.host.boards.all()) {
       const ids = [...this.host.workers.records.workspaces(slug).all().keys()];
       if (!board || ids.length === 0) continue;
-      board.refresh();
-      const inReview = ids.filter((id) => board.cards.get(id)?.status === 'review');
-      this.owe(slug, inReview);
+      const oweThoseInReview = (): void => {
+        const inReview = ids.filter((id) => board.cards.get(id)?.status === 'review');
+        this.owe(slug, inReview);
+      };
+      board.beginRefresh();
+      if (board.isMidChange) this.track(slug, board.readyToRead().then(oweThoseInReview));
+      else oweThoseInReview();
     }
   }
 
@@ -171,18 +176,23 @@ export class Pushes implements Service {
     for (const [key, owed] of this.owed.all()) {
       if (this.underWay.size >= MOST_AT_ONCE) return;
       if (!this.isDue(key, owed)) continue;
-      const pushing = this.push(key, owed)
-        .catch((error: unknown) => this.failed(key, owed, error))
-        .then(() => {
-          this.underWay.delete(key);
-          this.startDue();
-        })
-        .catch((error: unknown) => {
-          this.underWay.delete(key);
-          this.host.log.failure(this.name, error);
-        });
-      this.underWay.set(key, pushing);
+      const pushing = this.push(key, owed).catch((error: unknown) => this.failed(key, owed, error));
+      this.track(key, pushing);
     }
+  }
+
+  /** Counts `work` as under way, and starts what is due after it. */
+  private track(key: string, work: Promise<void>): void {
+    const tracked = work
+      .then(() => {
+        this.underWay.delete(key);
+        this.startDue();
+      })
+      .catch((error: unknown) => {
+        this.underWay.delete(key);
+        this.host.log.failure(this.name, error);
+      });
+    this.underWay.set(key, tracked);
   }
 
   private async push(key: string, owed: Owed): Promise<void> {

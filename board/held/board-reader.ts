@@ -114,7 +114,10 @@ export class BoardReader {
 
   /** As `refresh`, errors too, unless it takes long. Then it is left to go on in time slices. */
   beginRefresh(): void {
-    if (this.host.long.isUnderWay) return this.refresh();
+    const { long } = this.host;
+    if (long.isMidChange) return;
+    // A retired board is about to be closed, which must not happen during a pause.
+    if (long.isUnderWay || this.host.isRetired()) return this.refresh();
     const failures: unknown[] = [];
     let onFailure = (error: unknown): void => void failures.push(error);
     this.start(

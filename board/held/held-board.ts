@@ -212,6 +212,7 @@ export class HeldBoard {
   async saveSettled(): Promise<void> {
     await this.steadyToRead();
     await this.gitChecks.brieflyAwaited();
+    while (this.isMidChange) await this.long.untilEnded();
   }
 
   timesOf(card: Card): CardTimes {
@@ -335,15 +336,16 @@ export class HeldBoard {
     this.reader.close();
   }
 
-  private onGitAnswered(): void {
+  private async onGitAnswered(): Promise<void> {
+    while (this.isMidChange) await this.long.untilOwnTurn();
     if (this.isRetired) return;
-    if (this.isMidChange) return void this.long.untilEnded().then(() => this.onGitAnswered());
     try {
-      this.refresh();
+      this.beginRefresh();
     } catch (error) {
       this.resources.log.failure(`reading board ${this.slug}`, error);
     }
-    this.changes.notify({ kind: 'edited', batches: [] });
+    while (this.isMidChange) await this.long.untilEnded();
+    if (!this.isRetired) this.changes.notify({ kind: 'edited', batches: [] });
   }
 
   private *afterLoad(hasChanged: boolean): Work {

@@ -130,7 +130,7 @@ export class Publishers implements Service {
         return committing.find((other) => other.owns(path)) ?? null;
       },
       obstacle(): string | null {
-        board.refresh();
+        board.beginRefresh();
         return board.obstacleToGit();
       },
       isMidChange: () => board.isMidChange,

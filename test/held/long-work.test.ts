@@ -1,6 +1,6 @@
 // Long work, in this process and on a clock that makes it pause wherever it can. Each test acts in a
 // pause that the work's progress names, so none depends on timing.
-import { readFileSync, readdirSync, realpathSync, writeFileSync } from 'node:fs';
+import { readFileSync, readdirSync, realpathSync, rmSync, writeFileSync } from 'node:fs';
 import { dirname, join } from 'node:path';
 import t, { type Test } from 'tap';
 import { parseInput } from '../../board/contract/inputs.js';
@@ -11,11 +11,13 @@ import { Intake } from '../../board/held/take-in.js';
 import { Database } from '../../board/backings/sqlite/database.js';
 import { sqlite } from '../../board/backings/sqlite/descriptor.js';
 import { Connection } from '../../board/database/connection.js';
+import { WorkflowError } from '../../board/model/errors.js';
 import { type Work, atOnce } from '../../board/model/work.js';
 import { Home } from '../../board/home/paths.js';
 import { createHome } from '../../board/home/trust.js';
 import { LifeCycle, assemble } from '../../board/owner/parts.js';
 import type { LocalState } from '../../board/state/local-state.js';
+import { answerRows } from '../../board/state/requests.js';
 import { type Caller, OwnerLeaving, type Services } from '../../board/verbs/context.js';
 import { jsonPieces } from '../../board/verbs/large-answer.js';
 import { runVerb } from '../../board/verbs/run-verb.js';
@@ -184,6 +186,50 @@ t.test('an import that a save overtakes reads its source again', async (t) => {
   t.equal(answer.cards.length, SIZE);
   t.strictSame([await count('title:Task'), await count('title:Saved')], [SIZE, 1]);
 });
+
+t.test('so it does with standard input, and a source that has changed or gone', async (t) => {
+  const { call, count, document, root } = await newRig(t);
+  const source = join(root, 'tasks.csv');
+  const text = readFileSync(source, 'utf8');
+  const overtaken = (input: object, act = () => {}) =>
+    call(
+      'import',
+      input,
+      during(/^Writing/, () => {
+        writeFileSync(document, readFileSync(document, 'utf8').replace('— Card', '— Saved'));
+        act();
+      }),
+    );
+  await overtaken({ text: text.replaceAll('Task', 'Piped') });
+  await overtaken({ path: source }, () => writeFileSync(source, text.replaceAll('Task', 'Newer')));
+  writeFileSync(source, text);
+  await t.rejects(
+    overtaken({ path: source }, () => rmSync(source)),
+    { code: 'not_found' },
+  );
+  const counts = ['Piped', 'Newer', 'Task', 'Saved'].map((word) => count(`title:${word}`));
+  t.strictSame(await Promise.all(counts), [SIZE, SIZE, 0, 3]);
+});
+
+t.test(
+  'an import leaves out the cards that the backing refuses, and adds the rest once',
+  async (t) => {
+    const { call, count, boards } = await newRig(t);
+    const { backing } = boards.board('default');
+    const staging = backing.staging.bind(backing);
+    backing.staging = (changes) => {
+      const odd = changes.find(({ after }) => after?.[0].title.startsWith('Odd'))?.after?.[0];
+      if (odd) throw new WorkflowError('unwritable', `${odd.id} would not read back`, '');
+      return staging(changes);
+    };
+    const text = 'Title\nTask 1\nOdd 2\nTask 3\nOdd 4\nTask 5\n';
+    await t.rejects(call('import', { text }), { message: /2 .*records/ });
+    t.equal(await count('title:Task'), 0);
+    const { cards, bad } = await call('import', { text, skip_bad: true });
+    t.match(bad, [{ line: 3 }, { line: 5 }]);
+    t.strictSame([cards.length, await count('title:Task'), await count('title:Odd')], [3, 3, 0]);
+  },
+);
 
 t.test('the next owner finds the one card of a large write that a save took back', async (t) => {
   const rig = await newRig(t);
@@ -457,6 +503,48 @@ t.test('a check for findings that is the first to read a converted board pauses'
   t.ok(boards.board('default').isMidChange);
   t.equal(await count('status:done'), SIZE);
   t.strictSame(failures, []);
+});
+
+t.test('background work that asks for a board leaves its load in slices', async (t) => {
+  const { count, boards, document, failures } = await newRig(t);
+  writeFileSync(document, readFileSync(document, 'utf8').replaceAll('Card', 'Edited'));
+  const board = boards.board('default');
+  for (const asker of ['the first', 'a later one']) {
+    board.beginRefresh();
+    t.ok(board.isMidChange, asker);
+  }
+  t.equal(await count('title:Edited'), SIZE);
+  t.strictSame(failures, []);
+});
+
+t.test(
+  "a board is read in slices after git's answer, and those who wait see the end",
+  async (t) => {
+    const { boards, document } = await newRig(t);
+    const board = boards.board('default');
+    writeFileSync(document, readFileSync(document, 'utf8').replaceAll('Card', 'Edited'));
+    board.gitChecks.ask(
+      async () => false,
+      () => {},
+    );
+    const answered = board.gitChecks.answered();
+    await new Promise(setImmediate);
+    t.ok(board.isMidChange);
+    await answered;
+    t.strictSame(
+      [board.isMidChange, board.cards.get(idOf(SIZE))?.title],
+      [false, `Edited ${SIZE}`],
+    );
+  },
+);
+
+t.test('an answer that has lost a page of its pieces counts as pruned', async (t) => {
+  const { state } = await newRig(t);
+  const list = Array.from({ length: 80 }, (_, at) => at);
+  for (const { request, answer } of answerRows('large', JSON.stringify(list).split(/(?=,)/)))
+    state.write(() => state.requests.saveAnswer(request, answer, 0));
+  t.strictSame(state.requests.answerTo('large'), { value: list });
+  for (const _ of state.pruning(1000)) t.equal(state.requests.answerTo('large'), undefined);
 });
 
 function addWrite(state: LocalState, undoer: string, length: number): void {

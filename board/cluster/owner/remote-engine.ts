@@ -203,6 +203,7 @@ export class RemoteEngine implements PoolEngine {
   private async begin(request: Begin): Promise<string | null> {
     const { key, activity } = request;
     for (; ; await this.changed.wait(RECHECK_MS)) {
+      await this.waiting.get(key)?.context.boardRead();
       if (this.isClosed) return null;
       const attempt = this.host.workers.records.attempts.get(key);
       const [run, waiting] = [this.runs.get(key), this.waiting.get(key)];

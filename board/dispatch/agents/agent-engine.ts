@@ -62,6 +62,7 @@ export class AgentEngine implements Engine {
     const { key, agent: session = '', worker, board, card, run, role } = job;
     const workspace = await this.local.workspaceFor(job, context.settings);
     const launch = await this.local.launchOf(job, context.settings, workspace);
+    await context.boardRead();
     const brief = context.begin(workspace);
     if (brief === null) return { kind: 'never_started' };
     if (launch.setup && !existsSync(launch.setup.doneMark)) {

@@ -75,7 +75,7 @@ export class GitChecks {
 
   constructor(
     private readonly log: Log,
-    private readonly afterAnswer: () => void,
+    private readonly afterAnswer: () => Promise<void>,
   ) {}
 
   /** Until git has answered, nothing is dispatched or published. */
@@ -103,7 +103,7 @@ export class GitChecks {
       .catch((error: unknown) => this.log.failure('recording a change', error))
       .finally(() => {
         this.pending.delete(answer);
-        this.afterAnswer();
+        return this.afterAnswer();
       });
     this.pending.add(answer);
   }
