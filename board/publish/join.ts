@@ -172,14 +172,15 @@ async function boardsOn(repository: Repository, commit: string, cwd: string): Pr
 }
 
 /** Throws if the branch has a board, but not this one: a teammate most likely meant to join it. */
-export async function refuseSecondBoard(request: OwnBranchRequest, cwd: string): Promise<void> {
+async function refuseSecondBoard(
+  repository: Repository,
+  request: OwnBranchRequest,
+  commit: string,
+  cwd: string,
+): Promise<void> {
   const { path, branch } = request;
-  const repository = await Repository.holding(path);
-  const refs = new BoardRefs(repository, request, 'own-branch', branch);
-  // `joinOwnBranch` reports a fetch that fails.
-  const { commit } = await fetchBranch(refs);
   const name = repository.nameOf(mainFileOf(request)) ?? '';
-  if (commit === null || (await repository.entriesIn(commit, [name])).size > 0) return;
+  if ((await repository.entriesIn(commit, [name])).size > 0) return;
   const boards = await boardsOn(repository, commit, cwd);
   if (boards.length === 0 || boards.length > MOST_BOARDS) return;
   const hint =
@@ -192,12 +193,18 @@ export async function refuseSecondBoard(request: OwnBranchRequest, cwd: string):
 /**
  * Makes git ignore the board's files, and writes them if only the branch has them. Call it before
  * creating a new board. An existing board is left as it is, and the publisher merges it later.
+ * `unnamed` is given if the user did not say which board they mean.
  */
-export async function joinOwnBranch(request: OwnBranchRequest): Promise<JoinResult> {
+export async function joinOwnBranch(
+  request: OwnBranchRequest,
+  unnamed?: { cwd: string },
+): Promise<JoinResult> {
   const repository = await Repository.holding(request.path);
-  exclude(repository, patternsFor(repository, request));
   const refs = new BoardRefs(repository, request, 'own-branch', request.branch);
   const { commit: published, warning } = await fetchBranch(refs);
+  if (unnamed && published !== null)
+    await refuseSecondBoard(repository, request, published, unnamed.cwd);
+  exclude(repository, patternsFor(repository, request));
 
   const { held, branch } = await refs.read();
   // Local refs come first, as they may have unpushed commits. The publisher merges the remote's.

@@ -17,12 +17,7 @@ import { requireTrusted } from '../../home/trust.js';
 import { WorkflowError, attempt, messageOf } from '../../model/errors.js';
 import { counted, shellWord } from '../../model/text.js';
 import type { Reason } from '../../publish/job-runner.js';
-import {
-  checkOwnBranch,
-  joinOwnBranch,
-  refuseSecondBoard,
-  sharedElsewhere,
-} from '../../publish/join.js';
+import { checkOwnBranch, joinOwnBranch, sharedElsewhere } from '../../publish/join.js';
 import { branchToPublish } from '../../publish/repository.js';
 import type { OwnBranchRequest } from '../../publish/types.js';
 import type { Caller, Handler } from '../context.js';
@@ -296,9 +291,8 @@ export const init: Handler<'init'> = async (services, caller, input) => {
   const earlier = await cardsHeldBy(boards.slot(slug).board);
   if (ownBranch) {
     const isEmpty = earlier ? earlier.count === 0 : !existsSync(plan.config.path);
-    if (isEmpty && sharesByDefault(place, input, plan))
-      await refuseSecondBoard(ownBranch, caller.cwd);
-    const { written, warning } = await joinOwnBranch(ownBranch);
+    const unnamed = isEmpty && sharesByDefault(place, input, plan) ? caller : undefined;
+    const { written, warning } = await joinOwnBranch(ownBranch, unnamed);
     if (warning !== null) caller.warn(warning);
     // Plan again, to detect the layout of the document that has just arrived.
     if (written.length > 0) plan = await planInit(place, input);
