@@ -177,7 +177,10 @@ t.test(
 t.test('a home inside a checkout warns of `git clean -x` as dispatching goes on', async (t) => {
   const project = new Project(t, newRepo(t).root);
   matches(t, await project.run('init'), { code: 0, stderr: /^$/ });
-  t.match((await project.run('dispatching on')).stderr, /git clean -x.*dispatch.yaml, the mail/);
+  t.match(
+    (await project.run('dispatching on')).stderr,
+    /git clean -x` would delete your worker settings/,
+  );
   t.notMatch((await project.run('dispatching on')).stderr, /git clean/);
 });
 

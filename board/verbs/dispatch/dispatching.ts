@@ -67,10 +67,7 @@ function warnOfPulling({ dispatcher }: Services, { identity }: HeldBoard, { warn
 
 function warnOfCleaning({ home }: Services, { namedHome, warn }: Caller): void {
   if (namedHome || !checkoutAround(home.path)) return;
-  warn(
-    `\`git clean -x\` deletes ${home.path}, with dispatch.yaml, the mail and the history of runs; ` +
-      'add `-e .supercode` to it',
-  );
+  warn('`git clean -x` would delete your worker settings and logs in .supercode');
 }
 
 export const dispatching: Handler<'dispatching'> = (services, caller, { state }) => {
