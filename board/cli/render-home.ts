@@ -28,9 +28,7 @@ function placeLines(kind: string, { name, status, cards, examples }: PlaceJson):
       ? 'In no lane or group'
       : `${kind} "${excerpt(name, 100)}"${status ? ` (${status})` : ''}`;
   const more = cards > examples.length ? [`  and ${cards - examples.length} more`] : [];
-  const shown = examples.map(
-    (card) => `  ${card.workflow_status.padEnd(9)} ${excerpt(card.title, 80)}`,
-  );
+  const shown = examples.map((card) => `  ${card.status.padEnd(9)} ${excerpt(card.title, 80)}`);
   return [`${title}: ${counted(cards, 'card')}`, ...shown, ...more];
 }
 

@@ -51,7 +51,7 @@ export interface PlaceJson {
   /** Null for a group. */
   status: string | null;
   cards: number;
-  examples: { id: string; title: string; workflow_status: string }[];
+  examples: { id: string; title: string; status: string; workflow_status: string }[];
 }
 
 export interface InitJson {

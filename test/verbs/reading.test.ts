@@ -1,5 +1,6 @@
 // How the verbs take up a file that someone already has.
-import { readdirSync } from 'node:fs';
+import { readdirSync, rmSync } from 'node:fs';
+import { join } from 'node:path';
 import t from 'tap';
 import { Clock, DAY } from '../support/clock.js';
 import { Site, script } from '../support/dispatch.js';
@@ -43,6 +44,11 @@ t.test('init --dry-run shows the reading and writes nothing', async (t) => {
     unread: [{ code: 'unread_task', line: 11 }],
     prose: [{ line: 15 }],
   });
+  project.write('LANES.md', '## Todo\n\n- [ ] Sail\n\n## Blocked\n\n- [ ] Moor\n');
+  matches(t, await project.run('init --dry-run --document LANES.md', { env }), {
+    stdout: /1 ready, 1 blocked\n.*\n {2}ready +Sail\n.*\n {2}blocked +Moor/,
+  });
+  rmSync(join(project.root, 'LANES.md'));
   matches(t, await project.run('init --dry-run --cards items', { env }), {
     code: 0,
     stdout: /Timber.*Larch is light/s,

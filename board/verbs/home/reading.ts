@@ -8,6 +8,7 @@ import type { InitJson, PlaceJson } from '../../contract/home-verbs.js';
 import type { Card } from '../../model/card.js';
 import { grouped } from '../../model/grouped.js';
 import type { Problem } from '../../model/problems.js';
+import { statusOf } from '../../workflow/readiness.js';
 import { presentProblems } from '../read/check.js';
 import { countByStatus, topLevel } from '../read/stats.js';
 
@@ -34,15 +35,18 @@ const NOTHING_READ: Reading = {
   groups: [],
 };
 
-function placeOf(name: string, status: string | null, cards: readonly Card[] = []): PlaceJson {
-  const examples = cards
-    .slice(0, EXAMPLES)
-    .map(({ id, title, status: own }) => ({ id, title, workflow_status: own }));
-  return { name, status, cards: cards.length, examples };
-}
-
 export function readingOf(backing: Backing, problems: readonly Problem[]): Reading {
   const cards = topLevel(backing.cards);
+  const now = Date.now() / 1000;
+  const placeOf = (name: string, status: string | null, own: readonly Card[] = []): PlaceJson => {
+    const examples = own.slice(0, EXAMPLES).map((card) => ({
+      id: card.id,
+      title: card.title,
+      status: statusOf(card, backing.cards, now),
+      workflow_status: card.status,
+    }));
+    return { name, status, cards: own.length, examples };
+  };
   const byLane = grouped(cards, (card) => backing.lanes?.laneOf(card));
   const lanes = new Map(backing.lanes?.all().map(({ name, stage }) => [name, stage]));
   const pathOf = (card: Card): string =>
@@ -53,7 +57,7 @@ export function readingOf(backing: Backing, problems: readonly Problem[]): Readi
   );
   return {
     cards: cards.length,
-    by_status: countByStatus(cards, backing.cards, Date.now() / 1000),
+    by_status: countByStatus(cards, backing.cards, now),
     unplaced: presentProblems(problems.filter(({ code }) => code === 'unknown_lane')),
     unread: presentProblems(problems.filter(({ code }) => UNREAD_CODES.has(code))),
     prose: presentProblems(backing.proseLists?.() ?? []),
