@@ -108,9 +108,14 @@ export function obstacleTo(
   }
   const retry = retryAt(record?.wait, settings.retry_after, now);
   if (retry <= now) return null;
-  const fix = `It is tried again in ${inSeconds(retry, now)}; \`log ${card.id}\` has the output.`;
+  const run = board.runsOf(card).at(-1);
   // A command that could not be started leaves no output.
-  const cause = board.runsOf(card).at(-1)?.summary?.split('\n')[0];
+  const advice =
+    run?.outcome === 'spawn_failed'
+      ? "`doctor` checks the workers' commands"
+      : `\`log ${card.id}\` has the output`;
+  const fix = `It is tried again in ${inSeconds(retry, now)}; ${advice}.`;
+  const cause = run?.summary?.split('\n')[0];
   return { reason: `its last run failed${cause ? `: ${cause}` : ''}`, fix, until: retry };
 }
 

@@ -215,10 +215,15 @@ t.test(
 
 t.test('a card that waits for a retry gives the cause of its failure', async (t) => {
   const waiting = { ...FRESH_CARD, failures: 1, wait: { from: NOW, count: 1, chance: 0 } };
-  const run = { ...newRun(1, 'c', 'a', NOW / 1000), summary: 'no such command\nat all' };
+  const run = {
+    ...newRun(1, 'c', 'a', NOW / 1000),
+    outcome: 'spawn_failed',
+    summary: 'no such command\nat all',
+  };
   const board = boardOf([{ id: 'c' }], { records: new Map([['c', waiting]]), runsOf: () => [run] });
   const obstacle = obstacleTo(viewOf('', [board]), board, board.cards.get('c')!, NOW);
   t.equal(obstacle?.reason, 'its last run failed: no such command');
+  t.match(obstacle?.fix, /; `doctor` checks/, 'and no log, since it never started');
 });
 
 t.test('the wait after a failure doubles up to five minutes', async (t) => {
