@@ -90,6 +90,12 @@ t.test(
       known: 2,
     });
     t.equal((await titles()).length, 11);
+    const odd = 'ID,Title,Blocked by\nc6001457,Hex,\nc2,Key,c6001457\n';
+    matches(t, await bring(odd, { source: 'odd' }), {
+      cards: [{ readable_id: 'c6001457' }, { readable_id: 'odd-c2' }],
+      notes: [{ examples: ['c2 is now odd-c2'] }],
+    });
+    t.strictSame((await card('odd-c2')).parents, [(await card('c6001457')).id]);
   },
 );
 

@@ -68,7 +68,9 @@ function* giveNames(edit: Edit, all: readonly Newcomer[], prefix: string, notes:
     const longer = (`${prefix} ${wanted}`.match(/[\p{L}\p{M}\p{N}.]+/gu) ?? []).join('-');
     const name = isReadableId(longer) && take(card, longer) ? longer : null;
     newcomer.card = withKept({ ...card, name }, 'Old id', wanted);
-    const why = isUsable ? 'names another card' : 'cannot be a name';
+    const why = isUsable
+      ? 'names another card'
+      : 'is not one word, or reads like our own ids (t_1a2b, m-1a2b, c2)';
     notes.add(
       arrival.place,
       `an old id that ${why}, kept as "Old id"`,

@@ -61,7 +61,9 @@ function checkMilestone(edit: Edit, card: Card): Card {
 /** A readable id has to survive in a list of blockers, and must not pass for another kind of id. */
 export function isReadableId(name: string): boolean {
   const isWord = /^[\p{L}\p{N}#](?:[\p{L}\p{M}\p{N}_./#-]*[\p{L}\p{M}\p{N}])?$/u.test(name);
-  const isReserved = /^t[_-][0-9a-f]+$/i.test(name) || isMessageId(name) || isSubtaskKey(name);
+  // No card has a million subtasks, and the start of a UUID can read `c6001457`.
+  const isKey = isSubtaskKey(name) && name.length < 8;
+  const isReserved = /^t[_-][0-9a-f]+$/i.test(name) || isMessageId(name) || isKey;
   return isWord && !isReserved && !isNothing(name);
 }
 
