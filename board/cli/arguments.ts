@@ -147,14 +147,27 @@ function usageError(name: string, spec: VerbSpec, complaint: string, words: Word
     return usage(`\`${name}\` did not expect "${extra}"`, `${advice} ${helpHint(name)}`);
   }
   const known = Object.entries<Options>({ ...flagsOf(spec), ...GLOBAL_FLAGS });
-  const meant = likelyMeant(
-    subject,
-    known.flatMap(([flag, { alias = [] }]) => [flag, alias].flat()),
-  );
-  const hint = meant
-    ? `Did you mean --${meant}?`
-    : `${helpHint(name)} Put -- before text that looks like a flag.`;
+  const flags = known.flatMap(([flag, { alias = [] }]) => [flag, alias].flat());
+  const hint =
+    flagAdvice(name, subject, flags) ??
+    `${helpHint(name)} Put -- before text that looks like a flag.`;
   return usage(`\`${name}\` has no flag --${excerpt(subject)}`, hint);
+}
+
+/** The flag or the verb that does what an unknown flag was probably meant to. */
+function flagAdvice(name: string, typed: string, flags: readonly string[]): string | undefined {
+  const longer = flags.filter((flag) =>
+    [typed, typed.replace(/s$/, '')].some((word) => flag.endsWith(`-${word}`)),
+  );
+  if (longer.length > 0) return `Did you mean --${longer.join(' or --')}?`;
+  if (['edit', 'set', 'update'].includes(name)) {
+    if (/^(title|body)$/.test(typed)) return `Use \`edit ID --${typed} TEXT\`.`;
+    if (/^labels?$/.test(typed)) return 'Use `update ID --add-label LABEL`.';
+    if (/^(assignee|status|due|priority)$/.test(typed))
+      return `Use \`update ID --${typed} VALUE\`.`;
+  }
+  const meant = likelyMeant(typed, flags);
+  return meant && `Did you mean --${meant}?`;
 }
 
 function parse(

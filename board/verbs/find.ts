@@ -1,5 +1,5 @@
 // Finds the card, message or lane that a verb's words name.
-import type { Card } from '../model/card.js';
+import { type Card, isOpen } from '../model/card.js';
 import { WorkflowError } from '../model/errors.js';
 import { isSubtaskKey } from '../model/ids.js';
 import { laneIn } from '../model/lanes.js';
@@ -12,6 +12,23 @@ import { likelyMeant, nearestStatusWord, stageOf } from '../model/vocabulary.js'
 import type { Edit, Services, View } from './context.js';
 
 const MOST_NAMED = 5;
+const MOST_SUGGESTED = 3;
+
+/** Part of a title names no card, since a write must not go to a guess. It only gets suggestions. */
+function titleHint(cards: readonly Card[], reference: string): string | undefined {
+  const words = reference.toLowerCase().split(/\s+/).filter(Boolean);
+  if (words.join('').length < 3) return undefined;
+  const like = cards.filter(({ title }) => {
+    const lower = title.toLowerCase();
+    return words.every((word) => lower.includes(word));
+  });
+  if (like.length === 0) return undefined;
+  const shown = [...like.filter(isOpen), ...like.filter((card) => !isOpen(card))]
+    .slice(0, MOST_SUGGESTED)
+    .map(({ id, title }) => `${id} (${excerpt(title, 40)})`);
+  const more = like.length - shown.length;
+  return `Did you mean ${shown.join(' or ')}${more > 0 ? `, or one of ${more} more` : ''}?`;
+}
 
 export function findCard({ board, cards }: View, reference: string): Card {
   const found = cards.matching(reference);
@@ -20,7 +37,8 @@ export function findCard({ board, cards }: View, reference: string): Card {
   const name = excerpt(reference);
   if (!card) {
     const message = `there is no card ${name} on board ${board.slug}`;
-    throw new WorkflowError('not_found', message, 'Run `list --archived` to see the ids.');
+    const hint = titleHint(cards.all(), reference) ?? 'Run `list --archived` to see the ids.';
+    throw new WorkflowError('not_found', message, hint);
   }
   const { locate } = board.backing;
   const places = inFileOrder(found.slice(0, MOST_NAMED), locate)

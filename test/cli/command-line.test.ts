@@ -119,7 +119,7 @@ withEachCaller(
   t,
   'bad input gets one clear line, the right exit code and an untouched board',
   async (t, caller) => {
-    const project = await newProject(t, boardOf('One', 'Two'));
+    const project = await newProject(t, boardOf('One', 'Two boats'));
     project.caller = caller;
     const id = idOf(1);
     const cases: [string[], number, RegExp, (string | Buffer)?][] = [
@@ -133,6 +133,8 @@ withEachCaller(
       [['create', 'a\nb'], 2, /one line/],
       [['create', 'x'.repeat(1001)], 2, /1,000 characters/],
       [['create', 'x', '--bdy', 'y'], 2, /Did you mean --body/],
+      [['update', id, '--label', 'y'], 2, /Did you mean --add-label or --remove-label/],
+      [['update', id, '--title', 'y'], 2, /edit ID --title/],
       [['create', 'x', '--body'], 2, /--body needs a value/],
       [['create', 'x', '--body', 'a', '--body', 'b'], 2, /more than once/],
       [['create', 'x', '--priority', 'soon'], 2, /--priority: "soon"/],
@@ -147,6 +149,7 @@ withEachCaller(
       [['list', '--status', 'finished'], 2, /not a status or a lane/],
       [['list', '--board', 'nope'], 1, /no board "nope"/],
       [['show', 't_deadbeef'], 1, /no card t_deadbeef/],
+      [['show', 'boat'], 1, /Did you mean t_\w+ \(Two boats\)\?/],
       [['show', 't_0000'], 1, /names 2 cards/],
     ];
     for (const [words, code, reason, stdin] of cases) {
@@ -155,7 +158,7 @@ withEachCaller(
       t.match(ran.stderr, reason);
       t.strictSame(Object.keys(JSON.parse(ran.stdout).error), ['code', 'message', 'hint']);
     }
-    t.equal(project.read(), boardOf('One', 'Two'));
+    t.equal(project.read(), boardOf('One', 'Two boats'));
   },
 );
 
