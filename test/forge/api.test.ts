@@ -149,6 +149,11 @@ forgeTest('issues come with their labels, blockers, comments and events', async 
   t.strictSame([await since(made.updatedAt), await since(made.updatedAt + 2000)], [true, false]);
   await rig.deleteIssue(made.number);
   t.strictSame(await failureOf(forge.issue(made.number)), { kind: 'gone' });
+  t.strictSame(await failureOf(forge.comments(made.number)), { kind: 'gone' });
+  t.strictSame(await failureOf(forge.events(made.number)), { kind: 'gone' });
+  t.strictSame(await failureOf(forge.comment(made.number, 'Late')), { kind: 'gone' });
+  t.strictSame(await failureOf(forge.closeIssue(made.number, 'completed')), { kind: 'gone' });
+  t.strictSame(await forge.blockers(made), []);
 });
 
 forgeTest('every page of a list is read, and no item twice', async (t, rig) => {

@@ -1,5 +1,13 @@
 import * as z from 'zod';
-import type { Check, Forge, Issue, IssueEvent, MergeMethod, NewIssue } from '../forge.js';
+import type {
+  Check,
+  Forge,
+  Issue,
+  IssueComment,
+  IssueEvent,
+  MergeMethod,
+  NewIssue,
+} from '../forge.js';
 import { ForgeError, type Pull, type PullSummary, type ReviewComment, failedAs } from '../forge.js';
 import { Adapter, type Mergeability, type Rules } from './adapter.js';
 import { ifPresent, ifReadable } from './client.js';
@@ -79,8 +87,28 @@ export class Gitea extends Adapter<string> implements Forge {
     await this.client.write('POST /pulls/{index}/merge', { index }, body, shapes.anything);
   }
 
+  /** Gitea answers 500 for the parts of a deleted issue, and 404 only for the issue itself. */
+  private async ofIssue<T>(number: number, request: Promise<T>): Promise<T> {
+    try {
+      return await request;
+    } catch (error) {
+      if (failedAs(error, 'down'))
+        await this.client.get('GET /issues/{issue_number}', { issue_number: number }, shapes.issue);
+      throw error;
+    }
+  }
+
+  override comments(number: number): Promise<IssueComment[]> {
+    return this.ofIssue(number, super.comments(number));
+  }
+
+  override comment(number: number, body: string): Promise<IssueComment> {
+    return this.ofIssue(number, super.comment(number, body));
+  }
+
   async events(index: number): Promise<IssueEvent[]> {
-    const events = await this.client.list('GET /issues/{index}/timeline', { index }, listOf(EVENT));
+    const request = this.client.list('GET /issues/{index}/timeline', { index }, listOf(EVENT));
+    const events = await this.ofIssue(index, request);
     return events.flatMap(({ type, user: actor, created_at: at, label, body }): IssueEvent[] => {
       const kind = EVENT_KINDS.get(type);
       if (kind) return [{ kind, actor, at }];
@@ -169,7 +197,8 @@ export class Gitea extends Adapter<string> implements Forge {
   /** A repository can turn dependencies off, which gives 404. */
   protected async readBlockers(index: number): Promise<shapes.RawIssue[]> {
     const route = 'GET /issues/{index}/dependencies';
-    return (await ifPresent(this.client.list(route, { index }, listOf(shapes.issue)))) ?? [];
+    const request = this.client.list(route, { index }, listOf(shapes.issue));
+    return (await ifPresent(this.ofIssue(index, request))) ?? [];
   }
 
   /** Gitea also says `false` of a draft, and while it looks for conflicts after a push. */
