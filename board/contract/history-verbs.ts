@@ -98,7 +98,7 @@ export const HISTORY_VERBS = {
     {
       summary: 'Put back what the last save or git command took away',
       details:
-        'What was typed in that save stays. Repeat it to go further back. A save from an older text needs none, since it is merged by itself.',
+        'What was typed in that save stays. It passes over saves that took nothing away. Repeat it to go further back. A save from an older text needs none, since it is merged by itself.',
       example: 'restore',
       servedBy: ['web'],
       answer: answerOf<RestoreJson>(),

@@ -61,7 +61,7 @@ export function effectsOfOutcome(
     putBack.map(({ before, after }) => [(before ?? after)?.id ?? '', before]),
   );
   const { overruled, lost, losses } = overwrittenBy(
-    { changes, beforeMerge },
+    { changes, beforeMerge, hasTyping: outcome.edits.some(({ editing }) => editing === 'typing') },
     board,
     backing,
     writes,

@@ -20,6 +20,14 @@ export interface Saved {
   readonly changes: readonly CardChange[] | null;
   /** The cards that a merge changed, as they were saved. */
   readonly beforeMerge: ReadonlyMap<string, Card | undefined>;
+  readonly hasTyping: boolean;
+}
+
+/** A card with no written id goes and comes when it is retitled, so only a net loss counts. */
+function losesCards(changes: readonly CardChange[]): boolean {
+  return (
+    changes.filter(({ after }) => !after).length > changes.filter(({ before }) => !before).length
+  );
 }
 
 function isIdWritten({ cards, text }: Backing, card: Card): boolean {
@@ -41,7 +49,7 @@ export function* showsAllWrites(board: string, backing: Backing, writes: Writes)
 }
 
 export function overwrittenBy(
-  { changes, beforeMerge }: Saved,
+  { changes, beforeMerge, hasTyping }: Saved,
   board: string,
   backing: Backing,
   writes: Writes,
@@ -70,9 +78,10 @@ export function overwrittenBy(
   ]);
   const chains = broken.filter((_, at) => lost[at]?.length);
   const losses = now.losses(chains);
-  // A card that was a file has no versions left to go back to.
+  // A card that was a file has no versions left to go back to, and a save with typing is not reversed.
+  const keepsRemoved = text?.hasFilePerCard || (hasTyping && losesCards(changes ?? []));
   const known = new Set(losses.map(({ id }) => id));
-  const removed = (text?.hasFilePerCard ? (changes ?? []) : []).flatMap(({ before, after }) =>
+  const removed = (keepsRemoved ? (changes ?? []) : []).flatMap(({ before, after }) =>
     before && !after && !known.has(before.id) ? [{ id: before.id, base: null, wrote: before }] : [],
   );
   return {

@@ -1,14 +1,15 @@
 // Puts back what a save or git took away, or takes back the merge of a save.
+import type { ReversalJson } from '../../contract/history-verbs.js';
 import type { Parsed, Results } from '../../contract/verbs.js';
 import { joined } from '../../model/content.js';
 import { planRestoration, planReversal } from '../../held/saves/restoration.js';
-import { BLANK_CARD } from '../../model/card.js';
+import { BLANK_CARD, type Card } from '../../model/card.js';
 import type { CardChange } from '../../model/change.js';
 import { counted } from '../../model/text.js';
 import { atOnce } from '../../model/work.js';
 import type { StoredOverwrite } from '../../state/overwrites.js';
 import type { Edit } from '../context.js';
-import { changeTo, describing } from './reversal.js';
+import { changeTo, describeParts, describing } from './reversal.js';
 
 /** The changes that reverse an overwrite, made unless `isDryRun`; null if there is nothing to do. */
 function reverse(
@@ -36,12 +37,16 @@ function reverse(
   return changes.length > 0 ? changes : null;
 }
 
-/** A card that comes or goes, as a change from or to a blank one, so that all its words are listed. */
-function spelledOut(change: CardChange): CardChange {
-  const { before, after } = change;
-  const { id = '', title = '', subtaskOf = null, key = null } = before ?? after ?? {};
-  const blank = { ...BLANK_CARD, id, title, subtaskOf, key };
-  return { ...change, before: before ?? blank, after: after ?? blank };
+/** Lists all that a card holds below its title, if the card would be removed. */
+function withContents(shown: ReversalJson, removed: Card | undefined): ReversalJson {
+  if (!removed) return shown;
+  const { id, title, subtaskOf, key } = removed;
+  const isListedAsAdded = shown.changes[0]?.from === null;
+  const contents = describeParts({ ...BLANK_CARD, id, title, subtaskOf, key }, removed).map(
+    ({ field, to }) =>
+      isListedAsAdded ? { field, from: null, to } : { field, from: to, to: null },
+  );
+  return { ...shown, changes: [...shown.changes, ...contents] };
 }
 
 /** Records these changes as a save that overwrote something, and gives its number. */
@@ -60,6 +65,16 @@ function keepReversible(
   return state.overwrites.of(board.slug, 'stood').at(-1)?.id;
 }
 
+/** A save that took nothing away is passed over, which its author may not expect. */
+function warnIfEarlier({ board, warn }: Edit, { kind, reversal }: StoredOverwrite): void {
+  if (kind !== 'stood' || !reversal) return;
+  for (const version of board.versions.of(reversal.file).newestFirst()) {
+    if (version.id <= reversal.from) return;
+    if (version.kind !== 'save' && version.kind !== 'buffer') continue;
+    return warn('this goes back to an earlier save, since the later ones left nothing to restore');
+  }
+}
+
 export function restore(edit: Edit, input: Parsed<'restore'>): Results['restore'] {
   const { state, board, draft } = edit;
   const { dismiss = false, dry_run: isDryRun = false, save } = input;
@@ -75,6 +90,7 @@ export function restore(edit: Edit, input: Parsed<'restore'>): Results['restore'
       readsText: !forgets,
     });
     if (!changes) continue;
+    if (!dismiss && save === undefined) warnIfEarlier(edit, overwrite);
     // The answer has always listed what was dropped as it would be restored.
     const shown =
       kind === 'merged'
@@ -85,12 +101,13 @@ export function restore(edit: Edit, input: Parsed<'restore'>): Results['restore'
       cards: atOnce(describing(edit, shown)),
       file: reversal?.file ?? null,
     };
-    if (isDryRun)
-      return {
-        ...answer,
-        cards: atOnce(describing(edit, shown.map(spelledOut))),
-        save: { id, merged: kind === 'merged' },
-      };
+    if (isDryRun) {
+      const removed = new Map(
+        changes.map(({ before, after }) => [before?.id, after ? undefined : before]),
+      );
+      const cards = answer.cards.map((each) => withContents(each, removed.get(each.id)));
+      return { ...answer, cards, save: { id, merged: kind === 'merged' } };
+    }
     const count = counted(changes.length, 'card');
     draft.isUndoable = changes.every(({ after }) => after);
     draft.summary = dismiss ? `Take back a merge in ${count}` : `Restore ${count}`;

@@ -143,7 +143,9 @@ t.test('a value that replaces a write is reported, unless the editor saw that wr
 t.test('a deletion can be restored though no verb wrote what was deleted', async (t) => {
   const { project, call, save } = await board(t);
   t.equal(await save(SECTIONS.replace(/## t_00000002[^#]*/, '')), '');
-  matches(t, await call('restore'), { cards: [{ id: B }] });
+  const { cards: planned } = await call('restore', { dry_run: true });
+  matches(t, planned, [{ id: B, changes: [{ field: 'card', from: null }] }]);
+  matches(t, await call('restore'), { cards: [{ id: B, changes: planned[0]!.changes }] });
   t.equal(project.read(), SECTIONS);
 });
 
@@ -154,4 +156,16 @@ t.test("so can a card's file", async (t) => {
   t.match(await told(), `the card ${id} by ada`);
   await call('restore');
   t.equal((await show(id)).title, 'Alpha');
+});
+
+t.test('`restore` keeps to the last save that removed a card, even if it typed too', async (t) => {
+  const { project, call, save } = await board(t);
+  await save(SECTIONS.replace(/## t_00000002[^#]*/, ''));
+  await save(`${project.read().replace(/## t_00000001[^#]*/, '')}Quite new words\n`);
+  t.strictSame(
+    (await call('restore')).cards.map(({ id }) => id),
+    [A],
+  );
+  t.match(project.read(), 'Quite new words');
+  matches(t, await project.run('restore'), { stdout: new RegExp(B), stderr: /an earlier save/ });
 });
