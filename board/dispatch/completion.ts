@@ -4,7 +4,7 @@ import { change } from '../model/change.js';
 import { isLanding, withOffer } from '../model/offer.js';
 import { transition } from '../workflow/transition.js';
 import type { BoardState, Transition } from '../workflow/workflow.js';
-import { DISPATCHER } from './host.js';
+import { DISPATCHER } from '../model/dispatcher-name.js';
 import { type OfferContext, noticeOn } from './offers.js';
 
 /** The move to done on the word of the card's last worker, or of the person who has approved it. */

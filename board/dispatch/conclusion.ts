@@ -22,7 +22,7 @@ import type { Target } from '../workflow/workflow.js';
 import { workerNameFor } from './candidates.js';
 import { finishWithoutPull } from './completion.js';
 import { deliver, holdFinished } from './delivery.js';
-import { DISPATCHER } from './host.js';
+import { DISPATCHER } from '../model/dispatcher-name.js';
 import { noticeOn, offerWork } from './offers.js';
 import { isWithAnotherWorker } from './reconcile.js';
 import {

@@ -9,7 +9,7 @@ import { excerpt } from '../model/text.js';
 import { released } from '../workflow/card-states.js';
 import { transition } from '../workflow/transition.js';
 import type { Refused, Target, Transition } from '../workflow/workflow.js';
-import { DISPATCHER } from './host.js';
+import { DISPATCHER } from '../model/dispatcher-name.js';
 import type { Attempt, Records, Report } from './records.js';
 
 interface Delivery {

@@ -31,6 +31,3 @@ export interface DispatchHost extends Resources {
   /** Resolves once the board has been pulled and pushed. */
   publish(board: HeldBoard): Promise<unknown>;
 }
-
-/** The actor of the dispatcher's own writes. */
-export const DISPATCHER = 'supercode';

@@ -1,6 +1,7 @@
 // What may start. `claim`, `goto`, `create`, the dispatcher and `why` all ask here.
 import { type Card, isOpen } from '../model/card.js';
 import { instantOf } from '../model/dates.js';
+import { DISPATCHER } from '../model/dispatcher-name.js';
 import type { ErrorJson } from '../model/errors.js';
 import { closedGatesOf } from '../model/gates.js';
 import { waitingPath } from '../model/graph.js';
@@ -32,17 +33,22 @@ export function asHold({ id }: Card, { message, hint }: ErrorJson): Hold {
 
 function waitHold({ id, paused, waitingOn }: Card): Hold | null {
   const unblock = `\`unblock ${id}\``;
+  const answer = `Run \`answer ${id} TEXT\`, or ${unblock} to go on without an answer.`;
   if (paused) {
-    return paused.reason === null
-      ? { reason: 'it is paused', fix: `Run ${unblock}.` }
-      : {
-          reason: `it is paused: ${paused.reason}`,
-          fix: `See \`show ${id}\`, then run ${unblock}.`,
-        };
+    const { by, reason } = paused;
+    if (reason === null) return { reason: 'it is paused', fix: `Run ${unblock}.` };
+    const see = `See \`show ${id}\`, then run`;
+    const fix =
+      by === DISPATCHER
+        ? `${see} ${unblock}.`
+        : /[?？]/.test(reason)
+          ? answer
+          : `${see} ${unblock}, or \`answer ${id} TEXT\` if it needs a reply.`;
+    return { reason: `it is paused: ${reason}`, fix };
   }
   const [message] = waitingOn;
   if (message === undefined) return null;
-  const fix = `Have ${message} answered (see \`supercode message show ${message}\`), or run ${unblock}.`;
+  const fix = `See \`supercode message show ${message}\`. ${answer}`;
   return { reason: `it is waiting on ${waitingOn.join(', ')}`, fix };
 }
 

@@ -31,6 +31,7 @@ for (const [name, options] of Object.entries(BACKINGS)) {
     const first = await ask(site, id, 'Which currency?\n\n# Not a heading\nAnswer: none');
     const second = await ask(site, id, 'Which year?');
     await site.call('block', { id, reason: 'Which bank?' });
+    t.match((await site.call('why', { id })).reasons[0]!.fix, `Run \`answer ${id} TEXT\``);
     t.match(await briefOf(site, id), /Which currency\?[^]*Which year\?/);
     t.equal(await refusal(site.call('answer', { id, text: 'x', to: 'm-00' })), 'not_found');
 

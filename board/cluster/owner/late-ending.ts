@@ -1,6 +1,7 @@
 // The ending of a run that was given up as unknown. A person may have acted on the pause since, so
 // the card is not moved. It gets a comment, which tells them what they need in order to decide.
-import { DISPATCHER, type DispatchHost } from '../../dispatch/host.js';
+import type { DispatchHost } from '../../dispatch/host.js';
+import { DISPATCHER } from '../../model/dispatcher-name.js';
 import { appendToLog } from '../../dispatch/process/output.js';
 import { verdictOn } from '../../dispatch/verdict.js';
 import type { Draft } from '../../held/draft.js';

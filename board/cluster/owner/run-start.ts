@@ -1,6 +1,7 @@
 // A run's time counts from when a runner begins it. Until then its card was waiting.
 import type { Job } from '../../dispatch/engine.js';
-import { DISPATCHER, type DispatchHost } from '../../dispatch/host.js';
+import type { DispatchHost } from '../../dispatch/host.js';
+import { DISPATCHER } from '../../model/dispatcher-name.js';
 import type { Draft } from '../../held/draft.js';
 
 export function noteStart({ boards, log }: DispatchHost, job: Job): void {

@@ -1,6 +1,6 @@
 // What one card needs of a person. It goes by the card and the shared history, so every clone agrees.
 import type { ActionJson } from '../../contract/attention-verbs.js';
-import { DISPATCHER } from '../../dispatch/host.js';
+import { DISPATCHER } from '../../model/dispatcher-name.js';
 import { withQuestions } from '../../mail/waiting-cards.js';
 import { type Card, type Instant, isWaiting } from '../../model/card.js';
 import { issueLine } from '../../model/issue-link.js';

@@ -1,0 +1,2 @@
+/** The actor of the dispatcher's own writes. */
+export const DISPATCHER = 'supercode';
