@@ -80,6 +80,11 @@ export class Dispatcher implements Service {
     return this.host.workers.file.problem;
   }
 
+  /** The same, unless it may only be that the file is being saved. */
+  get lastingProblem(): Problem | null {
+    return this.host.workers.file.mayBeMidSave ? null : this.settingsProblem;
+  }
+
   /** Takes over the processes of earlier owners. */
   start(): void {
     for (const attempt of this.records.attempts.values()) {
@@ -212,7 +217,7 @@ export class Dispatcher implements Service {
 }
 
 /** The dispatcher's input to the findings: failing workers and invalid settings. */
-export function waitsOf({ records, settings, settingsProblem: problem }: Dispatcher): Wait[] {
+export function waitsOf({ records, settings, lastingProblem: problem }: Dispatcher): Wait[] {
   const failing = [...records.workers.all()].filter(
     ([name, record]) => isFailingEverywhere(record) && workerNamed(settings, name),
   );

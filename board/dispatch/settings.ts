@@ -377,6 +377,7 @@ export class SettingsFile implements Source {
   private readonly file: TrackedFile;
   private needsReading = true;
   private missingSince: number | null = null;
+  private emptiedAt = -Infinity;
 
   constructor(
     private readonly home: Home,
@@ -384,6 +385,11 @@ export class SettingsFile implements Source {
   ) {
     this.path = home.dispatchSettings;
     this.file = new TrackedFile(this.path);
+  }
+
+  /** An editor that saves in place leaves the file empty for a moment. */
+  get mayBeMidSave(): boolean {
+    return performance.now() - this.emptiedAt < QUIET_MS;
   }
 
   concerns(fileName: string): boolean {
@@ -415,8 +421,10 @@ export class SettingsFile implements Source {
     if (this.file.content) requireTrusted(this.home);
     const text = yamlTextOf(joined(this.file.content ?? []));
     if (this.file.content && text.trim() === '' && this.records.home.get('settings')) {
+      this.emptiedAt = performance.now();
       return this.fallBack('the file is empty; put its text back, or delete it', null);
     }
+    this.emptiedAt = -Infinity;
     const reading = readSettings(text);
     if ('problem' in reading) return this.fallBack(reading.problem, reading.line);
     [this.settings, this.problem] = [reading.settings, null];

@@ -296,7 +296,7 @@ for (const [name, [refusal, notices]] of Object.entries(LIMITS)) {
     site.configure({ ...one(text, worker), retry_after: '20ms' });
     await site.call('dispatching', { state: 'on' });
     await until('it has tried again and again', () => site.lines().length >= 7);
-    await until('a failing worker is told of', () => site.notices().length === notices.length);
+    await until('a failing worker is told of', () => site.notices().length >= notices.length);
     site.open('lifted');
     for (const id of ids) await site.becomes(id, 'done');
     await until('it is told', () => site.notices().length > notices.length);

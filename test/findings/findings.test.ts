@@ -1,6 +1,7 @@
 // Findings with dispatching off, through real owners on a clock that the test sets.
 import { rmSync } from 'node:fs';
 import t from 'tap';
+import { QUIET_MS } from '../../board/backings/backing.js';
 import { isFilling } from '../../board/findings/waits.js';
 import { Clock, DAY, HOUR } from '../support/clock.js';
 import { Site } from '../support/dispatch.js';
@@ -97,6 +98,10 @@ t.test('what is broken is a finding at once, and a flood is cut short', async (t
     'what cannot be looked at stands',
   );
   site.write('BOARD.md', text.replace('tood', 'todo'));
+  const emptiedAt = performance.now();
+  site.write('.supercode/kanban/dispatch.yaml', '');
+  await until('empty settings are found', async () => (await kinds()).includes('config_invalid'));
+  t.ok(performance.now() - emptiedAt >= QUIET_MS, 'but not while they may be half saved');
   site.configure({ findings: { blocked_lnog: '1h' } });
   matches(t, await site.call('findings'), [
     { kind: 'config_invalid', message: /did you mean blocked_long/ },
