@@ -217,7 +217,9 @@ t.test('the token is in no error, and in no text that comes or goes', async (t) 
     [['echo', 'Your token is', token], /printed more than a token$/],
     [['yes', token], /printed more than a token$/],
     [['true'], /printed nothing$/],
-    [['no-such-program', token], /is not installed/],
+    [['no-such-program', token], /"no-such-program" is not installed/],
+    [[token], /command is not installed/],
+    [[`echo ${token}`], /command is not installed/],
   ];
   for (const [words, message] of commands) {
     const error = await errorOf(forgeOf(t, rig, { token: words }).defaultBranch());

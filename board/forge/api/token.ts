@@ -44,6 +44,7 @@ function print({ words, cwd, timeoutMs, signal }: TokenCommand): Promise<string>
       detached: true,
     });
     let output = '';
+    let name = ` "${excerpt(program)}"`;
     const finish = (problem?: string): void => {
       clearTimeout(timer);
       signal.removeEventListener('abort', onAbort);
@@ -51,7 +52,7 @@ function print({ words, cwd, timeoutMs, signal }: TokenCommand): Promise<string>
       if (problem === undefined) return resolve(output.trim());
       const isRunning = child.exitCode === null && child.signalCode === null;
       if (child.pid !== undefined && isRunning) process.kill(-child.pid, 'SIGKILL');
-      const message = `the token's command "${excerpt(program)}" ${problem}`;
+      const message = `the token's command${name} ${problem}`;
       reject(new ForgeError({ kind: 'bad_token' }, message));
     };
     const onAbort = (): void => finish('was stopped');
@@ -62,6 +63,8 @@ function print({ words, cwd, timeoutMs, signal }: TokenCommand): Promise<string>
       if (output.length > MOST_OUTPUT) finish('printed more than a token');
     });
     child.on('error', (error) => {
+      // A lone word that cannot be run may be the token itself, pasted in place of a command.
+      if (args.length === 0) name = '';
       const code = systemCode(error) ?? messageOf(error);
       finish(code === 'ENOENT' ? 'is not installed, or not on the PATH' : `could not run: ${code}`);
     });
