@@ -56,9 +56,9 @@ async function checkState(repository: Repository, wanted: string | null): Promis
     const message = `${position}, and the board is committed only on ${wanted}`;
     return warning('repository', message, `Run \`git switch ${shellWord(wanted)}\`.`);
   }
-  if (folder.lockStamp() !== null) {
+  const stamp = folder.lockStamp();
+  if (stamp !== null) {
     // The owner's own commits take the lock too, for a moment.
-    const stamp = folder.lockStamp();
     await sleep(LOCK_PATIENCE_MS);
     const fix = `If no git command is running, run \`rm ${shellWord(folder.indexLock)}\`.`;
     if (folder.lockStamp() === stamp)
