@@ -88,9 +88,9 @@ function asideLines({ set_aside: paths }: RemovalJson): string[] {
 }
 
 function publishLine({ state, unpushed, since, error }: PublishJson): string {
-  const words = state === 'unknown' ? 'not checked yet (`sync` checks now)' : state;
+  const dated = since === null ? state : `${state} since ${localTime(since)}`;
   const parts = [
-    since === null ? words : `${words} since ${localTime(since)}`,
+    state === 'unknown' ? 'not checked yet (`sync` checks now)' : dated,
     unpushed && `${counted(unpushed, 'commit')} to push`,
     error,
   ];

@@ -26,7 +26,7 @@ async function twoHomes(t: Test, init: string) {
 t.test('a read says when the last fetch is old, and --fresh fetches or fails', async (t) => {
   const { remote, here, publish } = await twoHomes(t, 'init --branch board');
   await here.stop();
-  t.match((await here.run('status')).stdout, /git +not checked yet \(`sync` checks now\)/);
+  t.match((await here.run('status')).stdout, /git +not checked yet \(`sync` checks now\)\n/);
   await publish('Overnight');
   const state = new LocalState(new Home(here.path('.supercode')).state, () => {});
   const fetchedAt = state.counter('fetched:default')!;
