@@ -10,6 +10,7 @@ const { compile } = require('./compile.cjs');
 const { mapStacks } = require('./stacks.cjs');
 
 const LEADING_IMPORTS = /^(?:\s|\/\/.*|import\s[^;]*;)*/;
+const COMPILED_IMPORT = /\b(?:require|importSource)\("(\.[^"]+\.c?js)"\)/g;
 /** Node's own modules have bytecode too, which V8 refuses once a flag has changed. */
 const BUILT_IN = ['assert', 'child_process', 'fs/promises', 'net', 'os', 'stream', 'tty'];
 /** In a short test, only the hottest code repays the optimizing compiler. Later V8s lack the budget. */
@@ -25,22 +26,42 @@ function awaitable(source) {
   return `${source.replace(LEADING_IMPORTS, '$&module.exports = (async () => {')}\n})();`;
 }
 
+function compileFile(filename, isMain) {
+  const source = readFileSync(filename, 'utf8');
+  return compile(isMain ? awaitable(source) : source, filename);
+}
+
+function sourceOf(specifier, importer) {
+  return paths.join(paths.dirname(importer), specifier.replace(/\.(c?)js$/, '.$1ts'));
+}
+
 function load(module, filename) {
   const folder = paths.dirname(filename);
   module.requireSource = (specifier) => {
     if (specifier === 'tap') return { __esModule: true, default: require('tap').t };
     if (!specifier.startsWith('.')) return module.require(specifier);
-    const source = paths.join(folder, specifier.replace(/\.(c?)js$/, '.$1ts'));
+    const source = sourceOf(specifier, filename);
     const loaded = require.cache[source];
     return loaded ? loaded.exports : module.require(existsSync(source) ? source : specifier);
   };
   module.importSource = async (specifier) => module.requireSource(specifier);
   module.importMeta = { filename, dirname: folder, url: pathToFileURL(filename).href };
-  const source = readFileSync(filename, 'utf8');
-  const { code, sourceMap } = compile(filename === mainFile ? awaitable(source) : source, filename);
+  const { code, sourceMap } = compileFile(filename, filename === mainFile);
   sourceMaps.set(filename, sourceMap);
   module._compile(code, filename, 'commonjs');
 }
+
+/** Fills the cache for these files and all that they import. */
+exports.compileAhead = (mainFiles) => {
+  const files = new Set(mainFiles);
+  for (const file of files) {
+    const { code } = compileFile(file, mainFiles.includes(file));
+    for (const [, specifier] of code.matchAll(COMPILED_IMPORT)) {
+      const source = sourceOf(specifier, file);
+      if (existsSync(source)) files.add(source);
+    }
+  }
+};
 
 /** Runs a file, which alone among the sources may use top-level `await`. */
 exports.run = (path) => {
