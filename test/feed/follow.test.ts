@@ -9,6 +9,7 @@ import { BACKINGS, removeOutside, retitleOutside } from '../support/backings.js'
 import { temporaryFolder } from '../support/folders.js';
 import { matches } from '../support/matches.js';
 import { type Project, boardOf, idOf, isAlive, newProject } from '../support/project.js';
+import { shortened } from '../support/scale.js';
 import { until } from '../support/until.js';
 
 /** Only whole lines count: a follower can be killed in the middle of one. */
@@ -62,7 +63,7 @@ t.test('a follower that is killed and resumed at random rebuilds exactly the boa
   await until('the snapshot is whole', () => follower.ran.stdout.includes('snapshot_end'));
   const steps = fc.sample(fc.tuple(fc.nat(11), fc.nat(99), fc.nat(99)), {
     seed: 3,
-    numRuns: 160,
+    numRuns: shortened(160, 110),
     unbiased: true,
   });
   for (const [at, [action, first, second]] of steps.entries()) {

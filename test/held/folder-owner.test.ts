@@ -3,7 +3,7 @@ import t, { type Test } from 'tap';
 import { Home } from '../../board/home/paths.js';
 import { matches } from '../support/matches.js';
 import { newProject } from '../support/project.js';
-import { scaled } from '../support/scale.js';
+import { shortened } from '../support/scale.js';
 import { until } from '../support/until.js';
 
 const INIT = 'init --backing files --folder a/cards';
@@ -34,7 +34,7 @@ t.test('E1: a call right after a save never works on the text before it', async 
   };
   for (const [name, save] of Object.entries(saves)) {
     let stale = 0;
-    for (let n = 1000; n < 1000 + scaled(200); n += 1) {
+    for (let n = 1000; n < 1000 + shortened(200); n += 1) {
       save(titled(String(n)));
       if ((await title()) !== String(n)) stale += 1;
     }

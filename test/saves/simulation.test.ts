@@ -3,12 +3,12 @@ import t from 'tap';
 import { SEED } from '../backings/merge/chance.js';
 import { Store } from '../backings/merge/stores.js';
 import { boardOf, idOf } from '../support/project.js';
-import { scaled } from '../support/scale.js';
+import { shortened } from '../support/scale.js';
 import { type Save, judge } from './judge.js';
 import { explain } from './report.js';
 import { LEAST_MATCHING, type Outcome, simulate } from './simulation.js';
 
-const SAVES = scaled(200);
+const SAVES = shortened(200);
 
 t.test('saves end as the merge with their true base would, and lose nothing', async (t) => {
   const outcomes: Outcome[] = [];

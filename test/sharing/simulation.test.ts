@@ -6,9 +6,10 @@ import { WorkflowError } from '../../board/model/errors.js';
 import { Chance, SEED, markedWords } from '../backings/merge/chance.js';
 import { DOCUMENT_EDITS, FILE_EDITS } from '../backings/merge/random-edits.js';
 import { KINDS } from '../backings/merge/stores.js';
+import { shortened } from '../support/scale.js';
 import { type Clone, type Setup, Team, nameOf, syncAll } from './team.js';
 
-const STEPS = Number(process.env.STEPS ?? 50);
+const STEPS = Number(process.env.STEPS ?? shortened(50));
 const EXPECTED_REFUSALS: ReadonlySet<string> = new Set([
   'not_published',
   'wrong_status',

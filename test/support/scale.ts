@@ -2,3 +2,8 @@
 export function scaled(count: number): number {
   return count * Number(process.env.PROPERTY_SCALE ?? 1);
 }
+
+/** The size of a costly loop: `quick`, unless `FULL_LOOPS` or `PROPERTY_SCALE` asks for `full`. */
+export function shortened(full: number, quick = Math.ceil(full / 2)): number {
+  return process.env.FULL_LOOPS || process.env.PROPERTY_SCALE ? scaled(full) : quick;
+}

@@ -4,6 +4,7 @@ import t from 'tap';
 import type { Client } from '../../board/client/typed-client.js';
 import { BACKINGS, removeOutside, retitleOutside } from '../support/backings.js';
 import { newProject, refusal } from '../support/project.js';
+import { shortened } from '../support/scale.js';
 
 interface Modelled {
   title: string;
@@ -84,7 +85,7 @@ async function isRefused(call: Client['call'], verb: string, input: object): Pro
 const ACTIONS = [...Object.keys(VERBS), 'create', 'create', 'outside', 'remove', 'restart'];
 const STEPS = fc.sample(fc.tuple(fc.constantFrom(...ACTIONS), fc.nat(999), fc.nat(999)), {
   seed: Number(process.env.SEED ?? 7),
-  numRuns: 220,
+  numRuns: shortened(220, 150),
   unbiased: true,
 });
 

@@ -3,6 +3,7 @@ import t from 'tap';
 import { bareName } from '../../board/model/notation.js';
 import { matches } from '../support/matches.js';
 import { boardOf, idOf, newProject } from '../support/project.js';
+import { shortened } from '../support/scale.js';
 import { AWKWARD_LINES, awkwardLine, awkwardText } from '../support/texts.js';
 
 const BY_HAND = `# Plans
@@ -82,7 +83,7 @@ t.test(
       fc.tuple(awkwardLine, awkwardText, awkwardText, awkwardText, awkwardLine),
       {
         seed: 2,
-        numRuns: 120,
+        numRuns: shortened(120),
       },
     );
     const ids: string[] = [];

@@ -1,11 +1,11 @@
 // Generators of text that looks like a board's structure.
 import fc from 'fast-check';
-import { scaled } from '../../support/scale.js';
+import { shortened } from '../../support/scale.js';
 import { normalizeText } from '../../../board/model/text.js';
 
 /** `PROPERTY_SEED` and `PROPERTY_SCALE` widen the search when hunting for a bug. */
 export function runs(count: number): { seed: number; numRuns: number } {
-  return { seed: Number(process.env.PROPERTY_SEED ?? 1), numRuns: scaled(count) };
+  return { seed: Number(process.env.PROPERTY_SEED ?? 1), numRuns: shortened(count) };
 }
 
 const STRUCTURE = [

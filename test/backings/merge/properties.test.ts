@@ -4,13 +4,13 @@ import t from 'tap';
 import type { Versions } from '../../../board/backings/merge/versions.js';
 import type { Card } from '../../../board/model/card.js';
 import { revisionOf } from '../../../board/model/revision.js';
-import { scaled } from '../../support/scale.js';
+import { shortened } from '../../support/scale.js';
 import { hostileLine } from '../markdown/hostile-text.js';
 import { Chance, SEED, markedWords } from './chance.js';
 import { editedAtRandom, randomBoard } from './random-edits.js';
 import { KINDS, type Store, merged } from './stores.js';
 
-const RUNS = Number(process.env.RUNS ?? scaled(25));
+const RUNS = Number(process.env.RUNS ?? shortened(25));
 
 function checkWords(base: Store, ours: Store, theirs: Store, result: Store): void {
   const [was, own, published, now] = [base, ours, theirs, result].map((store) =>
