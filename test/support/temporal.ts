@@ -56,10 +56,12 @@ export class TemporalServer {
     this.child = child;
     const isUp = () => {
       const output = readFileSync(path, 'utf8');
-      if (child.exitCode !== null) throw new Error(`Temporal stopped: ${output}`);
+      if (child.exitCode !== null) throw new Error('Temporal stopped');
       return /Server:\s+\S+:\d+/.test(output);
     };
-    await until('Temporal is up', isUp, 90_000);
+    await until('Temporal is up', isUp, 90_000).catch((error: Error) => {
+      throw new Error(`${error.message}; it printed: ${readFileSync(path, 'utf8')}`);
+    });
   }
 
   async kill(): Promise<void> {
