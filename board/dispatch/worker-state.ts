@@ -11,7 +11,8 @@ import type { Effect, LocalState } from '../state/local-state.js';
 import type { Policy } from '../workflow/workflow.js';
 import { newOffer, superseded } from './offers.js';
 import { FRESH_CARD, Records, newAttempt } from './records.js';
-import { type Settings, SettingsFile, machineOf, makesOffers, opensPulls } from './settings.js';
+import { SettingsFile } from './settings-file.js';
+import { type Settings, machineOf, makesOffers, opensPulls } from './settings.js';
 
 export function policyOf(settings: Settings): Policy {
   return {
