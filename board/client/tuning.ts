@@ -33,8 +33,11 @@ const STARTING_MS = 500;
 const FIRST_COLLECTION_MS = 3000;
 const ALLOWED_BUFFER_BYTES = 32 * 1024 * 1024;
 const LARGE_HEAP_BYTES = 64 * 1024 * 1024;
+const TIGHTENED_HEAP_BYTES = 2 * LARGE_HEAP_BYTES;
 
 let tightenings = 0;
+/** The heap's size after the last collection that was asked for here. */
+let liveHeapBytes = Infinity;
 
 /**
  * Added to the environment of a new owner. By default glibc puts copies of a big document among
@@ -57,32 +60,40 @@ function isTestedNode(): boolean {
   return Number.parseInt(process.versions.node) <= NEWEST_TESTED_NODE;
 }
 
+function usedHeapBytes(): number {
+  return process.getBuiltinModule('node:v8').getHeapStatistics().used_heap_size;
+}
+
 function collectGarbage(): void {
   const { setFlagsFromString } = process.getBuiltinModule('node:v8');
   // Only a context that is created under this flag has `gc`. Left on, it would spoil the cache.
   setFlagsFromString('--expose-gc');
   process.getBuiltinModule('node:vm').runInNewContext('gc()');
   setFlagsFromString('--no-expose-gc');
+  liveHeapBytes = usedHeapBytes();
 }
 
 /**
  * Call after a file was read again. V8 lets 64 MB of buffers pile up before it collects, and each
- * save leaves a copy of its document. A collection takes time in proportion to the heap.
+ * save leaves a copy of its document. A collection takes time in proportion to the live heap.
  */
 export function freeOldCopies(): void {
   const heap = process.getBuiltinModule('node:v8').getHeapStatistics();
-  const allowed = Math.max(heap.used_heap_size, ALLOWED_BUFFER_BYTES);
+  const allowed = Math.max(Math.min(heap.used_heap_size, liveHeapBytes), ALLOWED_BUFFER_BYTES);
   if (heap.external_memory > allowed && isTestedNode()) collectGarbage();
 }
 
 /** Call when a board has been let go and another is about to be loaded in its place. */
 export function freeOldBoard(): void {
-  const heap = process.getBuiltinModule('node:v8').getHeapStatistics();
-  if (heap.used_heap_size > LARGE_HEAP_BYTES && isTestedNode()) collectGarbage();
+  if (usedHeapBytes() > LARGE_HEAP_BYTES && isTestedNode()) collectGarbage();
 }
 
-/** Collects more often until the function that it gives is called: long work sets the owner's peak. */
-export function tightenHeap(): () => void {
+/**
+ * Collects more often until the function that it gives is called: long work sets the owner's peak.
+ * It leaves a small heap alone, and gives undefined, since that would be collected all the time.
+ */
+export function tightenHeap(): (() => void) | undefined {
+  if (usedHeapBytes() < TIGHTENED_HEAP_BYTES) return undefined;
   const count = (change: number): void => {
     tightenings += change;
     const flag = tightenings > 0 ? TIGHT_HEAP_GROWTH : USUAL_HEAP_GROWTH;

@@ -18,14 +18,15 @@ function sharedRuns({ blocks, places }: CutFile, layout: Layout): Range[] {
   // A lane's heading decides how the cards below it are read.
   const fits = (block: Block): boolean =>
     layout === 'sections' || (block.kind === 'item' && !block.isInner);
-  const runs: Range[] = [];
+  const runs: { start: number; end: number }[] = [];
   let [ourNext, theirNext, start] = [-1, -1, 0];
   blocks.base.forEach((block, at) => {
     const [ourPlace, theirPlace] = [places.ours[at] ?? GONE, places.theirs[at] ?? GONE];
     if (ourPlace === GONE || theirPlace === GONE || !fits(block)) return void (ourNext = -1);
     if (ourPlace !== ourNext || theirPlace !== theirNext) start = at;
-    if (at + 1 - start > SHORTEST_RUN) runs.pop();
-    if (at + 1 - start >= SHORTEST_RUN) runs.push({ start, end: at + 1 });
+    const last = runs.at(-1);
+    if (last?.start === start) last.end = at + 1;
+    else if (at + 1 - start >= SHORTEST_RUN) runs.push({ start, end: at + 1 });
     ourNext = ourPlace + 1;
     theirNext = theirPlace + 1;
   });
