@@ -30,7 +30,7 @@ export function toAmount(millionths: number): number {
 }
 
 export function readAmount(given: string): Reading<number> {
-  const [, digits] = /^\$?((?:\d+\.?\d*|\.\d+)(?:e-\d+)?)$/i.exec(given.trim()) ?? [];
+  const [, digits] = /^\$?((?:\d+(?:\.\d*)?|\.\d+)(?:e-\d+)?)$/i.exec(given.trim()) ?? [];
   if (digits === undefined) return { problem: `"${excerpt(given)}" is not an amount like 0.42` };
   const value = Number(digits);
   return value <= MILLION ? { value } : { problem: `${excerpt(given)} is more than 1,000,000` };

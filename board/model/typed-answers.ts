@@ -11,14 +11,14 @@ import { isBlank, normalizeText } from './text.js';
 const LEAD = /^\s*(?:[-*+]\s+)?([*_]{0,3})answer([*_]{0,3}) ?:(?!\/\/|:)(.*)$/i;
 const FENCE = /^\s*(?:[-*+]\s+)?(```|~~~)/;
 /** A text that asks for itself, such as a list of common questions, has its own answers. */
-const OWN_QUESTION = /^\W*(?:q|question)[ \d*_]*:/im;
+const OWN_QUESTION = /^[^\w\r\n]*(?:q|question)[ \d*_]*:/im;
 
 /** What follows `Answer:` on a line; null for any other line. */
 export function answerOnLine(line: string): string | null {
   const [, opening, closing, rest] = LEAD.exec(line) ?? [];
   if (rest === undefined) return null;
   // Emphasis that is still open ends after the colon, or else with the line.
-  return (opening && !closing ? rest.replace(/^[*_]+|[*_]+$/, '') : rest).trim();
+  return (opening && !closing ? rest.replace(/^[*_]+|(?<![*_])[*_]+$/, '') : rest).trim();
 }
 
 interface Passage {

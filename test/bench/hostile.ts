@@ -23,6 +23,12 @@ const TEXTS: Record<string, (bytes: number) => string> = {
   'one long title': (bytes) => `- [ ] ${repeated('[word ^', bytes)}\n`,
   'one line of tags': (bytes) => `- [ ] x ${repeated('#tag @ada ', bytes)}\n`,
   'one line of spaces': (bytes) => `- [ ] x${repeated(' ', bytes)}y\n`,
+  'spaces before a mention': (bytes) => `- [ ] x${repeated(' ', bytes)}y @ada y\n`,
+  'one line of brackets': (bytes) => `- [ ] x ${repeated('] ', bytes)}y\n`,
+  'blank lines under a status': (bytes) => `- Done\n${repeated('\n', bytes)}  x\n- [ ] x\n`,
+  'stars in a heading': (bytes) => `## x${repeated('*', bytes)}y\n- [ ] x\n`,
+  'stars in a cell': (bytes) =>
+    `- [ ] x\n\n| Task | Status |\n| - | - |\n| y | a${repeated('*', bytes)}b |\n`,
   'one long heading': (bytes) => `## ${repeated('not (to do ', bytes)}\n- [ ] x\n`,
   'unclosed comments': (bytes) => `- [ ] x\n${repeated('<!-- supercode: {\n', bytes)}`,
 };

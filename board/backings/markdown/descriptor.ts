@@ -84,7 +84,7 @@ function planSettings({
 
 /** Markdown can hold white space only in the form that a verb stores. */
 function normalize(card: Card): Card {
-  const line = (text: string): string => text.trim().replaceAll(/\s*[\r\n]\s*/g, ' ');
+  const line = (text: string): string => text.trim().replaceAll(/(?<!\s)\s*[\r\n]\s*/g, ' ');
   return {
     ...card,
     title: line(card.title),

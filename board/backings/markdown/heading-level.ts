@@ -12,6 +12,6 @@ export function atLevel(text: string, from: number, to: number): string {
   const moved = new Set(mustFollow ? headings : [0]);
   const shifted = (marks: string): string => '#'.repeat(Math.min(marks.length + to - from, 6));
   return splitAfterLineEnds(text)
-    .map((line, at) => (moved.has(at) ? line.replace(/(?<=^ *)#+/, shifted) : line))
+    .map((line, at) => (moved.has(at) ? line.replace(/#(?<=^ *#)#*/, shifted) : line))
     .join('');
 }

@@ -62,7 +62,7 @@ function withPlainUpdates(details: string | undefined): string | undefined {
   return details
     ?.replaceAll(/<info added on (\d{4}-\d\d-\d\d)[^<>\n]{0,30}>/g, '\n*Added on $1:*')
     .replaceAll(/\n?<\/info added on [^<>\n]{0,40}>/g, '')
-    .replaceAll(/\n{3,}(?=\*Added on)/g, '\n\n');
+    .replaceAll(/(?<!\n)\n{3,}(?=\*Added on)/g, '\n\n');
 }
 
 function readTask(value: Json, position: Position): readonly Entry[] {

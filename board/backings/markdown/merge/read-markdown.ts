@@ -173,7 +173,8 @@ export function* readFiles(
   const listsIn = (all: readonly { blocks: Versions<readonly Block[]> }[]): (readonly Block[])[] =>
     all.flatMap(({ blocks }) => [blocks.base, blocks.ours, blocks.theirs]);
   // The steps below cannot pause, and are quick once the headings are cached.
-  for (const { blocks } of files) yield* forEach(blocks.base, (block) => block.isPlainCard || headingOf(block));
+  for (const { blocks } of files)
+    yield* forEach(blocks.base, (block) => block.isPlainCard || headingOf(block));
   for (const blocks of listsIn(views)) yield* forEach(blocks, headingOf);
   const leads = authorsIds(listsIn(views));
   const needsPeer = leads.some((lead) => lead.needsPeer);

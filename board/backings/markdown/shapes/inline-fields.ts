@@ -58,7 +58,8 @@ const FIELD = [
 ].join('|');
 const LAST_FIELD = new RegExp(`(?:${FIELD})$`, 'u');
 const LAST_TAG = /\s[#@]\S{1,200}$/;
-const DATE_IN_TITLE = new RegExp(String.raw`\s*@(?:\{(${DAY})\}|\[\[(${DAY})\]\])`);
+/** Without the lookbehind, a run of spaces would be searched again from each of them. */
+const DATE_IN_TITLE = new RegExp(String.raw`(?<!\s)\s*@(?:\{(${DAY})\}|\[\[(${DAY})\]\])`);
 const WEEKDAY = '(?:[Mm]on|[Tt]ues|[Ww]ednes|[Tt]hurs|[Ff]ri|[Ss]atur|[Ss]un)day';
 /** Tasks counts in days at the least, and spells its units out. */
 const TASKS_RULE = String.raw`every (?:(?:\d+ )?(?:[Dd]ay|[Ww]eek|[Mm]onth|[Yy]ear)s?(?: on [a-zA-Z\d, ]{1,60})?|weekdays?|${WEEKDAY}(?:(?:, ?| and )${WEEKDAY})*)`;
@@ -67,13 +68,14 @@ export const WORDS_FOR_DAY: RegExp = new RegExp(
   'iu',
 );
 const END_LENGTH = 1000;
+const AFTER_BOX = String.raw`^[^\]\r\n]*\] .*`;
 
 /** Whether a line of this text has a field of Obsidian Tasks. A date of completion is not enough. */
 export const HAS_TASKS_FIELDS: RegExp = new RegExp(
-  `\\] .*(?:[📅🛫⏳] *${DAY}|[🆔⛔] *\\w|🔁 *every|[🔺⏫🔼🔽⏬])`,
-  'u',
+  `${AFTER_BOX}(?:[📅🛫⏳] *${DAY}|[🆔⛔] *\\w|🔁 *every|[🔺⏫🔼🔽⏬])`,
+  'mu',
 );
-export const HAS_DONE_DATES: RegExp = new RegExp(`\\] .*✅ *${DAY}`, 'u');
+export const HAS_DONE_DATES: RegExp = new RegExp(`${AFTER_BOX}✅ *${DAY}`, 'mu');
 export const HAS_KANBAN_DATES: RegExp = DATE_IN_TITLE;
 
 /** Tasks lets tags stand among its fields. They stay in the text. */

@@ -81,7 +81,7 @@ export function isDelimiterRow(line: string): boolean {
 
 /** A cell without the emphasis, stroke or code marks around it. */
 function bareCell(cell: string): string {
-  return cell.replaceAll(/^[*`~]+|[*`~]+$/g, '').replace('\\_', '_');
+  return cell.replaceAll(/^[*`~]+|(?<![*`~])[*`~]+$/g, '').replace('\\_', '_');
 }
 
 export function idIn(cell: string): string | null {

@@ -25,7 +25,8 @@ export const GROUP_MARK: RegExp = /(?:<!--|%%) group (?:-->|%%)/;
 export function groupNameIn(text: string): string {
   return decodeInline(text)
     .replace(GROUP_MARK, '')
-    .replaceAll(/^[*_\s]+|[*_:\s]+$/g, '');
+    .replace(/^[*_\s]+/, '')
+    .replace(/(?<![*_:\s])[*_:\s]+$/, '');
 }
 
 export interface Outlined {

@@ -19,7 +19,7 @@ export function isLaneBullet(item: Block): boolean {
     item.lineCount > 1 &&
     bare.length < 30 &&
     statusNamedBy(bare)?.weight === 'sure' &&
-    /\n\s+[-*+] /.test(textOf([item]))
+    /[-*+] (?<=\n\s+..)/.test(textOf([item]))
   );
 }
 
