@@ -2,8 +2,9 @@
 // can be lost and an owner can die, so a caller repeats its call, under one id, until it is answered.
 import { randomUUID } from 'node:crypto';
 import { setTimeout as sleep } from 'node:timers/promises';
+import { formatTooNew } from '../model/errors.js';
 import type { Link, Task } from './link.js';
-import { type Calls, WRONG_KEY } from './messages.js';
+import { type Calls, VERSION, WRONG_KEY } from './messages.js';
 
 /** In base64 this is well below the 2 MB that the engine takes. */
 const PIECE_BYTES = 768 * 1024;
@@ -87,7 +88,7 @@ export async function callOwner<K extends Kind>(
     exchange(link, queue, { id, ...part }, signal);
   for (;;) {
     let reply: Reply = { kind: 'noted' };
-    for (const piece of cut({ kind, request })) {
+    for (const piece of cut({ version: VERSION, kind, request })) {
       if (reply.kind === 'noted') reply = await ask({ piece });
     }
     const answer: Piece[] = [];
@@ -175,7 +176,10 @@ export class CallServer {
 
   private async carryOut(pieces: readonly Piece[]): Promise<Piece[] | null> {
     try {
-      const { kind, request } = join<{ kind: Kind; request: never }>(pieces);
+      const { version, kind, request } = join<{ version: number; kind: Kind; request: never }>(
+        pieces,
+      );
+      if (version > VERSION) throw formatTooNew("a runner's call", version, VERSION);
       return cut(await this.handlers[kind](request));
     } catch (error) {
       this.onFailure(error);

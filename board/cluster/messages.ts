@@ -5,7 +5,10 @@ import type { AttemptEnd } from '../dispatch/verdict.js';
 import type { RelayAnswer, RelayCall } from './relay-messages.js';
 import type { HandedWork, WorkOrder } from './work-order.js';
 
-/** Raise it with any change that the other side would misread. */
+/**
+ * Raise it with any change that the other side would misread. A job, a call and an announcement name
+ * it. A result and a stop have their job's, and an answer has its call's.
+ */
 export const VERSION = 1;
 
 /** The type of the failure for a job that does not open. It is all that is ever said in the clear. */

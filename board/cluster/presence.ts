@@ -3,6 +3,7 @@
 // this stores nothing, needs no owner to be up, and serves any number of them.
 import { setTimeout as sleep } from 'node:timers/promises';
 import type { Link } from './link.js';
+import { VERSION } from './messages.js';
 
 const QUEUE = 'supercode-runners';
 /** The engine notes a poller's time only as a poll starts and ends. */
@@ -15,6 +16,7 @@ const LISTING_MS = 5000;
 /** Numbers of Temporal's API. */
 const [ACTIVITY_QUEUE, ENHANCED] = [2, 1];
 
+/** Every version keeps these keys, so that any runner is listed and can say why it refuses a job. */
 export interface Presence {
   /** It stays the same across restarts. */
   readonly id: string;
@@ -26,7 +28,7 @@ export interface Presence {
 }
 
 /** `since` is by the runner's clock, and only orders that runner's announcements. */
-type Announcement = Presence & { readonly since: number };
+type Announcement = Presence & { readonly version: number; readonly since: number };
 
 export interface Sighting extends Presence {
   /** Milliseconds, by the engine's clock. */
@@ -110,7 +112,8 @@ export class Announcer {
     const { link } = this;
     const text = JSON.stringify(presence);
     if (text !== this.current.text) {
-      const sealed = link.sealer.seal(['presence'], { ...presence, since: Date.now() });
+      const announcement: Announcement = { ...presence, version: VERSION, since: Date.now() };
+      const sealed = link.sealer.seal(['presence'], announcement);
       this.current = { text, identity: sealed.toString('base64') };
     }
     const round = (this.round = new AbortController());

@@ -410,3 +410,31 @@ forgeTest(
   },
   ['github'],
 );
+
+forgeTest(
+  'what a later version has posted is neither misread nor repeated',
+  async (t, rig) => {
+    const later = (words: string) => `Text\n\n<!-- supercode v2 ${words} -->`;
+    const pushed = await rig.openIssue('Pushed', { labels: LABELS, body: later('of a card') });
+    const noted = await rig.openIssue('Noted', { labels: LABELS });
+    await rig.comment(noted, later('card deleted'), 'outsider');
+    const tracker = await Tracker.open(t, rig);
+    const { site } = tracker;
+    const { id } = await tracker.synced(noted);
+    t.equal(await tracker.card(pushed), undefined, 'its card may be on its way through git');
+    const ran = await site.run(['forge', 'push', await site.add('Ours')]);
+    t.match(ran, { code: 1, stderr: `a later version of supercode made issue #${pushed}` });
+    await until('a person is told', async () =>
+      (await site.json('findings')).some(({ message }) => /upgrade this one/.test(message)),
+    );
+
+    await rig.comment(noted, later('the card is over'));
+    await tracker.sync();
+    t.strictSame((await site.call('show', { id })).comments, []);
+    await site.call('complete', { ids: [id] });
+    await tracker.sync();
+    t.equal((await rig.issue(noted)).state, 'closed');
+    t.equal((await rig.comments(noted)).length, 2, 'with no second note');
+  },
+  ['github'],
+);

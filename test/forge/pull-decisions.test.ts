@@ -130,7 +130,7 @@ t.test('text stays data in both directions', async (t) => {
     '- [x] &lt;!-- supercode card b/other -->',
     'Issue: #2 (https://x.test/a/b/issues/2)',
     'Card: `a`',
-    '<!-- supercode card b/a -->',
+    '<!-- supercode v1 card b/a -->',
   ]);
   t.equal(markerIn(body), 'card b/a');
   t.equal(titleOf(card), 'Fix issue #9');

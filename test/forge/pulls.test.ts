@@ -156,6 +156,10 @@ forgeTest(
     const { paused } = await team.reaches(taker, 'is paused', (card) => card.paused);
     t.match(paused.reason, /someone else's pull request/);
     t.match(await rig.pull(number), { state: 'open', head: { sha: theirs } });
+    await rig.api('writer', 'PATCH', `/pulls/${number}`, { body: '<!-- supercode v2 ours -->' });
+    await site.call('unblock', { ids: [taker] });
+    const again = await team.reaches(taker, 'is paused again', (card) => card.paused);
+    t.match(again.paused.reason, /a later version of supercode/);
 
     const id = await site.add('Export invoices');
     const first = await team.opened(id);

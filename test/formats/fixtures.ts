@@ -4,7 +4,7 @@ import type { Test } from 'tap';
 import { temporaryFolder } from '../support/folders.js';
 import { Project } from '../support/project.js';
 
-/** A folder is named for the version of its local state, or of its boards if it has none. */
+/** A folder is named for the version of its local state, or else of the format that it holds. */
 export function copyOfFixture(t: Test, version: number | string = 1): Project {
   const fixture = join(import.meta.dirname, `version-${version}`);
   const project = new Project(t, temporaryFolder(t));

@@ -1,11 +1,12 @@
 // What is stored beside the cards, on a remote and on a forge. Never change a `version-*` folder.
+import { readFileSync } from 'node:fs';
 import { join } from 'node:path';
 import t from 'tap';
 import { readWorkflow } from '../../board/backings/workflow-file/read-workflow.js';
 import { Ledger } from '../../board/forge/issues/ledger.js';
 import { DELETED, closingMarker, pushedFrom } from '../../board/forge/issues/posts.js';
 import { IssueRecords } from '../../board/forge/issues/records.js';
-import { markerIn } from '../../board/forge/markers.js';
+import { hasLaterMarker, hasMarker, markerIn } from '../../board/forge/markers.js';
 import { markerOf } from '../../board/forge/pulls/wording.js';
 import { Home } from '../../board/home/paths.js';
 import { BLANK_CARD } from '../../board/model/card.js';
@@ -59,16 +60,30 @@ t.test('a new clone reads the history, the offer and the pushed work on a remote
   });
 });
 
-t.test("a forge's markers, and a home's records and ledger of issues, are read", async (t) => {
-  const project = copyOfFixture(t, '7-forge');
-  const { pull, closing, deletion, pushed } = JSON.parse(project.read('posts.json'));
-  t.strictSame([pull, closing, deletion].map(markerIn), [
-    markerOf('default', { ...BLANK_CARD, id: 't_604ad36ec4d6' }),
-    closingMarker(1),
-    DELETED,
+t.test("a forge's markers are read, and those of a later version are known as such", async (t) => {
+  for (const fixture of ['version-7-forge', 'version-1-markers']) {
+    const posts = readFileSync(join(import.meta.dirname, fixture, 'posts.json'), 'utf8');
+    const { pull, closing, deletion, pushed } = JSON.parse(posts);
+    t.strictSame([pull, closing, deletion].map(markerIn), [
+      markerOf('default', { ...BLANK_CARD, id: 't_604ad36ec4d6' }),
+      closingMarker(1),
+      DELETED,
+    ]);
+    t.strictSame(pushedFrom(pushed), { board: 'default', id: 't_ce5fecfd' });
+  }
+  const readings = ['v1', 'v2', 'v10'].map((version) => {
+    const post = `<!-- supercode ${version} ${DELETED} -->`;
+    return [hasMarker(post), hasLaterMarker(post), markerIn(post)];
+  });
+  t.strictSame(readings, [
+    [true, false, DELETED],
+    [true, true, null],
+    [true, true, null],
   ]);
-  t.strictSame(pushedFrom(pushed), { board: 'default', id: 't_ce5fecfd' });
+});
 
+t.test("a home's records and ledger of issues are read", async (t) => {
+  const project = copyOfFixture(t, '7-forge');
   const home = new Home(project.path('.supercode'));
   const recordsIn = (path: string) => {
     const state = new LocalState(path, (line) => t.fail(line));

@@ -13,12 +13,15 @@ import {
 } from '../../dispatch/workspaces/workspace-folder.js';
 import { GIT_LIMITS, serialized, unregister } from '../../dispatch/workspaces/workspaces.js';
 import { Git } from '../../git/git.js';
+import { formatTooNew } from '../../model/errors.js';
 
 const UNUSED_MS = 7 * 86_400_000;
 const SUFFIX = '.idle';
+const FORMAT = 1;
 
 /** Written beside a workspace's setup mark when its run ends, and removed when the next starts. */
 interface Idle {
+  readonly format: number;
   readonly path: string;
   /** Null for scratch. */
   readonly worktree: {
@@ -30,7 +33,7 @@ interface Idle {
 }
 
 export function markIdle({ path, doneMark }: WorkspaceFolder, worktree: Idle['worktree']): void {
-  saveFile(doneMark + SUFFIX, JSON.stringify({ path, worktree } satisfies Idle));
+  saveFile(doneMark + SUFFIX, JSON.stringify({ format: FORMAT, path, worktree } satisfies Idle));
 }
 
 export function markInUse({ doneMark }: WorkspaceFolder): Promise<void> {
@@ -71,6 +74,7 @@ export async function sweepWorkspaces(
       existsSync(mark) && now - (await stat(mark)).mtimeMs > UNUSED_MS;
     if (!(await isDue())) return;
     const idle = JSON.parse(await readFile(mark, 'utf8')) as Idle;
+    if (idle.format > FORMAT) throw formatTooNew(mark, idle.format, FORMAT);
     await serialized(idle.path, async () => {
       if ((await isDue()) && !(await holdsWork(idle)))
         await remove(new WorkspaceFolder(root, idle.path), idle);

@@ -5,7 +5,7 @@ import { issueLine, issueNumberIn } from '../../model/issue-link.js';
 import { bareLabel, bareName, distinctLabels } from '../../model/notation.js';
 import { isLive } from '../../model/offer.js';
 import { type Issue, type IssueComment, type IssueEvent, unlessGone } from '../forge.js';
-import { markerIn } from '../markers.js';
+import { hasLaterMarker, hasMarker, markerIn } from '../markers.js';
 import type { Session } from '../part.js';
 import { DELETED, closingMarker, pushedFrom } from './posts.js';
 import type { Facts } from './records.js';
@@ -66,7 +66,7 @@ export function hasLabel({ labels }: Issue, label: string): boolean {
 
 function cardCommentsOf(comments: readonly IssueComment[]): Comment[] {
   return comments
-    .filter(({ body }) => markerIn(body) === null)
+    .filter(({ body }) => !hasMarker(body))
     .map(({ author, body, createdAt }) => ({
       author: cleanLine(author),
       body: cleanText(body),
@@ -106,6 +106,9 @@ export class FactReader {
     const labelling = labellings.at(-1);
     const isVouchedFor = isWriters || (await this.isWriters(labelling));
     const isWanted = isVouchedFor && hasLabel(issue, this.label);
+    const isLater = [...(isWriters ? [issue] : []), ...comments].some(({ body }) =>
+      hasLaterMarker(body),
+    );
     const offered = textOf(issue);
     const isTrusted =
       isWriters ||
@@ -127,8 +130,9 @@ export class FactReader {
       comments: posts ? cardCommentsOf(comments) : (earlier?.comments ?? []),
       blockers: isWanted || card ? await this.blockersOf(issue, text ?? card) : [],
       deletion: note ? (isLifted ? 'lifted' : 'noted') : null,
-      unnotedClosing: isClosingNoted ? null : closing,
+      unnotedClosing: isClosingNoted || isLater ? null : closing,
       pushedFrom: isWriters ? pushedFrom(issue.body) : null,
+      ...(isLater && { hasLaterMarker: true }),
     };
   }
 

@@ -10,6 +10,7 @@ import { issueLine } from '../../model/issue-link.js';
 import { isLive } from '../../model/offer.js';
 import type { Wait } from '../../model/waits.js';
 import { unlessGone } from '../forge.js';
+import { LATER_MARKER } from '../markers.js';
 import { type ForgePart, type Session, pollOf } from '../part.js';
 import { cardLabelOf, isLabel } from './facts.js';
 import { Ledger } from './ledger.js';
@@ -84,10 +85,15 @@ export class Issues implements ForgePart {
 
   waits(): Wait[] {
     const { repo } = this.session.settings;
-    const ofIssues = [...this.store.refused, ...this.teller.refused].map(([number, cause]) => ({
-      subject: `${repo}#${number}`,
-      message: `issue #${number} is not in step with the board: ${cause}`,
-    }));
+    const later = [...this.records.all]
+      .filter(([, { facts }]) => facts.hasLaterMarker && facts.isWanted && facts.state === 'open')
+      .map(([number]) => [number, LATER_MARKER] as const);
+    const ofIssues = [...this.store.refused, ...this.teller.refused, ...later].map(
+      ([number, cause]) => ({
+        subject: `${repo}#${number}`,
+        message: `issue #${number} is not in step with the board: ${cause}`,
+      }),
+    );
     const { cause, since } = this.obstacle ?? {};
     const message = `the issues of ${repo} cannot be stored: ${cause}`;
     const own = cause === undefined ? [] : [{ subject: `${repo} issues`, message, since }];

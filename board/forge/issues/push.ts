@@ -8,6 +8,7 @@ import { distinctLabels } from '../../model/notation.js';
 import { excerpt } from '../../model/text.js';
 import { requireOpen } from '../../workflow/card-states.js';
 import type { Issue } from '../forge.js';
+import { hasLaterMarker } from '../markers.js';
 import type { Session } from '../part.js';
 import { pushedBody, pushedFrom } from './posts.js';
 import { revisionOfText, textOf } from './text.js';
@@ -37,13 +38,20 @@ function requirePushable(card: Card): void {
 /** The issue of a push that was cut short. Anyone can type a marker, so only a writer's counts. */
 async function earlierPush(
   { forge, settings }: Session,
-  board: string,
+  { slug, cards }: HeldBoard,
   id: string,
 ): Promise<Issue | undefined> {
-  for (const issue of await forge.issues({ state: 'open', label: settings.issues?.label })) {
+  const open = await forge.issues({ state: 'open', label: settings.issues?.label });
+  for (const issue of open) {
     const from = pushedFrom(issue.body);
-    if (from?.board === board && from.id === id && (await forge.canWrite(issue.author)))
+    if (from?.board === slug && from.id === id && (await forge.canWrite(issue.author)))
       return issue;
+  }
+  for (const { number, author } of open.filter(({ body }) => hasLaterMarker(body))) {
+    const hasCard = cards.all().some((card) => issueNumberOf(card, settings) === number);
+    if (hasCard || !(await forge.canWrite(author))) continue;
+    const message = `a later version of supercode made issue #${number}, which may be that of ${id}`;
+    throw new WorkflowError('format_too_new', message, 'Upgrade supercode.');
   }
   return undefined;
 }
@@ -62,7 +70,7 @@ export async function pushCard(
   const known = issueNumberOf(card, settings);
   if (known !== null) return { number: known, url: issueAddress(settings, known), isNew: false };
   requirePushable(card);
-  const earlier = await earlierPush(session, board.slug, id);
+  const earlier = await earlierPush(session, board, id);
   const issue =
     earlier ??
     (await forge.createIssue({

@@ -37,6 +37,8 @@ export interface Facts {
   readonly unnotedClosing: number | null;
   /** For an issue that `forge push` made. */
   readonly pushedFrom: Place | null;
+  /** A later version has posted on it, so it gets no new card and no note. */
+  readonly hasLaterMarker?: true;
 }
 
 export interface Place {

@@ -115,6 +115,7 @@ export class RefreshStore {
   private newId({ all }: Boards, number: number, facts: Facts, link: Link | null): string | null {
     const { isWanted, state, fate, deletion, pushedFrom } = facts;
     if (!isWanted || state !== 'open' || fate !== null || deletion === 'noted') return null;
+    if (facts.hasLaterMarker) return null;
     const hadCard = link !== null || (pushedFrom !== null && !this.isCopy(all, facts));
     if (hadCard && (deletion !== 'lifted' || (link && !link.isDeletionNoted))) return null;
     const id = derivedId(this.records.seedOf(number), '', 0);

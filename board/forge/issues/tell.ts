@@ -57,6 +57,7 @@ export class Teller {
   async noteDeletions({ all }: Boards, isForced: boolean): Promise<void> {
     const gone = [...this.records.all].filter(([, { facts, link }]) => {
       if (!link || link.isDeletionNoted || facts.deletion === 'noted') return false;
+      if (facts.hasLaterMarker) return false;
       const isMissing =
         all.some(({ slug }) => slug === link.board) && !all.some(({ cards }) => cards.get(link.id));
       return isMissing && facts.state === 'open' && facts.isWanted && facts.fate === null;

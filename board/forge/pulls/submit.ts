@@ -4,6 +4,7 @@ import type { Card } from '../../model/card.js';
 import { offerOf } from '../../model/offer.js';
 import { livePullOf, withPullState } from '../../model/pull-state.js';
 import type { PullSummary } from '../forge.js';
+import { LATER_MARKER, hasLaterMarker } from '../markers.js';
 import { NO_PULL, showsFault, withHead } from './decide.js';
 import type { Follower } from './follower.js';
 import { descriptionOf, titleOf } from './wording.js';
@@ -19,6 +20,13 @@ export async function submit(follower: Follower, card: Card): Promise<void> {
   const { branch, base, head, hasLanded } = proposal;
   const found = open?.branch === branch ? open : await forge.findPull(branch);
   const isOurs = found && (found === open || follower.isMarked(found, card));
+  const mayBeOurs = found && !found.isFromFork && (found.state === 'open' || found.head === head);
+  if (!isOurs && mayBeOurs && hasLaterMarker(found.body))
+    return setAside(
+      follower,
+      card,
+      `its branch has the pull request ${found.url}, but ${LATER_MARKER}`,
+    );
   // It was opened and ended while no owner was there to record it.
   if (isOurs && found.state !== 'open' && found.head === head && found.url !== card.pr)
     return submitted(follower, card, found, head);
@@ -85,7 +93,10 @@ function setAside(follower: Follower, card: Card, reason: string): Promise<void>
 /** After local state is lost. The card's lines only make it look: the branch and the marker decide. */
 export async function recover(follower: Follower, card: Card): Promise<void> {
   const found = await follower.session.forge.findPull(follower.session.host.work.ownBranch(card));
-  if (!found || found.url !== card.pr || !follower.isMarked(found, card)) return;
+  if (!found || found.url !== card.pr) return;
+  // Following a pull request posts nothing, so one that a later version has marked will do.
+  const isLater = !found.isFromFork && hasLaterMarker(found.body);
+  if (!isLater && !follower.isMarked(found, card)) return;
   const record = { ...NO_PULL, number: found.number, offer: 'lost', heads: [found.head] };
   await follower.write(card, (draft) => follower.save(draft, record));
 }
