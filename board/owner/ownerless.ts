@@ -24,6 +24,7 @@ import { ownerEnvironment } from '../home/environment.js';
 import { type Home, readSlug } from '../home/paths.js';
 import { createHome, requireTrusted } from '../home/trust.js';
 import { type ErrorJson, WorkflowError, toWorkflowError } from '../model/errors.js';
+import { boardToJoin } from '../publish/join.js';
 import { planInit, previewInit } from '../verbs/home/init.js';
 import { mergeDriver } from '../verbs/home/merge-driver.js';
 import { statusWithoutOwner } from '../verbs/home/status.js';
@@ -66,6 +67,14 @@ async function takeOver(
   throw ownerTimeout(home, 'does not give up its lock');
 }
 
+/** In a fresh clone, the usual advice would start a second board beside the team's. */
+async function noBoard({ home, request }: OwnerlessCall, slug?: string): Promise<WorkflowError> {
+  const error = home.noBoard(slug);
+  const shared = request.namedHome ? null : await boardToJoin(request.cwd);
+  if (!shared) return error;
+  return new WorkflowError(error.code, `${error.message}, but ${shared.cause}`, shared.hint);
+}
+
 async function stop(call: OwnerlessCall): Promise<Results['stop']> {
   if (!existsSync(call.home.lock)) return { stopped: false, pid: null };
   const { lock, stopped } = await takeOver(call, false);
@@ -76,7 +85,7 @@ async function stop(call: OwnerlessCall): Promise<Results['stop']> {
 async function serve(call: VerbCall): Promise<never> {
   const { home, installation, parseCommand } = call;
   const { verbose = false } = call.input as Parsed<'serve'>;
-  if (!home.isInUse()) throw home.noBoard(slugOf(call));
+  if (!home.isInUse()) throw await noBoard(call, slugOf(call));
   requireTrusted(home);
   const { lock } = await takeOver(call, true);
   const kept = ownerEnvironment(process.env);
@@ -180,7 +189,7 @@ async function invoke(call: VerbCall): Promise<unknown> {
     await planInit({ ...request, home, slug: named ? readSlug(named) : slug }, input);
     createHome(home);
   } else if (!home.isInUse()) {
-    throw home.noBoard(slug);
+    throw await noBoard(call, slug);
   }
   return NEEDS_OWNER;
 }
@@ -192,7 +201,7 @@ export async function answerWithoutOwner(call: OwnerlessCall): Promise<Output | 
   if (command.kind === 'need_stdin') {
     return call.home.isInUse()
       ? null
-      : failure(call.home.noBoard().toJSON(), wantsJson(call.request));
+      : failure((await noBoard(call)).toJSON(), wantsJson(call.request));
   }
   const warnings: string[] = [];
   try {

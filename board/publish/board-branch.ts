@@ -16,6 +16,8 @@ const MOST_CANDIDATES = 20;
 /** Of a remote with more new branches, those with the likeliest names are looked at. */
 const MOST_FETCHED = 200;
 const LIKELY_NAME = /board|kanban|task|todo|plan|backlog|card|issue|workflow|supercode/i;
+/** Such a branch has documents and a history of its own too. */
+const SITE_NAME = /\b(?:pages|site|wiki|docs?)\b/i;
 const CODE_BRANCHES: readonly string[] = ['HEAD', 'main', 'master'];
 
 /** The settings that say how to reach a remote. */
@@ -45,6 +47,45 @@ async function connectionSettings({ git }: Repository): Promise<string> {
   return lines.join('');
 }
 
+type KnownBranch = readonly [name: string, ref: string];
+
+/** This clone's branches, and those of its remotes as last fetched. */
+async function knownBranches(
+  { git }: Repository,
+  filters: readonly string[] = [],
+): Promise<KnownBranch[]> {
+  const listed = ['for-each-ref', '--format=%(refname)', ...filters, 'refs/remotes', 'refs/heads'];
+  const remotes = (await git.use((it) => it.getRemotes())).map(
+    (each) => `refs/remotes/${each.name}/`,
+  );
+  return fieldsOf(await git.run(listed), '\n').flatMap((ref) => {
+    const prefix = ['refs/heads/', ...remotes].findLast((each) => ref.startsWith(each));
+    return prefix === undefined ? [] : [[ref.slice(prefix.length), ref] as const];
+  });
+}
+
+/**
+ * The branches that may keep a board whose file is not known. Those with likely names come first,
+ * since finding the others takes a walk through the code's history.
+ */
+export async function* boardBranchCandidates(repository: Repository): AsyncIterable<KnownBranch> {
+  const known = (await knownBranches(repository)).filter(
+    ([name]) => !CODE_BRANCHES.includes(name) && !SITE_NAME.test(name),
+  );
+  const likely = known.filter(([name]) => LIKELY_NAME.test(name));
+  yield* likely.toSorted(([a], [b]) => a.length - b.length).slice(0, MOST_CANDIDATES);
+  if (likely.length === known.length) return;
+  const roots = await repository.git.run([
+    'rev-list',
+    '--max-parents=0',
+    '--ignore-missing',
+    'HEAD',
+  ]);
+  const filters = fieldsOf(roots, '\n').map((root) => `--no-contains=${root}`);
+  const unrelated = new Set((await knownBranches(repository, filters)).map(([, ref]) => ref));
+  yield* known.filter(([, ref]) => unrelated.has(ref)).slice(0, MOST_CANDIDATES);
+}
+
 /** A search for a board that HEAD lacks. */
 export class BoardBranches {
   private constructor(
@@ -71,16 +112,7 @@ export class BoardBranches {
   /** Looks at the branches that this clone has. */
   async here(): Promise<string | null> {
     const { repository, code } = this;
-    const { git } = repository;
-    const listed = ['for-each-ref', '--format=%(refname)', 'refs/remotes', 'refs/heads'];
-    const remotes = (await git.use((it) => it.getRemotes())).map(
-      (each) => `refs/remotes/${each.name}/`,
-    );
-    const branches = fieldsOf(await git.run(listed), '\n').flatMap((ref) => {
-      const prefix = ['refs/heads/', ...remotes].findLast((each) => ref.startsWith(each));
-      return prefix === undefined ? [] : [[ref.slice(prefix.length), ref] as const];
-    });
-    for (const [branch, ref] of await this.withBoard(branches, {})) {
+    for (const [branch, ref] of await this.withBoard(await knownBranches(repository), {})) {
       if (code === null) return branch;
       if ((await repository.mergeBase(code, ref)) !== null) continue;
       if (!repository.folder.isShallow || !(await this.sharesFiles(ref, {}))) return branch;
@@ -125,10 +157,7 @@ export class BoardBranches {
     return branch !== this.ownBranch && !CODE_BRANCHES.includes(branch);
   }
 
-  private async withBoard<Branch extends readonly [name: string, ref: string]>(
-    branches: readonly Branch[],
-    call: GitCall,
-  ): Promise<Branch[]> {
+  private async withBoard(branches: readonly KnownBranch[], call: GitCall): Promise<KnownBranch[]> {
     const { git } = this.repository;
     const eligible = branches.filter(([branch]) => this.mayKeepBoard(branch));
     if (eligible.length === 0) return [];

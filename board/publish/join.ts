@@ -8,7 +8,7 @@ import { statOf } from '../backings/tracked-file.js';
 import { realPlaceOf, workflowPathOf } from '../backings/workflow-file/place.js';
 import { WorkflowError, messageOf } from '../model/errors.js';
 import { shellWord, splitLines } from '../model/text.js';
-import { BoardBranches, keptElsewhere } from './board-branch.js';
+import { BoardBranches, boardBranchCandidates, keptElsewhere } from './board-branch.js';
 import { BoardTree, type OwnedPlace, mainFileOf } from './board-files.js';
 import { escapeGlob } from './entries.js';
 import type { GitConfig } from './git-config.js';
@@ -21,6 +21,7 @@ import type { BoardPlace, OwnBranchRequest } from './types.js';
 
 /** Short, since someone waits for `init`, and the publisher can fetch later. */
 const FETCH_TIMEOUT_MS = 10_000;
+const ADVICE_MS = 1000;
 
 const NOT_A_BOARD = /^readme\.|\.archive.*\.md$/i;
 /** A branch with more documents than this holds something else, such as a site. */
@@ -171,6 +172,34 @@ async function boardsOn(repository: Repository, commit: string, cwd: string): Pr
   });
 }
 
+/**
+ * Says how to join a board that has a branch of its own, for a clone that has not done so. It asks
+ * no remote, and gives null if git fails or is slow, since this is only advice.
+ */
+export async function boardToJoin(cwd: string): Promise<Reason | null> {
+  const search = async (): Promise<Reason | null> => {
+    // Without its history, a branch of the code cannot be told from a board's.
+    if (GitFolder.holding(cwd)?.isShallow ?? true) return null;
+    const limits = { timeoutMs: ADVICE_MS, signal: AbortSignal.timeout(ADVICE_MS) };
+    const repository = await Repository.holding(cwd, limits);
+    for await (const [branch, ref] of boardBranchCandidates(repository)) {
+      const boards = await boardsOn(repository, ref, cwd);
+      if (boards.length === 0 || boards.length > MOST_BOARDS) continue;
+      return {
+        cause: `the branch ${oneLine(branch)} has a board`,
+        hint: howToJoin(branch, boards),
+      };
+    }
+    return null;
+  };
+  const [found] = await Promise.allSettled([search()]);
+  return found.status === 'fulfilled' ? found.value : null;
+}
+
+function howToJoin(branch: string, boards: readonly string[]): string {
+  return `To join it, run \`${initCommand(branch)} ${boards.join('`, or the same with `')}\`.`;
+}
+
 /** Throws if the branch has a board, but not this one: a teammate most likely meant to join it. */
 async function refuseSecondBoard(
   repository: Repository,
@@ -183,9 +212,7 @@ async function refuseSecondBoard(
   if ((await repository.entriesIn(commit, [name])).size > 0) return;
   const boards = await boardsOn(repository, commit, cwd);
   if (boards.length === 0 || boards.length > MOST_BOARDS) return;
-  const hint =
-    `To join it, run \`${initCommand(branch)} ${boards.join('`, or the same with `')}\`. ` +
-    `To start a second board, give \`${storeFlag(request, cwd)}\`.`;
+  const hint = `${howToJoin(branch, boards)} To start a second board, give \`${storeFlag(request, cwd)}\`.`;
   const cause = `the branch ${branch} has a board already, which is not ${basename(path)}`;
   throw new WorkflowError('cannot_publish', cause, hint);
 }

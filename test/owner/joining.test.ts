@@ -57,6 +57,12 @@ t.test('no clone starts a second board', async (t) => {
   t.match(await late.run('sync'), { code: 1, stderr: /team\/ours, and a push would replace it/ });
   t.equal(remote.git('ls-tree', '-r', '--name-only', 'main'), 'docs/guide.md');
 
+  const fresh = new Project(t, cloneOf(t, remote).root);
+  const join = /`supercode workflow init --commit --branch team\/ours --document docs\/BOARD.md`/;
+  t.match(await fresh.run('list'), { code: 1, stderr: join }, 'a fresh clone is told how to join');
+  t.match(await fresh.run('doctor'), { code: 0, stdout: join });
+  t.match(await fresh.run('init --commit'), { code: 0, stderr: join });
+
   const refusal = {
     code: 1,
     stderr: /init --commit --branch team\/ours --document docs\/BOARD.md`/,

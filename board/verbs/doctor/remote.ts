@@ -2,6 +2,7 @@
 import { opensPulls } from '../../dispatch/settings.js';
 import { WorkflowError, messageOf } from '../../model/errors.js';
 import { counted, shellWord } from '../../model/text.js';
+import { boardToJoin } from '../../publish/join.js';
 import { Remote, destinationOf } from '../../publish/remote.js';
 import { Repository } from '../../publish/repository.js';
 import { verbOn } from './boards.js';
@@ -111,7 +112,13 @@ function checkPublishing(owner: RunningOwner): Check[] {
   });
 }
 
-export async function checkRemotes({ home, boards, settings, owner }: Setup): Promise<Check[]> {
+export async function checkRemotes({
+  home,
+  cwd,
+  boards,
+  settings,
+  owner,
+}: Setup): Promise<Check[]> {
   const finding = boards
     .filter(({ config }) => config.commit)
     .map(({ slug, config: { path, branch, checkout } }) =>
@@ -121,6 +128,11 @@ export async function checkRemotes({ home, boards, settings, owner }: Setup): Pr
     finding.push(branchAt(boards[0]?.config.path ?? home.path, null, '`git pull` or `git push`'));
   if (finding.length === 0) {
     if (!settings && boards.length === 0) return [UNCHECKED];
+    const shared = await boardToJoin(cwd);
+    if (shared)
+      return [
+        warning('reachable', `${shared.cause}, which this clone has not joined`, shared.hint),
+      ];
     return [notSetUp('reachable', 'no board is shared; `init --commit` shares one through git')];
   }
   const found = (await Promise.all(finding)).flat();

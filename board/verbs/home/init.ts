@@ -17,7 +17,7 @@ import { requireTrusted } from '../../home/trust.js';
 import { WorkflowError, attempt, messageOf } from '../../model/errors.js';
 import { counted, shellWord } from '../../model/text.js';
 import type { Reason } from '../../publish/job-runner.js';
-import { checkOwnBranch, joinOwnBranch, sharedElsewhere } from '../../publish/join.js';
+import { boardToJoin, checkOwnBranch, joinOwnBranch, sharedElsewhere } from '../../publish/join.js';
 import { branchToPublish } from '../../publish/repository.js';
 import type { OwnBranchRequest } from '../../publish/types.js';
 import type { Caller, Handler } from '../context.js';
@@ -206,11 +206,18 @@ export function settingsText(settings: Settings): string {
   return `${JSON.stringify(settings, null, 2)}\n`;
 }
 
-/** Only a warning: a board that is not committed cannot overwrite the shared one, and needs no git. */
-async function warnOfSharedBoard(config: BoardConfig, { warn }: Caller): Promise<void> {
+/** Only a warning: a board that is not committed, or has another name, cannot overwrite the shared one. */
+async function warnOfSharedBoard(
+  config: BoardConfig,
+  isUnnamed: boolean,
+  { warn, cwd }: Caller,
+): Promise<void> {
   try {
-    const shared = await earlierBoard(config);
-    if (shared) warn(`${shared.cause}. ${shared.hint}`);
+    // With commits on, the plan has asked that already, and would have refused.
+    const shared = !config.commit && (await earlierBoard(config));
+    if (shared) return warn(`${shared.cause}. ${shared.hint}`);
+    const other = isUnnamed && (await boardToJoin(cwd));
+    if (other) warn(`${other.cause}, and this is a second one. ${other.hint}`);
   } catch (error) {
     warn(`git could not be asked whether it has this board: ${messageOf(error)}`);
   }
@@ -296,8 +303,8 @@ export const init: Handler<'init'> = async (services, caller, input) => {
     if (warning !== null) caller.warn(warning);
     // Plan again, to detect the layout of the document that has just arrived.
     if (written.length > 0) plan = await planInit(place, input);
-  } else if (plan.isNew && !plan.config.commit) {
-    await warnOfSharedBoard(plan.config, caller);
+  } else if (plan.isNew || (plan.config.commit && sharesByDefault(place, input, plan))) {
+    await warnOfSharedBoard(plan.config, sharesByDefault(place, input, plan), caller);
   }
   const { config, settingsPath, after, isNew } = plan;
   const planned = describePlan(place, plan);
