@@ -5,18 +5,20 @@ import { type Handler, awaitSignal } from './context.js';
 import { findCard } from './find.js';
 import { viewToRead } from './open-board.js';
 import { presentCard } from './present.js';
+import { timeLeft } from './timeout.js';
 import { whereFilter } from './where.js';
 
 /** A time that passes, as for `is:overdue`, sends no signal. */
 const LONGEST_PAUSE_MS = 1000;
 
 export const wait: Handler<'wait'> = async (services, caller, { id, query, timeout }) => {
-  const deadline = performance.now() + (timeout ?? Infinity) * 1000;
+  let deadline: number | undefined;
   for (let asker = caller; ; asker = { ...caller, warn(): void {} }) {
     const view = await viewToRead(services, asker, { where: query });
     const card = findCard(view, id);
     // A mistyped key is refused, since it would never match.
     if (whereFilter(view, query, 'refuse', 'all')(card)) return presentCard(view, card);
+    deadline ??= performance.now() + timeLeft(services, caller, timeout);
     const leftMs = deadline - performance.now();
     if (leftMs <= 0) {
       const message = `${card.id} did not match "${excerpt(query)}" within ${timeout} s`;

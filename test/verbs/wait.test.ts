@@ -1,7 +1,9 @@
 import t from 'tap';
+import { Clock, HOUR } from '../support/clock.js';
 import { boardOf, idOf, newProject, refusal } from '../support/project.js';
 
 t.test('wait', async (t) => {
+  const clock = new Clock(t);
   const project = await newProject(t, boardOf('First', 'Second'));
   const [waiter, other] = [await project.connect(), await project.connect()];
   const [first, second] = [idOf(1), idOf(2)];
@@ -22,4 +24,12 @@ t.test('wait', async (t) => {
   await other.call('show', { id: second });
   project.edit(/(Second\nstatus: )todo/, '$1review');
   t.equal((await edited).status, 'review', 'sees a hand edit');
+
+  const pid = await project.ownerPid();
+  const late = refusal(wait(second, 'is:done', 600));
+  const mail = waiter.call('message inbox', { wait: true, timeout: 600 });
+  await waiter.call('message inbox', { wait: true, timeout: 0.05 });
+  clock.advance(HOUR);
+  process.kill(pid, 'SIGKILL');
+  t.strictSame(await Promise.all([late, mail]), ['timed_out', []], 'a new owner keeps the time');
 });

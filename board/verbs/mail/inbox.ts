@@ -5,6 +5,7 @@ import { DELIVERY_STATES, UNREAD, acknowledged, leased } from '../../model/mail.
 import { isSameName } from '../../model/notation.js';
 import { type Handlers, awaitSignal, earlierAnswer } from '../context.js';
 import { findMessage } from '../find.js';
+import { timeLeft } from '../timeout.js';
 import { requireLiveRun } from '../worker-calls.js';
 import { MailUser, presentDelivery, presentEnvelope, presentLetter, writeOnce } from './users.js';
 
@@ -46,7 +47,7 @@ export const RECEIVING = {
     }
     const who = await MailUser.of(services, caller);
     services.mail.settleDue();
-    if (wait) await awaitMail(who, Date.now() + (timeout ?? Infinity) * 1000);
+    if (wait) await awaitMail(who, Date.now() + timeLeft(services, caller, timeout));
     const states = all ? DELIVERY_STATES : UNREAD;
     return services.state.deliveries
       .in(await who.mailboxes(states), states, limit)
