@@ -1,6 +1,7 @@
 // Follows `dispatch.yaml` on disk, and keeps its last good settings.
 import { basename } from 'node:path';
-import { QUIET_MS, type Source } from '../backings/backing.js';
+import type { Source } from '../backings/backing.js';
+import { HalfSave } from '../backings/half-save.js';
 import { TrackedFile } from '../backings/tracked-file.js';
 import { withOutcome, yamlTextOf } from '../backings/yaml/read-yaml.js';
 import type { Home } from '../home/paths.js';
@@ -18,8 +19,8 @@ export class SettingsFile implements Source {
   problem: Problem | null = null;
   private readonly file: TrackedFile;
   private needsReading = true;
-  private missingSince: number | null = null;
-  private emptiedAt = -Infinity;
+  private readonly missing = new HalfSave();
+  private readonly emptied = new HalfSave();
 
   constructor(
     private readonly home: Home,
@@ -31,7 +32,7 @@ export class SettingsFile implements Source {
 
   /** An editor that saves in place leaves the file empty for a moment. */
   get mayBeMidSave(): boolean {
-    return performance.now() - this.emptiedAt < QUIET_MS;
+    return this.emptied.leftMs() > 0;
   }
 
   concerns(fileName: string): boolean {
@@ -43,9 +44,8 @@ export class SettingsFile implements Source {
       this.needsReading = this.file.refresh(suspect) || this.needsReading;
       if (!this.needsReading) return false;
       // An editor that saves by rename leaves no file for a moment.
-      this.missingSince = this.file.content ? null : (this.missingSince ?? performance.now());
-      const isBrief = performance.now() - (this.missingSince ?? -Infinity) < QUIET_MS;
-      if (isBrief && this.settings !== DEFAULT_SETTINGS) return false;
+      this.missing.note(!this.file.content);
+      if (this.missing.leftMs() > 0 && this.settings !== DEFAULT_SETTINGS) return false;
       this.read();
       this.needsReading = false;
     } catch (error) {
@@ -62,11 +62,10 @@ export class SettingsFile implements Source {
     // Git can put this file here while the owner runs.
     if (this.file.content) requireTrusted(this.home);
     const text = yamlTextOf(joined(this.file.content ?? []));
-    if (this.file.content && text.trim() === '' && this.records.home.get('settings')) {
-      this.emptiedAt = performance.now();
-      return this.fallBack('the file is empty; put its text back, or delete it', null);
-    }
-    this.emptiedAt = -Infinity;
+    const isEmptied =
+      !!this.file.content && text.trim() === '' && !!this.records.home.get('settings');
+    this.emptied.note(isEmptied);
+    if (isEmptied) return this.fallBack('the file is empty; put its text back, or delete it', null);
     const reading = readSettings(text);
     if ('problem' in reading) return this.fallBack(reading.problem, reading.line);
     [this.settings, this.problem] = [reading.settings, null];

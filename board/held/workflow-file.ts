@@ -1,7 +1,8 @@
 // A board's workflow file. After a bad edit the last good one stays in use, even after a restart.
 import { basename, dirname, join } from 'node:path';
-import { type FileContents, QUIET_MS, type Source } from '../backings/backing.js';
+import { type FileContents, type Source } from '../backings/backing.js';
 import { saveFile } from '../backings/durable.js';
+import { HalfSave } from '../backings/half-save.js';
 import { TrackedFile } from '../backings/tracked-file.js';
 import { type Found, lookAt } from '../backings/workflow-file/look.js';
 import { realPlaceOf } from '../backings/workflow-file/place.js';
@@ -47,7 +48,7 @@ export class WorkflowFile implements Source {
   private kept: Kept;
   private reading = NO_FILE;
   private fault: Problem | null = null;
-  private missingSince: number | null = null;
+  private readonly missing = new HalfSave();
   /** What git has yet to be given. A bad file is not published, and an empty list deletes it. */
   private unpublished: Content | null = null;
 
@@ -94,7 +95,7 @@ export class WorkflowFile implements Source {
 
   /** Milliseconds to wait, since an editor that saves by rename leaves no file for a moment. */
   unsteadyFor(): number {
-    return Math.max(0, (this.missingSince ?? -Infinity) + QUIET_MS - performance.now());
+    return this.missing.leftMs();
   }
 
   concerns(name: string): boolean {
@@ -107,8 +108,7 @@ export class WorkflowFile implements Source {
 
   refresh(suspect: boolean): boolean {
     const found = lookAt(this.file, suspect);
-    const hasGone = found === null && !!this.found;
-    this.missingSince = hasGone ? (this.missingSince ?? performance.now()) : null;
+    this.missing.note(found === null && !!this.found);
     if (found === this.found || this.unsteadyFor() > 0) return false;
     this.found = found;
     if (found === null) this.use(NO_FILE, null);
