@@ -5,6 +5,7 @@ import { amountText } from '../model/cost.js';
 import { FIELDS } from '../model/fields.js';
 import { LANE_KEY } from '../model/lanes.js';
 import { describeLocation } from '../model/problems.js';
+import { shownFields } from '../model/shown-fields.js';
 import { type Cell, type Color, STATUS_COLORS, type Style, indented, localTime } from './style.js';
 
 type CardStatus = Pick<CardJson, 'status' | 'workflow_status'>;
@@ -87,7 +88,7 @@ function facts({ task: card, workspace, cost }: ShowJson): Cell[][] {
     completed: time(card.completed_at),
     cost: cost.total > 0 ? amountText(cost.total) : null,
   };
-  const own = Object.entries(card.fields).filter(
+  const own = shownFields(card).filter(
     ([key, value]) => (key !== LANE_KEY || value !== card.lane) && key !== FIELDS.prState.key,
   );
   const all = [...Object.entries(known), ...own];

@@ -2,7 +2,7 @@ import type { Card } from '../model/card.js';
 import type { CardChange } from '../model/change.js';
 import type { Budget } from '../model/cost.js';
 import type { HomeProfile } from '../model/home-profile.js';
-import type { Offer } from '../model/offer.js';
+import type { Offer } from '../model/offer-line.js';
 import type { Role, Run } from '../model/run.js';
 import type { Effect, LocalState } from '../state/local-state.js';
 import type { Policy } from '../workflow/workflow.js';

@@ -1,6 +1,6 @@
 import type { Card, CardTimes } from './card.js';
 import type { EventKind } from './events.js';
-import type { Offer } from './offer.js';
+import type { Offer } from './offer-line.js';
 import type { Placement } from './placement.js';
 import type { Run } from './run.js';
 

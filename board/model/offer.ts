@@ -2,33 +2,19 @@
 // clone can read and every release carries along.
 import { type Card, isOpen } from './card.js';
 import { valueOf, withValue } from './fields.js';
-
-export interface Offer {
-  readonly machine: string;
-  /** Names one version of the work, so that an approval is good for no other. */
-  readonly token: string;
-  /** Null until the worker has exited, and for work that is not in git. */
-  readonly commit: string | null;
-}
-
-const OFFER = /^(.+) \(([0-9a-f]{6})\)(?: at ([0-9a-f]{7,64}))?$/;
-const COMMIT_LENGTH = 12;
+import { type Offer, offerText, readOffer } from './offer-line.js';
 
 export function offerOf(card: Card): Offer | null {
   const text = valueOf(card, 'landsFrom');
-  if (text === null) return null;
-  const [, machine, token, commit = null] = OFFER.exec(text) ?? [];
-  return machine && token ? { machine, token, commit } : null;
+  return text === null ? null : readOffer(text);
 }
 
 export function withOffer(card: Card, offer: Offer | null): Card {
   if (!offer) return withValue(withoutApproval(card), 'landsFrom', null);
-  const { machine, token, commit } = offer;
-  const text = `${machine} (${token})${commit ? ` at ${commit.slice(0, COMMIT_LENGTH)}` : ''}`;
   return withValue(
-    offerOf(card)?.token === token ? card : withoutApproval(card),
+    offerOf(card)?.token === offer.token ? card : withoutApproval(card),
     'landsFrom',
-    text,
+    offerText(offer),
   );
 }
 

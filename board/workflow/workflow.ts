@@ -4,7 +4,7 @@ import type { Card, CardTimes, Instant } from '../model/card.js';
 import type { CardChange } from '../model/change.js';
 import { type ErrorCode, type ErrorJson, WorkflowError } from '../model/errors.js';
 import { DEFAULT_LANES, type Lane } from '../model/lanes.js';
-import type { Offer } from '../model/offer.js';
+import type { Offer } from '../model/offer-line.js';
 import type { Role, Run } from '../model/run.js';
 import type { Stage } from '../model/status.js';
 import { type Definition, NO_DEFINITION } from './definition.js';

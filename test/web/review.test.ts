@@ -105,6 +105,7 @@ async function testReview(t: Test): Promise<void> {
     await button(`Approve ${last.slice(0, 7)}`).click();
     await page.getByText('Nothing needs you').waitFor();
     await fleet.settles(id, 'done');
+    t.equal(await page.locator('.toast', { hasText: /approved/i }).count(), 1, 'it is said once');
     t.match(remote.show(`${id}.js`, 'main'), 'const rate = 2;');
     t.match(server.read(), 'Well done', 'words typed beside an approval are kept');
     t.strictSame(faults, []);

@@ -3,6 +3,7 @@ import type { ComponentChildren, JSX } from 'preact';
 import { useLayoutEffect, useRef } from 'preact/hooks';
 import type { ShowJson } from '../../../contract/reading-verbs.js';
 import type { CardJson } from '../../../contract/results.js';
+import { shownFields } from '../../../model/shown-fields.js';
 import { OpenNeeds } from '../attention/attention.js';
 import { followMove } from '../board/moving.js';
 import { tileElement } from '../board/reveal.js';
@@ -62,9 +63,7 @@ function Details({ card }: { card: CardJson }): JSX.Element {
     ['Branch', card.branch_name],
     ['Machine', card.machine],
     ['Pull request', pr !== null && <Link to={pr}>{pr}</Link>],
-    ...Object.entries(card.fields).filter(
-      ([key]) => key.toLowerCase() !== 'milestone' || !card.milestone,
-    ),
+    ...shownFields(card).filter(([key]) => key.toLowerCase() !== 'milestone' || !card.milestone),
     [
       'Stored in',
       <span title={source.path}>{source.line === null ? file : `${file}:${source.line}`}</span>,

@@ -2,6 +2,7 @@
 import type { VerbInput } from '../../../contract/verbs.js';
 import { excerpt } from '../../../model/text.js';
 import { quoted } from '../data/refusals.js';
+import { current } from '../data/state.js';
 import { showToast, write } from '../data/writing.js';
 
 export interface LineComment {
@@ -23,7 +24,11 @@ export function placeOf({ path, line, isRemoved }: Omit<LineComment, 'text'>): s
 }
 
 export async function approve(title: string, input: VerbInput<'complete'>): Promise<void> {
-  await write('complete', input);
+  const earlier = current().toasts;
+  const [result] = await write('complete', input);
+  const hasWarned = current().toasts.some((toast) => !earlier.includes(toast));
+  // That warning says that it is approved, and what it still waits for.
+  if (hasWarned && result && 'card' in result && result.card.landing) return;
   showToast({ message: `Approved ${quoted(title)}`, isError: false });
 }
 
