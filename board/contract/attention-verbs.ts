@@ -28,7 +28,7 @@ export type ActionJson =
 export interface AttentionJson {
   /** Null for what is not about one card. */
   id: string | null;
-  /** The card's title, or else the name of a board, a machine, a message or a file. */
+  /** The card's title, or else the name of a board, a lane, a machine, a message or a file. */
   title: string;
   kind: AttentionKind;
   /** The question or the cause. */
@@ -47,7 +47,7 @@ export const ATTENTION_VERBS = {
       summary: 'List what needs a person, most urgent first',
       everyday: 11,
       details:
-        'Requested moves, questions, reviews, failures, conflicts, late cards, a spent budget, findings, and a dispatcher that has gone quiet. Each comes with the command that deals with it.',
+        'Requested moves, questions, reviews, failures, conflicts, late cards, a spent budget, findings, and a dispatcher that has gone quiet or that a full lane stops. Each comes with the command that deals with it.',
       example: 'attention --mine',
       servedBy: ['web'],
       answer: answerOf<AttentionJson[]>(),

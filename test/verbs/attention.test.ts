@@ -2,8 +2,9 @@ import { execFileSync } from 'node:child_process';
 import t from 'tap';
 import type { AttentionJson } from '../../board/contract/attention-verbs.js';
 import { Clock, HOUR } from '../support/clock.js';
-import { script } from '../support/dispatch.js';
+import { Site, script } from '../support/dispatch.js';
 import { fleetOf } from '../support/fleet.js';
+import { matches } from '../support/matches.js';
 import { BINARY, newProject } from '../support/project.js';
 import { until } from '../support/until.js';
 
@@ -92,6 +93,10 @@ void t.test('each card is listed once, by urgency, with a command that works', a
     /coder asks: Which "currency"\?\n.* answer '#6' -/,
   );
 
+  const { stdout: shown } = await project.run('show #8');
+  t.match(shown, /Landing +approved, and server has yet to land the work/);
+  t.notMatch(shown, 'abcdef', 'show puts our own lines in words');
+
   for (const { next } of all) {
     const command = `supercode() { "${process.execPath}" "${BINARY}" "$@"; }; ${next}`;
     execFileSync('sh', ['-c', command], { cwd: project.root, input: 'Euros' });
@@ -143,3 +148,26 @@ void t.test(
     t.match((await quiet())[0]?.reason, 'on server has gone quiet, and 1 card waits for it');
   },
 );
+
+void t.test('a full lane is listed while it keeps the dispatcher idle', async (t) => {
+  const workers = { coder: { command: script('note began; await end') } };
+  const site = await Site.open(t, { default_worker: 'coder', workers });
+  site.write(
+    'BOARD.md.workflow.yaml',
+    'lanes: { Todo: todo, Doing: { status: running, limit: 1 }, QA: { status: review, limit: 1 }, Done: done }',
+  );
+  const stops = async () =>
+    (await site.call('attention')).filter(({ kind }) => kind === 'dispatcher');
+  const mine = await site.add('Mine', { status: 'Doing', assignee: 'ada' });
+  const id = await site.add('Waits');
+  await site.add('Waits too');
+  t.strictSame(await stops(), [], 'not with dispatching off');
+  await site.call('dispatching', { state: 'on' });
+  const reason = /^Doing is at its limit of 1 card, so no worker starts on 2 cards/;
+  matches(t, await stops(), [{ id: null, reason, next: 'supercode workflow board --lane Doing' }]);
+  await site.call('goto', { id: mine, status: 'QA' });
+  matches(t, await stops(), [{ title: 'QA' }], 'the lane where the work would end');
+  await site.call('complete', { ids: [mine] });
+  await site.noted(`${id} began`);
+  t.strictSame(await stops(), [], 'not while a worker fills it');
+});

@@ -11,6 +11,7 @@ import { viewToRead } from '../open-board.js';
 import { budgetNeeds, findingNeeds } from './board-needs.js';
 import { CardNeeds } from './card-needs.js';
 import { Dispatchers } from './dispatchers.js';
+import { fullLaneNeeds } from './full-lanes.js';
 import type { Need } from './need.js';
 import { requestNeeds } from './request-needs.js';
 
@@ -67,6 +68,7 @@ export const attention: Handler<'attention'> = async (services, caller, { mine =
     ...budgetNeeds(view, findings),
     ...findingNeeds(view, findings),
     ...dispatchers.quiet(),
+    ...fullLaneNeeds(view, dispatchers),
   ].filter(({ about }) => !listed.has(about));
   const wanted = [...own, ...others].filter(
     ({ person }) => !mine || !person || isSameName(person, actor),
