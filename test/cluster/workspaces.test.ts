@@ -58,6 +58,10 @@ t.test('a worktree follows the owner, and loses no work on the way', async (t) =
   await t.rejects(workspaces.prepare(orderOf('e1', 'e', base, { repository: 'constructor' })), {
     message: /no repository "constructor"/,
   });
+  await t.test('a job cannot give the address of a repository', async (t) => {
+    const order = orderOf('f1', 'f', base, { repository: remote.root });
+    await t.rejects(workspaces.prepare(order), { message: /has no repository/ });
+  });
 
   writeFileSync(`${b!.path}/draft.txt`, 'uncommitted');
   for (const order of orders.slice(1, 3)) workspaces.release(order, { commit: base });

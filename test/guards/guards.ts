@@ -51,6 +51,18 @@ export const GUARDS: readonly Guard[] = [
     test: ['verbs/text.test.ts', 'changing a field changes its line alone'],
   },
   {
+    name: '3 upkeep',
+    file: 'verbs/write/claims.ts',
+    on: "actor: 'supercode'",
+    off: "actor: ''",
+    test: [
+      'owner/sleep.test.ts',
+      'a lease counts only the time',
+      'upkeep has its own name as the author',
+    ],
+    variant: 'on markdown',
+  },
+  {
     name: '4 file',
     file: 'backings/durable.ts',
     on: 'if (syncs) fs.fsyncSync(fd);',
@@ -230,6 +242,24 @@ export const GUARDS: readonly Guard[] = [
     test: ['dispatch/workspaces/locations.test.ts', 'a card cannot lead outside the repository'],
   },
   {
+    name: '10 hosts by forge',
+    file: 'forge/api/connection.ts',
+    on: ' || !isUnder(root, target)',
+    off: '',
+    test: ['forge/api-faults.test.ts', 'the token stays with the repository'],
+  },
+  {
+    name: '10 hosts by engine',
+    file: 'cluster/runner/work.ts',
+    on: 'this.repos[name] : undefined;',
+    off: 'this.repos[name] : name;',
+    test: [
+      'cluster/workspaces.test.ts',
+      'a worktree follows the owner',
+      'a job cannot give the address of a repository',
+    ],
+  },
+  {
     name: '10 forge',
     file: 'forge/issues/facts.ts',
     on: 'const isWriters = await forge.canWrite(issue.author);',
@@ -257,6 +287,17 @@ export const GUARDS: readonly Guard[] = [
     on: 'room.take(candidate)',
     off: 'null',
     test: ['workflow/one-set-of-rules.test.ts', 'the dispatcher would start the cards'],
+  },
+  {
+    name: '11 hand edits',
+    file: 'held/outside-edits.ts',
+    on: 'if (!kind) return [];',
+    off: `if (!kind) return [];
+      if (before && after?.status === 'done' && board.workflow.rules.length > 0) {
+        const [fs, { path }] = [require('node:fs'), this.board.identity.config];
+        fs.writeFileSync(path, fs.readFileSync(path, 'utf8').replace('[x] ' + after.title, '[ ] ' + after.title));
+      }`,
+    test: ['workflow/rules.test.ts', 'a hand edit stands'],
   },
   {
     name: '12 near misses',

@@ -40,6 +40,9 @@ for (const backing of ['markdown', 'sqlite']) {
     await until('a clock that is set back prolongs no claim', async () => {
       return (await ada.call('show', { id })).task.workflow_status === 'todo';
     });
+    await t.test("the owner's upkeep has its own name as the author", async (t) => {
+      t.match((await ada.call('show', { id })).events.at(-1), { actor: /^supercode$/ });
+    });
   });
 }
 
