@@ -297,7 +297,7 @@ export const GUARDS: readonly Guard[] = [
         const [fs, { path }] = [require('node:fs'), this.board.identity.config];
         fs.writeFileSync(path, fs.readFileSync(path, 'utf8').replace('[x] ' + after.title, '[ ] ' + after.title));
       }`,
-    test: ['workflow/rules.test.ts', 'a hand edit stands'],
+    test: ['workflow/hand-edits.test.ts', 'a hand edit stands'],
   },
   {
     name: '12 near misses',
