@@ -19,7 +19,7 @@ import { type Check, type Setup, about, failure, notSetUp, ok } from './checks.j
 import { checkEngine } from './engine.js';
 import { checkForge } from './forge.js';
 import { checkGit } from './git.js';
-import { checkCaller, checkFolder, checkOwner } from './home.js';
+import { checkCaller, checkFolder, checkOtherDisks, checkOwner } from './home.js';
 import { checkRemotes } from './remote.js';
 import { checkWorkers } from './workers.js';
 
@@ -53,6 +53,7 @@ async function examine(setup: Setup, ofHome: readonly Part[1][]): Promise<Doctor
     ['git', () => checkGit(setup)],
     ['remote', () => checkRemotes(setup)],
     ...ofHome.map((run): Part => ['home', run]),
+    ['home', () => checkOtherDisks(setup)],
     ['workers', () => checkWorkers(setup)],
     ['forge', () => checkForge(setup)],
     ['engine', () => checkEngine(setup)],

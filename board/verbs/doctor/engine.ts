@@ -1,28 +1,12 @@
 // Checks the engine's files, its server and namespace, and that each pool has a runner.
-import { X509Certificate } from 'node:crypto';
 import { dirname } from 'node:path';
 import type { Link } from '../../cluster/link.js';
 import type { Settings } from '../../dispatch/settings.js';
 import { attempt, messageOf } from '../../model/errors.js';
 import { counted, shellWord } from '../../model/text.js';
+import { checkCertificate } from './certificates.js';
 import { type Check, NETWORK_MS, type Setup, UNCHECKED } from './checks.js';
 import { about, failure, notSetUp, ok, warning } from './checks.js';
-
-function checkCertificate(key: string, pem: Uint8Array | undefined): Check[] {
-  if (!pem) return [];
-  const [label, fix] = [`engine.tls.${key}`, 'Put a valid certificate in that file, as PEM.'];
-  try {
-    const end = new Date(new X509Certificate(pem).validTo);
-    const day = end.toISOString().slice(0, 10);
-    // A file of authorities may have others after its first.
-    const expired = key === 'ca_file' ? warning : failure;
-    return end.getTime() < Date.now()
-      ? [expired('tls', `${label} expired on ${day}`, fix)]
-      : [ok('tls', `${label} is valid until ${day}`)];
-  } catch (error) {
-    return [failure('tls', `${label} holds no certificate: ${messageOf(error)}`, fix)];
-  }
-}
 
 async function checkPools(link: Link, { workers }: Settings): Promise<Check[]> {
   const { LOST_MS, sightRunners } = await import('../../cluster/presence.js');
@@ -85,12 +69,14 @@ export async function checkEngine({ home, settings }: Setup): Promise<Check[]> {
   const link = opened.done;
   const { tls } = link.credentials;
   try {
-    return [
+    const files = [
       ok('key', `${engine.key_file} holds a key`),
       ...checkCertificate('ca_file', tls?.serverRootCACertificate),
       ...checkCertificate('cert_file', tls?.clientCertPair?.crt),
-      ...(await checkServer(link, settings)),
     ];
+    // The server would seem to be down.
+    if (files.some(({ state }) => state === 'failure')) return files;
+    return [...files, ...(await checkServer(link, settings))];
   } finally {
     link.close();
   }

@@ -1,16 +1,17 @@
 // Checks the home's folder, its owner and local state, and the caller.
-import { accessSync, constants, readdirSync, statSync, statfsSync } from 'node:fs';
+import { accessSync, constants, existsSync, readdirSync, statSync, statfsSync } from 'node:fs';
 import { basename } from 'node:path';
 import type { Home } from '../../home/paths.js';
 import { requireTrusted } from '../../home/trust.js';
 import { attempt, systemCode } from '../../model/errors.js';
 import { counted, shellWord } from '../../model/text.js';
 import type { Services } from '../context.js';
-import { type Check, failure, notSetUp, ok, warning } from './checks.js';
+import { type Check, type Setup, failure, notSetUp, ok, warning } from './checks.js';
 
 const MIB = 1024 * 1024;
 const LITTLE_SPACE = 500 * MIB;
 const NO_SPACE = 10 * MIB;
+const MAKE_ROOM = 'Make room on that disk.';
 
 export function mayAccess(path: string, mode: number): boolean {
   try {
@@ -22,14 +23,13 @@ export function mayAccess(path: string, mode: number): boolean {
   }
 }
 
-function checkSpace({ path }: Home): Check {
+function checkSpace(path: string, where: string, fix: string): Check {
   const { bavail: blocks, bsize: blockSize } = statfsSync(path);
   const free = blocks * blockSize;
   const amount =
     free < 1024 * MIB ? `${Math.floor(free / MIB)} MiB` : `${Math.floor(free / MIB / 1024)} GiB`;
-  const message = `${amount} of disk space is free`;
+  const message = `${amount} of disk space is free${where}`;
   if (free >= LITTLE_SPACE) return ok('disk', message);
-  const fix = 'Make room on that disk. `gc` removes old workspaces and logs.';
   return (free < NO_SPACE ? failure : warning)('disk', message, fix);
 }
 
@@ -46,7 +46,17 @@ function checkAccess(home: Home): Check {
 }
 
 export function checkFolder(home: Home): Check[] {
-  return [checkAccess(home), checkSpace(home)];
+  const fix = `${MAKE_ROOM} \`gc\` removes old workspaces and logs.`;
+  return [checkAccess(home), checkSpace(home.path, '', fix)];
+}
+
+/** The disks that hold a board and not the home. */
+export function checkOtherDisks({ home, boards }: Setup): Check[] {
+  if (boards.length === 0) return [];
+  const paths = boards.map(({ config }) => config.path).filter(existsSync);
+  const disks = new Map(paths.map((path) => [statSync(path).dev, path]));
+  disks.delete(statSync(home.path).dev);
+  return [...disks.values()].map((path) => checkSpace(path, ` for ${path}`, MAKE_ROOM));
 }
 
 export function checkOwner(services: Services): Check[] {
