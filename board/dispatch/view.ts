@@ -140,7 +140,7 @@ export function holdOn(board: HeldBoard): string | null {
   if (!board.isUpToDate) return 'the board looks half saved';
   if (!board.isGitBusy()) return null;
   return board.identity.config.branch
-    ? 'git has removed or replaced its files'
+    ? "git may have removed or replaced the board's files"
     : "git has the checkout off the board's branch, or is merging";
 }
 

@@ -6,6 +6,7 @@ import type { ErrorJson } from '../model/errors.js';
 import { closedGatesOf } from '../model/gates.js';
 import { waitingPath } from '../model/graph.js';
 import { hasLapsed, isMilestone } from '../model/milestones.js';
+import { offerOf } from '../model/offer.js';
 import { lateFrom, missedStartBy, pendingStartBy, periodOf, startByOf } from '../model/schedule.js';
 import { pastMissedTurns } from '../model/turns.js';
 import { isClosed } from '../model/status.js';
@@ -31,16 +32,21 @@ export function asHold({ id }: Card, { message, hint }: ErrorJson): Hold {
   return { reason: message.replace(id, 'it').replace(/\.$/, ''), fix: hint };
 }
 
-function waitHold({ id, paused, waitingOn }: Card): Hold | null {
+function waitHold(card: Card): Hold | null {
+  const { id, status, paused, waitingOn } = card;
   const unblock = `\`unblock ${id}\``;
   const answer = `Run \`answer ${id} TEXT\`, or ${unblock} to go on without an answer.`;
   if (paused) {
     const { by, reason } = paused;
     if (reason === null) return { reason: 'it is paused', fix: `Run ${unblock}.` };
     const see = `See \`show ${id}\`, then run`;
+    const again =
+      status === 'review' && offerOf(card)
+        ? `\`complete ${id}\` to land it, or \`request-changes ${id} TEXT\` to send it back`
+        : unblock;
     const fix =
       by === DISPATCHER
-        ? `${see} ${unblock}.`
+        ? `${see} ${again}.`
         : /[?？]/.test(reason)
           ? answer
           : `${see} ${unblock}, or \`answer ${id} TEXT\` if it needs a reply.`;

@@ -274,6 +274,7 @@ t.test(
       site.notices().map(({ kind }) => kind),
       Array(4).fill('gave_up'),
     );
+    t.match((await site.run(['log', ids[2]!])).stderr, FAILURES.spawn_failed[1], 'so does its log');
   },
 );
 

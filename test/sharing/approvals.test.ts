@@ -156,6 +156,22 @@ t.test(
   },
 );
 
+t.test('after a conflict in landing, the advice is to send the card back', async (t) => {
+  const fleet = await fleetOf(t, { land: script('echo It conflicts with main; exit 1') });
+  const { server } = fleet;
+  const id = await server.add('Card');
+  await server.becomes(id, 'review');
+  await server.idle();
+  await server.run(['complete', id]);
+  await server.becomes(id, 'blocked');
+  t.match((await server.call('why', { id })).reasons[0]?.fix, `request-changes ${id} TEXT`);
+  const next = `supercode workflow request-changes ${id} 'Resolve the conflicts'`;
+  matches(t, await server.call('attention'), [{ kind: 'conflict', next }]);
+  await server.call('request-changes', { id, text: 'Resolve the conflicts' });
+  await until('it has run again', () => server.lines().length === 2);
+  await server.becomes(id, 'review');
+});
+
 t.test('with land_from_clones off, another clone only closes the card', async (t) => {
   const coder = { command: script('w complete $SUPERCODE_CARD') };
   const fleet = await fleetOf(t, {

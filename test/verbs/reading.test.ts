@@ -29,6 +29,15 @@ const PLAN = `# Boat
 
 const titlesOf = (cards: readonly { title: string }[]) => cards.map(({ title }) => title);
 
+t.test('init --dry-run shows every card of a small board, and three of a large one', async (t) => {
+  const project = new Project(t, temporaryFolder(t));
+  const shownOf = async (cards: number) => {
+    project.write('BOARD.md', `## Todo\n\n${'- [ ] Sail\n'.repeat(cards)}`);
+    return (await project.json('init --dry-run')).lanes[0].examples.length;
+  };
+  t.strictSame([await shownOf(20), await shownOf(21)], [20, 3]);
+});
+
 t.test('init --dry-run shows the reading and writes nothing', async (t) => {
   const [project, home] = [new Project(t, temporaryFolder(t)), temporaryFolder(t)];
   const env = { HOME: home, XDG_STATE_HOME: home, XDG_RUNTIME_DIR: home, TMPDIR: home };

@@ -76,7 +76,12 @@ export class CardNeeds {
       offerOf(card) && last?.actor === LANDER
         ? approvalOf(card)
         : { verb: 'unblock', input: { ids: [card.id] } };
-    return { kind, about: card, reason, since, next: ['workflow', action.verb, card.id], action };
+    // Landing the same commit again would meet the same conflict.
+    const words =
+      kind === 'conflict' && action.verb === 'complete' && card.status === 'review'
+        ? ['request-changes', card.id, 'Resolve the conflicts']
+        : [action.verb, card.id];
+    return { kind, about: card, reason, since, next: ['workflow', ...words], action };
   }
 
   private review(card: Card): Need[] {

@@ -5,13 +5,22 @@ import { inSeconds } from '../../dispatch/candidates.js';
 import { requestFor, workspaceConfigOf, workspaceNameOf } from '../../dispatch/placement.js';
 import type { Started } from '../../dispatch/processes.js';
 import { retryAt } from '../../dispatch/records.js';
-import type { Late, Obstacle, Order, Skip, Start } from '../../dispatch/view.js';
+import { machineOf } from '../../dispatch/settings.js';
+import {
+  type Late,
+  type Obstacle,
+  type Order,
+  type Skip,
+  type Start,
+  holdOn,
+} from '../../dispatch/view.js';
 import { checkWorkspace } from '../../dispatch/workspaces/locations.js';
 import type { HeldBoard } from '../../held/held-board.js';
 import { checkoutAround } from '../../home/repository.js';
 import { type Card, isOpen, isWaiting } from '../../model/card.js';
 import { valueOf } from '../../model/fields.js';
 import { hasLapsed } from '../../model/milestones.js';
+import { isSameName } from '../../model/notation.js';
 import { isLanding, offerOf } from '../../model/offer.js';
 import { explainPull, livePullOf } from '../../model/pull-state.js';
 import { lateFrom, pendingStartBy, periodOf } from '../../model/schedule.js';
@@ -195,7 +204,9 @@ function otherHomeObstacle({ dispatcher }: Services, view: View, card: Card): Ob
   if (Object.keys(dispatcher.settings.workers).length > 0) return null;
   const machine = new Dispatchers(view).awaitedBy(card);
   if (machine === undefined) return null;
-  const fix = `\`attention\` shows what is known here; \`why ${card.id}\` on ${machine} has the rest.`;
+  const fix = isSameName(machine, machineOf(dispatcher.settings))
+    ? `That is this machine, but this home has no workers. Run \`why ${card.id}\` in the clone that has them, or put them in dispatch.yaml here.`
+    : `\`attention\` shows what is known here; \`why ${card.id}\` on ${machine} has the rest.`;
   return { reason: `it waits for the dispatcher on ${machine}`, fix };
 }
 
@@ -236,14 +247,15 @@ function stopsAhead(view: View, card: Card, asker: string, reason: string): stri
 }
 
 function roundObstacle(services: Services, board: HeldBoard, order: Start | Skip | Late): Obstacle {
-  if (order.kind !== 'start') return order;
+  const whileOff = !services.dispatcher.records.switches.get(board.slug) && {
+    reason: `dispatching is off for board ${board.slug}`,
+    fix: 'Run `dispatching on`, or `dispatch` for one round.',
+  };
+  // A hold passes by itself, and the card would still not start.
+  if (order.kind !== 'start') return (order.reason === holdOn(board) && whileOff) || order;
   const predicted = predictStart(services, board, order);
   if ('reason' in predicted) return { ...predicted, fix: 'Change its Workspace or Branch.' };
-  if (services.dispatcher.records.switches.get(board.slug)) {
-    return { reason: `${order.worker.name} is about to start on it`, fix: NOTHING };
-  }
-  const reason = `dispatching is off for board ${board.slug}`;
-  return { reason, fix: 'Run `dispatching on`, or `dispatch` for one round.' };
+  return whileOff || { reason: `${order.worker.name} is about to start on it`, fix: NOTHING };
 }
 
 /** Explains why a card is not running, and then each of its blockers, down to the root cause. */

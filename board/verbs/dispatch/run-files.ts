@@ -86,6 +86,7 @@ export const log: Handler<'log'> = async (services, caller, input) => {
     // A worker can print faster than this reads, so the end may never come.
     if (text.length > 16 * 1024 * 1024) return answer;
     if (!isAtEnd) continue;
+    if (run.outcome === 'spawn_failed') caller.warn(`run ${run.id} failed: ${run.summary}`);
     if (answer.next === null || text !== '' || performance.now() > deadline) return answer;
     // The supervisor writes the log, and nothing tells the owner when it has.
     await awaitSignal(services, caller, services.dispatcher.changed, FOLLOW_POLL_MS);

@@ -13,6 +13,8 @@ import { presentProblems } from '../read/check.js';
 import { countByStatus, topLevel } from '../read/stats.js';
 
 const EXAMPLES = 3;
+/** A board with no more cards than this is shown whole. */
+const FEW_CARDS = 20;
 const UNREAD_CODES: ReadonlySet<string> = new Set([
   'unread_task',
   'loose_checkbox',
@@ -39,7 +41,7 @@ export function readingOf(backing: Backing, problems: readonly Problem[]): Readi
   const cards = topLevel(backing.cards);
   const now = Date.now() / 1000;
   const placeOf = (name: string, status: string | null, own: readonly Card[] = []): PlaceJson => {
-    const examples = own.slice(0, EXAMPLES).map((card) => ({
+    const examples = own.slice(0, cards.length > FEW_CARDS ? EXAMPLES : FEW_CARDS).map((card) => ({
       id: card.id,
       title: card.title,
       status: statusOf(card, backing.cards, now),
