@@ -21,8 +21,8 @@ import { type TermContext, choiceHint, hasTest, noWords, termTest } from './term
 import { textTest } from './text.js';
 
 /** Each value of a list counts, and so do those in views, which could otherwise double at each step. */
-export const MAX_QUERY_TERMS = 256;
-export const MAX_VIEW_DEPTH = 8;
+const MAX_QUERY_TERMS = 256;
+const MAX_VIEW_DEPTH = 8;
 
 interface Matcher {
   readonly matches: Test;

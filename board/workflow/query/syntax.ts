@@ -9,7 +9,7 @@ import { isNothing } from '../../model/field-types.js';
 import { excerpt } from '../../model/text.js';
 
 export const MAX_QUERY_CHARACTERS = 4000;
-export const MAX_QUERY_NESTING = 32;
+const MAX_QUERY_NESTING = 32;
 
 /** Offsets in the query's text. */
 export interface Span {
