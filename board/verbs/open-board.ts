@@ -17,10 +17,12 @@ export async function viewToRead(
   services: Services,
   caller: Caller,
   { mine = false, where }: { mine?: boolean; where?: string },
+  { waitsOutHalfSave = false }: { waitsOutHalfSave?: boolean } = {},
 ): Promise<View> {
   const actor = mine || where !== undefined ? await caller.actor() : '';
   const board = await openBoard(services, caller);
   await board.readyToRead();
+  if (waitsOutHalfSave && board.backing.unsteadyFor() > 0) await board.steadyToRead();
   const outage = board.backing.loadError();
   // With no earlier text to go by, an empty answer would pass for an empty board.
   if (outage && board.cards.size === 0) {

@@ -14,7 +14,8 @@ const LONGEST_PAUSE_MS = 1000;
 export const wait: Handler<'wait'> = async (services, caller, { id, query, timeout }) => {
   let deadline: number | undefined;
   for (let asker = caller; ; asker = { ...caller, warn(): void {} }) {
-    const view = await viewToRead(services, asker, { where: query });
+    // Half a save may lack the card, or the line that keeps it from matching.
+    const view = await viewToRead(services, asker, { where: query }, { waitsOutHalfSave: true });
     const card = findCard(view, id);
     // A mistyped key is refused, since it would never match.
     if (whereFilter(view, query, 'refuse', 'all')(card)) return presentCard(view, card);

@@ -25,6 +25,13 @@ t.test('wait', async (t) => {
   project.edit(/(Second\nstatus: )todo/, '$1review');
   t.equal((await edited).status, 'review', 'sees a hand edit');
 
+  const whole = project.read();
+  project.write('BOARD.md', whole.slice(0, whole.indexOf('## ')));
+  const overSave = wait(second, 'status:review').catch((error) => error);
+  await waiter.call('list', {});
+  project.write('BOARD.md', whole);
+  t.equal((await overSave).id, second, 'half a save is not taken for a deletion');
+
   const pid = await project.ownerPid();
   const late = refusal(wait(second, 'is:done', 600));
   const mail = waiter.call('message inbox', { wait: true, timeout: 600 });
