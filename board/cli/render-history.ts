@@ -35,7 +35,7 @@ function renderWatch(frames: readonly Frame[], style: Style): string[] {
   });
 }
 
-export const HISTORY_RENDERERS: Renderers<Exclude<keyof typeof HISTORY_VERBS, 'wait'>> = {
+export const HISTORY_RENDERERS: Renderers<keyof typeof HISTORY_VERBS> = {
   undo: ({ summary, cards, write }, style) => [
     inertLine(
       `${write === undefined ? 'Took back' : `Would take back write ${write}`}: ${summary}`,

@@ -50,7 +50,7 @@ function renderStats(stats: StatsJson, style: Style): string[] {
 }
 
 /** A verb that answers with cards needs no renderer: its declaration has the word to print. */
-const RENDERERS: Renderers<Exclude<VerbName, VerbsWith<{ answer: { kind: 'card' } }>>> = {
+const RENDERERS: Renderers<VerbName> = {
   ...COST_RENDERERS,
   ...DISPATCH_RENDERERS,
   ...HISTORY_RENDERERS,

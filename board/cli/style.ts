@@ -1,6 +1,6 @@
 import { inert, inertLine } from '../contract/printing.js';
 import type { Terminal } from '../contract/protocol.js';
-import type { Parsed, Results, VerbName } from '../contract/verbs.js';
+import type { Parsed, Results, VerbName, VerbsWith } from '../contract/verbs.js';
 import type { Status } from '../model/status.js';
 import { widthOf } from './widths.js';
 
@@ -46,9 +46,15 @@ export function columnWidths(
   return widths;
 }
 
-/** The lines that verbs print for a person. */
+type CardVerb = VerbsWith<{ answer: { kind: 'card' } }>;
+
+/** The lines that verbs print for a person. Those that answer with cards share `renderWritten`. */
 export type Renderers<Names extends VerbName> = {
-  readonly [Name in Names]: (value: Results[Name], style: Style, input: Parsed<Name>) => string[];
+  readonly [Name in Exclude<Names, CardVerb>]: (
+    value: Results[Name],
+    style: Style,
+    input: Parsed<Name>,
+  ) => string[];
 };
 
 export class Style {
