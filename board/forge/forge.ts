@@ -166,11 +166,6 @@ export interface Contact {
   rateLimit: RateLimit | null;
 }
 
-/**
- * Calls run one request at a time, read every page, and fail only with a `ForgeError`. None is
- * retried, and a write that fails as `down` may have happened. On GitHub, reading again what has
- * not changed is free. On Gitea every request counts, so go by the lists.
- */
 /** What the token's account can do in the repository. The token's own scopes may allow less. */
 export interface Rights {
   /** Null if the forge does not say. */
@@ -179,6 +174,11 @@ export interface Rights {
   hasIssues: boolean;
 }
 
+/**
+ * Calls run one request at a time, read every page, and fail only with a `ForgeError`. None is
+ * retried, and a write that fails as `down` may have happened. On GitHub, reading again what has
+ * not changed is free. On Gitea every request counts, so go by the lists.
+ */
 export interface Forge {
   readonly kind: ForgeKind;
   /** Makes no request. */

@@ -1,6 +1,8 @@
 import t from 'tap';
+import { QUIET_MS } from '../../board/backings/backing.js';
 import { Clock, HOUR } from '../support/clock.js';
 import { boardOf, idOf, newProject, refusal } from '../support/project.js';
+import { until } from '../support/until.js';
 
 t.test('wait', async (t) => {
   const clock = new Clock(t);
@@ -26,11 +28,18 @@ t.test('wait', async (t) => {
   t.equal((await edited).status, 'review', 'sees a hand edit');
 
   const whole = project.read();
-  project.write('BOARD.md', whole.slice(0, whole.indexOf('## ')));
-  const overSave = wait(second, 'status:review').catch((error) => error);
-  await waiter.call('list', {});
-  project.write('BOARD.md', whole);
-  t.equal((await overSave).id, second, 'half a save is not taken for a deletion');
+  const overSave = await until('a save is finished in time', async () => {
+    const began = performance.now();
+    project.write('BOARD.md', whole.slice(0, whole.indexOf('## ')));
+    const answer = wait(second, 'status:review').catch((error) => error);
+    await waiter.call('list', {});
+    project.write('BOARD.md', whole);
+    // On a stalled machine the half has stood for long enough to count, so it is tried again.
+    const isInTime = performance.now() - began < QUIET_MS;
+    const outcome = await answer;
+    return isInTime && outcome;
+  });
+  t.equal(overSave.id, second, 'half a save is not taken for a deletion');
 
   const pid = await project.ownerPid();
   const late = refusal(wait(second, 'is:done', 600));
