@@ -41,7 +41,9 @@ for (const backing of ['markdown', 'sqlite']) {
       return (await ada.call('show', { id })).task.workflow_status === 'todo';
     });
     await t.test("the owner's upkeep has its own name as the author", async (t) => {
-      t.match((await ada.call('show', { id })).events.at(-1), { actor: /^supercode$/ });
+      const { events } = await ada.call('show', { id });
+      const authors = events.filter(({ kind }) => kind === 'reclaimed').map(({ actor }) => actor);
+      t.strictSame(authors, ['supercode', 'supercode']);
     });
   });
 }

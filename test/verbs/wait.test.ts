@@ -44,7 +44,8 @@ t.test('wait', async (t) => {
   const pid = await project.ownerPid();
   const late = refusal(wait(second, 'is:done', 600));
   const mail = waiter.call('message inbox', { wait: true, timeout: 600 });
-  await waiter.call('message inbox', { wait: true, timeout: 0.05 });
+  // Their deadlines are stored once they have waited for a second.
+  await waiter.call('message inbox', { wait: true, timeout: 1.2 });
   clock.advance(HOUR);
   process.kill(pid, 'SIGKILL');
   t.strictSame(await Promise.all([late, mail]), ['timed_out', []], 'a new owner keeps the time');

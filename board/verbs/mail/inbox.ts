@@ -5,7 +5,7 @@ import { DELIVERY_STATES, UNREAD, acknowledged, leased } from '../../model/mail.
 import { isSameName } from '../../model/notation.js';
 import { type Handlers, awaitSignal, earlierAnswer } from '../context.js';
 import { findMessage } from '../find.js';
-import { timeLeft } from '../timeout.js';
+import { withTimeLeft } from '../timeout.js';
 import { requireLiveRun } from '../worker-calls.js';
 import { MailUser, presentDelivery, presentEnvelope, presentLetter, writeOnce } from './users.js';
 
@@ -47,7 +47,8 @@ export const RECEIVING = {
     }
     const who = await MailUser.of(services, caller);
     services.mail.settleDue();
-    if (wait) await awaitMail(who, Date.now() + timeLeft(services, caller, timeout));
+    if (wait)
+      await withTimeLeft(services, caller, timeout, (ms) => awaitMail(who, Date.now() + ms));
     const states = all ? DELIVERY_STATES : UNREAD;
     return services.state.deliveries
       .in(await who.mailboxes(states), states, limit)
