@@ -2,7 +2,7 @@ import { execFileSync, spawnSync } from 'node:child_process';
 import { readFileSync, rmSync, writeFileSync } from 'node:fs';
 import t from 'tap';
 import { script } from '../support/dispatch.js';
-import { commitTo, fleetOf } from '../support/fleet.js';
+import { commitTo, quickFleetOf } from '../support/fleet.js';
 import { Repo, cloneOf, isolateGit } from '../support/git.js';
 import { BINARY } from '../support/project.js';
 import { until } from '../support/until.js';
@@ -20,7 +20,7 @@ const pushed = (remote: Repo, branch: string) =>
 t.test('work is reviewed by its diff in another clone, lands, and is swept', async (t) => {
   const work = `git branch -m renamed; printf 'a\\033[2Jb\\n' > a.txt; ${commitTo('a.txt')}
     w request-review "$SUPERCODE_CARD"; w context "$SUPERCODE_CARD" > "$OUT/brief"; await exit`;
-  const fleet = await fleetOf(t, { push_work: true, workers: coder(work) });
+  const fleet = await quickFleetOf(t, { push_work: true, workers: coder(work) });
   const { seed, remote, server, laptop, meet } = fleet;
   rmSync(laptop.path('.supercode/kanban/dispatch.yaml'));
   const clone = new Repo(laptop.root);
@@ -81,7 +81,7 @@ t.test('work is reviewed by its diff in another clone, lands, and is swept', asy
 
 t.test('a push that fails is a finding, outlasts the owner, and overwrites nobody', async (t) => {
   const settings = { push_work: true, findings: { push_failing: 0 } };
-  const { seed, remote, server, laptop, inReview } = await fleetOf(t, settings);
+  const { seed, remote, server, laptop, inReview } = await quickFleetOf(t, settings);
   const refusal = '#!/bin/sh\ncase $1 in */wt/*) echo closed >&2; exit 1;; esac\n';
   const hook = remote.write('hooks/update', refusal, 0o755);
   const failure = async () =>
@@ -117,7 +117,7 @@ t.test(
   async (t) => {
     const settings = { push_work: true, failure_limit: 1, default_worker: 'coder' };
     const workers = coder(`${commitTo('a.txt')}; await exit; exit 1`);
-    const { remote, server, laptop, meet } = await fleetOf(t, { ...settings, workers });
+    const { remote, server, laptop, meet } = await quickFleetOf(t, { ...settings, workers });
     const main = remote.tip('main');
     const ids = [await server.add('One'), await server.add('Two')];
     await until('both run', async () => (await server.call('dispatching')).running.length === 2);
@@ -148,7 +148,7 @@ t.test(
 );
 
 t.test('a diff is bounded, applies, and is paged on a terminal only', async (t) => {
-  const { seed, remote, laptop } = await fleetOf(t);
+  const { seed, remote, laptop } = await quickFleetOf(t);
   seed.commit('old.txt', 'same\n'.repeat(20));
   seed.git('push');
   seed.git('switch', '-c', 'feature');
@@ -189,7 +189,7 @@ t.test('a diff is bounded, applies, and is paged on a terminal only', async (t) 
 });
 
 t.test('sync returns only once a slow push of work has ended', async (t) => {
-  const fleet = await fleetOf(t, { push_work: true, workers: coder(commitTo('a.txt')) });
+  const fleet = await quickFleetOf(t, { push_work: true, workers: coder(commitTo('a.txt')) });
   const { remote, server } = fleet;
   const hook = '#!/bin/sh\ncase "$1" in refs/heads/wt/*) sleep 2;; esac\n';
   writeFileSync(remote.path('hooks/update'), hook, { mode: 0o755 });

@@ -32,7 +32,12 @@ function runTest(copy: string, { test: [file, ...titles], variant = '' }: Guard)
       cwd: copy,
       encoding: 'utf8',
       maxBuffer: Infinity,
-      env: { ...process.env, TAP_GREP: `${variant}.*${patterns.join('\n')}`, TAP_TIMEOUT: '120' },
+      env: {
+        ...process.env,
+        TAP_GREP: `${variant}.*${patterns.join('\n')}`,
+        TAP_TIMEOUT: '120',
+        FULL_LOOPS: '1',
+      },
     },
   );
   const lines = `${stdout}${stderr}`.split('\n');

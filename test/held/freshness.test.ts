@@ -17,7 +17,7 @@ import { newRepo } from '../support/git.js';
 import { matches } from '../support/matches.js';
 import { Project, boardOf, idOf, newProject, refusal } from '../support/project.js';
 import { resourcesOf } from '../support/resources.js';
-import { scaled } from '../support/scale.js';
+import { scaled, shortened } from '../support/scale.js';
 import { until } from '../support/until.js';
 
 const SAVES = {
@@ -38,7 +38,7 @@ t.test('E1: a read right after a save never gives the text before it', async (t)
   const client = await project.connect();
   for (const [name, save] of Object.entries(SAVES)) {
     let stale = 0;
-    for (let n = 0; n < scaled(200); n += 1) {
+    for (let n = 0; n < shortened(200); n += 1) {
       const title = String(n).padStart(4, '0');
       save(project.path('BOARD.md'), boardOf(title));
       if ((await client.call('show', { id: idOf(1) })).task.title !== title) stale += 1;

@@ -39,6 +39,8 @@ t.test('with no git that works, a board does, and a tracked home is still refuse
   repo.commit('code.js', '');
   repo.write('stub/git', '#!/bin/sh\necho "xcrun: error: no developer tools" >&2; exit 1\n', 0o755);
   const project = new Project(t, repo.root);
+  // The native caller would look for Node on these PATHs.
+  project.caller = 'node';
   const environments = [{ PATH: repo.path('stub') }, { PATH: repo.path('nothing') }];
   await project.json('init', { env: environments[0] });
   for (const env of environments) {

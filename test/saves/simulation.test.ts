@@ -8,7 +8,7 @@ import { type Save, judge } from './judge.js';
 import { explain } from './report.js';
 import { LEAST_MATCHING, type Outcome, simulate } from './simulation.js';
 
-const SAVES = shortened(200);
+const SAVES = shortened(200, 100);
 
 t.test('saves end as the merge with their true base would, and lose nothing', async (t) => {
   const outcomes: Outcome[] = [];

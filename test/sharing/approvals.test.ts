@@ -1,13 +1,13 @@
 // An approval lands the work, in whichever clone it is given.
 import t from 'tap';
 import { script } from '../support/dispatch.js';
-import { LAND, commitTo, fleetOf } from '../support/fleet.js';
+import { LAND, commitTo, fleetOf, quickFleetOf } from '../support/fleet.js';
 import { Repo } from '../support/git.js';
 import { matches } from '../support/matches.js';
 import { until } from '../support/until.js';
 
 t.test('an approval by verb or by hand lands once, and only then frees what waits', async (t) => {
-  const fleet = await fleetOf(t, { land: script(`await "$SUPERCODE_CARD.go"; ${LAND}`) });
+  const fleet = await quickFleetOf(t, { land: script(`await "$SUPERCODE_CARD.go"; ${LAND}`) });
   const { server, laptop, remote } = fleet;
   const first = await laptop.add('First');
   const second = await laptop.add('Second', { parent: [first] });
@@ -38,7 +38,7 @@ t.test('an approval by verb or by hand lands once, and only then frees what wait
 });
 
 t.test('nothing else is an approval', async (t) => {
-  const fleet = await fleetOf(t);
+  const fleet = await quickFleetOf(t);
   const { server, laptop } = fleet;
   const forced = await laptop.add('Forced');
   await fleet.inReview(forced);
@@ -104,7 +104,7 @@ t.test(
 );
 
 t.test('"not yet" is tried again, holds nothing up and becomes a finding', async (t) => {
-  const fleet = await fleetOf(t, {
+  const fleet = await quickFleetOf(t, {
     max_parallel: 1,
     findings: { landing_waiting: 0 },
     land: script(`[ -e "$OUT/$SUPERCODE_CARD.go" ] || { note later; exit 75; }; ${LAND}`),
@@ -136,7 +136,11 @@ t.test(
       workspace: 'worktree',
       on_success: 'complete',
     };
-    const fleet = await fleetOf(t, { on_conflict: 'rework', review_limit: 2, workers: { coder } });
+    const fleet = await quickFleetOf(t, {
+      on_conflict: 'rework',
+      review_limit: 2,
+      workers: { coder },
+    });
     const { server, seed } = fleet;
     const id = await server.add('Card');
     await until('the worker has begun', () => server.lines('brief').length > 0);
@@ -174,7 +178,7 @@ t.test('after a conflict in landing, the advice is to send the card back', async
 
 t.test('with land_from_clones off, another clone only closes the card', async (t) => {
   const coder = { command: script('w complete $SUPERCODE_CARD') };
-  const fleet = await fleetOf(t, {
+  const fleet = await quickFleetOf(t, {
     land_from_clones: false,
     approve: 'person',
     workers: { coder },

@@ -9,7 +9,7 @@ import { KINDS } from '../backings/merge/stores.js';
 import { shortened } from '../support/scale.js';
 import { type Clone, type Setup, Team, nameOf, syncAll } from './team.js';
 
-const STEPS = Number(process.env.STEPS ?? shortened(50));
+const STEPS = Number(process.env.STEPS ?? shortened(50, 20));
 const EXPECTED_REFUSALS: ReadonlySet<string> = new Set([
   'not_published',
   'wrong_status',

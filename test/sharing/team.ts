@@ -6,12 +6,15 @@ import type { Kind } from '../backings/merge/stores.js';
 import { temporaryFolder } from '../support/folders.js';
 import { Repo, addRemote, cloneOf, newRepo } from '../support/git.js';
 import { Project } from '../support/project.js';
+import { IS_FULL } from '../support/scale.js';
 
 export type Mode = 'checked-out' | 'own-branch';
 
 export interface Setup {
   readonly kind: Kind;
   readonly mode: Mode;
+  /** Otherwise only a full run shares history, which is a third of a sync's git commands. */
+  readonly readsHistory?: boolean;
 }
 
 const STORES = { sections: '', lanes: ' --layout lanes', files: ' --backing files --folder cards' };
@@ -31,10 +34,12 @@ export class Clone extends Project {
 
   /** The same `init` in every clone. */
   async join(): Promise<this> {
-    const { kind, mode } = this.setup;
+    const { kind, mode, readsHistory } = this.setup;
     await this.init(
       `init --commit${mode === 'own-branch' ? ' --branch board' : ''}${STORES[kind]}`,
     );
+    if (!IS_FULL && !readsHistory)
+      this.write('.supercode/kanban/dispatch.yaml', 'share_history: false\n');
     this.client = await this.connect();
     return this;
   }

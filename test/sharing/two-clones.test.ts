@@ -85,7 +85,8 @@ for (const setup of [
 }
 
 t.test('a card that is renumbered says so, and its claim holds no other card', async (t) => {
-  const { ann, bob } = await pairWith(t, { kind: 'sections', mode: 'own-branch' }, 'First');
+  const setup = { kind: 'sections', mode: 'own-branch', readsHistory: true } as const;
+  const { ann, bob } = await pairWith(t, setup, 'First');
   ann.edit(
     /## t_.*\nstatus: todo\n/s,
     '## APP-1: Loft\nstatus: todo\n\n## APP-2: Plank\nstatus: todo\n',

@@ -23,9 +23,9 @@ export function withEachCaller(
   void parent.test(`${title}, natively`, { skip: skipNative }, (t) => test(t, 'native'));
 }
 
-/** For the tests that name no caller. */
-export function usualCaller(): Caller {
-  return process.env.TEST_CALLER === 'native' ? 'native' : 'node';
+/** For the tests that name no caller: the one that an install would give, unless Node's is asked for. */
+export function usualCaller(dist = DIST): Caller {
+  return process.env.TEST_CALLER !== 'node' && existsSync(nativeCallerOf(dist)) ? 'native' : 'node';
 }
 
 /** The program and its first arguments. */

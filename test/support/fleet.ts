@@ -2,6 +2,7 @@
 import type { Test } from 'tap';
 import { Site, script } from './dispatch.js';
 import { addRemote, cloneOf, newRepo } from './git.js';
+import { IS_FULL } from './scale.js';
 import { until } from './until.js';
 
 const INIT = 'init --branch board';
@@ -13,7 +14,7 @@ export const commitTo = (file: string) =>
 
 export const LAND = `git fetch -q origin && { git ${GIT_USER} rebase -q origin/main || { git rebase --abort; exit 1; }; } && git push -q origin HEAD:main && note landed`;
 
-export async function fleetOf(t: Test, settings: object = {}) {
+export async function fleetOf(t: Test, settings: Record<string, unknown> = {}) {
   const seed = newRepo(t);
   seed.commit('code.txt', 'one\n');
   const remote = addRemote(t, seed);
@@ -33,7 +34,8 @@ export async function fleetOf(t: Test, settings: object = {}) {
   await server.call('dispatching', { state: 'on' });
   await server.call('sync');
   const place = { root: cloneOf(t, remote).root, init: INIT, out: server.out };
-  const laptop = await Site.open(t, { machine: 'laptop' }, place);
+  const own = { machine: 'laptop', share_history: settings.share_history };
+  const laptop = await Site.open(t, own, place);
 
   /** Saves the wait for the next fetch. */
   async function meet(): Promise<void> {
@@ -64,4 +66,9 @@ export async function fleetOf(t: Test, settings: object = {}) {
 
   const landings = () => server.lines().filter((line) => line.endsWith(' landed'));
   return { seed, remote, server, laptop, meet, inReview, settles, landings };
+}
+
+/** For tests that read no shared history, whose exchange is a third of a sync's git commands. */
+export function quickFleetOf(t: Test, settings: object = {}) {
+  return fleetOf(t, { share_history: IS_FULL, ...settings });
 }

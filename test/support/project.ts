@@ -66,7 +66,7 @@ export async function refusal(call: Promise<unknown>): Promise<string> {
 
 export class Project {
   /** The program that `run` and `start` use, unless a call names a binary. */
-  caller: Caller = usualCaller();
+  caller: Caller;
   protected readonly installation: Installation;
   private readonly clients: Client[] = [];
 
@@ -75,6 +75,7 @@ export class Project {
     readonly root: string,
     dist = dirname(BINARY),
   ) {
+    this.caller = usualCaller(dist);
     this.installation = { version: TEST_VERSION, dist };
     t.teardown(() => this.stop());
   }

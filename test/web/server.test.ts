@@ -160,12 +160,16 @@ t.test('a port in use and a missing board are errors', async (t) => {
   matches(t, await bare.run('ui --no-open'), { code: 1, stderr: /init/ });
 });
 
+const withPath = (folder: string) => ({
+  env: { PATH: project.path(folder), SUPERCODE_NODE: process.execPath },
+});
+
 t.test('the browser is not given the token on its command line', async (t) => {
   for (const name of ['xdg-open', 'open']) {
     project.write(`bin/${name}`, '#!/bin/sh\necho "$@" > opened\n');
     chmodSync(project.path(`bin/${name}`), 0o755);
   }
-  const opening = await serveUi(project, ['--json'], { env: { PATH: project.path('bin') } });
+  const opening = await serveUi(project, ['--json'], withPath('bin'));
   t.teardown(() => opening.stop());
   t.strictSame(JSON.parse(opening.ran.stdout), { url: opening.url });
   t.notMatch(opening.url, token, 'each server has its own token');
@@ -180,7 +184,7 @@ t.test('the browser is not given the token on its command line', async (t) => {
 });
 
 t.test('a missing opener is a warning', async (t) => {
-  const alone = await serveUi(project, [], { env: { PATH: project.path('nowhere') } });
+  const alone = await serveUi(project, [], withPath('nowhere'));
   t.teardown(() => alone.stop());
   await until('it warns', () => alone.ran.stderr.includes('no browser was opened'));
   t.equal((await fetch(alone.url)).status, 200);

@@ -4,8 +4,8 @@ import { shortened } from '../../support/scale.js';
 import { normalizeText } from '../../../board/model/text.js';
 
 /** `PROPERTY_SEED` and `PROPERTY_SCALE` widen the search when hunting for a bug. */
-export function runs(count: number): { seed: number; numRuns: number } {
-  return { seed: Number(process.env.PROPERTY_SEED ?? 1), numRuns: shortened(count) };
+export function runs(count: number, quick?: number): { seed: number; numRuns: number } {
+  return { seed: Number(process.env.PROPERTY_SEED ?? 1), numRuns: shortened(count, quick) };
 }
 
 const STRUCTURE = [

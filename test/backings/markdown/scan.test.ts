@@ -157,7 +157,7 @@ function checkShortCut(t: Test, plain: string[], shortCut: Reader, full: Reader)
       taken += 1;
       assert.deepEqual(quick, full(lines.join('\n')));
     }),
-    runs(5000),
+    runs(5000, 2500),
   );
   t.ok(taken > 1000, 'the short cut is taken often enough to be tested');
   t.end();
