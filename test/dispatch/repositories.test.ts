@@ -246,3 +246,14 @@ t.test('each turn of a recurring card sees the default branch as it is then', as
     [false, true],
   );
 });
+
+t.test('`why` blames git only when the card would otherwise start', async (t) => {
+  const settings = { default_worker: 'coder', workers: { coder: { command: ['true'] } } };
+  const { repo, site } = await inRepository(t, () => settings, 'init --commit');
+  const id = await site.add('Card');
+  await site.call('sync');
+  repo.git('switch', '-c', 'feature');
+  matches(t, await site.call('why', { id }), { reasons: [{ reason: /dispatching is off/ }] });
+  await site.call('dispatching', { state: 'on' });
+  matches(t, await site.call('why', { id }), { reasons: [{ reason: /git has the checkout off/ }] });
+});

@@ -213,3 +213,12 @@ t.test("a landing that loses a race with the owner's own git is tried again", as
   await fleet.settles(id, 'done');
   t.strictSame(fleet.landings(), [`${id} landed`]);
 });
+
+t.test('`why` does not send a person to the machine that they are on', async (t) => {
+  const { laptop, server } = await fleetOf(t);
+  await server.stop();
+  const id = await laptop.add('Card');
+  matches(t, await laptop.call('why', { id }), { reasons: [{ fix: /on server has the rest/ }] });
+  laptop.configure({ machine: 'server' });
+  matches(t, await laptop.call('why', { id }), { reasons: [{ fix: /That is this machine/ }] });
+});
