@@ -47,6 +47,7 @@ interface Unsettled {
   /** The file's content when it was last looked at. */
   seen: Content | null;
   readonly queue: Waiting[];
+  readonly unwritten: Set<number>;
   /** What a verb last made of a save that was still to be judged. */
   written?: Content | null;
   /** A content that may be half a save, and whether it will be merged if it is whole. */
@@ -218,7 +219,7 @@ export class Saves {
     name: string,
     head: Content | null = this.host.text.contentOf(name),
   ): Unsettled {
-    const file = this.files.get(name) ?? { head, seen: head, queue: [] };
+    const file = this.files.get(name) ?? { head, seen: head, queue: [], unwritten: new Set() };
     this.files.set(name, file);
     return file;
   }
@@ -263,13 +264,15 @@ export class Saves {
   /** Null if the file has come or gone, or if too much differs to keep. */
   private *saveOf(
     name: string,
-    { head }: Unsettled,
+    { head, unwritten }: Unsettled,
     saved: Content | null,
     origin: Save['origin'],
   ): Work<Save | null> {
     const isInRace = performance.now() - this.lastLateAt < RACE_MS;
     const toSave = head && saved && (yield* findingDelta(head, saved));
-    return toSave && head && saved ? { name, head, saved, toSave, origin, isInRace } : null;
+    return toSave && head && saved
+      ? { name, head, saved, toSave, origin, isInRace, unwritten }
+      : null;
   }
 
   private verdictOn(save: Save): Verdict {
@@ -338,6 +341,7 @@ export class Saves {
     });
     const { toSave, toBefore } = versions.addMerge(save, base, changes);
     for (const { name, after } of changes) this.unsettled(name).head = after;
+    if (toSave && toBefore) this.unsettled(save.name).unwritten.add(toBefore.from);
     if (toSave) this.outcome.merged = toSave;
     if (toBefore) this.outcome.edits.push({ editing, reversal: toBefore });
   }
@@ -349,7 +353,11 @@ export class Saves {
       const putBack = text.stage(files);
       const pending = backing.prepare();
       isStaged = pending !== null && commitWrite(pending, [], this.resources) === 'recovered';
-      for (const [name, bytes] of files) this.unsettled(name).seen = [bytes];
+      for (const [name, bytes] of files) {
+        const file = this.unsettled(name);
+        file.seen = [bytes];
+        file.unwritten.clear();
+      }
       if (isStaged) throw new EditedMeanwhile('the merged text has to be read back');
       this.outcome.putBack.push(putBack);
     } catch (error) {

@@ -47,6 +47,8 @@ export interface Save {
   readonly origin: 'editor' | 'late' | 'verb';
   /** Whether saves have just been crossing with writes. */
   readonly isInRace: boolean;
+  /** The versions that merges made and the file has not held yet. No editor can have seen them. */
+  readonly unwritten: ReadonlySet<number>;
 }
 
 const LONG_END_BYTES = 64 * 1024;
@@ -97,7 +99,7 @@ class Judge {
     const seen =
       save.origin === 'verb'
         ? candidates.slice(0, 1)
-        : candidates.filter((each) => !isLate || each !== head);
+        : candidates.filter((each) => !save.unwritten.has(each.id) && (!isLate || each !== head));
     const nearest = nearestOf(seen, save.isInRace ? WORD_IN_RACE : 0);
     // With no base, a merge keeps all that either side has.
     if (!nearest) return { kind: 'stale', editing: 'typing', base: null, baseText: null };
@@ -110,6 +112,9 @@ class Judge {
     if (resolvesConflict(save.toSave)) return MEANT;
     if (save.origin !== 'editor' || save.isInRace) return this.stale(nearest);
     const base = this.baseFrom(nearest);
+    // An editor cannot take back what a merge has yet to put in.
+    if (head && save.unwritten.has(head.id))
+      return this.stale(save.unwritten.has(base.id) ? nearest : base);
     if (base === head) return MEANT;
     const verdict = base.kind === 'buffer' ? this.afterBuffer(base) : this.afterWrites(base);
     // The save that it seems to take back may have been another editor's.

@@ -33,8 +33,11 @@ const MARK: Cost = { typed: 1000, deleted: 32 };
 export const CERTAIN: number = MARK.typed;
 
 const MARKED_LINE = /^([-*+#"]).*?(t[_-][0-9a-f]{6,}|\d\d:\d\d:\d\d\S* ?\S*)/;
-/** A character of three or more UTF-8 bytes is a word, since some scripts have no spaces. */
-const WORDS = /[\xe0-\xf4][\x80-\xbf]*|[^ \xe0-\xf4]+/g;
+/**
+ * A character of three or more UTF-8 bytes is a word, since some scripts have no spaces. So is a
+ * quote, which in JSON would otherwise be part of a text's first and last word.
+ */
+const WORDS = /[\xe0-\xf4][\x80-\xbf]*|"|[^ "\xe0-\xf4]+/g;
 const LINE_END_IN_JSON = '\\n';
 
 interface Feature extends Cost {

@@ -27,6 +27,22 @@ for (const backing of ['markdown', 'files']) {
       }
     }
   });
+
+  t.test(`${backing}: a save cannot have come from a merge that was not written yet`, async (t) => {
+    const { call } = await open(await newProject(t, undefined, `init --backing ${backing}`));
+    const { id, source } = await call('create', { title: 'Alpha', body: 'Today: rest' });
+    // The two saves share so many words that the second looks like a correction of the first.
+    const [first, second] = ['bank', 'vet'].map((who) => `remember to call the ${who} and rest`);
+    const text = readFileSync(source.path, 'utf8').replace('rest', first);
+    const plan = { target: source.path, text, how: 'by rename', nextEdit: ['rest', second] };
+    writeFileSync(SWAP_PLAN, JSON.stringify(plan));
+    await call('comment', { id, text: 'By verb' });
+    await call('check');
+    matches(t, await call('show', { id }), {
+      task: { body: `Today: ${second}` },
+      comments: [{ body: 'By verb' }, { body: new RegExp(`^Conflict[^]*${first}`) }],
+    });
+  });
 }
 
 for (const owner of ['up', 'stopping']) {
