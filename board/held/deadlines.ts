@@ -1,5 +1,6 @@
 import { AwakeClock } from '../model/awake-clock.js';
 import type { Log } from './resources.js';
+import type { Service } from './service.js';
 
 /** The longest wait that a timer can be set for. */
 export const LONGEST_TIMER_MS = 2 ** 31 - 1;
@@ -13,10 +14,12 @@ interface Deadline {
 }
 
 /** The one timer for all that is due by the clock, set for whichever comes first. */
-export class Deadlines {
+export class Deadlines implements Service {
+  readonly name: string = 'deadlines';
   private readonly pending = new Map<string, Deadline>();
   private timer: NodeJS.Timeout | undefined;
   private armedFor = Infinity;
+  private isClosed = false;
   private readonly awake = new AwakeClock(() => performance.now());
   /** The wall clock less the time awake, at the last reading. */
   private offsetMs = Date.now();
@@ -77,6 +80,12 @@ export class Deadlines {
     this.arm();
   }
 
+  /** Stops the timer for good, since what it would wake has been closed. */
+  close(): void {
+    this.isClosed = true;
+    clearTimeout(this.timer);
+  }
+
   private first(): number {
     return Math.min(...[...this.pending.values()].map(({ at }) => at));
   }
@@ -84,7 +93,7 @@ export class Deadlines {
   private arm(): void {
     clearTimeout(this.timer);
     this.armedFor = this.first();
-    if (this.armedFor === Infinity) return;
+    if (this.armedFor === Infinity || this.isClosed) return;
     const waitMs = Math.min(Math.max(this.armedFor - Date.now(), 0), LONGEST_TIMER_MS);
     this.timer = setTimeout(() => this.wakeDue(), waitMs).unref();
   }

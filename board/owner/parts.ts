@@ -166,7 +166,7 @@ export function assemble(
     watches: new FolderWatches(home.scratch),
     isCheckoutBusy: (slug: string): boolean => publishers.isCheckoutBusy(slug),
   };
-  const deadlines = new Deadlines(log);
+  const deadlines = lifeCycle.add(new Deadlines(log));
   const boards = lifeCycle.add(new Boards(home, resources, (board) => lifeCycle.attach(board)));
   const host = { ...resources, home, boards, deadlines };
   const publishers: Publishers = lifeCycle.add(
