@@ -8,6 +8,7 @@ import type { Reversal } from '../../state/overwrites.js';
 import type { FileVersions, VersionKind } from '../../state/versions.js';
 import type { Resources } from '../resources.js';
 import { textOf } from './nearest.js';
+import { UnwrittenMerges } from './unwritten-merges.js';
 import type { Save } from './verdict.js';
 
 type Head = readonly [name: string, content: Content];
@@ -19,11 +20,14 @@ const MANY_HUNKS = 4096;
 export class KeptVersions {
   /** The files whose newest version may have no checksum. */
   private readonly unchecked = new Set<string>();
+  readonly unwrittenMerges: UnwrittenMerges;
 
   constructor(
     readonly board: string,
     private readonly resources: Pick<Resources, 'state' | 'log'>,
-  ) {}
+  ) {
+    this.unwrittenMerges = new UnwrittenMerges(board, resources.state);
+  }
 
   /** A file's versions start with the text that it had before it first changed. */
   started(name: string, head: Content): FileVersions {
@@ -98,8 +102,14 @@ export class KeptVersions {
     const others = changes.filter(({ name }) => name !== file);
     const effects = [...this.effectsOf(own, 'save', before), ...this.effectsOf(others, 'other')];
     const delta = deltaBetween(own[0]?.after ?? save.head, save.saved);
+    // A merge that gives the saved text has been in the file.
+    const unwritten = delta?.length === 0 ? others : changes;
     return state.write(() => {
       state.applyAll(effects);
+      for (const { name } of unwritten) {
+        const merge = this.of(name).headId();
+        if (merge !== undefined) state.apply(this.unwrittenMerges.add(name, merge));
+      }
       const from = this.of(file).headId() ?? before;
       const to =
         delta?.length && state.versions.add(this.board, file, { kind: 'buffer', base, delta });
@@ -108,6 +118,11 @@ export class KeptVersions {
         toBefore: from === before ? null : { file, from, to: before },
       };
     });
+  }
+
+  /** The effects of these files now holding their newest versions. */
+  effectsOfHolding(names: readonly string[]): Effect[] {
+    return names.flatMap((name) => this.unwrittenMerges.remove(name, this.of(name).headId()));
   }
 
   /** The two texts of a step; null if they are no longer kept. */

@@ -34,7 +34,7 @@ import {
 /** How long after a late save the next ones count as racing with our writes. */
 const RACE_MS = 1000;
 
-interface Waiting extends Pick<Save, 'origin'> {
+interface Waiting extends Pick<Save, 'origin' | 'under'> {
   readonly content: Content | null;
   /** Whether git made it: known, still to be asked, or being asked. */
   byGit: boolean | Question | 'asked';
@@ -47,7 +47,6 @@ interface Unsettled {
   /** The file's content when it was last looked at. */
   seen: Content | null;
   readonly queue: Waiting[];
-  readonly unwritten: Set<number>;
   /** What a verb last made of a save that was still to be judged. */
   written?: Content | null;
   /** A content that may be half a save, and whether it will be merged if it is whole. */
@@ -172,11 +171,14 @@ export class Saves {
     for (const [name, file] of this.files)
       isJudged = (yield* this.judgeAll(name, file)) && isJudged;
     if (!isJudged) return false;
-    const { text } = this.host;
+    const { text, versions } = this.host;
     const whole = [...this.files].filter(([name]) => !text.isBroken(name));
     const merged = whole.filter(([, { head, seen }]) => head && !isSameContent(head, seen));
     if (merged.length > 0)
       this.write(new Map(merged.map(([name, { head }]) => [name, joined(head ?? [])])));
+    // A merge needs no write if the file has come to hold the same text.
+    const effects = versions.effectsOfHolding(whole.map(([name]) => name));
+    if (effects.length > 0) state.write(() => state.applyAll(effects));
     for (const [name] of whole) this.files.delete(name);
     if (this.files.size === 0) for (const save of this.late.splice(0)) save.discard();
     this.inDoubt.clear();
@@ -219,7 +221,7 @@ export class Saves {
     name: string,
     head: Content | null = this.host.text.contentOf(name),
   ): Unsettled {
-    const file = this.files.get(name) ?? { head, seen: head, queue: [], unwritten: new Set() };
+    const file = this.files.get(name) ?? { head, seen: head, queue: [] };
     this.files.set(name, file);
     return file;
   }
@@ -237,7 +239,7 @@ export class Saves {
     if (!isNew || isSteady) return true;
     // An old buffer lacks the newest cards, and so looks like half a save. Its end shows that it is not.
     if (file.deferred && file.deferred.content === content) return false;
-    const save = yield* this.saveOf(name, file, content, 'editor');
+    const save = yield* this.saveOf(name, file, { content, origin: 'editor' });
     const verdict = save && !lacksLongEnd(save) ? this.verdictOn(save) : null;
     file.deferred = { content, isStale: verdict?.kind === 'stale' };
     if (!save || verdict?.kind !== 'stale' || !endsLike(save.saved, verdict.baseText ?? []))
@@ -253,7 +255,9 @@ export class Saves {
     const mayBeStale = content !== null && file.head !== null && !isByVerb;
     const byGit =
       mayBeStale && (text.hasConflict(name) || questionAbout(text.pathOf(name), content));
-    const waiting: Waiting = { content, origin: isByVerb ? 'verb' : 'editor', byGit };
+    const waiting: Waiting = isByVerb
+      ? { content, origin: 'verb', under: file.seen, byGit }
+      : { content, origin: 'editor', byGit };
     delete file.written;
     file.queue.push(waiting);
     file.seen = content;
@@ -264,15 +268,14 @@ export class Saves {
   /** Null if the file has come or gone, or if too much differs to keep. */
   private *saveOf(
     name: string,
-    { head, unwritten }: Unsettled,
-    saved: Content | null,
-    origin: Save['origin'],
+    { head }: Unsettled,
+    { content: saved, origin, under }: Omit<Waiting, 'byGit'>,
   ): Work<Save | null> {
     const isInRace = performance.now() - this.lastLateAt < RACE_MS;
     const toSave = head && saved && (yield* findingDelta(head, saved));
-    return toSave && head && saved
-      ? { name, head, saved, toSave, origin, isInRace, unwritten }
-      : null;
+    if (!toSave || !head || !saved) return null;
+    const unwrittenMerges = this.host.versions.unwrittenMerges.of(name);
+    return { name, head, saved, toSave, origin, under, isInRace, unwrittenMerges };
   }
 
   private verdictOn(save: Save): Verdict {
@@ -291,7 +294,7 @@ export class Saves {
     const { versions } = this.host;
     const { content, origin, byGit } = waiting;
     if (byGit === 'asked') return false;
-    const save = yield* this.saveOf(name, file, content, origin);
+    const save = yield* this.saveOf(name, file, waiting);
     if (save?.toSave.length === 0) return true;
     if (!save) {
       if (file.head) versions.forget(name);
@@ -341,23 +344,19 @@ export class Saves {
     });
     const { toSave, toBefore } = versions.addMerge(save, base, changes);
     for (const { name, after } of changes) this.unsettled(name).head = after;
-    if (toSave && toBefore) this.unsettled(save.name).unwritten.add(toBefore.from);
     if (toSave) this.outcome.merged = toSave;
     if (toBefore) this.outcome.edits.push({ editing, reversal: toBefore });
   }
 
   private write(files: FileSet): void {
-    const { backing, text } = this.host;
+    const { backing, text, versions } = this.host;
     let isStaged = true;
     try {
       const putBack = text.stage(files);
       const pending = backing.prepare();
-      isStaged = pending !== null && commitWrite(pending, [], this.resources) === 'recovered';
-      for (const [name, bytes] of files) {
-        const file = this.unsettled(name);
-        file.seen = [bytes];
-        file.unwritten.clear();
-      }
+      const effects = versions.effectsOfHolding([...files.keys()]);
+      isStaged = pending !== null && commitWrite(pending, effects, this.resources) === 'recovered';
+      for (const [name, bytes] of files) this.unsettled(name).seen = [bytes];
       if (isStaged) throw new EditedMeanwhile('the merged text has to be read back');
       this.outcome.putBack.push(putBack);
     } catch (error) {

@@ -45,10 +45,11 @@ export interface Save {
    * on top of the save before, while that was still to be judged.
    */
   readonly origin: 'editor' | 'late' | 'verb';
+  /** The text that a `verb` wrote on. */
+  readonly under?: Content | null;
   /** Whether saves have just been crossing with writes. */
   readonly isInRace: boolean;
-  /** The versions that merges made and the file has not held yet. No editor can have seen them. */
-  readonly unwritten: ReadonlySet<number>;
+  readonly unwrittenMerges: readonly number[];
 }
 
 const LONG_END_BYTES = 64 * 1024;
@@ -94,13 +95,8 @@ class Judge {
   }
 
   verdict(): Verdict {
-    const { candidates, head, save } = this;
-    const isLate = save.origin === 'late';
-    const seen =
-      save.origin === 'verb'
-        ? candidates.slice(0, 1)
-        : candidates.filter((each) => !save.unwritten.has(each.id) && (!isLate || each !== head));
-    const nearest = nearestOf(seen, save.isInRace ? WORD_IN_RACE : 0);
+    const { head, save } = this;
+    const nearest = this.nearest();
     // With no base, a merge keeps all that either side has.
     if (!nearest) return { kind: 'stale', editing: 'typing', base: null, baseText: null };
     if (nearest === head) {
@@ -109,16 +105,31 @@ class Judge {
         editing: onlyDeletes(save.toSave) ? 'taking back' : editingOf(nearest),
       };
     }
-    if (resolvesConflict(save.toSave)) return MEANT;
+    // An editor cannot take back what a merge has yet to put in the file.
+    const canBeMeant = !head || this.wasInFile(head);
+    if (canBeMeant && resolvesConflict(save.toSave)) return MEANT;
     if (save.origin !== 'editor' || save.isInRace) return this.stale(nearest);
-    const base = this.baseFrom(nearest);
-    // An editor cannot take back what a merge has yet to put in.
-    if (head && save.unwritten.has(head.id))
-      return this.stale(save.unwritten.has(base.id) ? nearest : base);
+    const likeliest = this.baseFrom(nearest);
+    const base = this.wasInFile(likeliest) ? likeliest : nearest;
+    if (!canBeMeant) return this.stale(base);
     if (base === head) return MEANT;
     const verdict = base.kind === 'buffer' ? this.afterBuffer(base) : this.afterWrites(base);
     // The save that it seems to take back may have been another editor's.
     return base === nearest ? verdict : { ...verdict, editing: 'taking back' };
+  }
+
+  /** Among the versions that the save's author can have seen. */
+  private nearest(): Candidate | undefined {
+    const { candidates, head, save } = this;
+    if (save.origin === 'verb')
+      return candidates.find(({ id }) => isSameContent(this.textOf(id), save.under ?? null));
+    const isLate = save.origin === 'late';
+    const seen = candidates.filter((each) => this.wasInFile(each) && (!isLate || each !== head));
+    return nearestOf(seen, save.isInRace ? WORD_IN_RACE : 0);
+  }
+
+  private wasInFile({ id }: Candidate): boolean {
+    return !this.save.unwrittenMerges.includes(id);
   }
 
   private stale(base: Candidate): Verdict {

@@ -9,12 +9,18 @@ function save(target, text, how) {
   if (how === 'by rename') fs.renameSync(`${target}~`, target);
 }
 
-/** An editor reloads what the swap put in place, and saves it with one replacement. */
-function editAfterSwap(target, [old, typed]) {
+const die = () => process.kill(process.pid, 'SIGKILL');
+
+/**
+ * An editor reloads what the swap put in place, and saves it with one replacement. It does so at once,
+ * or as the owner begins to write its next file and dies.
+ */
+function editAfterSwap(target, [old, typed], isKilled) {
   const stop = beforeEachFileStep((step) => {
-    if (step === 'renameat2') return;
+    if (isKilled ? step !== 'openSync' : step === 'renameat2') return;
     stop();
     save(target, fs.readFileSync(target, 'utf8').replace(old, typed), 'by rename');
+    if (isKilled) die();
   });
 }
 
@@ -27,9 +33,8 @@ function carryOut() {
   if (refusal) return refusal;
   fs.unlinkSync(path);
   save(target, text, how);
-  if (nextEdit) editAfterSwap(target, nextEdit);
-  if (isKilled)
-    beforeEachFileStep((step) => step !== 'renameat2' && process.kill(process.pid, 'SIGKILL'));
+  if (nextEdit) editAfterSwap(target, nextEdit, isKilled);
+  else if (isKilled) beforeEachFileStep((step) => step !== 'renameat2' && die());
   return undefined;
 }
 

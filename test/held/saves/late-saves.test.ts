@@ -5,7 +5,9 @@ import t from 'tap';
 import { temporaryFolder } from '../../support/folders.js';
 import { matches } from '../../support/matches.js';
 import { newProject } from '../../support/project.js';
-import { A, SECTIONS, board, open } from './edited-board.js';
+import { until } from '../../support/until.js';
+import { A, B, SECTIONS, board, open } from './edited-board.js';
+import { askingGit } from './slow-git.js';
 
 const SWAP_PLAN = join(temporaryFolder(t), 'plan');
 const NODE_OPTIONS = `--require ${JSON.stringify(join(import.meta.dirname, 'late-save.cjs'))}`;
@@ -30,20 +32,40 @@ for (const backing of ['markdown', 'files']) {
 
   t.test(`${backing}: a save cannot have come from a merge that was not written yet`, async (t) => {
     const { call } = await open(await newProject(t, undefined, `init --backing ${backing}`));
-    const { id, source } = await call('create', { title: 'Alpha', body: 'Today: rest' });
-    // The two saves share so many words that the second looks like a correction of the first.
-    const [first, second] = ['bank', 'vet'].map((who) => `remember to call the ${who} and rest`);
-    const text = readFileSync(source.path, 'utf8').replace('rest', first);
-    const plan = { target: source.path, text, how: 'by rename', nextEdit: ['rest', second] };
-    writeFileSync(SWAP_PLAN, JSON.stringify(plan));
-    await call('comment', { id, text: 'By verb' });
-    await call('check');
-    matches(t, await call('show', { id }), {
-      task: { body: `Today: ${second}` },
-      comments: [{ body: 'By verb' }, { body: new RegExp(`^Conflict[^]*${first}`) }],
-    });
+    for (const isKilled of [false, true]) {
+      const { id, source } = await call('create', { title: 'Alpha', body: 'Today: nap' });
+      // The two saves share so many words that the second looks like a correction of the first.
+      const [first, second] = ['bank', 'vet'].map((who) => `remember to call the ${who} and nap`);
+      const text = readFileSync(source.path, 'utf8').replace('Today: nap', `Today: ${first}`);
+      const plan = {
+        target: source.path,
+        text,
+        how: 'by rename',
+        nextEdit: ['Today: nap', `Today: ${second}`],
+        isKilled,
+      };
+      writeFileSync(SWAP_PLAN, JSON.stringify(plan));
+      await call('comment', { id, text: 'By verb' });
+      await call('check');
+      const both = {
+        task: { body: `Today: ${second}` },
+        comments: [{ body: 'By verb' }, { body: new RegExp(`^Conflict[^]*${first}`) }],
+      };
+      matches(t, await call('show', { id }), both, `killed: ${isKilled}`);
+    }
   });
 }
+
+t.test('a save in the last moment is merged while an earlier one waits for git', async (t) => {
+  const project = await askingGit(t);
+  const text = project.read().replace('One', 'One, by hand');
+  const plan = { target: project.path('BOARD.md'), text, how: 'by rename' };
+  writeFileSync(SWAP_PLAN, JSON.stringify(plan));
+  await project.json(['comment', B, 'Meanwhile', '--as', 'agent']);
+  project.write('gate', '');
+  await until('it is merged', () => project.read().includes('Report'));
+  t.match(project.read(), /One, by hand[^]*Report[^]*Typed[^]*Meanwhile/);
+});
 
 for (const owner of ['up', 'stopping']) {
   t.test(
