@@ -1,6 +1,5 @@
 import { AwakeClock } from '../model/awake-clock.js';
 import type { Log } from './resources.js';
-import type { Service } from './service.js';
 
 /** The longest wait that a timer can be set for. */
 export const LONGEST_TIMER_MS = 2 ** 31 - 1;
@@ -14,7 +13,7 @@ interface Deadline {
 }
 
 /** The one timer for all that is due by the clock, set for whichever comes first. */
-export class Deadlines implements Service {
+export class Deadlines {
   readonly name: string = 'deadlines';
   private readonly pending = new Map<string, Deadline>();
   private timer: NodeJS.Timeout | undefined;
