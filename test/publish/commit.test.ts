@@ -21,7 +21,8 @@ t.test('with no remote, committed is published, and unknown is not', async (t) =
   t.same(repo.log(), ['Dana: Start', 'ada: Create t_1']);
   t.equal(board.committedCursor, board.cursor);
   t.equal(board.publisher.warning(), null);
-  t.notOk(board.publisher.hasWork);
+  // Packing follows a commit, and may still be under way.
+  await t.resolves(until('no work is left', () => !board.publisher.hasWork));
   t.equal(repo.status(), '');
 });
 

@@ -14,7 +14,7 @@ for (const mode of MODES) {
     const away = here.repo.path('.git/away');
     renameSync(remote.root, away);
     await there.reaches('failing', /cannot fetch from origin/);
-    t.notOk(there.publisher.hasWork, 'fetching alone is no work');
+    await t.resolves(until('fetching alone is no work', () => !there.publisher.hasWork));
 
     here.verb('ada', 'Create t_1');
     here.write('bob', 'Archive t_0', { 'BOARD.archive.md': 't_0\n' });
