@@ -1,6 +1,6 @@
-import { setTimeout as sleep } from 'node:timers/promises';
 import t from 'tap';
 import { Deadlines } from '../../board/held/deadlines.js';
+import { until } from '../support/until.js';
 
 t.test('once the deadlines are closed, the timer wakes nothing', async (t) => {
   const log = { line() {}, step: (_, work) => work(), failure: (name) => t.fail(name) };
@@ -11,6 +11,6 @@ t.test('once the deadlines are closed, the timer wakes nothing', async (t) => {
     deadlines.set(name, Date.now(), () => woken.push(name));
   closed.close();
   // Timers that are due together fire in the order in which they were set.
-  while (!woken.includes('open')) await sleep(5);
+  await until('the open one has woken', () => woken.includes('open'));
   t.strictSame(woken, ['open']);
 });
